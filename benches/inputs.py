@@ -1,0 +1,136 @@
+"""What the benchmarks run on. Everything generated is seeded."""
+
+import itertools
+import json
+import random
+
+from corpora import DATA
+
+VOCABULARY = [
+    *("alpha", "build", "cache", "deploy", "engine", "fetch", "graph", "host"),
+    *("index", "join", "kernel", "ledger", "merge", "node", "output"),
+]
+CORPUS_DOCUMENTS = ("canada", "citm_catalog", "twitter")
+
+
+def words(rng, count, vocabulary=VOCABULARY):
+    return " ".join(rng.choices(vocabulary, k=count))
+
+
+def record(rng, number):
+    return {
+        "id": 100_000 + number,
+        "snowflake": str(rng.getrandbits(62)),
+        "title": words(rng, 6),
+        "body": f'{words(rng, 10)}\n"{words(rng, 10)}"',
+        "score": round(rng.random(), 4),
+        "open": rng.random() < 0.5,
+        "closed_at": None,
+        "labels": rng.sample(VOCABULARY, 3),
+        "author": {"login": f"user{rng.randrange(500)}", "id": rng.randrange(10**7)},
+    }
+
+
+def listing(count):
+    """A command's listing of `count` records, about 375 bytes each."""
+    rng = random.Random(1)
+    return {"items": [record(rng, n) for n in range(count)], "meta": {"region": "eu-west-1", "count": count}}
+
+
+def stdout(value, **options):
+    return json.dumps(value, **options) + "\n"
+
+
+def documents():
+    """The documents that the targets are stated on, less those of the corpus if it is absent."""
+    call = {"path": "src/app/main.py", "offset": 120, "limit": 80, "follow": True, "tags": ["read", "source"]}
+    texts = {"tool_call": stdout(call), "page_10k": stdout(listing(25)), "listing_1m": stdout(listing(2500))}
+    paths = [DATA / "bench" / f"{name}.json" for name in CORPUS_DOCUMENTS]
+    return texts | {path.stem: path.read_text("utf-8") for path in paths if path.exists()}
+
+
+def other_shapes():
+    """Documents of other shapes, to show whether the speed is general."""
+    rng = random.Random(3)
+    han = ["".join(chr(rng.randrange(0x4E00, 0x9FA5)) for _ in range(3)) for _ in range(200)]
+    emoji = [*VOCABULARY, *map(chr, range(0x1F600, 0x1F605))]
+
+    def posts(vocabulary):
+        return [
+            {"id": n, "text": words(rng, 20, vocabulary), "by": words(rng, 1, vocabulary)}
+            for n in range(2000)
+        ]
+
+    def nest(depth):
+        return {"level": depth, "inner": [nest(depth - 1)]} if depth else None
+
+    return {
+        "cjk": stdout(posts(han), ensure_ascii=False),
+        "cjk_escaped": stdout(posts(han)),
+        "emoji": stdout(posts(emoji), ensure_ascii=False),
+        "long_strings": stdout([words(rng, 3000) for _ in range(50)]),
+        "unique_keys": stdout([{f"{rng.getrandbits(48):x}": n for n in range(10)} for _ in range(2000)]),
+        "pretty": stdout(listing(1000), indent=4),
+        "deep": stdout([nest(90) for _ in range(100)]),
+    }
+
+
+def rejects():
+    """Texts that are not JSON. The near misses start as JSON might."""
+    rng = random.Random(2)
+    return {
+        "prose": f"Here is the summary: {words(rng, 30)}",
+        "log_1m": f"INFO {words(rng, 170_000)}\n",
+        "near_miss_word": f"the {words(rng, 30)}",
+        "near_miss_date": f"2026-03-14 09:26:53 {words(rng, 10)}",
+    }
+
+
+_serials = itertools.count(1_000_000)
+
+
+def unseen(text):
+    """`text` inside an array that no cache has met, by address or by content."""
+    return f"[{next(_serials)},{text.strip()}]\n"
+
+
+PLAIN_PARAMS = {
+    "url": "https://api.example.com/${config.region}/issues/${item.id}",
+    "title": "${item.title}",
+    "author": "${item.author.login}",
+    "body": {"labels": "${item.labels}", "owner": '${item.owner ?? "nobody"}', "retries": 3},
+}
+BATCH_PARAMS = PLAIN_PARAMS | {
+    "url": "https://api.example.com/${fetch.stdout.meta.region}/issues/${item.id}",
+    "author": "${fetch.stdout.items[${__index__}].author.login}",
+}
+
+
+def plain_params_by_hand(context):
+    item = context["item"]
+    return {
+        "url": f"https://api.example.com/{context['config']['region']}/issues/{item['id']}",
+        "title": item["title"],
+        "author": item["author"]["login"],
+        "body": {"labels": item["labels"], "owner": item.get("owner", "nobody"), "retries": 3},
+    }
+
+
+TODO_SCHEMA = {
+    "type": "object",
+    "required": ["id", "content"],
+    "properties": {"id": {"type": "string"}, "content": {"type": "string"}, "priority": {"type": "integer"}},
+}
+TOOL_SCHEMA = {
+    "type": "object",
+    "required": ["todos"],
+    "properties": {
+        "timeout": {"type": "integer"},
+        "enabled": {"type": "boolean"},
+        "note": {"type": "string"},
+        "todos": {"type": "array", "items": TODO_SCHEMA},
+    },
+}
+TODOS = [{"id": str(n), "content": f"write part {n}", "priority": n} for n in range(5)]
+CLEAN_ARGUMENTS = {"timeout": 180000, "enabled": True, "note": "42", "todos": TODOS}
+STRINGIFIED_ARGUMENTS = {"timeout": "180000", "enabled": "true", "note": "42", "todos": json.dumps(TODOS)}

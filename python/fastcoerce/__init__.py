@@ -1,0 +1,77 @@
+"""Fast, exact coercion of the values that workflow steps and LLM agents pass as text."""
+
+from fastcoerce._core import (
+    DEFAULT_MAX_JSON_SIZE,
+    Params,
+    Resolution,
+    __version__,
+    batch_items,
+    cache_clear,
+    cache_configure,
+    coerce_declared,
+    diagnose_json,
+    extract_json,
+    extract_variables,
+    for_display,
+    has_templates,
+    is_simple_template,
+    lookup,
+    parse_json_or_original,
+    resolve,
+    scan,
+    try_parse_json,
+)
+
+# `typing` alone takes longer to import than the whole core, so names that need it load on first use.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from fastcoerce._errors import TemplateError
+    from fastcoerce._records import CacheInfo, JsonProblem, Segment, cache_info
+    from fastcoerce._script_output import merge_script_output
+else:
+    _LAZY = {
+        "CacheInfo": "_records",
+        "JsonProblem": "_records",
+        "Segment": "_records",
+        "TemplateError": "_errors",
+        "cache_info": "_records",
+        "merge_script_output": "_script_output",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        value = globals()[name] = getattr(__import__(f"{__name__}.{_LAZY[name]}", fromlist=[name]), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_LAZY})
+
+
+__all__ = [
+    "DEFAULT_MAX_JSON_SIZE",
+    "CacheInfo",
+    "JsonProblem",
+    "Params",
+    "Resolution",
+    "Segment",
+    "TemplateError",
+    "__version__",
+    "batch_items",
+    "cache_clear",
+    "cache_configure",
+    "cache_info",
+    "coerce_declared",
+    "diagnose_json",
+    "extract_json",
+    "extract_variables",
+    "for_display",
+    "has_templates",
+    "is_simple_template",
+    "lookup",
+    "merge_script_output",
+    "parse_json_or_original",
+    "resolve",
+    "scan",
+    "try_parse_json",
+]

@@ -1,0 +1,34 @@
+"""The exceptions that the package raises."""
+
+from __future__ import annotations
+
+from fastcoerce._records import JsonProblem
+
+
+class TemplateError(ValueError):
+    """A template could not be resolved. Attributes that do not apply are `None`."""
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        parameter: str | None = None,
+        index: int | None = None,
+        path: str | None = None,
+        segment: str | None = None,
+        suggestion: str | None = None,
+        problem: JsonProblem | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.parameter = parameter
+        """The parameter, with the way into it: `body.labels[0]`."""
+        self.index = index
+        """The position of the batch item."""
+        self.path = path
+        """The path that found nothing; the first, if there were alternatives."""
+        self.segment = segment
+        """The key or `[index]` at which it failed."""
+        self.suggestion = suggestion
+        """The nearest key that exists there."""
+        self.problem = problem
+        """Why a string on the way is not JSON."""

@@ -1,0 +1,252 @@
+//! A map with a budget in bytes.
+//!
+//! Dropping an entry may run arbitrary code that calls back in, so whatever leaves the cache is
+//! dropped only after unlocking.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use foldhash::fast::FixedState;
+use indexmap::IndexMap;
+
+/// Something that can be cached.
+pub trait Entry {
+    /// Whether nobody can ask for it again.
+    fn is_abandoned(&self) -> bool;
+}
+
+/// Entries that have left the cache.
+type Evicted<T> = Vec<Arc<T>>;
+
+/// How many entries each insertion inspects, and how many compete for each eviction.
+const SAMPLE: usize = 8;
+
+struct Slot<T> {
+    entry: Arc<T>,
+    bytes: usize,
+    last_used: u64,
+}
+
+/// The cache's counters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Figures {
+    pub hits: u64,
+    pub misses: u64,
+    pub entries: usize,
+    pub bytes: usize,
+    pub max_bytes: usize,
+}
+
+/// Entries by key, for any number of threads.
+pub struct SharedCache<T>(Mutex<Cache<T>>);
+
+impl<T: Entry> SharedCache<T> {
+    /// An empty cache.
+    pub const fn new(max_bytes: usize) -> Self {
+        Self(Mutex::new(Cache::new(max_bytes)))
+    }
+
+    /// The counters as they stand.
+    pub fn figures(&self) -> Figures {
+        self.locked(|cache, _| cache.figures())
+    }
+
+    /// The entry under `key`. Counts as a hit or a miss.
+    #[inline]
+    pub fn find(&self, key: usize) -> Option<Arc<T>> {
+        self.locked(|cache, _| cache.find(key))
+    }
+
+    /// Adds an entry, unless its key is taken or it exceeds the whole budget.
+    pub fn insert(&self, key: usize, entry: &Arc<T>, bytes: usize) {
+        self.locked(|cache, evicted| cache.insert(key, entry, bytes, evicted));
+    }
+
+    /// Counts `bytes` more against `entry`. Refuses if it is not in the cache or would outgrow it.
+    pub fn charge(&self, key: usize, entry: &T, bytes: usize) -> bool {
+        self.locked(|cache, evicted| cache.charge(key, entry, bytes, evicted))
+    }
+
+    /// Changes the budget.
+    pub fn set_max_bytes(&self, max_bytes: usize) {
+        self.locked(|cache, evicted| cache.set_max_bytes(max_bytes, evicted));
+    }
+
+    /// Removes every entry and resets the counters.
+    pub fn clear(&self) {
+        self.locked(Cache::clear);
+    }
+
+    #[inline]
+    fn locked<R>(&self, work: impl FnOnce(&mut Cache<T>, &mut Evicted<T>) -> R) -> R {
+        let mut evicted = Vec::new();
+        let mut cache = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let result = work(&mut cache, &mut evicted);
+        drop(cache);
+        result
+    }
+}
+
+/// When the budget is spent, the least recently used of a sample makes room.
+struct Cache<T> {
+    slots: IndexMap<usize, Slot<T>, FixedState>,
+    /// Where the next sample starts.
+    hand: usize,
+    hits: u64,
+    misses: u64,
+    bytes: usize,
+    max_bytes: usize,
+}
+
+impl<T: Entry> Cache<T> {
+    const fn new(max_bytes: usize) -> Self {
+        let slots = IndexMap::with_hasher(FixedState::with_seed(0));
+        Self { slots, hand: 0, hits: 0, misses: 0, bytes: 0, max_bytes }
+    }
+
+    fn figures(&self) -> Figures {
+        let Self { hits, misses, bytes, max_bytes, .. } = *self;
+        Figures { hits, misses, entries: self.slots.len(), bytes, max_bytes }
+    }
+
+    #[inline]
+    fn find(&mut self, key: usize) -> Option<Arc<T>> {
+        let Some(slot) = self.slots.get_mut(&key) else {
+            self.misses += 1;
+            return None;
+        };
+        self.hits += 1;
+        slot.last_used = self.hits + self.misses;
+        Some(Arc::clone(&slot.entry))
+    }
+
+    fn insert(&mut self, key: usize, entry: &Arc<T>, bytes: usize, evicted: &mut Evicted<T>) {
+        if bytes > self.max_bytes || self.slots.contains_key(&key) {
+            return;
+        }
+        self.sweep(evicted);
+        let last_used = self.hits + self.misses;
+        self.slots.insert(key, Slot { entry: Arc::clone(entry), bytes, last_used });
+        self.bytes += bytes;
+        self.shrink(Some(key), evicted);
+    }
+
+    fn charge(&mut self, key: usize, entry: &T, bytes: usize, evicted: &mut Evicted<T>) -> bool {
+        let resident = self.slots.get_mut(&key).filter(|slot| std::ptr::eq(&raw const *slot.entry, entry));
+        let Some(slot) = resident.filter(|slot| slot.bytes + bytes <= self.max_bytes) else { return false };
+        slot.bytes += bytes;
+        self.bytes += bytes;
+        self.shrink(Some(key), evicted);
+        true
+    }
+
+    fn set_max_bytes(&mut self, max_bytes: usize, evicted: &mut Evicted<T>) {
+        self.max_bytes = max_bytes;
+        self.shrink(None, evicted);
+    }
+
+    fn clear(&mut self, evicted: &mut Evicted<T>) {
+        let old = std::mem::replace(self, Self::new(self.max_bytes));
+        evicted.extend(old.slots.into_values().map(|slot| slot.entry));
+    }
+
+    fn sweep(&mut self, evicted: &mut Evicted<T>) {
+        for _ in 0..SAMPLE.min(self.slots.len()) {
+            let index = self.advance();
+            if self.slots[index].entry.is_abandoned() {
+                self.remove(index, evicted);
+            }
+        }
+    }
+
+    fn shrink(&mut self, spared: Option<usize>, evicted: &mut Evicted<T>) {
+        while self.bytes > self.max_bytes {
+            let spared = spared.and_then(|key| self.slots.get_index_of(&key));
+            let sample: [usize; SAMPLE] = std::array::from_fn(|_| self.advance());
+            let worth =
+                |&index: &usize| (!self.slots[index].entry.is_abandoned(), self.slots[index].last_used);
+            // The spared entry fits the budget by itself, so there is always another.
+            let Some(index) = sample.into_iter().filter(|&index| Some(index) != spared).min_by_key(worth)
+            else {
+                return;
+            };
+            self.remove(index, evicted);
+        }
+    }
+
+    fn advance(&mut self) -> usize {
+        self.hand = (self.hand + 1) % self.slots.len();
+        self.hand
+    }
+
+    fn remove(&mut self, index: usize, evicted: &mut Evicted<T>) {
+        if let Some((_, slot)) = self.slots.swap_remove_index(index) {
+            self.bytes -= slot.bytes;
+            evicted.push(slot.entry);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Item {
+        abandoned: bool,
+    }
+
+    impl Entry for Item {
+        fn is_abandoned(&self) -> bool {
+            self.abandoned
+        }
+    }
+
+    fn add(cache: &mut Cache<Item>, key: usize, bytes: usize, abandoned: bool) -> Arc<Item> {
+        let item = Arc::new(Item { abandoned });
+        cache.find(key);
+        cache.insert(key, &item, bytes, &mut Vec::new());
+        item
+    }
+
+    #[test]
+    fn the_least_recently_used_entry_makes_room() {
+        let mut cache = Cache::new(30);
+        for key in 0..3 {
+            add(&mut cache, key, 10, false);
+        }
+        cache.find(0);
+        add(&mut cache, 3, 10, false);
+        assert_eq!([0, 1, 2, 3].map(|key| cache.find(key).is_some()), [true, false, true, true]);
+    }
+
+    #[test]
+    fn abandoned_entries_go_while_there_is_still_room() {
+        let mut cache = Cache::new(1000);
+        add(&mut cache, 0, 10, true);
+        add(&mut cache, 1, 10, false);
+        assert_eq!((cache.figures().entries, cache.figures().bytes), (1, 10));
+    }
+
+    #[test]
+    fn an_entry_grows_at_the_cost_of_others_but_not_past_the_budget() {
+        let mut cache = Cache::new(30);
+        let (first, second) = (add(&mut cache, 0, 10, false), add(&mut cache, 1, 10, false));
+        assert!(cache.charge(0, &first, 15, &mut Vec::new()));
+        assert!(!cache.charge(1, &second, 1, &mut Vec::new()), "it was evicted");
+        assert!(!cache.charge(0, &first, 6, &mut Vec::new()));
+        assert_eq!(cache.figures().bytes, 25);
+    }
+
+    #[test]
+    fn the_budget_holds_under_random_use() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut cache = Cache::new(500);
+        for _ in 0..20_000 {
+            let key = random.usize(..100);
+            let item = add(&mut cache, key, random.usize(1..600), random.u8(..8) == 0);
+            cache.charge(key, &item, random.usize(..50), &mut Vec::new());
+            assert_eq!(cache.bytes, cache.slots.values().map(|slot| slot.bytes).sum::<usize>());
+            assert!(cache.bytes <= 500);
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! The checks that come before parsing. None of them copies the string or reads its middle.
+
+use crate::text::Text;
+
+/// The longest text, in characters after stripping, that is parsed unless the caller says otherwise.
+pub const DEFAULT_MAX_SIZE: usize = 10 * 1024 * 1024;
+
+/// What the two ends of a stripped text say about it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outline {
+    /// No JSON value that we accept starts this way.
+    NotJson,
+    /// It may be a string, a number or a keyword.
+    Scalar,
+    /// It may be an object or an array.
+    Container,
+    /// It opens an object or an array that its last character does not close, so it cannot parse.
+    Unclosed,
+}
+
+/// Judges a stripped text by its first and last character.
+///
+/// `NaN` and `Infinity` are refused here although the parser knows them: alone, they are words.
+#[inline]
+pub fn outline(stripped: Text<'_>) -> Outline {
+    let closer = match stripped.byte_at(0) {
+        b'{' => b'}',
+        b'[' => b']',
+        b'"' | b't' | b'f' | b'n' | b'-' | b'0'..=b'9' => return Outline::Scalar,
+        _ => return Outline::NotJson,
+    };
+    if stripped.byte_at(stripped.len() - 1) == closer { Outline::Container } else { Outline::Unclosed }
+}

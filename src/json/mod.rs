@@ -1,0 +1,13 @@
+//! JSON as Python's `json` module reads and writes it, over text of any width.
+
+mod error;
+pub mod extract;
+pub mod number;
+mod parser;
+pub mod simd;
+pub mod string;
+pub mod tape;
+pub mod writer;
+
+pub use error::{Error, ErrorKind};
+pub use parser::{Constant, Flow, MAX_DEPTH, Sink, Validator, parse, parse_value, validate};

@@ -1,0 +1,232 @@
+//! The grammar. It does not recurse, and tells a [`Sink`] what it reads.
+
+use smallvec::SmallVec;
+
+use super::number::{self, DigitLimit, RawNumber};
+use super::simd::{self, Stop};
+use super::string::{self, RawString};
+use super::{Error, ErrorKind};
+use crate::text::{Unit, byte_at, has_word_at};
+
+/// The deepest nesting that is accepted, in text and in Python values alike.
+pub const MAX_DEPTH: usize = 1024;
+
+/// A value that is spelled as a word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Constant {
+    Null,
+    True,
+    False,
+    NaN,
+    Infinity,
+    NegativeInfinity,
+}
+
+/// A sink's answer: go on, or stop for this reason.
+pub type Flow<T = ()> = Result<T, ErrorKind>;
+
+/// Receives a document's parts in order.
+pub trait Sink {
+    /// Whether strings may hold raw tabs and line breaks.
+    const RAW_LINE_BREAKS: bool = false;
+
+    /// A constant that starts at `at`.
+    fn constant(&mut self, constant: Constant, at: usize) -> Flow;
+    /// A number.
+    fn number<U: Unit>(&mut self, text: &[U], number: RawNumber) -> Flow;
+    /// A string that is a value.
+    fn string<U: Unit>(&mut self, text: &[U], string: RawString) -> Flow;
+    /// A string that is a key.
+    fn key<U: Unit>(&mut self, text: &[U], key: RawString) -> Flow;
+    /// An array or object opens at `at`. The result is handed back when it closes.
+    fn open(&mut self, at: usize) -> Flow<usize>;
+    /// The innermost open container closes, and is an array.
+    fn close_array(&mut self, mark: usize) -> Flow;
+    /// The innermost open container closes, and is an object.
+    fn close_object(&mut self, mark: usize) -> Flow;
+}
+
+/// Reads a stripped text that must hold exactly one value.
+#[inline]
+pub fn parse<U: Unit>(text: &[U], sink: &mut impl Sink) -> Result<(), Error> {
+    let end = parse_value(text, 0, sink)?;
+    if end == text.len() { Ok(()) } else { Err(ErrorKind::ExtraData.at(skip_blanks(text, end).1)) }
+}
+
+/// Checks a stripped text without building anything.
+pub fn validate<U: Unit>(text: &[U], limit: DigitLimit<'_>) -> Result<(), Error> {
+    parse(text, &mut Validator(limit))
+}
+
+/// An open container, or the top level.
+#[derive(Clone, Copy)]
+struct Frame {
+    mark: usize,
+    /// The bracket that closes it; 0 at the top level.
+    closer: u8,
+}
+
+/// Reads the value that starts at `start`, and returns the position after it.
+#[inline(never)]
+pub fn parse_value<U: Unit, S: Sink>(text: &[U], start: usize, sink: &mut S) -> Result<usize, Error> {
+    let mut outer_frames = SmallVec::<[Frame; 16]>::new();
+    let mut frame = Frame { mark: 0, closer: 0 };
+    let mut at = start;
+    loop {
+        let first;
+        (first, at) = skip_blanks(text, at);
+        let here = move |kind: ErrorKind| kind.at(at);
+        at = match first {
+            b'"' => {
+                let string = string::scan(text, at, S::RAW_LINE_BREAKS)?;
+                sink.string(text, string).map_err(here)?;
+                string.end + 1
+            }
+            b'{' | b'[' => {
+                if outer_frames.len() == MAX_DEPTH {
+                    return Err(here(ErrorKind::TooDeep));
+                }
+                outer_frames.push(frame);
+                // In ASCII each closing bracket comes two after its opener.
+                frame = Frame { mark: sink.open(at).map_err(here)?, closer: first + 2 };
+                let (next, next_at) = skip_blanks(text, at + 1);
+                if next != frame.closer {
+                    at = if first == b'{' { key(text, next_at, sink)? } else { next_at };
+                    continue;
+                }
+                next_at
+            }
+            b't' => constant(text, at, b"true", Constant::True, sink)?,
+            b'f' => constant(text, at, b"false", Constant::False, sink)?,
+            b'n' => constant(text, at, b"null", Constant::Null, sink)?,
+            b'0'..=b'9' | b'-' if first != b'-' || byte_at(text, at + 1) != b'I' => {
+                let number = number::scan(text, at)?;
+                sink.number(text, number).map_err(here)?;
+                number.end
+            }
+            _ => non_finite(text, at, sink)?,
+        };
+        // A value has ended: close what closes here, then go on to the next value.
+        loop {
+            if frame.closer == 0 {
+                return Ok(at);
+            }
+            let (next, next_at) = skip_blanks(text, at);
+            let in_object = frame.closer == b'}';
+            at = next_at + 1;
+            if next == b',' {
+                if in_object {
+                    at = key(text, at, sink)?;
+                }
+                break;
+            }
+            if next != frame.closer {
+                let kind = if in_object {
+                    ErrorKind::ExpectedCommaOrBrace
+                } else {
+                    ErrorKind::ExpectedCommaOrBracket
+                };
+                return Err(kind.or_truncated(text, next_at));
+            }
+            let closed = if in_object { sink.close_object(frame.mark) } else { sink.close_array(frame.mark) };
+            closed.map_err(|kind| kind.at(next_at))?;
+            frame = outer_frames.pop().unwrap_or(frame);
+        }
+    }
+}
+
+/// The first byte from `at` that is not white space, and its position.
+#[inline(always)]
+fn skip_blanks<U: Unit>(text: &[U], at: usize) -> (u8, usize) {
+    let byte = byte_at(text, at);
+    if byte > b' ' {
+        return (byte, at);
+    }
+    let next = byte_at(text, at + 1);
+    if byte == b' ' && next > b' ' {
+        return (next, at + 1);
+    }
+    let at = simd::find(text, at, Stop::NonBlank);
+    (byte_at(text, at), at)
+}
+
+/// Reads a key and its colon.
+#[inline(always)]
+fn key<U: Unit, S: Sink>(text: &[U], at: usize, sink: &mut S) -> Result<usize, Error> {
+    let (quote, at) = skip_blanks(text, at);
+    if quote != b'"' {
+        return Err(ErrorKind::ExpectedKey.or_truncated(text, at));
+    }
+    let key = string::scan(text, at, S::RAW_LINE_BREAKS)?;
+    sink.key(text, key).map_err(|kind| kind.at(at))?;
+    match skip_blanks(text, key.end + 1) {
+        (b':', colon) => Ok(colon + 1),
+        (_, other) => Err(ErrorKind::ExpectedColon.or_truncated(text, other)),
+    }
+}
+
+#[inline(always)]
+fn constant<U: Unit>(
+    text: &[U],
+    at: usize,
+    word: &[u8],
+    value: Constant,
+    sink: &mut impl Sink,
+) -> Result<usize, Error> {
+    if !has_word_at(text, at, word) {
+        return Err(misspelled(text, at, word));
+    }
+    sink.constant(value, at).map_err(|kind| kind.at(at))?;
+    Ok(at + word.len())
+}
+
+#[cold]
+fn misspelled<U: Unit>(text: &[U], at: usize, word: &[u8]) -> Error {
+    let cut_off = word.get(..text.len() - at).is_some_and(|start| has_word_at(text, at, start));
+    if cut_off { ErrorKind::Truncated.at(text.len()) } else { ErrorKind::ExpectedValue.at(at) }
+}
+
+#[cold]
+fn non_finite<U: Unit>(text: &[U], at: usize, sink: &mut impl Sink) -> Result<usize, Error> {
+    let (word, value): (&[u8], _) = match byte_at(text, at) {
+        b'N' => (b"NaN", Constant::NaN),
+        b'I' => (b"Infinity", Constant::Infinity),
+        b'-' => (b"-Infinity", Constant::NegativeInfinity),
+        _ => return Err(ErrorKind::ExpectedValue.or_truncated(text, at)),
+    };
+    constant(text, at, word, value, sink)
+}
+
+/// The sink that keeps nothing.
+pub struct Validator<'a>(pub DigitLimit<'a>);
+
+impl Sink for Validator<'_> {
+    fn constant(&mut self, _: Constant, _: usize) -> Flow {
+        Ok(())
+    }
+
+    fn number<U: Unit>(&mut self, _: &[U], number: RawNumber) -> Flow {
+        self.0.check(number.integer_digits())
+    }
+
+    fn string<U: Unit>(&mut self, _: &[U], _: RawString) -> Flow {
+        Ok(())
+    }
+
+    fn key<U: Unit>(&mut self, _: &[U], _: RawString) -> Flow {
+        Ok(())
+    }
+
+    fn open(&mut self, _: usize) -> Flow<usize> {
+        Ok(0)
+    }
+
+    fn close_array(&mut self, _: usize) -> Flow {
+        Ok(())
+    }
+
+    fn close_object(&mut self, _: usize) -> Flow {
+        Ok(())
+    }
+}

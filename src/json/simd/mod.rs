@@ -1,0 +1,146 @@
+//! Finds the end of a run of characters, sixteen or more at a time.
+//!
+//! Wide characters are narrowed to bytes with saturation as they are loaded, so one set of byte
+//! comparisons serves all three widths. [`Stop::matches`] is the scalar twin of those comparisons.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg_attr(target_arch = "x86_64", path = "sse2.rs")]
+#[cfg_attr(all(target_arch = "aarch64", target_endian = "little"), path = "neon.rs")]
+#[cfg_attr(
+    not(any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little"))),
+    path = "portable.rs"
+)]
+mod block;
+
+pub use block::Block;
+
+use crate::text::Unit;
+
+/// The characters in a [`Block`].
+pub const LANES: usize = 16;
+
+/// What ends a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// A quote, a backslash or a control character.
+    Special,
+    /// Any of those, or a character beyond ASCII.
+    SpecialOrNonAscii,
+    /// Anything but JSON's four white space characters.
+    NonBlank,
+    /// Anything but an ASCII digit.
+    NonDigit,
+}
+
+impl Stop {
+    /// Whether the character with this [`Unit::byte`] ends the run.
+    #[inline(always)]
+    pub fn matches(self, byte: u8) -> bool {
+        match self {
+            Self::Special => matches!(byte, b'"' | b'\\' | ..0x20),
+            Self::SpecialOrNonAscii => matches!(byte, b'"' | b'\\' | ..0x20 | 0x80..),
+            Self::NonBlank => !matches!(byte, b' ' | b'\t' | b'\n' | b'\r'),
+            Self::NonDigit => !byte.is_ascii_digit(),
+        }
+    }
+}
+
+/// The block that starts at `at`, if the text is long enough.
+#[inline(always)]
+pub fn block_at<U: Unit>(text: &[U], at: usize) -> Option<Block> {
+    text.get(at..)?.first_chunk().map(Block::load)
+}
+
+/// The first position from `from` that holds a `stop`, or the text's length.
+#[inline(always)]
+pub fn find<U: Unit>(text: &[U], from: usize, stop: Stop) -> usize {
+    // Most runs are short. Only one that outlasts these blocks is worth a call and a CPU check.
+    const INLINE_RUN: usize = 6 * LANES;
+    let mut at = from;
+    while at < from + INLINE_RUN {
+        let Some(block) = block_at(text, at) else { return find_in_tail(text, at, stop) };
+        if let Some(lane) = block.first(stop) {
+            return at + lane;
+        }
+        at += LANES;
+    }
+    find_far(text, at, stop)
+}
+
+#[inline(never)]
+fn find_far<U: Unit>(text: &[U], mut at: usize, stop: Stop) -> usize {
+    #[cfg(target_arch = "x86_64")]
+    if std::arch::is_x86_feature_detected!("avx2") {
+        // SAFETY: the CPU has AVX2, as just checked.
+        at = unsafe { avx2::skip(text, at, stop) };
+    }
+    while let Some(block) = block_at(text, at) {
+        if let Some(lane) = block.first(stop) {
+            return at + lane;
+        }
+        at += LANES;
+    }
+    find_in_tail(text, at, stop)
+}
+
+#[inline(always)]
+fn find_in_tail<U: Unit>(text: &[U], mut at: usize, stop: Stop) -> usize {
+    while text.get(at).is_some_and(|unit| !stop.matches(unit.byte())) {
+        at += 1;
+    }
+    at
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each stop, with a character that does not end its run.
+    const RUNS: [(Stop, u8); 4] = [
+        (Stop::Special, b'a'),
+        (Stop::SpecialOrNonAscii, b'a'),
+        (Stop::NonBlank, b' '),
+        (Stop::NonDigit, b'7'),
+    ];
+
+    fn assert_agrees<U: Unit>(text: &[U], from: usize, stop: Stop) {
+        let scalar = text[from..].iter().position(|unit| stop.matches(unit.byte()));
+        assert_eq!(find(text, from, stop), scalar.map_or(text.len(), |at| from + at), "{stop:?} from {from}");
+    }
+
+    fn check_width<U: Unit>(highest: u32) {
+        // Wide characters whose low byte or sign bit would fool a careless narrowing.
+        let wide = [0x100, 0x122, 0x15C, 0x2022, 0x2030, 0x7FFF, 0x8000, 0x8022, 0xFFFF, 0x1_0022, 0x10_FFFF];
+        for (stop, filler) in RUNS {
+            let mut text = vec![U::narrow(filler.into()); 260];
+            for at in 0..text.len() {
+                for code in (0..=0xFF).chain(wide).filter(|&code| code <= highest) {
+                    text[at] = U::narrow(code);
+                    assert_agrees(&text, 0, stop);
+                }
+                text[at] = U::narrow(u32::from(b'"'));
+                for from in 0..=at {
+                    assert_agrees(&text, from, stop);
+                    assert_agrees(&text[..at], from, stop);
+                }
+                text[at] = U::narrow(filler.into());
+            }
+        }
+    }
+
+    #[test]
+    fn vectors_agree_with_scalar_at_every_alignment() {
+        check_width::<u8>(0xFF);
+        check_width::<u16>(0xFFFF);
+        check_width::<u32>(0x10_FFFF);
+    }
+
+    #[test]
+    fn loading_saturates_wide_characters() {
+        let units: [u32; LANES] = std::array::from_fn(|lane| 0x7F << (lane % 14));
+        assert_eq!(Block::load(&units).bytes(), units.map(Unit::byte));
+        let units: [u16; LANES] = std::array::from_fn(|lane| 1 << lane);
+        assert_eq!(Block::load(&units).bytes(), units.map(Unit::byte));
+    }
+}

@@ -1,0 +1,61 @@
+//! Blocks in NEON, which every 64-bit Arm processor has.
+
+#[allow(clippy::wildcard_imports)]
+use std::arch::aarch64::*;
+
+use super::{LANES, Stop};
+use crate::text::Unit;
+
+/// Sixteen characters, each as its [`Unit::byte`].
+#[derive(Clone, Copy)]
+pub struct Block(uint8x16_t);
+
+impl Block {
+    /// Narrows sixteen characters.
+    #[inline(always)]
+    pub fn load<U: Unit>(units: &[U; LANES]) -> Self {
+        let start = units.as_ptr();
+        // SAFETY: NEON is part of the architecture. Each arm reads exactly the sixteen units,
+        // through a pointer to their own type.
+        unsafe {
+            let narrow = |low, high| vcombine_u8(vqmovn_u16(low), vqmovn_u16(high));
+            let halve = |at: usize| {
+                let quarter = |at: usize| vqmovn_u32(vld1q_u32(start.add(at).cast()));
+                vcombine_u16(quarter(at), quarter(at + 4))
+            };
+            Self(match size_of::<U>() {
+                1 => vld1q_u8(start.cast()),
+                2 => narrow(vld1q_u16(start.cast()), vld1q_u16(start.add(8).cast())),
+                _ => narrow(halve(0), halve(8)),
+            })
+        }
+    }
+
+    /// The first lane that holds a `stop`.
+    #[inline(always)]
+    pub fn first(self, stop: Stop) -> Option<usize> {
+        // SAFETY: NEON is part of the architecture, and nothing here touches memory.
+        let mask = unsafe {
+            let is = |byte| vceqq_u8(self.0, vdupq_n_u8(byte));
+            let special = vorrq_u8(vorrq_u8(is(b'"'), is(b'\\')), vcltq_u8(self.0, vdupq_n_u8(b' ')));
+            let stops = match stop {
+                Stop::Special => special,
+                Stop::SpecialOrNonAscii => vorrq_u8(special, vcgtq_u8(self.0, vdupq_n_u8(0x7F))),
+                Stop::NonBlank => {
+                    vmvnq_u8(vorrq_u8(vorrq_u8(is(b' '), is(b'\t')), vorrq_u8(is(b'\n'), is(b'\r'))))
+                }
+                Stop::NonDigit => vcgtq_u8(vsubq_u8(self.0, vdupq_n_u8(b'0')), vdupq_n_u8(9)),
+            };
+            // NEON has no move-mask; a narrowing shift leaves four bits for each lane.
+            vget_lane_u64::<0>(vreinterpret_u64_u8(vshrn_n_u16::<4>(vreinterpretq_u16_u8(stops))))
+        };
+        (mask != 0).then(|| mask.trailing_zeros() as usize / 4)
+    }
+
+    /// The sixteen bytes.
+    #[inline(always)]
+    pub fn bytes(self) -> [u8; LANES] {
+        // SAFETY: the two types have the same size, and every bit pattern is valid for both.
+        unsafe { std::mem::transmute::<uint8x16_t, [u8; LANES]>(self.0) }
+    }
+}

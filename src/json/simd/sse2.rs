@@ -1,0 +1,68 @@
+//! Blocks in SSE2, which every x86-64 processor has.
+
+#[allow(clippy::wildcard_imports)]
+use std::arch::x86_64::*;
+
+use super::{LANES, Stop};
+use crate::text::Unit;
+
+/// Sixteen characters, each as its [`Unit::byte`].
+#[derive(Clone, Copy)]
+pub struct Block(__m128i);
+
+impl Block {
+    /// Narrows sixteen characters.
+    #[inline(always)]
+    #[allow(clippy::cast_ptr_alignment)]
+    pub fn load<U: Unit>(units: &[U; LANES]) -> Self {
+        // SAFETY: SSE2 is part of x86-64. `units` spans `size_of::<U>()` vectors, no more than that
+        // many are read, and the loads accept any alignment.
+        unsafe {
+            let vector = |index| _mm_loadu_si128(units.as_ptr().cast::<__m128i>().add(index));
+            Self(match size_of::<U>() {
+                1 => vector(0),
+                2 => {
+                    // Packing reads its input as signed, so clamp to 255 first.
+                    let clamp = |wide| _mm_sub_epi16(wide, _mm_subs_epu16(wide, _mm_set1_epi16(0xFF)));
+                    _mm_packus_epi16(clamp(vector(0)), clamp(vector(1)))
+                }
+                _ => _mm_packus_epi16(
+                    _mm_packs_epi32(vector(0), vector(1)),
+                    _mm_packs_epi32(vector(2), vector(3)),
+                ),
+            })
+        }
+    }
+
+    /// The first lane that holds a `stop`.
+    #[inline(always)]
+    pub fn first(self, stop: Stop) -> Option<usize> {
+        // SAFETY: SSE2 is part of x86-64, and nothing here touches memory.
+        let mask = unsafe {
+            let splat = |byte: u8| _mm_set1_epi8(byte.cast_signed());
+            let is = |byte| _mm_cmpeq_epi8(self.0, splat(byte));
+            let at_most = |bytes, limit| _mm_cmpeq_epi8(_mm_min_epu8(bytes, splat(limit)), bytes);
+            let delimiters = _mm_or_si128(is(b'"'), is(b'\\'));
+            match stop {
+                Stop::Special => _mm_movemask_epi8(_mm_or_si128(delimiters, at_most(self.0, 0x1F))),
+                // As signed bytes, everything beyond ASCII is below a space too.
+                Stop::SpecialOrNonAscii => {
+                    _mm_movemask_epi8(_mm_or_si128(delimiters, _mm_cmplt_epi8(self.0, splat(b' '))))
+                }
+                Stop::NonBlank => {
+                    let line_ends = _mm_or_si128(is(b'\n'), is(b'\r'));
+                    0xFFFF ^ _mm_movemask_epi8(_mm_or_si128(_mm_or_si128(is(b' '), is(b'\t')), line_ends))
+                }
+                Stop::NonDigit => 0xFFFF ^ _mm_movemask_epi8(at_most(_mm_sub_epi8(self.0, splat(b'0')), 9)),
+            }
+        };
+        (mask != 0).then(|| mask.trailing_zeros() as usize)
+    }
+
+    /// The sixteen bytes.
+    #[inline(always)]
+    pub fn bytes(self) -> [u8; LANES] {
+        // SAFETY: the two types have the same size, and every bit pattern is valid for both.
+        unsafe { std::mem::transmute::<__m128i, [u8; LANES]>(self.0) }
+    }
+}

@@ -1,0 +1,230 @@
+//! A map of a checked document: where each value starts, and how to step over it.
+//!
+//! It holds no values. Whoever wants one parses it from the position that the tape gives.
+
+use std::hash::{BuildHasher, Hasher};
+
+use foldhash::fast::RandomState;
+
+use super::number::{DigitLimit, RawNumber};
+use super::string::{self, RawString};
+use super::{Constant, Error, ErrorKind, Flow, Sink};
+use crate::guard::DEFAULT_MAX_SIZE;
+use crate::text::{Text, Unit};
+use crate::with_units;
+
+/// A value or a key, by its place on the tape.
+pub type NodeId = u32;
+
+/// The whole document.
+pub const ROOT: NodeId = 0;
+
+const CONTAINER: u32 = 1 << 31;
+const ESCAPED: u32 = 1 << 30;
+const _: () = assert!(DEFAULT_MAX_SIZE < ESCAPED as usize);
+
+#[derive(Clone, Copy)]
+struct Node {
+    start: u32,
+    /// For a container, `CONTAINER` and the node that follows its last descendant. For a string,
+    /// its length in the source, with `ESCAPED` if it has escapes.
+    extent: u32,
+}
+
+/// The nodes of one document in source order. An object's children are keys and values in turn.
+pub struct Tape(Box<[Node]>);
+
+impl Tape {
+    /// Checks a stripped text and maps it. Also returns the digit count of its longest integer.
+    ///
+    /// # Panics
+    /// If the text is longer than [`DEFAULT_MAX_SIZE`].
+    pub fn build(text: Text<'_>, limit: DigitLimit<'_>) -> Result<(Self, usize), Error> {
+        assert!(text.len() <= DEFAULT_MAX_SIZE);
+        let mut recorder = Recorder { nodes: Vec::new(), limit, longest_integer: 0 };
+        // Typical JSON has a node for every dozen characters or more; growing covers the rest.
+        recorder.nodes.try_reserve(text.len() / 12 + 8).map_err(|_| ErrorKind::OutOfMemory.at(0))?;
+        with_units!(text, |units| super::parse(units, &mut recorder))?;
+        Ok((Self(recorder.nodes.into_boxed_slice()), recorder.longest_integer))
+    }
+
+    /// Its size in bytes.
+    pub fn size(&self) -> usize {
+        size_of_val(&*self.0)
+    }
+
+    /// The position of a node's first character.
+    #[inline]
+    pub fn start(&self, node: NodeId) -> usize {
+        self.0[node as usize].start as usize
+    }
+
+    /// An upper bound on the characters that a node spans, given the length of the text.
+    #[inline]
+    pub fn reach(&self, node: NodeId, text_len: usize) -> usize {
+        self.0.get(self.after(node) as usize).map_or(text_len, |next| next.start as usize) - self.start(node)
+    }
+
+    #[inline]
+    fn after(&self, node: NodeId) -> NodeId {
+        let extent = self.0[node as usize].extent;
+        if extent & CONTAINER == 0 { node + 1 } else { extent & !CONTAINER }
+    }
+
+    /// The elements of an array.
+    #[inline]
+    pub fn elements(&self, array: NodeId) -> impl Iterator<Item = NodeId> {
+        self.children(array, 0)
+    }
+
+    /// The keys of an object. Each one's value is the node after it.
+    #[inline]
+    pub fn keys(&self, object: NodeId) -> impl Iterator<Item = NodeId> {
+        self.children(object, 1)
+    }
+
+    #[inline]
+    fn children(&self, container: NodeId, key_nodes: u32) -> impl Iterator<Item = NodeId> {
+        let (mut next, end) = (container + 1, self.after(container));
+        std::iter::from_fn(move || {
+            let child = (next < end).then_some(next)?;
+            next = self.after(child + key_nodes);
+            Some(child)
+        })
+    }
+
+    /// The value of the last of `keys` that spells `name`.
+    #[inline]
+    pub fn member(
+        &self,
+        text: Text<'_>,
+        keys: impl Iterator<Item = NodeId>,
+        name: Text<'_>,
+    ) -> Option<NodeId> {
+        keys.filter(|&key| self.key_is(text, key, name)).last().map(|key| key + 1)
+    }
+
+    #[inline]
+    fn key_is(&self, text: Text<'_>, key: NodeId, name: Text<'_>) -> bool {
+        let extent = self.0[key as usize].extent;
+        if extent & ESCAPED == 0 {
+            return extent as usize == name.len() && self.key_body(text, key) == name;
+        }
+        with_units!(self.key_body(text, key), |body| string::decoded(body).eq(name.codes()))
+    }
+
+    fn key_body<'a>(&self, text: Text<'a>, key: NodeId) -> Text<'a> {
+        let start = self.start(key) + 1;
+        text.slice(start..start + (self.0[key as usize].extent & !ESCAPED) as usize)
+    }
+}
+
+/// The keys of a wide object, sorted by hash.
+pub struct KeyIndex {
+    hasher: RandomState,
+    keys: Box<[(u32, NodeId)]>,
+}
+
+impl KeyIndex {
+    /// Indexes `object`.
+    pub fn new(tape: &Tape, text: Text<'_>, object: NodeId) -> Self {
+        let hasher = RandomState::default();
+        let hash_of =
+            |key| with_units!(tape.key_body(text, key), |body| hash(&hasher, string::decoded(body)));
+        let mut keys: Box<[_]> = tape.keys(object).map(|key| (hash_of(key), key)).collect();
+        keys.sort_unstable();
+        Self { hasher, keys }
+    }
+
+    /// Its size in bytes.
+    pub fn size(&self) -> usize {
+        size_of_val(&*self.keys)
+    }
+
+    /// The value of the last key that spells `name`.
+    pub fn member(&self, tape: &Tape, text: Text<'_>, name: Text<'_>) -> Option<NodeId> {
+        let wanted = hash(&self.hasher, name.codes());
+        let end = self.keys.partition_point(|&(hash, _)| hash <= wanted);
+        let mut candidates = self.keys[..end].iter().rev().take_while(|&&(hash, _)| hash == wanted);
+        candidates.find(|&&(_, key)| tape.key_is(text, key, name)).map(|&(_, key)| key + 1)
+    }
+}
+
+#[allow(clippy::cast_possible_truncation)] // Any 32 bits of a hash will do.
+fn hash(hasher: &RandomState, codes: impl Iterator<Item = u32>) -> u32 {
+    let mut state = hasher.build_hasher();
+    codes.for_each(|code| state.write_u32(code));
+    state.finish() as u32
+}
+
+struct Recorder<'a> {
+    nodes: Vec<Node>,
+    limit: DigitLimit<'a>,
+    longest_integer: usize,
+}
+
+// `Tape::build` bounds every position and count.
+#[allow(clippy::cast_possible_truncation)]
+impl Recorder<'_> {
+    #[inline(always)]
+    fn push(&mut self, start: usize, extent: u32) -> Flow {
+        if self.nodes.len() == self.nodes.capacity() {
+            self.nodes.try_reserve(1).map_err(|_| ErrorKind::OutOfMemory)?;
+        }
+        self.nodes.push(Node { start: start as u32, extent });
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn push_string(&mut self, string: RawString) -> Flow {
+        let escaped = if string.shrinkage == 0 { 0 } else { ESCAPED };
+        self.push(string.start - 1, (string.end - string.start) as u32 | escaped)
+    }
+
+    #[inline(always)]
+    fn close(&mut self, container: usize) {
+        self.nodes[container].extent = self.nodes.len() as u32 | CONTAINER;
+    }
+}
+
+impl Sink for Recorder<'_> {
+    #[inline(always)]
+    fn constant(&mut self, _: Constant, at: usize) -> Flow {
+        self.push(at, 0)
+    }
+
+    #[inline(always)]
+    fn number<U: Unit>(&mut self, _: &[U], number: RawNumber) -> Flow {
+        self.limit.check(number.integer_digits())?;
+        self.longest_integer = self.longest_integer.max(number.integer_digits());
+        self.push(number.start, 0)
+    }
+
+    #[inline(always)]
+    fn string<U: Unit>(&mut self, _: &[U], string: RawString) -> Flow {
+        self.push_string(string)
+    }
+
+    #[inline(always)]
+    fn key<U: Unit>(&mut self, _: &[U], key: RawString) -> Flow {
+        self.push_string(key)
+    }
+
+    #[inline(always)]
+    fn open(&mut self, at: usize) -> Flow<usize> {
+        self.push(at, 0)?;
+        Ok(self.nodes.len() - 1)
+    }
+
+    #[inline(always)]
+    fn close_array(&mut self, mark: usize) -> Flow {
+        self.close(mark);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn close_object(&mut self, mark: usize) -> Flow {
+        self.close(mark);
+        Ok(())
+    }
+}

@@ -1,0 +1,136 @@
+//! Recently seen keys, so that each is created and hashed once and shared by every dict that has it.
+//!
+//! Both tables have a fixed size and two ways a set. A match compares the characters, never only
+//! a hash.
+
+use pyo3::prelude::*;
+use pyo3::types::PyString;
+
+use super::scalars;
+use crate::json::simd::{LANES, block_at};
+use crate::json::string::RawString;
+use crate::python::ffi::{self, Made, Raised};
+use crate::text::Unit;
+
+/// The longest key that is kept.
+pub const LONGEST_KEY: usize = 128;
+
+const PLAIN_SETS: usize = 1024;
+const OTHER_SETS: usize = 256;
+
+/// Up to 32 ASCII characters, padded with zeros, which a key without escapes cannot hold.
+type Spelling = [u128; 2];
+
+#[derive(Default)]
+struct Plain {
+    spelling: Spelling,
+    key: Option<Py<PyString>>,
+}
+
+/// The keys of recent objects.
+pub struct KeyCache {
+    /// Short ASCII keys without escapes, found without creating anything.
+    plain: Box<[[Plain; 2]; PLAIN_SETS]>,
+    /// All others, which are created first and then swapped for their twin.
+    others: Box<[[Option<Py<PyString>>; 2]; OTHER_SETS]>,
+}
+
+impl Default for KeyCache {
+    fn default() -> Self {
+        Self { plain: table(), others: table() }
+    }
+}
+
+/// A table that is never on the stack, which may be small.
+pub fn table<T: Default, const N: usize>() -> Box<[T; N]> {
+    let slots: Box<[T]> = std::iter::repeat_with(T::default).take(N).collect();
+    slots.try_into().unwrap_or_else(|_| unreachable!("there are N slots"))
+}
+
+impl KeyCache {
+    /// The string for `key`.
+    #[inline(always)]
+    pub fn get<'py, U: Unit>(
+        &mut self,
+        py: Python<'py>,
+        text: &[U],
+        key: RawString,
+    ) -> Made<Bound<'py, PyString>> {
+        let len = key.end - key.start;
+        if !key.ascii || key.shrinkage != 0 || len > 2 * LANES {
+            return self.get_other(scalars::string(py, text, key)?);
+        }
+        let spelling = if len <= LANES {
+            [padded(text, key.start, len), 0]
+        } else {
+            [padded(text, key.start, LANES), padded(text, key.start + LANES, len - LANES)]
+        };
+        let set = &mut self.plain[set_of(spelling)];
+        for way in &*set {
+            if way.spelling == spelling
+                && let Some(known) = &way.key
+            {
+                return Ok(known.bind(py).clone());
+            }
+        }
+        Self::add_plain(py, set, spelling, text, key)
+    }
+
+    #[inline(never)]
+    fn add_plain<'py, U: Unit>(
+        py: Python<'py>,
+        set: &mut [Plain; 2],
+        spelling: Spelling,
+        text: &[U],
+        key: RawString,
+    ) -> Made<Bound<'py, PyString>> {
+        let key = scalars::string(py, text, key)?;
+        set.swap(0, 1);
+        let old = std::mem::replace(&mut set[0], Plain { spelling, key: Some(key.clone().unbind()) });
+        drop(old.key.map(|old| old.into_bound(py)));
+        Ok(key)
+    }
+
+    #[inline(never)]
+    fn get_other<'py>(&mut self, key: Bound<'py, PyString>) -> Made<Bound<'py, PyString>> {
+        let text = ffi::text(&key)?;
+        if text.len() > LONGEST_KEY {
+            return Ok(key);
+        }
+        let set = &mut self.others[key.hash().map_err(|_| Raised)?.cast_unsigned() % OTHER_SETS];
+        for known in set.iter().flatten().map(|known| known.bind(key.py())) {
+            if ffi::text(known)? == text {
+                return Ok(known.clone());
+            }
+        }
+        set.swap(0, 1);
+        set[0] = Some(key.clone().unbind());
+        Ok(key)
+    }
+}
+
+/// The `len` characters at `start`, at most sixteen, as little-endian bytes.
+#[inline(always)]
+fn padded<U: Unit>(text: &[U], start: usize, len: usize) -> u128 {
+    static MASKS: [u128; LANES + 1] = {
+        let mut masks = [0; LANES + 1];
+        let mut len = 1;
+        while len <= LANES {
+            masks[len] = u128::MAX >> (8 * (LANES - len));
+            len += 1;
+        }
+        masks
+    };
+    match block_at(text, start) {
+        Some(block) => u128::from_le_bytes(block.bytes()) & MASKS[len],
+        None => text[start..start + len].iter().rfold(0, |bytes, unit| bytes << 8 | u128::from(unit.byte())),
+    }
+}
+
+#[inline(always)]
+#[allow(clippy::cast_possible_truncation)] // Halves of a word, on purpose.
+fn set_of([head, tail]: Spelling) -> usize {
+    let both = head ^ tail.rotate_left(29);
+    let word = both as u64 ^ ((both >> 64) as u64).rotate_left(13);
+    (word.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - PLAIN_SETS.ilog2())) as usize
+}

@@ -1,0 +1,182 @@
+//! Makes Python objects from what the parser reads.
+
+mod keys;
+mod scalars;
+mod shapes;
+
+use std::sync::Mutex;
+
+use pyo3::prelude::*;
+
+use self::keys::KeyCache;
+use self::shapes::Shapes;
+use super::ffi::{self, CollectorPause, Raised};
+use super::host::DIGIT_LIMIT;
+use crate::json::number::RawNumber;
+use crate::json::string::RawString;
+use crate::json::{self, Constant, Error, ErrorKind, Flow, Sink, Validator};
+use crate::text::{Text, Unit};
+use crate::with_units;
+
+/// What one build leaves for the next.
+#[derive(Default)]
+struct Workspace {
+    keys: KeyCache,
+    shapes: Shapes,
+    /// The parts of every open container; an object's are keys and values in turn.
+    stack: Vec<Py<PyAny>>,
+}
+
+/// Nobody waits for a workspace: a thread, or a finalizer that calls back in, takes the next free
+/// one. One that was in use at a `fork` merely stays out of use in the child.
+static WORKSPACES: [Mutex<Option<Workspace>>; 16] = [const { Mutex::new(None) }; 16];
+
+/// The stack capacity that a workspace keeps between builds.
+const KEPT_STACK: usize = 1 << 14;
+
+/// After this many containers the rest of a text is checked before more is built, so that a late
+/// fault wastes little memory.
+const CONTAINERS_ON_TRUST: usize = 1 << 17;
+
+/// A value that has been parsed.
+pub struct Built<'py> {
+    pub value: Bound<'py, PyAny>,
+    /// The position after it.
+    pub end: usize,
+    /// The digits of its longest integer, if that is too long for 64 bits.
+    pub longest_integer: usize,
+}
+
+/// The value that starts at `start`, or why there is none.
+#[inline]
+pub fn value_at<'py>(py: Python<'py>, text: Text<'_>, start: usize) -> PyResult<Result<Built<'py>, Error>> {
+    let _pause = CollectorPause::new(py);
+    let built = with_builder(py, |builder| {
+        builder.unchecked = Some((text, start));
+        let end = with_units!(text, |units| json::parse_value(units, start, builder));
+        let end = end.map_err(|error| builder.late_fault.unwrap_or(error))?;
+        let value = builder.take().ok_or_else(|| ErrorKind::ExpectedValue.at(start))?;
+        Ok(Built { value, end, longest_integer: builder.longest_integer })
+    });
+    match built {
+        Err(Error { kind: ErrorKind::OutOfMemory, .. }) => Err(Raised.into()),
+        built => Ok(built),
+    }
+}
+
+/// The value that starts at `start` in a text that is known to be JSON.
+pub fn checked_value_at<'py>(py: Python<'py>, text: Text<'_>, start: usize) -> PyResult<Bound<'py, PyAny>> {
+    match value_at(py, text, start)? {
+        Ok(built) => Ok(built.value),
+        // Another thread has lowered the limit on digits since the check.
+        Err(error) => Err(pyo3::exceptions::PyValueError::new_err(error.describe(text))),
+    }
+}
+
+/// Lends `work` a builder with an empty stack.
+#[inline]
+pub fn with_builder<'py, 't, T>(py: Python<'py>, work: impl FnOnce(&mut Builder<'py, 't, '_>) -> T) -> T {
+    let mut pooled = WORKSPACES.iter().find_map(|workspace| workspace.try_lock().ok());
+    let mut spare = None;
+    let workspace = pooled.as_deref_mut().unwrap_or(&mut spare).get_or_insert_with(Workspace::default);
+    let result = work(&mut Builder {
+        py,
+        workspace,
+        containers: 0,
+        longest_integer: 0,
+        unchecked: None,
+        late_fault: None,
+    });
+    workspace.stack.clear();
+    if workspace.stack.capacity() > KEPT_STACK {
+        workspace.stack = Vec::new();
+    }
+    result
+}
+
+/// A stack machine that makes Python values.
+pub struct Builder<'py, 't, 'w> {
+    py: Python<'py>,
+    workspace: &'w mut Workspace,
+    containers: usize,
+    longest_integer: usize,
+    /// The text being read, and where its value starts.
+    unchecked: Option<(Text<'t>, usize)>,
+    late_fault: Option<Error>,
+}
+
+impl<'py> Builder<'py, '_, '_> {
+    /// Adds a finished value, or a key.
+    #[inline(always)]
+    pub fn push(&mut self, value: Bound<'py, PyAny>) -> Flow {
+        let stack = &mut self.workspace.stack;
+        if stack.len() == stack.capacity() {
+            stack.try_reserve(1).map_err(|_| ErrorKind::OutOfMemory)?;
+        }
+        stack.push(value.unbind());
+        Ok(())
+    }
+
+    /// Removes the value that was finished last.
+    pub fn take(&mut self) -> Option<Bound<'py, PyAny>> {
+        self.workspace.stack.pop().map(|value| value.into_bound(self.py))
+    }
+
+    #[cold]
+    fn check_the_rest(&mut self) -> Flow {
+        let Some((text, start)) = self.unchecked.take() else { return Ok(()) };
+        self.late_fault =
+            with_units!(text, |units| json::parse_value(units, start, &mut Validator(DIGIT_LIMIT))).err();
+        self.late_fault.map_or(Ok(()), |fault| Err(fault.kind))
+    }
+}
+
+impl Sink for Builder<'_, '_, '_> {
+    #[inline(always)]
+    fn constant(&mut self, constant: Constant, _: usize) -> Flow {
+        self.push(scalars::constant(self.py, constant)?)
+    }
+
+    #[inline(always)]
+    fn number<U: Unit>(&mut self, text: &[U], number: RawNumber) -> Flow {
+        if let Some(value) = scalars::short_number(self.py, text, number) {
+            return self.push(value?);
+        }
+        DIGIT_LIMIT.check(number.integer_digits())?;
+        self.longest_integer = self.longest_integer.max(number.integer_digits());
+        self.push(scalars::long_number(self.py, text, number)?)
+    }
+
+    #[inline(always)]
+    fn string<U: Unit>(&mut self, text: &[U], string: RawString) -> Flow {
+        self.push(scalars::string(self.py, text, string)?.into_any())
+    }
+
+    #[inline(always)]
+    fn key<U: Unit>(&mut self, text: &[U], key: RawString) -> Flow {
+        let key = self.workspace.keys.get(self.py, text, key)?;
+        self.push(key.into_any())
+    }
+
+    #[inline(always)]
+    fn open(&mut self, _: usize) -> Flow<usize> {
+        self.containers += 1;
+        if self.containers == CONTAINERS_ON_TRUST {
+            self.check_the_rest()?;
+        }
+        Ok(self.workspace.stack.len())
+    }
+
+    #[inline(always)]
+    fn close_array(&mut self, mark: usize) -> Flow {
+        let list = ffi::list_from_stack(self.py, &mut self.workspace.stack, mark)?;
+        self.push(list.into_any())
+    }
+
+    #[inline(always)]
+    fn close_object(&mut self, mark: usize) -> Flow {
+        let Workspace { shapes, stack, .. } = self.workspace;
+        let dict = shapes.dict(self.py, stack, mark)?;
+        self.push(dict.into_any())
+    }
+}

@@ -1,0 +1,81 @@
+//! Python's strings, numbers and constants, from their place in the source.
+
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyBool, PyString};
+
+use crate::json::Constant;
+use crate::json::number::RawNumber;
+use crate::json::string::{RawString, copy_narrowing, decode_into, decoded};
+use crate::python::ffi::{self, Made};
+use crate::text::Unit;
+
+/// The value of a constant.
+#[inline(always)]
+pub fn constant(py: Python<'_>, constant: Constant) -> Made<Bound<'_, PyAny>> {
+    // Containers compare by identity first, so only a shared NaN makes two parses of `[NaN]` equal,
+    // as they are with `json.loads`.
+    static NAN: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    match constant {
+        Constant::Null => Ok(py.None().into_bound(py)),
+        Constant::True => Ok(PyBool::new(py, true).to_owned().into_any()),
+        Constant::False => Ok(PyBool::new(py, false).to_owned().into_any()),
+        Constant::NaN => {
+            if let Some(nan) = NAN.get(py) {
+                return Ok(nan.bind(py).clone());
+            }
+            let nan = ffi::float(py, f64::NAN)?.unbind();
+            Ok(NAN.get_or_init(py, || nan).bind(py).clone())
+        }
+        Constant::Infinity => ffi::float(py, f64::INFINITY),
+        Constant::NegativeInfinity => ffi::float(py, f64::NEG_INFINITY),
+    }
+}
+
+/// The value of a number, unless it takes [`long_number`].
+#[inline(always)]
+pub fn short_number<'py, U: Unit>(
+    py: Python<'py>,
+    text: &[U],
+    number: RawNumber,
+) -> Option<Made<Bound<'py, PyAny>>> {
+    Some(if number.integer {
+        ffi::integer(py, number.to_i64(text)?)
+    } else {
+        ffi::float(py, number.to_f64(text)?)
+    })
+}
+
+/// The value of any number, by Python's own conversions.
+#[cold]
+pub fn long_number<'py, U: Unit>(py: Python<'py>, text: &[U], number: RawNumber) -> Made<Bound<'py, PyAny>> {
+    let literal = U::text(number.literal(text));
+    if number.integer { ffi::long_integer(py, &literal.to_utf8()) } else { ffi::long_float(py, literal) }
+}
+
+/// The value of a string.
+#[inline(always)]
+pub fn string<'py, U: Unit>(py: Python<'py>, text: &[U], string: RawString) -> Made<Bound<'py, PyString>> {
+    let body = string.body(text);
+    if string.ascii && string.shrinkage == 0 && body.len() > 1 {
+        return ffi::filled_string::<u8>(py, body.len(), 0x7F, |out| copy_narrowing(body, out));
+    }
+    other_string(py, body, string)
+}
+
+#[inline(never)]
+fn other_string<'py, U: Unit>(py: Python<'py>, body: &[U], string: RawString) -> Made<Bound<'py, PyString>> {
+    if string.shrinkage == 0 {
+        // This also shares Python's strings of no and of one character.
+        return ffi::string(py, U::text(body));
+    }
+    let len = string.decoded_len();
+    // The bits of all characters together cross a width's bound only if one character does.
+    let bits = if string.ascii { 0 } else { decoded(body).fold(0, |bits, code| bits | code) };
+    match bits {
+        ..0x80 => ffi::filled_string::<u8>(py, len, 0x7F, |out| decode_into(body, out)),
+        0x80..0x100 => ffi::filled_string::<u8>(py, len, 0xFF, |out| decode_into(body, out)),
+        0x100..0x1_0000 => ffi::filled_string::<u16>(py, len, 0xFFFF, |out| decode_into(body, out)),
+        _ => ffi::filled_string::<u32>(py, len, 0x10_FFFF, |out| decode_into(body, out)),
+    }
+}

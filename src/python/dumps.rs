@@ -1,0 +1,100 @@
+//! Writes Python values as `json.dumps` does, without recursion.
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyFloat, PyInt, PyString};
+
+use super::ffi;
+use super::host::Pace;
+use super::tree::{Container, Nesting, Trail};
+use crate::json::writer::{write_float, write_string};
+use crate::text_buffer::TextBuffer;
+
+/// Why a value has no JSON text.
+pub enum Unwritable {
+    Nesting(Nesting),
+    /// It holds this, which JSON lacks.
+    Foreign(String),
+}
+
+impl Unwritable {
+    /// A sentence about `subject`.
+    pub fn describe(&self, subject: &str) -> String {
+        match self {
+            Self::Nesting(nesting) => nesting.describe(subject),
+            Self::Foreign(what) => format!("{subject} holds {what}, which JSON cannot express"),
+        }
+    }
+}
+
+/// The text of `json.dumps(value, ensure_ascii=ensure_ascii)`.
+pub fn dumps(value: &Bound<'_, PyAny>, ensure_ascii: bool) -> PyResult<Result<TextBuffer, Unwritable>> {
+    let (mut out, mut trail, mut pace) = (TextBuffer::default(), Trail::default(), Pace::default());
+    let mut value = value.clone();
+    loop {
+        pace.step(value.py())?;
+        if let Some(container) = Container::of(&value)? {
+            out.push_ascii(if matches!(container, Container::Dict(_)) { "{" } else { "[" })?;
+            if let Err(nesting) = trail.enter(value, container) {
+                return Ok(Err(Unwritable::Nesting(nesting)));
+            }
+        } else if !write_scalar(&mut out, &value, ensure_ascii)? {
+            return foreign("a value", &value);
+        }
+        value = loop {
+            let Some(children) = trail.innermost() else { return Ok(Ok(out)) };
+            let Some(child) = children.next() else {
+                out.push_ascii(if children.are_keyed() { "}" } else { "]" })?;
+                trail.leave();
+                continue;
+            };
+            if children.index() > 0 {
+                out.push_ascii(", ")?;
+            }
+            if let Some(key) = children.key() {
+                let quote = if key.is_instance_of::<PyString>() { "" } else { "\"" };
+                out.push_ascii(quote)?;
+                if !write_scalar(&mut out, key, ensure_ascii)? {
+                    return foreign("a key", key);
+                }
+                out.push_ascii(quote)?;
+                out.push_ascii(": ")?;
+            }
+            break child;
+        };
+    }
+}
+
+fn foreign<T>(role: &str, value: &Bound<'_, PyAny>) -> PyResult<Result<T, Unwritable>> {
+    let what = if value.is_instance_of::<PyInt>() {
+        "an integer with more digits than sys.get_int_max_str_digits()".to_owned()
+    } else {
+        format!("{role} of type {}", value.get_type().name()?)
+    };
+    Ok(Err(Unwritable::Foreign(what)))
+}
+
+/// Appends a scalar, and says whether it was one.
+fn write_scalar(out: &mut TextBuffer, value: &Bound<'_, PyAny>, ensure_ascii: bool) -> PyResult<bool> {
+    if let Ok(string) = value.cast::<PyString>() {
+        write_string(out, ffi::text(string)?, ensure_ascii)?;
+    } else if value.is_none() {
+        out.push_ascii("null")?;
+    } else if let Ok(flag) = value.cast::<PyBool>() {
+        out.push_ascii(if flag.is_true() { "true" } else { "false" })?;
+    } else if let Ok(integer) = value.cast::<PyInt>() {
+        match ffi::integer_value(integer) {
+            Some(small) => out.push_integer(small)?,
+            None => match ffi::integer_digits(integer).map_err(PyErr::from) {
+                Ok(digits) => out.push(ffi::text(&digits)?)?,
+                Err(error) if error.is_instance_of::<PyValueError>(value.py()) => return Ok(false),
+                Err(error) => return Err(error),
+            },
+        }
+    } else if let Ok(float) = value.cast::<PyFloat>() {
+        write_float(out, float.value())?;
+    } else {
+        return Ok(false);
+    }
+    Ok(true)
+}

@@ -1,0 +1,129 @@
+//! What the core asks of the interpreter and of the package's Python half.
+
+use std::time::{Duration, Instant};
+
+use pyo3::call::PyCallArgs;
+use pyo3::exceptions::PyException;
+use pyo3::prelude::*;
+
+use super::ffi;
+use crate::json::number::DigitLimit;
+use crate::template::Interpreter;
+use crate::text::Text;
+
+/// Calls `name` from a module of the package, importing it on first use.
+#[cold]
+pub fn call<'py>(
+    py: Python<'py>,
+    module: &str,
+    name: &str,
+    arguments: impl PyCallArgs<'py>,
+) -> PyResult<Bound<'py, PyAny>> {
+    py.import(format!("fastcoerce.{module}"))?.getattr(name)?.call1(arguments)
+}
+
+/// The exception that such a call returns, or the one that it raises.
+#[cold]
+pub fn error<'py>(py: Python<'py>, module: &str, name: &str, arguments: impl PyCallArgs<'py>) -> PyErr {
+    call(py, module, name, arguments).map_or_else(|raised| raised, PyErr::from_value)
+}
+
+/// A `TemplateError` that has only a message.
+pub fn template_error(py: Python<'_>, message: String) -> PyErr {
+    error(py, "_errors", "TemplateError", (message,))
+}
+
+pyo3::create_exception!(
+    fastcoerce._core,
+    Deferred,
+    PyException,
+    "The call has something to report, and its caller asked to do the reporting."
+);
+
+/// What becomes of a warning.
+#[derive(Clone, Copy)]
+pub enum Voice {
+    /// It goes to the logger `fastcoerce`.
+    Log,
+    /// It raises [`Deferred`], so that pflow can repeat the call and warn in its own words.
+    Defer,
+    /// It has been given already.
+    Silent,
+}
+
+impl Voice {
+    /// Gives a warning.
+    #[cold]
+    pub fn warn(self, py: Python<'_>, message: &str) -> PyResult<()> {
+        match self {
+            Self::Log => {
+                let logger = py.import("logging")?.call_method1("getLogger", ("fastcoerce",))?;
+                logger.call_method1("warning", ("%s", message)).map(drop)
+            }
+            Self::Defer => Err(Deferred::new_err(())),
+            Self::Silent => Ok(()),
+        }
+    }
+}
+
+/// The limit that `sys.get_int_max_str_digits` gives at the time of each check.
+pub const DIGIT_LIMIT: DigitLimit<'static> = DigitLimit(&|| {
+    // Releases before 3.10.7 have neither the function nor a limit.
+    let limit = Python::attach(|py| py.import("sys")?.call_method0("get_int_max_str_digits")?.extract());
+    limit.ok().filter(|&limit| limit > 0).unwrap_or(usize::MAX)
+});
+
+/// Answers questions about characters from this interpreter's own Unicode tables.
+pub struct ThisPython<'py>(pub Python<'py>);
+
+impl ThisPython<'_> {
+    fn character_that(&self, test: &str, code: u32) -> Option<Bound<'_, PyAny>> {
+        let character = ffi::string(self.0, Text::Ucs4(&[code])).map_err(PyErr::from).ok()?;
+        character.call_method0(test).ok()?.is_truthy().ok()?.then(|| character.into_any())
+    }
+}
+
+impl Interpreter for ThisPython<'_> {
+    fn is_word(&self, code: u32) -> bool {
+        self.character_that("isalnum", code).is_some()
+    }
+
+    fn digit(&self, code: u32) -> Option<u32> {
+        let digit = self.character_that("isdecimal", code)?;
+        self.0.get_type::<pyo3::types::PyInt>().call1((digit,)).ok()?.extract().ok()
+    }
+
+    fn converts_digits(&self, count: usize) -> bool {
+        DIGIT_LIMIT.check(count).is_ok()
+    }
+}
+
+/// Lets Ctrl-C and other threads into a long loop.
+#[derive(Default)]
+pub struct Pace {
+    steps: u32,
+    running_since: Option<Instant>,
+}
+
+impl Pace {
+    const STEPS_BETWEEN_CHECKS: u32 = 64;
+    /// Several of Python's switch intervals, so that waiting for the GIL never takes most of the time.
+    const TURN: Duration = Duration::from_millis(25);
+
+    /// Counts one step of the loop.
+    #[inline(always)]
+    pub fn step(&mut self, py: Python<'_>) -> PyResult<()> {
+        self.steps += 1;
+        if self.steps < Self::STEPS_BETWEEN_CHECKS { Ok(()) } else { self.check(py) }
+    }
+
+    #[cold]
+    fn check(&mut self, py: Python<'_>) -> PyResult<()> {
+        self.steps = 0;
+        if self.running_since.get_or_insert_with(Instant::now).elapsed() > Self::TURN {
+            py.detach(|| ());
+            self.running_since = None;
+        }
+        py.check_signals()
+    }
+}

@@ -1,0 +1,42 @@
+//! The extension module `fastcoerce._core`.
+
+mod blueprint;
+mod build;
+mod deferring;
+mod document;
+mod dumps;
+mod ffi;
+mod host;
+mod parse;
+mod steps;
+mod template;
+mod tree;
+
+#[pyo3::pymodule(gil_used = false)]
+mod _core {
+    #[pymodule_export]
+    use super::deferring::{parse_or_defer, resolve_or_defer, walk_or_defer};
+    #[pymodule_export]
+    use super::document::cache::{cache_clear, cache_configure, cache_figures};
+    #[pymodule_export]
+    use super::host::Deferred;
+    #[pymodule_export]
+    use super::parse::{diagnose_json, parse_json_or_original, try_parse_json};
+    #[pymodule_export]
+    use super::steps::{
+        declared::coerce_declared, display::for_display, extract::extract_json, items::batch_items,
+        params::Params,
+    };
+    #[pymodule_export]
+    use super::template::inspect::{extract_variables, has_templates, is_simple_template, scan};
+    #[pymodule_export]
+    use super::template::resolution::Resolution;
+    #[pymodule_export]
+    use super::template::resolve::{lookup, resolve};
+
+    #[pymodule_export]
+    const DEFAULT_MAX_JSON_SIZE: usize = crate::guard::DEFAULT_MAX_SIZE;
+    #[pymodule_export]
+    #[allow(non_upper_case_globals)]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+}

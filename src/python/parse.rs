@@ -1,0 +1,243 @@
+//! Guarded parsing: a string either is JSON, or is left alone.
+
+use std::convert::Infallible;
+use std::ops::Range;
+
+use pyo3::prelude::*;
+use pyo3::types::{PyInt, PyString, PyTuple};
+
+use super::document::{Reader, cache};
+use super::host::{self, DIGIT_LIMIT, Voice};
+use super::{build, ffi};
+use crate::guard::{DEFAULT_MAX_SIZE, Outline, outline};
+use crate::json::{self, Error, ErrorKind, MAX_DEPTH};
+use crate::text::{BYTE_ORDER_MARK, Text};
+use crate::with_units;
+
+/// The `max_size` argument: the default, or anything that an `int` compares with.
+#[derive(Clone, Copy)]
+pub struct MaxSize<'a, 'py>(Option<Borrowed<'a, 'py, PyAny>>);
+
+impl<'a, 'py> FromPyObject<'a, 'py> for MaxSize<'a, 'py> {
+    type Error = Infallible;
+
+    fn extract(limit: Borrowed<'a, 'py, PyAny>) -> Result<Self, Infallible> {
+        Ok(Self(Some(limit)))
+    }
+}
+
+impl MaxSize<'_, '_> {
+    pub const DEFAULT: Self = Self(None);
+
+    /// Whether a text of `len` characters may be parsed. Warns if not.
+    #[inline(always)]
+    pub fn admits(self, py: Python<'_>, len: usize, voice: Voice) -> PyResult<bool> {
+        if !self.refuses(len)? {
+            return Ok(true);
+        }
+        voice.warn(py, &format!("Text was not parsed as JSON: {}", self.describe(len))).map(|()| false)
+    }
+
+    #[inline(always)]
+    fn refuses(self, len: usize) -> PyResult<bool> {
+        let Some(limit) = self.0 else { return Ok(len > DEFAULT_MAX_SIZE) };
+        let len = i64::try_from(len).unwrap_or(i64::MAX);
+        match limit.cast_exact::<PyInt>().ok().and_then(|limit| ffi::integer_value(&limit)) {
+            Some(limit) => Ok(len > limit),
+            None => ffi::integer(limit.py(), len)?.gt(limit),
+        }
+    }
+
+    #[cold]
+    fn describe(self, len: usize) -> String {
+        let limit = self.0.map_or_else(|| DEFAULT_MAX_SIZE.to_string(), |limit| limit.to_string());
+        format!("too large: {len} characters exceeds the size limit of {limit}")
+    }
+}
+
+/// Applies the guard. Gives the stripped span and whether it is a container, if it may parse.
+#[inline(always)]
+fn screen(
+    py: Python<'_>,
+    text: Text<'_>,
+    max_size: MaxSize<'_, '_>,
+    voice: Voice,
+) -> PyResult<Option<(Range<usize>, Outline)>> {
+    let span = text.stripped_span();
+    if span.is_empty() || !max_size.admits(py, span.len(), voice)? {
+        return Ok(None);
+    }
+    let stripped = text.slice(span.clone());
+    match outline(stripped) {
+        Outline::NotJson => Ok(None),
+        Outline::Unclosed => {
+            // It fails either way; this only finds out whether depth is why.
+            if span.len() > MAX_DEPTH
+                && let Err(error) = with_units!(stripped, |units| json::validate(units, DIGIT_LIMIT))
+            {
+                warn_if_too_deep(py, error, voice)?;
+            }
+            Ok(None)
+        }
+        outline => Ok(Some((span, outline))),
+    }
+}
+
+#[inline]
+fn warn_if_too_deep(py: Python<'_>, error: Error, voice: Voice) -> PyResult<()> {
+    if error.kind != ErrorKind::TooDeep {
+        return Ok(());
+    }
+    voice.warn(py, &format!("Text was not parsed as JSON: too deep, the nesting limit is {MAX_DEPTH} levels"))
+}
+
+/// The value that `value` holds, if it is a string of JSON.
+#[inline(always)]
+pub fn any_value<'py>(
+    value: &Bound<'py, PyAny>,
+    max_size: MaxSize<'_, '_>,
+    voice: Voice,
+) -> PyResult<Option<Bound<'py, PyAny>>> {
+    let Ok(string) = value.cast::<PyString>() else { return Ok(None) };
+    let text = ffi::text(string)?;
+    match screen(value.py(), text, max_size, voice)? {
+        Some((span, Outline::Container)) => whole_container(string, span, voice),
+        Some((span, _)) => scalar(value.py(), text.slice(span)),
+        None => Ok(None),
+    }
+}
+
+/// The dict or list that `string` holds, if it does.
+#[inline]
+pub fn container<'py>(string: &Bound<'py, PyString>, voice: Voice) -> PyResult<Option<Bound<'py, PyAny>>> {
+    match screen(string.py(), ffi::text(string)?, MaxSize::DEFAULT, voice)? {
+        Some((span, Outline::Container)) => whole_container(string, span, voice),
+        _ => Ok(None),
+    }
+}
+
+/// Opens `string` for path reads, if it holds an object or an array.
+pub fn reader(string: &Bound<'_, PyString>, voice: Voice) -> PyResult<Option<Reader>> {
+    let Some((span, Outline::Container)) = screen(string.py(), ffi::text(string)?, MaxSize::DEFAULT, voice)?
+    else {
+        return Ok(None);
+    };
+    match Reader::open(string, span)? {
+        Ok(reader) => Ok(Some(reader)),
+        Err(error) => warn_if_too_deep(string.py(), error, voice).map(|()| None),
+    }
+}
+
+#[inline(never)]
+fn scalar<'py>(py: Python<'py>, stripped: Text<'_>) -> PyResult<Option<Bound<'py, PyAny>>> {
+    // Most text that gets this far is prose or a date, which is refused without building anything.
+    if stripped.byte_at(0) != b'"'
+        && with_units!(stripped, |units| json::validate(units, DIGIT_LIMIT)).is_err()
+    {
+        return Ok(None);
+    }
+    Ok(build::value_at(py, stripped, 0)?
+        .ok()
+        .filter(|built| built.end == stripped.len())
+        .map(|built| built.value))
+}
+
+#[inline(never)]
+fn whole_container<'py>(
+    string: &Bound<'py, PyString>,
+    span: Range<usize>,
+    voice: Voice,
+) -> PyResult<Option<Bound<'py, PyAny>>> {
+    let py = string.py();
+    let cacheable = cache::accepts(string, span.len());
+    if cacheable && let Some(document) = cache::find(string) {
+        return document.whole(py).map(Some);
+    }
+    match build::value_at(py, ffi::text(string)?.slice(span.clone()), 0)? {
+        Ok(built) if built.end == span.len() => {
+            if cacheable {
+                cache::note_parsed(string, span, built.longest_integer)?;
+            }
+            Ok(Some(built.value))
+        }
+        Ok(_) => Ok(None),
+        Err(error) => warn_if_too_deep(py, error, voice).map(|()| None),
+    }
+}
+
+/// `(True, parsed)`, or `(False, original)` if there is nothing.
+#[inline(always)]
+pub fn verdict<'py>(
+    parsed: Option<Bound<'py, PyAny>>,
+    original: &Bound<'py, PyAny>,
+) -> PyResult<Bound<'py, PyTuple>> {
+    Ok(ffi::verdict(parsed.is_some(), parsed.unwrap_or_else(|| original.clone()))?)
+}
+
+/// Return `(True, parsed)` if `value` is a string of JSON, and `(False, value)` otherwise.
+///
+/// `max_size` limits the characters left after stripping. Nothing that a string holds makes
+/// this raise; `diagnose_json` says why one did not parse.
+#[pyfunction]
+#[pyo3(signature = (value, *, max_size = MaxSize::DEFAULT), text_signature = "(value, *, max_size=10485760)")]
+pub fn try_parse_json<'py>(
+    value: &Bound<'py, PyAny>,
+    max_size: MaxSize<'_, 'py>,
+) -> PyResult<Bound<'py, PyTuple>> {
+    verdict(any_value(value, max_size, Voice::Log)?, value)
+}
+
+/// Return the parsed value if `value` is a string of JSON, and `value` itself otherwise.
+#[pyfunction]
+#[pyo3(signature = (value, *, max_size = MaxSize::DEFAULT), text_signature = "(value, *, max_size=10485760)")]
+pub fn parse_json_or_original<'py>(
+    value: &Bound<'py, PyAny>,
+    max_size: MaxSize<'_, 'py>,
+) -> PyResult<Bound<'py, PyAny>> {
+    Ok(any_value(value, max_size, Voice::Log)?.unwrap_or_else(|| value.clone()))
+}
+
+/// Return why `try_parse_json` refuses `value`, as a `JsonProblem`, or `None` if it parses.
+#[pyfunction]
+#[pyo3(signature = (value, *, max_size = MaxSize::DEFAULT), text_signature = "(value, *, max_size=10485760)")]
+pub fn diagnose_json<'py>(
+    value: &Bound<'py, PyAny>,
+    max_size: MaxSize<'_, 'py>,
+) -> PyResult<Option<Bound<'py, PyAny>>> {
+    let problem = |kind: &str, message: String, place: Option<(usize, usize)>| {
+        let (line, column) = place.unzip();
+        host::call(value.py(), "_records", "JsonProblem", (kind, message, line, column)).map(Some)
+    };
+    let Ok(string) = value.cast::<PyString>() else {
+        return problem("not_text", format!("expected a str, found {}", value.get_type().name()?), None);
+    };
+    let text = ffi::text(string)?;
+    let span = text.stripped_span();
+    if span.is_empty() {
+        return problem("blank", "blank: empty, or nothing but white space".into(), None);
+    }
+    if max_size.refuses(span.len())? {
+        return problem("too_large", max_size.describe(span.len()), None);
+    }
+    if text.code_at(span.start) == Some(BYTE_ORDER_MARK) {
+        let (line, column) = text.line_and_column(span.start);
+        let message = format!(
+            "starts with a byte order mark (BOM) at line {line}, column {column}; decode the bytes as 'utf-8-sig'"
+        );
+        return problem("byte_order_mark", message, Some((line, column)));
+    }
+    let stripped = text.slice(span.clone());
+    let checked = match outline(stripped) {
+        Outline::NotJson => Err(ErrorKind::ExpectedValue.at(0)),
+        _ => with_units!(stripped, |units| json::validate(units, DIGIT_LIMIT)),
+    };
+    let Err(error) = checked.map_err(|error| error.shifted(span.start)) else { return Ok(None) };
+    let kind = match error.kind {
+        ErrorKind::Truncated => "truncated",
+        ErrorKind::ExtraData => "extra_data",
+        ErrorKind::TooDeep => "too_deep",
+        ErrorKind::IntegerTooLong => "integer_too_long",
+        _ => "syntax",
+    };
+    problem(kind, error.describe(text), Some(text.line_and_column(error.offset)))
+}

@@ -1,0 +1,8 @@
+//! The points between steps where a value may be converted, each on its consumer's signal.
+
+pub mod declared;
+pub mod display;
+mod explain;
+pub mod extract;
+pub mod items;
+pub mod params;

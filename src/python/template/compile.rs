@@ -1,0 +1,172 @@
+//! Templates with their names and literals made into Python objects, and the cache that keeps them.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use pyo3::types::PyString;
+
+use crate::cache::{Entry, SharedCache};
+use crate::python::host::ThisPython;
+use crate::python::{build, ffi};
+use crate::template::{self as syntax, SegmentKind};
+use crate::text::Text;
+
+/// Keyed by the hash of the text, so that equal templates share one entry.
+static TEMPLATES: SharedCache<Template> = SharedCache::new(8 * 1024 * 1024);
+
+/// A string that has `${` in it, ready to render.
+pub struct Template {
+    pub source: Py<PyString>,
+    pub parts: Box<[Part]>,
+    /// Whether the first part is an expression that stands alone, and so keeps its value's type.
+    pub lone: bool,
+}
+
+/// A stretch of a template's source.
+pub enum Part {
+    Text(Range<usize>),
+    Issue(Range<usize>),
+    Expression(Expression),
+}
+
+pub struct Expression {
+    /// From `${` to `}`, both included.
+    pub span: Range<usize>,
+    pub operands: Box<[Operand]>,
+}
+
+pub enum Operand {
+    Scalar(Py<PyAny>),
+    EmptyList,
+    EmptyDict,
+    Path(Path),
+}
+
+pub struct Path {
+    pub steps: Box<[Step]>,
+    /// Where it starts in the source, then where each step ends.
+    pub bounds: Box<[usize]>,
+}
+
+pub enum Step {
+    Field(Py<PyString>),
+    Index(usize),
+    Indirect(Box<Path>),
+}
+
+impl Entry for Template {
+    fn is_abandoned(&self) -> bool {
+        // An equal string may come at any time.
+        false
+    }
+}
+
+/// Empties the cache of templates.
+pub fn forget_all() {
+    TEMPLATES.clear();
+}
+
+/// `value` as a string, if it is one that has `${` in it.
+#[inline]
+pub fn template_source<'a, 'py>(value: &'a Bound<'py, PyAny>) -> PyResult<Option<&'a Bound<'py, PyString>>> {
+    let Ok(string) = value.cast::<PyString>() else { return Ok(None) };
+    Ok(syntax::find_opening(ffi::text(string)?, 0).map(|_| string))
+}
+
+impl Template {
+    /// The template for `source`, from the cache if it is there.
+    #[inline]
+    pub fn cached(source: &Bound<'_, PyString>) -> PyResult<Arc<Self>> {
+        if !source.is_exact_instance_of::<PyString>() {
+            return Self::new(source).map(Arc::new);
+        }
+        let key = source.hash()?.cast_unsigned();
+        if let Some(known) = TEMPLATES.find(key)
+            && (known.source.is(source) || ffi::text(known.source.bind(source.py()))? == ffi::text(source)?)
+        {
+            return Ok(known);
+        }
+        let template = Arc::new(Self::new(source)?);
+        TEMPLATES.insert(key, &template, template.size(ffi::text(source)?));
+        Ok(template)
+    }
+
+    /// Scans and compiles `source`.
+    pub fn new(source: &Bound<'_, PyString>) -> PyResult<Self> {
+        let (py, text) = (source.py(), ffi::text(source)?);
+        let segments = syntax::scan(text, &ThisPython(py));
+        let lone = syntax::is_lone_expression(text, &segments);
+        let mut parts = Vec::with_capacity(segments.len());
+        for syntax::Segment { span, kind } in segments {
+            match kind {
+                SegmentKind::Text(pieces) => parts.extend(pieces.into_iter().map(Part::Text)),
+                SegmentKind::Issue => parts.push(Part::Issue(span)),
+                SegmentKind::Expression(operands) => {
+                    let operands = operands.iter().map(|operand| Operand::new(py, text, operand));
+                    parts.push(Part::Expression(Expression {
+                        span,
+                        operands: operands.collect::<PyResult<_>>()?,
+                    }));
+                }
+            }
+        }
+        Ok(Self { source: source.clone().unbind(), parts: parts.into(), lone })
+    }
+
+    /// About how many bytes it holds, on the high side.
+    fn size(&self, source: Text<'_>) -> usize {
+        // A part, an operand or a step, with the object or allocation that it may own.
+        const PIECE: usize = 128;
+        fn steps(path: &Path) -> usize {
+            path.steps
+                .iter()
+                .map(|step| if let Step::Indirect(inner) = step { 1 + steps(inner) } else { 1 })
+                .sum()
+        }
+        let operands = self.parts.iter().flat_map(|part| match part {
+            Part::Expression(expression) => &*expression.operands,
+            _ => &[],
+        });
+        let pieces: usize =
+            operands.map(|operand| if let Operand::Path(path) = operand { 1 + steps(path) } else { 1 }).sum();
+        2 * source.size() + PIECE * (2 + self.parts.len() + pieces)
+    }
+}
+
+impl Expression {
+    /// The span between `${` and `}`.
+    pub fn body(&self) -> Range<usize> {
+        self.span.start + 2..self.span.end - 1
+    }
+}
+
+impl Operand {
+    fn new(py: Python<'_>, source: Text<'_>, operand: &syntax::Operand) -> PyResult<Self> {
+        Ok(match operand {
+            syntax::Operand::Path(path) => Self::Path(Path::new(py, source, path)?),
+            syntax::Operand::Literal(span) => match source.byte_at(span.start) {
+                b'[' => Self::EmptyList,
+                b'{' => Self::EmptyDict,
+                _ => Self::Scalar(build::checked_value_at(py, source.slice(span.clone()), 0)?.unbind()),
+            },
+        })
+    }
+}
+
+impl Path {
+    /// Compiles a path that was found in `source`.
+    pub fn new(py: Python<'_>, source: Text<'_>, path: &syntax::Path) -> PyResult<Self> {
+        let steps = path.steps.iter().map(|(step, _)| {
+            Ok(match step {
+                syntax::Step::Field(name) => {
+                    Step::Field(ffi::interned(ffi::string(py, source.slice(name.clone()))?).unbind())
+                }
+                syntax::Step::Index(index) => Step::Index(*index),
+                syntax::Step::Indirect(inner) => Step::Indirect(Box::new(Self::new(py, source, inner)?)),
+            })
+        });
+        let bounds = std::iter::once(path.span.start).chain(path.steps.iter().map(|&(_, end)| end));
+        Ok(Self { steps: steps.collect::<PyResult<_>>()?, bounds: bounds.collect() })
+    }
+}

@@ -1,0 +1,84 @@
+//! Questions about templates that need no context.
+
+use pyo3::prelude::*;
+use pyo3::types::{PySet, PyString};
+
+use super::compile::template_source;
+use super::tree_of;
+use crate::python::ffi;
+use crate::python::host::{self, ThisPython};
+use crate::python::tree::Visit;
+use crate::template::{self, Operand, Segment, SegmentKind};
+use crate::text::Text;
+use crate::text_buffer::TextBuffer;
+
+fn scanned<'a>(source: &'a Bound<'_, PyString>) -> PyResult<(Text<'a>, Vec<Segment>)> {
+    let text = ffi::text(source)?;
+    Ok((text, template::scan(text, &ThisPython(source.py()))))
+}
+
+/// Split a template into its `Segment`s: text, expressions and issues.
+#[pyfunction]
+pub fn scan<'py>(text: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyAny>> {
+    let py = text.py();
+    let (source, segments) = scanned(text)?;
+    let mut fields = Vec::with_capacity(segments.len());
+    for Segment { span, kind } in segments {
+        let mut content = TextBuffer::default();
+        let (kind, pushed) = match kind {
+            SegmentKind::Text(pieces) => {
+                ("text", pieces.into_iter().try_for_each(|piece| content.push(source.slice(piece))))
+            }
+            SegmentKind::Expression(_) => {
+                ("expression", content.push(source.slice(span.start + 2..span.end - 1)))
+            }
+            SegmentKind::Issue => ("issue", content.push(source.slice(span.clone()))),
+        };
+        pushed?;
+        fields.push((kind, ffi::string(py, content.text())?, (span.start, span.end)));
+    }
+    host::call(py, "_records", "segments_from", (fields,))
+}
+
+/// Whether `resolve` would rewrite anything in `value`: it has an expression or a `$${` escape.
+#[pyfunction]
+pub fn has_templates(value: &Bound<'_, PyAny>) -> PyResult<bool> {
+    let rewrites = |segment: &Segment| match &segment.kind {
+        SegmentKind::Text(pieces) => pieces.len() > 1,
+        SegmentKind::Expression(_) => true,
+        SegmentKind::Issue => false,
+    };
+    let mut tree = tree_of(value);
+    while let Some(visit) = tree.next()? {
+        if let Visit::Leaf(leaf) = visit
+            && let Some(source) = template_source(&leaf)?
+            && scanned(source)?.1.iter().any(rewrites)
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// The paths that a template's expressions read, as they are written.
+#[pyfunction]
+pub fn extract_variables<'py>(text: &Bound<'py, PyString>) -> PyResult<Bound<'py, PySet>> {
+    let (source, segments) = scanned(text)?;
+    let variables = PySet::empty(text.py())?;
+    for segment in segments {
+        let SegmentKind::Expression(operands) = segment.kind else { continue };
+        for operand in operands {
+            if let Operand::Path(path) = operand {
+                variables.add(ffi::string(text.py(), source.slice(path.span))?)?;
+            }
+        }
+    }
+    Ok(variables)
+}
+
+/// Whether `text` is one expression, and so resolves to a value of any type.
+#[pyfunction]
+pub fn is_simple_template(text: &Bound<'_, PyString>) -> PyResult<bool> {
+    let (source, segments) = scanned(text)?;
+    Ok(template::is_lone_expression(source, &segments))
+}

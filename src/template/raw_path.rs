@@ -1,0 +1,60 @@
+//! Paths as people type them, such as `a[0][1].@type`: any text is a key, and nothing is refused.
+
+use std::ops::Range;
+
+use super::syntax::{Interpreter, Path, Step, index_from};
+use crate::text::Text;
+
+/// The steps that `source` spells.
+pub fn split_raw_path(source: Text<'_>, interpreter: &dyn Interpreter) -> Path {
+    let mut steps = Vec::new();
+    for part in parts(source).into_iter().rev() {
+        let mut indexed = indexed_part(source, part.clone(), interpreter);
+        steps.append(indexed.get_or_insert_with(|| vec![(Step::Field(part.clone()), part.end)]));
+    }
+    Path { span: 0..source.len(), steps }
+}
+
+/// The spans between dots, last first. A dot does not divide when the next bracket is a closing one.
+fn parts(source: Text<'_>) -> Vec<Range<usize>> {
+    let mut parts = Vec::new();
+    let (mut end, mut in_brackets) = (source.len(), false);
+    for at in (0..source.len()).rev() {
+        match source.byte_at(at) {
+            b']' => in_brackets = true,
+            b'[' => in_brackets = false,
+            b'.' if !in_brackets => {
+                parts.push(at + 1..end);
+                end = at;
+            }
+            _ => {}
+        }
+    }
+    parts.push(0..end);
+    parts
+}
+
+/// The steps of a part that is a key followed by indexes and at most a newline.
+fn indexed_part(
+    source: Text<'_>,
+    part: Range<usize>,
+    interpreter: &dyn Interpreter,
+) -> Option<Vec<(Step, usize)>> {
+    let mut at = part.clone().find(|&at| source.byte_at(at) == b'[').filter(|&at| at > part.start)?;
+    let end = part.end - usize::from(source.byte_at(part.end - 1) == b'\n');
+    let digit_at = |at| match source.code_at(at)? {
+        code @ ..0x80 => char::from_u32(code)?.to_digit(10),
+        code => interpreter.digit(code),
+    };
+    let mut steps = vec![(Step::Field(part.start..at), at)];
+    while at < end {
+        let digits: Vec<_> = (at + 1..end).map_while(digit_at).collect();
+        let close = at + 1 + digits.len();
+        if source.byte_at(at) != b'[' || digits.is_empty() || source.byte_at(close) != b']' {
+            return None;
+        }
+        at = close + 1;
+        steps.push((Step::Index(index_from(digits.into_iter())), at));
+    }
+    Some(steps)
+}

@@ -1,0 +1,210 @@
+//! Splits a template into text, expressions and issues.
+//!
+//! One character decides every choice in the grammar, so an attempt never backtracks:
+//!
+//! ```text
+//! expression = "${" operand (space* "??" space* operand)* "}"
+//! operand    = literal | path
+//! path       = name index? ("." name index?)*
+//! index      = "[" (digit+ | "${" path "}") "]"
+//! ```
+
+use std::ops::Range;
+
+use super::syntax::{Interpreter, Operand, Path, Segment, SegmentKind, Step, index_from};
+use crate::guard::DEFAULT_MAX_SIZE;
+use crate::json::string;
+use crate::text::{Text, Unit, byte_at, has_word_at, is_space};
+use crate::with_units;
+
+/// The position of the first `${` from `from`.
+#[inline]
+pub fn find_opening(source: Text<'_>, from: usize) -> Option<usize> {
+    let found = match source {
+        Text::Latin1(bytes) => {
+            memchr::memchr_iter(b'$', &bytes[from..]).find(|at| byte_at(bytes, from + at + 1) == b'{')
+        }
+        _ => {
+            with_units!(source, |units| units[from..].windows(2).position(|pair| has_word_at(pair, 0, b"${")))
+        }
+    };
+    found.map(|at| from + at)
+}
+
+/// The segments of `source`, in order.
+pub fn scan(source: Text<'_>, interpreter: &dyn Interpreter) -> Vec<Segment> {
+    with_units!(source, |units| Scanner { source: units, at: 0, interpreter }.segments())
+}
+
+struct Scanner<'a, U> {
+    source: &'a [U],
+    at: usize,
+    interpreter: &'a dyn Interpreter,
+}
+
+impl<U: Unit> Scanner<'_, U> {
+    fn segments(mut self) -> Vec<Segment> {
+        let mut segments = Vec::new();
+        while self.at < self.source.len() {
+            let start = self.at;
+            let kind = if self.eat(b"${") { self.expression_or_issue() } else { self.text() };
+            segments.push(Segment { span: start..self.at, kind });
+        }
+        segments
+    }
+
+    /// Reads up to the next `${` that is not escaped.
+    fn text(&mut self) -> SegmentKind {
+        let mut pieces = Vec::new();
+        let mut start = self.at;
+        loop {
+            let opening = find_opening(U::text(self.source), self.at);
+            let Some(escaped) = opening.filter(|&at| at > self.at && self.source[at - 1].byte() == b'$')
+            else {
+                self.at = opening.unwrap_or(self.source.len());
+                pieces.push(start..self.at);
+                return SegmentKind::Text(pieces);
+            };
+            pieces.push(start..escaped - 1);
+            start = escaped;
+            self.at = self.end_of_escaped_body(escaped + 2).unwrap_or(escaped + 2);
+        }
+    }
+
+    /// An escape covers its whole body if the braces there balance, at most one level deep.
+    fn end_of_escaped_body(&self, start: usize) -> Option<usize> {
+        let mut nested = false;
+        for (at, unit) in self.source.iter().enumerate().skip(start) {
+            match (unit.byte(), nested) {
+                (b'{', true) => return None,
+                (b'}', false) => return Some(at + 1),
+                (b'{' | b'}', _) => nested = !nested,
+                _ => {}
+            }
+        }
+        None
+    }
+
+    fn expression_or_issue(&mut self) -> SegmentKind {
+        let body = self.at;
+        if let Some(operands) = self.operands() {
+            return SegmentKind::Expression(operands);
+        }
+        self.at = body;
+        self.eat_while(|code| code != u32::from(b'}'));
+        self.eat(b"}");
+        SegmentKind::Issue
+    }
+
+    fn operands(&mut self) -> Option<Vec<Operand>> {
+        let mut operands = Vec::new();
+        loop {
+            operands.push(self.operand()?);
+            if self.eat(b"}") {
+                return Some(operands);
+            }
+            self.eat_while(is_space);
+            self.expect(b"??")?;
+            self.eat_while(is_space);
+        }
+    }
+
+    fn operand(&mut self) -> Option<Operand> {
+        let start = self.at;
+        match self.peek() {
+            b'"' => self.string()?,
+            b'-' | b'0'..=b'9' => self.number()?,
+            b'[' => self.expect(b"[]")?,
+            b'{' => self.expect(b"{}")?,
+            _ => {
+                let path = self.path(true)?;
+                let spelling = U::text(&self.source[path.span.clone()]);
+                if ![b"true".as_slice(), b"false", b"null"].map(Text::Latin1).contains(&spelling) {
+                    return Some(Operand::Path(path));
+                }
+            }
+        }
+        (self.at - start <= DEFAULT_MAX_SIZE).then_some(Operand::Literal(start..self.at))
+    }
+
+    /// A JSON string without `??` in it.
+    fn string(&mut self) -> Option<()> {
+        self.at += 1;
+        while !self.eat(b"\"") {
+            self.at = match self.peek() {
+                b'\\' => string::escape_at(self.source, self.at).ok()?.1,
+                b'?' if byte_at(self.source, self.at + 1) == b'?' => return None,
+                ..b' ' => return None,
+                _ => self.at + 1,
+            };
+        }
+        Some(())
+    }
+
+    /// A JSON number without an exponent.
+    fn number(&mut self) -> Option<()> {
+        self.eat(b"-");
+        let digit_count = if self.eat(b"0") { 1 } else { self.digits()?.len() };
+        if self.eat(b".") {
+            return self.digits().map(drop);
+        }
+        self.interpreter.converts_digits(digit_count).then_some(())
+    }
+
+    fn path(&mut self, indirection: bool) -> Option<Path> {
+        let start = self.at;
+        let mut steps = Vec::new();
+        loop {
+            steps.push((Step::Field(self.name()?), self.at));
+            if self.eat(b"[") {
+                let index = self.index(indirection)?;
+                self.expect(b"]")?;
+                steps.push((index, self.at));
+            }
+            if !self.eat(b".") {
+                return Some(Path { span: start..self.at, steps });
+            }
+        }
+    }
+
+    fn index(&mut self, indirection: bool) -> Option<Step> {
+        if indirection && self.eat(b"${") {
+            let path = self.path(false)?;
+            return self.expect(b"}").map(|()| Step::Indirect(path));
+        }
+        let digits = self.digits().filter(|digits| self.interpreter.converts_digits(digits.len()))?;
+        Some(Step::Index(index_from(self.source[digits].iter().map(|unit| unit.code() & 0xF))))
+    }
+
+    fn name(&mut self) -> Option<Range<usize>> {
+        let interpreter = self.interpreter;
+        matches!(self.peek(), b'a'..=b'z' | b'A'..=b'Z' | b'_').then(|| {
+            self.eat_while(|code| match u8::try_from(code) {
+                Ok(byte @ ..0x80) => byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'),
+                _ => interpreter.is_word(code),
+            })
+        })
+    }
+
+    fn digits(&mut self) -> Option<Range<usize>> {
+        Some(self.eat_while(|code| code.byte().is_ascii_digit())).filter(|digits| !digits.is_empty())
+    }
+
+    fn peek(&self) -> u8 {
+        byte_at(self.source, self.at)
+    }
+
+    fn eat(&mut self, word: &[u8]) -> bool {
+        self.expect(word).is_some()
+    }
+
+    fn expect(&mut self, word: &[u8]) -> Option<()> {
+        has_word_at(self.source, self.at, word).then(|| self.at += word.len())
+    }
+
+    fn eat_while(&mut self, wanted: impl Fn(u32) -> bool) -> Range<usize> {
+        let start = self.at;
+        self.at += self.source[start..].iter().take_while(|unit| wanted(unit.code())).count();
+        start..self.at
+    }
+}

@@ -1,0 +1,77 @@
+//! A scanned template. Every span counts characters of the source.
+
+use std::ops::Range;
+
+use crate::text::Text;
+
+/// The parts of the grammar that depend on the running Python.
+pub trait Interpreter {
+    /// Whether `\w` matches this character beyond ASCII.
+    fn is_word(&self, code: u32) -> bool;
+    /// The value of this character beyond ASCII, if `\d` matches it.
+    fn digit(&self, code: u32) -> Option<u32>;
+    /// Whether `int` converts this many digits.
+    fn converts_digits(&self, count: usize) -> bool;
+}
+
+/// A stretch of a template. Together, a template's segments cover it exactly.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Segment {
+    /// Where it stands, delimiters included.
+    pub span: Range<usize>,
+    /// What it is.
+    pub kind: SegmentKind,
+}
+
+/// The three things that a template is made of.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SegmentKind {
+    /// Plain text: these spans joined, which leave out the first `$` of each `$${`.
+    Text(Vec<Range<usize>>),
+    /// `${a ?? b}`: the first operand that exists.
+    Expression(Vec<Operand>),
+    /// A `${` that starts no expression, up to the next `}` or the end.
+    Issue,
+}
+
+/// One alternative of an expression.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Operand {
+    /// A JSON scalar, `[]` or `{}`.
+    Literal(Range<usize>),
+    /// A path into the context.
+    Path(Path),
+}
+
+/// The steps from the context to a value, each with the position where it ends.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Path {
+    /// Where it stands.
+    pub span: Range<usize>,
+    /// The first is always a field.
+    pub steps: Vec<(Step, usize)>,
+}
+
+/// One step of a path.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// A key of a mapping.
+    Field(Range<usize>),
+    /// An element of a list. An index that no list can reach is `usize::MAX`.
+    Index(usize),
+    /// An element whose index another path gives. That path has no such step of its own.
+    Indirect(Path),
+}
+
+/// Whether the template is one expression, perhaps followed by one newline.
+pub fn is_lone_expression(source: Text<'_>, segments: &[Segment]) -> bool {
+    segments.first().is_some_and(|first| {
+        matches!(first.kind, SegmentKind::Expression(_))
+            && [b"".as_slice(), b"\n"].map(Text::Latin1).contains(&source.slice(first.span.end..source.len()))
+    })
+}
+
+/// The index that these decimal digits spell.
+pub(super) fn index_from(digits: impl Iterator<Item = u32>) -> usize {
+    digits.fold(0, |index: usize, digit| index.saturating_mul(10).saturating_add(digit as usize))
+}

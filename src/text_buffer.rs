@@ -1,0 +1,59 @@
+//! A growing string that stays one byte wide for as long as it can.
+
+use smallvec::SmallVec;
+
+use crate::text::{Text, Unit};
+use crate::with_units;
+
+/// An allocation failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OutOfMemory;
+
+/// Text being put together. Short Latin-1 text never reaches the heap.
+#[derive(Default)]
+pub struct TextBuffer {
+    narrow: SmallVec<[u8; 192]>,
+    /// Holds the whole text instead of `narrow` once it is not empty.
+    wide: Vec<u32>,
+}
+
+impl TextBuffer {
+    /// Appends `text`.
+    #[inline]
+    pub fn push(&mut self, text: Text<'_>) -> Result<(), OutOfMemory> {
+        match text {
+            Text::Latin1(bytes) if self.wide.is_empty() => {
+                self.narrow.try_reserve(bytes.len()).map_err(|_| OutOfMemory)?;
+                self.narrow.extend_from_slice(bytes);
+                Ok(())
+            }
+            _ => self.push_wide(text),
+        }
+    }
+
+    /// Appends text that is all ASCII.
+    #[inline]
+    pub fn push_ascii(&mut self, ascii: &str) -> Result<(), OutOfMemory> {
+        debug_assert!(ascii.is_ascii());
+        self.push(Text::Latin1(ascii.as_bytes()))
+    }
+
+    /// Appends an integer in decimal.
+    #[inline]
+    pub fn push_integer(&mut self, integer: i64) -> Result<(), OutOfMemory> {
+        self.push_ascii(itoa::Buffer::new().format(integer))
+    }
+
+    fn push_wide(&mut self, text: Text<'_>) -> Result<(), OutOfMemory> {
+        self.wide.try_reserve(self.narrow.len() + text.len()).map_err(|_| OutOfMemory)?;
+        self.wide.extend(self.narrow.drain(..).map(u32::from));
+        with_units!(text, |units| self.wide.extend(units.iter().map(|unit| unit.code())));
+        Ok(())
+    }
+
+    /// Everything appended so far.
+    #[inline]
+    pub fn text(&self) -> Text<'_> {
+        if self.wide.is_empty() { Text::Latin1(&self.narrow) } else { Text::Ucs4(&self.wide) }
+    }
+}
