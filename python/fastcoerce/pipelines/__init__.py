@@ -1,0 +1,25 @@
+"""Types, coercions and conditions for pipelines, checked before they run and as data flows."""
+
+try:
+    from fastcoerce.pipelines._conditions import Condition
+    from fastcoerce.pipelines._diagnostics import Diagnostic, TypeValidationError
+    from fastcoerce.pipelines._linking import Step
+    from fastcoerce.pipelines._pipeline import Pipeline, load_pipeline
+    from fastcoerce.pipelines._registry import Compatibility, Registry
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        f"fastcoerce.pipelines needs {error.name}: install fastcoerce[pipelines], "
+        "which in a checkout is: pip install '.[pipelines]'",
+        name=error.name,
+    ) from error
+
+__all__ = [
+    "Compatibility",
+    "Condition",
+    "Diagnostic",
+    "Pipeline",
+    "Registry",
+    "Step",
+    "TypeValidationError",
+    "load_pipeline",
+]

@@ -1,0 +1,49 @@
+"""Problems with a pipeline or its values, one at a time and as an exception."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """One problem. `line` counts from 1 in the pipeline's YAML; what does not apply is `None`."""
+
+    message: str
+    line: int | None = None
+    severity: Literal["error", "warning"] = "error"
+    operation: str | None = None
+    field: str | None = None
+    expected: str | None = None
+    actual: str | None = None
+
+    def __str__(self) -> str:
+        return self.message if self.line is None else f"line {self.line}: {self.message}"
+
+
+class TypeValidationError(ValueError):
+    """A value or a connection has the wrong type.
+
+    `message` and `diagnostics` have every problem. The other attributes describe the first that is a
+    mismatch of types.
+    """
+
+    def __init__(self, message: str, diagnostics: Sequence[Diagnostic] = ()) -> None:
+        super().__init__(message)
+        self.message = message
+        self.diagnostics = tuple(diagnostics)
+        first = min(
+            self.diagnostics, key=lambda problem: problem.expected is None, default=Diagnostic(message)
+        )
+        self.operation = first.operation
+        self.field = first.field
+        self.expected = first.expected
+        self.actual = first.actual
+
+
+def raise_any(problems: Sequence[Diagnostic]) -> None:
+    """Raises one error for all of `problems`, if there are any."""
+    if problems:
+        raise TypeValidationError("\n".join(map(str, problems)), problems)

@@ -1,0 +1,119 @@
+"""YAML as a tree whose every node knows its line."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.composer import MaxDepthExceededError
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, ScalarNode
+from ruamel.yaml.reader import ReaderError
+
+from fastcoerce._wording import clip, excerpt
+
+MAX_CHARACTERS = 1024 * 1024
+MAX_DEPTH = 64
+MAX_ALIASED_NODES = 100_000
+
+_STANDARD_TAG = "tag:yaml.org,2002:"
+
+
+class YamlError(Exception):
+    def __init__(self, message: str, line: int) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+@dataclass(frozen=True)
+class Node:
+    """A scalar, a list of nodes or a dict of nodes. A mapping's value has the line of its key."""
+
+    value: Any
+    line: int
+
+    def plain(self) -> Any:
+        if isinstance(self.value, dict):
+            return {key: node.plain() for key, node in self.value.items()}
+        return [node.plain() for node in self.value] if isinstance(self.value, list) else self.value
+
+
+def load(text: str) -> Node:
+    if len(text) > MAX_CHARACTERS:
+        raise YamlError(f"the pipeline has {len(text)} characters; the limit is {MAX_CHARACTERS}", 1)
+    yaml = YAML(typ="safe", pure=True)
+    yaml.max_depth = MAX_DEPTH
+    yaml.composer.warn_double_anchors = False
+    try:
+        root = yaml.compose(text)
+    except MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        reason = "; ".join(filter(None, [error.context, error.problem]))
+        if isinstance(error, MaxDepthExceededError):
+            reason = f"nested deeper than {MAX_DEPTH} levels"
+        raise YamlError(f"invalid YAML: {clip(reason)}", mark.line + 1 if mark else 1) from None
+    except ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise YamlError(f"invalid YAML: the character U+{error.character:04X} is not allowed", line) from None
+    except (YAMLError, ValueError, AssertionError, OverflowError) as error:
+        raise YamlError(f"invalid YAML: {clip(str(error))}", 1) from None
+    return Node(None, 1) if root is None else _Builder(yaml).build(root)
+
+
+class _Builder:
+    """Writes aliases out, within a budget."""
+
+    def __init__(self, yaml: YAML) -> None:
+        self._constructor = yaml.constructor
+        self._open: list[int] = []
+        self._seen: set[int] = set()
+        self._aliased = 0
+
+    def build(self, source: Any) -> Node:
+        line = source.start_mark.line + 1
+        if id(source) in self._open:
+            raise YamlError("a YAML alias is cyclic: it refers to a node that contains it", line)
+        self._aliased += id(source) in self._seen
+        self._seen.add(id(source))
+        if self._aliased > MAX_ALIASED_NODES:
+            raise YamlError(f"YAML aliases expand to more than {MAX_ALIASED_NODES} nodes", line)
+        if len(self._open) > MAX_DEPTH:
+            raise YamlError(f"YAML aliases nest deeper than {MAX_DEPTH} levels", line)
+        if isinstance(source, ScalarNode):
+            return Node(self._scalar(source, line), line)
+        if source.tag not in (f"{_STANDARD_TAG}map", f"{_STANDARD_TAG}seq"):
+            raise YamlError(f"the YAML tag {excerpt(source.tag)} is not supported", line)
+        self._open.append(id(source))
+        value = (
+            self._mapping(source) if isinstance(source, MappingNode) else list(map(self.build, source.value))
+        )
+        self._open.pop()
+        return Node(value, line)
+
+    def _scalar(self, source: ScalarNode, line: int) -> object:
+        try:
+            return self._constructor.construct_object(source, deep=True)
+        except (YAMLError, ValueError, LookupError, AttributeError, OverflowError):
+            kind = str(source.tag).removeprefix(_STANDARD_TAG)
+            raise YamlError(
+                f"invalid YAML: cannot read {excerpt(source.value)} as {clip(kind)}", line
+            ) from None
+
+    def _mapping(self, source: MappingNode) -> dict[str, Node]:
+        own: dict[str, Node] = {}
+        merged: dict[str, Node] = {}
+        for key, value in source.value:
+            line, built = key.start_mark.line + 1, self.build(value)
+            if not isinstance(key, ScalarNode):
+                raise YamlError("a key must be a name", line)
+            if key.tag == f"{_STANDARD_TAG}merge":
+                for mapping in built.value if isinstance(built.value, list) else [built]:
+                    if not isinstance(mapping.value, dict):
+                        raise YamlError("only mappings can be merged with <<", line)
+                    merged = mapping.value | merged
+            elif key.value in own:
+                raise YamlError(f"the key {excerpt(key.value)} appears twice", line)
+            else:
+                own[key.value] = Node(built.value, line)
+        return merged | own
