@@ -5,6 +5,7 @@
 pub mod cache;
 pub mod guard;
 pub mod json;
+pub mod schema;
 pub mod template;
 pub mod text;
 pub mod text_buffer;

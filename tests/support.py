@@ -64,7 +64,7 @@ def run_python(*arguments, **options):
     """The stdout of another interpreter, which must end well and say nothing on stderr."""
     options = {"capture_output": True, "encoding": "utf-8", "timeout": 300} | options
     result = subprocess.run([sys.executable, *map(str, arguments)], **options)
-    assert (result.returncode, result.stderr) == (0, "")
+    assert (result.returncode, result.stderr) == (0, ""), f"status {result.returncode}\n{result.stderr}"
     return result.stdout
 
 

@@ -2,12 +2,14 @@
 
 from fastcoerce._core import (
     DEFAULT_MAX_JSON_SIZE,
+    Coercer,
     Params,
     Resolution,
     __version__,
     batch_items,
     cache_clear,
     cache_configure,
+    coerce_args,
     coerce_declared,
     diagnose_json,
     extract_json,
@@ -25,13 +27,18 @@ from fastcoerce._core import (
 # `typing` alone takes longer to import than the whole core, so names that need it load on first use.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from fastcoerce._errors import TemplateError
-    from fastcoerce._records import CacheInfo, JsonProblem, Segment, cache_info
+    from fastcoerce._errors import CoercionError, SchemaError, TemplateError
+    from fastcoerce._records import CacheInfo, Change, Fault, JsonProblem, Report, Segment, cache_info
     from fastcoerce._script_output import merge_script_output
 else:
     _LAZY = {
         "CacheInfo": "_records",
+        "Change": "_records",
+        "CoercionError": "_errors",
+        "Fault": "_records",
         "JsonProblem": "_records",
+        "Report": "_records",
+        "SchemaError": "_errors",
         "Segment": "_records",
         "TemplateError": "_errors",
         "cache_info": "_records",
@@ -51,9 +58,15 @@ else:
 __all__ = [
     "DEFAULT_MAX_JSON_SIZE",
     "CacheInfo",
+    "Change",
+    "Coercer",
+    "CoercionError",
+    "Fault",
     "JsonProblem",
     "Params",
+    "Report",
     "Resolution",
+    "SchemaError",
     "Segment",
     "TemplateError",
     "__version__",
@@ -61,6 +74,7 @@ __all__ = [
     "cache_clear",
     "cache_configure",
     "cache_info",
+    "coerce_args",
     "coerce_declared",
     "diagnose_json",
     "extract_json",

@@ -1,10 +1,11 @@
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, final
 
-from fastcoerce._records import JsonProblem, Segment
+from fastcoerce._records import JsonProblem, Report, Segment
 
 __all__ = [
     "DEFAULT_MAX_JSON_SIZE",
+    "Coercer",
     "Deferred",
     "Params",
     "Resolution",
@@ -13,6 +14,7 @@ __all__ = [
     "cache_clear",
     "cache_configure",
     "cache_figures",
+    "coerce_args",
     "coerce_declared",
     "diagnose_json",
     "extract_json",
@@ -20,6 +22,7 @@ __all__ = [
     "for_display",
     "has_templates",
     "is_simple_template",
+    "json_text",
     "lookup",
     "parse_json_or_original",
     "parse_or_defer",
@@ -28,6 +31,7 @@ __all__ = [
     "scan",
     "try_parse_json",
     "walk_or_defer",
+    "why_missing",
 ]
 
 __version__: str
@@ -80,6 +84,19 @@ class Params:
     def resolve_batch(
         self, /, items: str | list[Any], context: Mapping[str, Any], *, alias: str = "item"
     ) -> list[dict[str, Any]]: ...
+
+@final
+class Coercer:
+    def __new__(
+        cls, schema: Mapping[str, Any] | bool | type, *, lenient: Collection[str] = ()
+    ) -> Coercer: ...
+    def coerce(self, /, arguments: object) -> Any: ...
+    def explain(self, /, arguments: object) -> Report: ...
+    def __getnewargs_ex__(self, /) -> tuple[tuple[Any], dict[str, Any]]: ...
+
+def coerce_args(arguments: object, schema: Mapping[str, Any] | bool | type) -> Any: ...
+def json_text(value: object) -> str: ...
+def why_missing(path: str, context: Mapping[str, Any]) -> str: ...
 
 class Deferred(Exception): ...
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from fastcoerce._records import JsonProblem
+from fastcoerce._records import Fault, JsonProblem
 
 
 class TemplateError(ValueError):
@@ -32,3 +32,31 @@ class TemplateError(ValueError):
         """The nearest key that exists there."""
         self.problem = problem
         """Why a string on the way is not JSON."""
+
+
+class CoercionError(ValueError):
+    """A value could not be converted. Its message is fit to be sent back to a model."""
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        errors: tuple[Fault, ...] = (),
+        note: str = "",
+        source: str | None = None,
+        target: str | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.message = message
+        self.errors = errors
+        """From a `Coercer`: what is wrong with the arguments as they came."""
+        self.note = note
+        """From a `Coercer`: what was still wrong after converting all that could be converted."""
+        self.source = source
+        """From a `Registry`: the type that the value had."""
+        self.target = target
+        """From a `Registry`: the type that it was to become."""
+
+
+class SchemaError(ValueError):
+    """A JSON Schema is invalid, refers to something outside itself, or never ends."""

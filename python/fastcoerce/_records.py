@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from fastcoerce._core import cache_figures
+from fastcoerce._wording import clip, excerpt
 
 ProblemKind = Literal[
     "not_text",
@@ -53,6 +54,47 @@ class Segment(NamedTuple):
     kind: SegmentKind
     text: str
     span: tuple[int, int]
+
+
+class Change(NamedTuple):
+    """One value that coercion converted, or with `drop_empty` dropped, at a JSON Pointer."""
+
+    pointer: str
+    before: Any
+    after: Any
+    dropped: bool = False
+
+    def __str__(self) -> str:
+        after = "dropped" if self.dropped else excerpt(self.after)
+        return f"{_place(self.pointer)}: {excerpt(self.before)} -> {after}"
+
+
+class Fault(NamedTuple):
+    """One way in which arguments, as they came, break their schema.
+
+    `keyword` is the schema's keyword. `note` says what converting the value came to, if it was tried.
+    """
+
+    pointer: str
+    keyword: str
+    message: str
+    note: str = ""
+
+    def __str__(self) -> str:
+        return f"{_place(self.pointer)}: {self.message}" + (f" ({self.note})" if self.note else "")
+
+
+class Report(NamedTuple):
+    """What `Coercer.coerce` does with some arguments. If it refuses, `value` is them as they came."""
+
+    ok: bool
+    value: Any
+    changes: tuple[Change, ...]
+    errors: tuple[Fault, ...]
+
+
+def _place(pointer: str) -> str:
+    return clip(pointer) or "(root)"
 
 
 def cache_info() -> CacheInfo:

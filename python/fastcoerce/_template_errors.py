@@ -58,6 +58,10 @@ def unresolved(
     )
 
 
+def reason(facts: tuple[Any, ...] | None) -> str:
+    return _why(Miss._make(facts), ()).text if facts else ""
+
+
 def wrong_type(place: Place, source: object, declared: str, value: object) -> TemplateError:
     template = source if isinstance(source, str) else ""
     value, problem = _unfolded(value)

@@ -39,3 +39,11 @@ def listed(names: Iterable[object]) -> str:
     names = list(names)
     more = f" and {len(names) - _LISTED_NAMES} more" if len(names) > _LISTED_NAMES else ""
     return ", ".join(map(excerpt, names[:_LISTED_NAMES])) + more
+
+
+def unknown(what: str, name: object, known: Iterable[object]) -> str:
+    """Says that `name` is no known `what`, and what may have been meant."""
+    known = list(known)
+    suggestion = nearest(str(name), known)
+    advice = f"did you mean {suggestion!r}?" if suggestion else f"known: {listed(known) or 'none'}"
+    return f"unknown {what} {excerpt(name)} ({advice})"

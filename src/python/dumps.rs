@@ -27,6 +27,14 @@ impl Unwritable {
     }
 }
 
+/// `json.dumps(value, ensure_ascii=False)`, at any depth that the parser accepts.
+#[pyfunction]
+pub fn json_text<'py>(value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyString>> {
+    let json =
+        dumps(value, false)?.map_err(|unwritable| PyValueError::new_err(unwritable.describe("the value")))?;
+    Ok(ffi::string(value.py(), json.text())?)
+}
+
 /// The text of `json.dumps(value, ensure_ascii=ensure_ascii)`.
 pub fn dumps(value: &Bound<'_, PyAny>, ensure_ascii: bool) -> PyResult<Result<TextBuffer, Unwritable>> {
     let (mut out, mut trail, mut pace) = (TextBuffer::default(), Trail::default(), Pace::default());
@@ -85,10 +93,9 @@ fn write_scalar(out: &mut TextBuffer, value: &Bound<'_, PyAny>, ensure_ascii: bo
     } else if let Ok(integer) = value.cast::<PyInt>() {
         match ffi::integer_value(integer) {
             Some(small) => out.push_integer(small)?,
-            None => match ffi::integer_digits(integer).map_err(PyErr::from) {
-                Ok(digits) => out.push(ffi::text(&digits)?)?,
-                Err(error) if error.is_instance_of::<PyValueError>(value.py()) => return Ok(false),
-                Err(error) => return Err(error),
+            None => match ffi::integer_digits(integer)? {
+                Some(digits) => out.push(ffi::text(&digits)?)?,
+                None => return Ok(false),
             },
         }
     } else if let Ok(float) = value.cast::<PyFloat>() {

@@ -3,14 +3,16 @@
 //! Each function is safe to call, and reports a failed allocation as an error where `PyO3`'s own
 //! constructors would panic. A `Python` token or a `Bound` proves that the thread is attached.
 
+use std::cell::RefCell;
 use std::ffi::CString;
 use std::{ptr, slice};
 
-use pyo3::exceptions::PyMemoryError;
+use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::string::PyStringData;
-use pyo3::types::{PyDict, PyList, PyString, PyTuple};
+use pyo3::types::{PyBool, PyDict, PyInt, PyList, PyString, PyTuple};
 use pyo3::{Borrowed, ffi};
+use smallvec::SmallVec;
 
 use crate::json::ErrorKind;
 use crate::text::{Text, Unit};
@@ -139,17 +141,21 @@ pub fn long_integer<'py>(py: Python<'py>, digits: &str) -> Made<Bound<'py, PyAny
 
 /// The value of an `int` or of a subclass's instance, if it fits. Runs no Python code.
 #[inline(always)]
-pub fn integer_value(integer: &Bound<'_, pyo3::types::PyInt>) -> Option<i64> {
+pub fn integer_value(integer: &Bound<'_, PyInt>) -> Option<i64> {
     let mut overflow = 0;
     // SAFETY: given an `int`, the call can only fail by overflow, which it reports without raising.
     let value = unsafe { ffi::PyLong_AsLongLongAndOverflow(integer.as_ptr(), &raw mut overflow) };
     (overflow == 0).then_some(value)
 }
 
-/// The decimal digits of an `int`, whatever its class does with `__repr__`.
-pub fn integer_digits<'py>(integer: &Bound<'py, pyo3::types::PyInt>) -> Made<Bound<'py, PyString>> {
+/// The decimal digits of an `int`, whatever its class does with `__repr__`, unless it has more than
+/// Python will write.
+pub fn integer_digits<'py>(integer: &Bound<'py, PyInt>) -> PyResult<Option<Bound<'py, PyString>>> {
     // SAFETY: the call returns a new string or null.
-    unsafe { owned(integer.py(), ffi::PyNumber_ToBase(integer.as_ptr(), 10)) }
+    match unsafe { owned(integer.py(), ffi::PyNumber_ToBase(integer.as_ptr(), 10)) }.map_err(PyErr::from) {
+        Err(error) if error.is_instance_of::<PyValueError>(integer.py()) => Ok(None),
+        digits => digits.map(Some),
+    }
 }
 
 /// A `float`.
@@ -173,7 +179,7 @@ pub fn verdict(found: bool, value: Bound<'_, PyAny>) -> Made<Bound<'_, PyTuple>>
     // SAFETY: the tuple is new and has two empty slots, each of which takes over one reference.
     unsafe {
         let pair = owned::<PyTuple>(py, ffi::PyTuple_New(2))?;
-        ffi::PyTuple_SET_ITEM(pair.as_ptr(), 0, pyo3::types::PyBool::new(py, found).to_owned().into_ptr());
+        ffi::PyTuple_SET_ITEM(pair.as_ptr(), 0, PyBool::new(py, found).to_owned().into_ptr());
         ffi::PyTuple_SET_ITEM(pair.as_ptr(), 1, value.into_ptr());
         Ok(pair)
     }
@@ -181,11 +187,7 @@ pub fn verdict(found: bool, value: Bound<'_, PyAny>) -> Made<Bound<'_, PyTuple>>
 
 /// A list of `len` items. `item` runs no Python code, which could meet the list half filled.
 #[inline(always)]
-pub fn list<'py>(
-    py: Python<'py>,
-    len: usize,
-    mut item: impl FnMut() -> Py<PyAny>,
-) -> Made<Bound<'py, PyList>> {
+pub fn list(py: Python<'_>, len: usize, mut item: impl FnMut() -> Py<PyAny>) -> Made<Bound<'_, PyList>> {
     // SAFETY: the list is new and has `len` empty slots, each of which takes over one reference.
     // Should `item` panic, a list with empty slots is still safe to free.
     unsafe {
@@ -288,6 +290,36 @@ pub fn dict_next<'py>(
 pub fn is_last_reference(object: &Py<PyString>) -> bool {
     // SAFETY: the object is alive. Without the GIL the count may be stale, which callers allow for.
     unsafe { ffi::Py_REFCNT(object.as_ptr()) == 1 }
+}
+
+/// Keeps objects alive, by number, for as long as it lives.
+#[derive(Default)]
+pub struct Held<'py>(RefCell<SmallVec<[Bound<'py, PyAny>; 64]>>);
+
+impl<'py> Held<'py> {
+    /// Takes over `object`, and returns its number.
+    #[inline(always)]
+    pub fn keep(&self, object: Bound<'py, PyAny>) -> Made<u32> {
+        let mut objects = self.0.borrow_mut();
+        objects.try_reserve(1).map_err(|_| Raised)?;
+        objects.push(object);
+        u32::try_from(objects.len() - 1).map_err(|_| Raised)
+    }
+
+    /// Takes over `string`, and returns its characters and its number.
+    #[inline(always)]
+    pub fn keep_text<'a>(&'a self, string: Bound<'py, PyString>) -> Made<(Text<'a>, u32)> {
+        // SAFETY: the characters are in the string object, which never moves. No method releases an
+        // object, so it outlives every borrow of `self`; if it is not kept, the text is not returned.
+        let characters = unsafe { std::mem::transmute::<Text<'_>, Text<'a>>(text(&string)?) };
+        Ok((characters, self.keep(string.into_any())?))
+    }
+
+    /// The object that was given this number.
+    #[inline(always)]
+    pub fn get(&self, number: u32) -> Bound<'py, PyAny> {
+        self.0.borrow()[number as usize].clone()
+    }
 }
 
 /// Keeps the collector from running until it is dropped.

@@ -2,6 +2,7 @@
 
 mod blueprint;
 mod build;
+mod coercer;
 mod deferring;
 mod document;
 mod dumps;
@@ -15,17 +16,21 @@ mod tree;
 #[pyo3::pymodule(gil_used = false)]
 mod _core {
     #[pymodule_export]
+    use super::coercer::{Coercer, coerce_args};
+    #[pymodule_export]
     use super::deferring::{parse_or_defer, resolve_or_defer, walk_or_defer};
     #[pymodule_export]
     use super::document::cache::{cache_clear, cache_configure, cache_figures};
+    #[pymodule_export]
+    use super::dumps::json_text;
     #[pymodule_export]
     use super::host::Deferred;
     #[pymodule_export]
     use super::parse::{diagnose_json, parse_json_or_original, try_parse_json};
     #[pymodule_export]
     use super::steps::{
-        declared::coerce_declared, display::for_display, extract::extract_json, items::batch_items,
-        params::Params,
+        declared::coerce_declared, display::for_display, explain::why_missing, extract::extract_json,
+        items::batch_items, params::Params,
     };
     #[pymodule_export]
     use super::template::inspect::{extract_variables, has_templates, is_simple_template, scan};

@@ -245,7 +245,7 @@ impl<'py> TreeCopy<'py> {
     pub fn put(&mut self, value: Bound<'py, PyAny>) -> PyResult<()> {
         match self.trail.innermost().map(|children| (&children.container, children.key(), children.index())) {
             Some((Container::Dict(dict), Some(key), _)) => {
-                ffi::dict_set(dict, key.as_unbound(), value.as_unbound())?
+                ffi::dict_set(dict, key.as_unbound(), value.as_unbound())?;
             }
             Some((Container::List(list), _, index)) => list.set_item(index, value)?,
             _ => self.root = value,

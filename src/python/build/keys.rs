@@ -42,6 +42,7 @@ impl Default for KeyCache {
 }
 
 /// A table that is never on the stack, which may be small.
+#[allow(clippy::unnecessary_box_returns)]
 pub fn table<T: Default, const N: usize>() -> Box<[T; N]> {
     let slots: Box<[T]> = std::iter::repeat_with(T::default).take(N).collect();
     slots.try_into().unwrap_or_else(|_| unreachable!("there are N slots"))

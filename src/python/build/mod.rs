@@ -117,6 +117,15 @@ impl<'py> Builder<'py, '_, '_> {
         Ok(())
     }
 
+    /// Adds a key that has no escapes left to undo.
+    #[inline]
+    pub fn decoded_key(&mut self, key: Text<'_>) -> Flow {
+        with_units!(key, |units| {
+            let ascii = units.iter().all(|unit| matches!(unit.byte(), 1..0x80));
+            self.key(units, RawString { start: 0, end: units.len(), shrinkage: 0, ascii })
+        })
+    }
+
     /// Removes the value that was finished last.
     pub fn take(&mut self) -> Option<Bound<'py, PyAny>> {
         self.workspace.stack.pop().map(|value| value.into_bound(self.py))

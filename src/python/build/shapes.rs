@@ -53,6 +53,7 @@ impl Shapes {
     }
 
     #[inline(always)]
+    #[allow(clippy::cast_possible_truncation)] // Only the top bits are left.
     fn prototype(&mut self, py: Python<'_>, members: &[Member]) -> Made<Option<&Py<PyDict>>> {
         if !(1..=MOST_KEYS).contains(&members.len()) {
             return Ok(None);
@@ -83,9 +84,9 @@ impl Shape {
         (self.keys, self.prototype) = Default::default();
         let prototype = ffi::dict(py)?;
         for [key, _] in members {
-            match key.bind(py).cast::<PyString>() {
+            match key.bind(py).cast_exact::<PyString>() {
                 Ok(name) if ffi::text(name)?.len() <= LONGEST_KEY => {
-                    ffi::dict_set(&prototype, key, &py.None())?
+                    ffi::dict_set(&prototype, key, &py.None())?;
                 }
                 _ => return Ok(()),
             }

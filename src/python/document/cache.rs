@@ -15,7 +15,7 @@ use super::{Document, SHORTEST_CACHED};
 use crate::cache::{Entry, SharedCache};
 use crate::json::tape::ROOT;
 use crate::python::host::DIGIT_LIMIT;
-use crate::python::{ffi, template};
+use crate::python::{coercer, ffi, template};
 use crate::with_units;
 
 static DOCUMENTS: SharedCache<Document> = SharedCache::new(128 * 1024 * 1024);
@@ -84,12 +84,13 @@ pub fn cache_figures() -> (u64, u64, usize, usize, usize) {
     (figures.hits, figures.misses, figures.entries, figures.bytes, figures.max_bytes)
 }
 
-/// Let go of every cached string and compiled template, and reset the hit and miss counts.
+/// Let go of every cached string, template and schema, and reset the hit and miss counts.
 #[pyfunction]
 pub fn cache_clear() {
     DOCUMENTS.clear();
     SEEN_ONCE.iter().for_each(|seen| seen.store(0, Ordering::Relaxed));
     template::compile::forget_all();
+    coercer::forget_all();
 }
 
 /// Set the cache's budget in bytes, evicting at once what no longer fits. 0 switches it off.

@@ -1,13 +1,16 @@
 //! Gathers the facts for a `TemplateError`. `fastcoerce._template_errors` puts them into words.
 
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyString, PyTuple};
 
 use super::declared::Declared;
+use crate::python::ffi;
 use crate::python::host::{self, Voice};
 use crate::python::template::compile::{Operand, Path, Step, Template};
 use crate::python::template::render::Gap;
+use crate::python::template::resolve::raw_path;
 use crate::python::template::walk::Scope;
+use crate::text::Text;
 
 const WORDING: &str = "_template_errors";
 
@@ -40,7 +43,7 @@ impl Place<'_> {
         let mut misses = Vec::new();
         for operand in &expression.operands {
             if let Operand::Path(path) = operand {
-                misses.extend(miss(template, path, &scope)?);
+                misses.extend(miss(ffi::text(template.source.bind(py))?, path, &scope)?);
             }
         }
         let written = template.excerpt(py, expression.span.clone())?;
@@ -71,12 +74,19 @@ impl Place<'_> {
     }
 }
 
+/// Say why `lookup` finds nothing at `path`.
+#[pyfunction]
+pub fn why_missing<'py>(
+    path: &Bound<'py, PyString>,
+    context: &Bound<'py, PyAny>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let miss =
+        miss(ffi::text(path)?, &raw_path(path)?, &Scope { voice: Voice::Silent, ..Scope::new(context) })?;
+    host::call(path.py(), WORDING, "reason", (miss,))
+}
+
 /// The path, the part of it that worked, the segment that failed, what that asked for, and of what.
-fn miss<'py>(
-    template: &Template,
-    path: &Path,
-    scope: &Scope<'_, 'py>,
-) -> PyResult<Option<Bound<'py, PyTuple>>> {
+fn miss<'py>(source: Text<'_>, path: &Path, scope: &Scope<'_, 'py>) -> PyResult<Option<Bound<'py, PyTuple>>> {
     let py = scope.context.py();
     // A context that changes as it is read may no longer fail.
     let Err(failed) = scope.walk(&path.steps)? else { return Ok(None) };
@@ -86,10 +96,10 @@ fn miss<'py>(
         Step::Index(index) => index.into_pyobject(py)?.into_any(),
         Step::Indirect(inner) => match scope.walk(&inner.steps)? {
             Ok(index) => index,
-            Err(_) => return miss(template, inner, scope),
+            Err(_) => return miss(source, inner, scope),
         },
     };
-    let between = |from: usize, to: usize| template.excerpt(py, path.bounds[from]..path.bounds[to]);
+    let between = |from: usize, to: usize| ffi::string(py, source.slice(path.bounds[from]..path.bounds[to]));
     let facts =
         (between(0, path.steps.len())?, between(0, failed)?, between(failed, failed + 1)?, key, holder);
     facts.into_pyobject(py).map(Some)

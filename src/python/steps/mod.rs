@@ -2,7 +2,7 @@
 
 pub mod declared;
 pub mod display;
-mod explain;
+pub mod explain;
 pub mod extract;
 pub mod items;
 pub mod params;

@@ -58,15 +58,20 @@ impl Params {
             let inline = trail.levels().len() > 1;
             Ok(Some(Hole { template: Template::new(source)?, location: location(trail), inline }))
         })?;
-        let mut typed = Vec::new();
+        let mut conversions = Vec::new();
         for (name, type_name) in types.iter().flatten() {
             let declared = type_name.extract::<Option<&str>>()?.and_then(Declared::from_name);
             let (Some(declared), Some(value)) = (declared, params.get_item(&name)?) else { continue };
             let lone = template_source(&value)?.map(Template::new).transpose()?.is_some_and(|it| it.lone);
             let location = name.to_string();
-            typed.push(Typed { name: name.unbind(), location, declared, lone: lone.then(|| value.unbind()) });
+            conversions.push(Typed {
+                name: name.unbind(),
+                location,
+                declared,
+                lone: lone.then(|| value.unbind()),
+            });
         }
-        Ok(Self { blueprint, typed: typed.into(), types: types.map(Bound::unbind) })
+        Ok(Self { blueprint, typed: conversions.into(), types: types.map(Bound::unbind) })
     }
 
     /// Return the parameters with every template resolved, or raise `TemplateError`.

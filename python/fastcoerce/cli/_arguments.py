@@ -1,0 +1,111 @@
+"""The command's arguments and help."""
+
+from __future__ import annotations
+
+import argparse
+
+from fastcoerce._core import DEFAULT_MAX_JSON_SIZE, __version__
+
+_LENIENT = ("wrap_scalars", "drop_empty", "stringify", "yes_no", "enum_case", "python_literals")
+
+_EXAMPLES = {
+    "parse": ["fastcoerce parse out.json --path 'items[0].id'"],
+    "render": ["fastcoerce render params.json --context context.json --items '${fetch.stdout.items}'"],
+    "coerce": [
+        """echo '{"timeout": "180000"}' | fastcoerce coerce --schema tool.json --explain""",
+        "fastcoerce coerce --schema tool.json --lines calls.jsonl",
+    ],
+    "check": ["fastcoerce check pipeline.yaml", "fastcoerce check pipeline.yaml --mermaid"],
+    "pflow": ["fastcoerce pflow workflow.pflow.md"],
+}
+_FOOTER = """
+No FILE, or -, is standard input. Files may be UTF-8 or UTF-16, with or without a BOM.
+Exit status: 0, 1 for bad data, 2 for bad usage."""
+
+
+def parse_arguments(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="fastcoerce",
+        description="Parse, resolve and coerce the values that steps pass as text.",
+        epilog=_epilog([example for examples in _EXAMPLES.values() for example in examples]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"fastcoerce {__version__}")
+    _add_max_size(parser, DEFAULT_MAX_JSON_SIZE)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        own = commands.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            epilog=_epilog(_EXAMPLES[name]),
+            formatter_class=parser.formatter_class,
+        )
+        _add_max_size(own, argparse.SUPPRESS)
+        return own
+
+    parse = command("parse", "print a file's value as JSON, or say why it is not JSON")
+    parse.add_argument("file", nargs="?", default="-", metavar="FILE")
+    parse.add_argument("--path", help="print only the value at this path, such as a.b[0]")
+
+    render = command("render", "resolve the ${...} templates in a step's parameters")
+    render.add_argument(
+        "params", metavar="PARAMS", help="a file that holds a JSON object, or the object itself"
+    )
+    render.add_argument(
+        "--context", required=True, metavar="FILE", help="a JSON object for paths to start from"
+    )
+    render.add_argument(
+        "--items", metavar="TEMPLATE", help="resolve once for each item of this list, a line each"
+    )
+
+    coerce = command("coerce", "make tool arguments fit a JSON Schema")
+    coerce.add_argument("file", nargs="?", default="-", metavar="FILE")
+    coerce.add_argument("--schema", required=True, metavar="FILE")
+    coerce.add_argument("--lines", action="store_true", help="read JSON Lines; report a bad line and go on")
+    coerce.add_argument("--explain", action="store_true", help="list each change on stderr")
+    coerce.add_argument(
+        "--lenient",
+        action="append",
+        default=[],
+        choices=_LENIENT,
+        metavar="NAME",
+        help=f"also allow one of: {', '.join(_LENIENT)}",
+    )
+
+    check = command("check", "check a pipeline's YAML and the types of its connections")
+    check.add_argument("file", nargs="?", default="-", metavar="PIPELINE.yaml")
+    form = check.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print the diagnostics and types as JSON")
+    form.add_argument(
+        "--mermaid", action="store_true", help="draw the pipeline, with its types and lossy edges"
+    )
+
+    commands.add_parser("pflow", help="run pflow's own command, faster")
+    options = parser.parse_args(arguments)
+    if options.command == "pflow":
+        parser.error("pflow takes none of fastcoerce's options, so it must come first")
+    if [getattr(options, name, None) for name in ("file", "params", "context", "schema")].count("-") > 1:
+        parser.error("only one of the files can be standard input")
+    return options
+
+
+def _epilog(examples: list[str]) -> str:
+    return "\n  ".join(["examples:", *examples]) + "\n" + _FOOTER
+
+
+def _add_max_size(parser: argparse.ArgumentParser, default: object) -> None:
+    parser.add_argument(
+        "--max-size",
+        type=_size,
+        default=default,
+        metavar="N",
+        help=f"the most characters in a file, or in a line with --lines (default: {DEFAULT_MAX_JSON_SIZE})",
+    )
+
+
+def _size(text: str) -> int:
+    if not (text.isascii() and text.isdigit()):
+        raise argparse.ArgumentTypeError(f"expected a number of characters, not {text!r}")
+    return int(text)

@@ -1,0 +1,209 @@
+//! Mirrors Python values as the nodes that the schema code works on, and back.
+
+use bumpalo::Bump;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyFloat, PyInt, PyMapping, PyString};
+use smallvec::SmallVec;
+
+use crate::json::{ErrorKind, Sink};
+use crate::python::build::with_builder;
+use crate::python::ffi::{self, Held, Raised};
+use crate::python::host::Pace;
+use crate::python::tree::{Container, Trail, plain_dict};
+use crate::schema::pointer_segment;
+use crate::schema::value::{Handle, Kind, Member, Node};
+use crate::text::Text;
+
+/// A value that JSON cannot express.
+pub struct NotJson {
+    pub pointer: String,
+    pub message: String,
+}
+
+/// The nodes of one call, and the Python objects that they mirror.
+pub struct Snapshot<'py> {
+    pub arena: Bump,
+    held: Held<'py>,
+}
+
+impl<'py> Snapshot<'py> {
+    #[inline]
+    pub fn new() -> Self {
+        // Enough for a typical call, in a block that the allocator keeps at hand.
+        Self { arena: Bump::with_capacity(4000), held: Held::default() }
+    }
+
+    /// Mirrors `root`. Floats that are not finite are refused if `finite` is set.
+    pub fn take<'a>(
+        &'a self,
+        root: &Bound<'py, PyAny>,
+        finite: bool,
+    ) -> PyResult<Result<&'a Node<'a>, NotJson>> {
+        let (mut trail, mut pace) = (Trail::default(), Pace::default());
+        // The children so far of each open container, and for each container where they start.
+        let mut children = SmallVec::<[Member<'a>; 32]>::new();
+        let mut open = SmallVec::<[(usize, Handle); 8]>::new();
+        let mut value = root.clone();
+        loop {
+            pace.step(root.py())?;
+            let mut finished = match self.scalar(value, finite)? {
+                Ok(node) => Some(node),
+                Err(value) => {
+                    let Some(container) = container_of(&value)? else {
+                        return not_json(&trail, unfit(&value)?);
+                    };
+                    open.push((children.len(), self.held.keep(value.clone())?));
+                    if let Err(nesting) = trail.enter(value, container) {
+                        return Ok(Err(NotJson {
+                            pointer: String::new(),
+                            message: nesting.describe("the value"),
+                        }));
+                    }
+                    None
+                }
+            };
+            value = loop {
+                let Some(level) = trail.innermost() else {
+                    return Ok(Ok(finished.expect("the root is finished")));
+                };
+                if let Some(value) = finished {
+                    let (key, key_handle) = match level.key().map(|key| key.cast::<PyString>()) {
+                        Some(Ok(key)) => {
+                            self.held.keep_text(key.clone()).map(|(key, handle)| (key, Some(handle)))?
+                        }
+                        Some(Err(_)) => return not_json(&trail, "expected a string as its key".into()),
+                        None => (Text::Latin1(&[]), None),
+                    };
+                    children.push(Member { key, key_handle, value });
+                }
+                if let Some(child) = level.next() {
+                    break child;
+                }
+                let (mark, handle) = open.pop().expect("there is one for each level");
+                let kind = if level.are_keyed() {
+                    Kind::Object(self.arena.alloc_slice_copy(&children[mark..]))
+                } else {
+                    Kind::Array(
+                        self.arena.alloc_slice_fill_iter(children[mark..].iter().map(|child| child.value)),
+                    )
+                };
+                children.truncate(mark);
+                trail.leave();
+                finished = Some(self.node(kind, handle)?);
+            };
+        }
+    }
+
+    /// The node for a scalar; anything else is handed back.
+    #[inline(always)]
+    fn scalar<'a>(
+        &'a self,
+        value: Bound<'py, PyAny>,
+        finite: bool,
+    ) -> PyResult<Result<&'a Node<'a>, Bound<'py, PyAny>>> {
+        let kind = if let Ok(string) = value.cast::<PyString>() {
+            let (text, handle) = self.held.keep_text(string.clone())?;
+            return Ok(Ok(self.node(Kind::Text(text), handle)?));
+        } else if let Ok(flag) = value.cast::<PyBool>() {
+            Kind::Bool(flag.is_true())
+        } else if let Ok(integer) = value.cast::<PyInt>() {
+            match ffi::integer_value(integer) {
+                Some(small) => Kind::Int(small),
+                None => match ffi::integer_digits(integer)? {
+                    Some(digits) => Kind::BigInt(self.arena.alloc_str(digits.to_str()?)),
+                    None => return Ok(Err(value)),
+                },
+            }
+        } else if value.is_none() {
+            Kind::Null
+        } else if crate::python::tree::is_container(&value) {
+            return Ok(Err(value));
+        } else {
+            match value.cast::<PyFloat>().map(PyFloatMethods::value) {
+                Ok(float) if float.is_finite() || !finite => Kind::Float(float, ""),
+                _ => return Ok(Err(value)),
+            }
+        };
+        Ok(Ok(self.node(kind, self.held.keep(value)?)?))
+    }
+
+    #[inline(always)]
+    fn node<'a>(&'a self, kind: Kind<'a>, handle: Handle) -> Result<&'a Node<'a>, Raised> {
+        self.arena.try_alloc(Node::new(kind, Some(handle))).map(|node| &*node).map_err(|_| Raised)
+    }
+
+    /// The Python value of a node: the caller's own object wherever it mirrors one.
+    pub fn restore<'a>(&'a self, py: Python<'py>, root: &'a Node<'a>) -> PyResult<Bound<'py, PyAny>> {
+        if let Some(handle) = root.handle {
+            return Ok(self.held.get(handle));
+        }
+        let restored = with_builder(py, |builder| {
+            // Each open container, how many of its children are done, and its mark.
+            let mut open = SmallVec::<[(&Node<'a>, usize, usize); 8]>::new();
+            let mut node = root;
+            loop {
+                match (node.handle, node.kind) {
+                    (Some(handle), _) => builder.push(self.held.get(handle))?,
+                    (_, Kind::Null) => builder.push(py.None().into_bound(py))?,
+                    (_, Kind::Bool(flag)) => builder.push(PyBool::new(py, flag).to_owned().into_any())?,
+                    (_, Kind::Int(integer)) => builder.push(ffi::integer(py, integer)?)?,
+                    (_, Kind::BigInt(digits)) => builder.push(ffi::long_integer(py, digits)?)?,
+                    (_, Kind::Float(float, _)) => builder.push(ffi::float(py, float)?)?,
+                    (_, Kind::Text(text)) => builder.push(ffi::string(py, text)?.into_any())?,
+                    (_, Kind::Array(_) | Kind::Object(_)) => open.push((node, 0, builder.open(0)?)),
+                }
+                node = loop {
+                    let Some((container, done, mark)) = open.last_mut() else {
+                        return builder.take().ok_or(ErrorKind::OutOfMemory);
+                    };
+                    *done += 1;
+                    match container.kind {
+                        Kind::Array(items) if *done <= items.len() => break items[*done - 1],
+                        Kind::Object(members) if *done <= members.len() => {
+                            let member = &members[*done - 1];
+                            match member.key_handle {
+                                Some(handle) => builder.push(self.held.get(handle))?,
+                                None => builder.decoded_key(member.key)?,
+                            }
+                            break member.value;
+                        }
+                        Kind::Array(_) => builder.close_array(*mark)?,
+                        _ => builder.close_object(*mark)?,
+                    }
+                    open.pop();
+                };
+            }
+        });
+        restored.map_err(|_: ErrorKind| Raised.into())
+    }
+}
+
+#[inline]
+fn container_of<'py>(value: &Bound<'py, PyAny>) -> PyResult<Option<Container<'py>>> {
+    match Container::of(value)? {
+        None if value.is_instance(&value.py().get_type::<PyMapping>())? => {
+            Ok(Some(Container::Dict(plain_dict(value)?)))
+        }
+        container => Ok(container),
+    }
+}
+
+#[cold]
+fn unfit(value: &Bound<'_, PyAny>) -> PyResult<String> {
+    Ok(if let Ok(float) = value.cast::<PyFloat>() {
+        format!("expected a finite number, got {}", float.value())
+    } else if value.is_instance_of::<PyInt>() {
+        "expected an integer of no more digits than sys.get_int_max_str_digits()".into()
+    } else {
+        format!("expected a JSON value, got an object of type {}", value.get_type().name()?)
+    })
+}
+
+#[cold]
+#[allow(clippy::unnecessary_wraps)]
+fn not_json<T>(trail: &Trail<'_>, message: String) -> PyResult<Result<T, NotJson>> {
+    let steps = trail
+        .levels()
+        .map(|level| level.key().map_or_else(|| level.index().to_string(), ToString::to_string));
+    Ok(Err(NotJson { pointer: steps.map(|step| pointer_segment(&step)).collect(), message }))
+}

@@ -1,0 +1,122 @@
+//! Coercion by JSON Schema. The `jsonschema` crate validates; the walk that converts is ours.
+//!
+//! Unlike the rest of the core this recurses, as that crate does, so it works on a snapshot of the
+//! arguments and moves to a larger stack whenever the thread's own might not be enough.
+
+mod blame;
+mod changes;
+mod decimal;
+mod decode;
+mod dialect;
+mod faults;
+mod instance;
+mod lenient;
+mod plan;
+mod python_literal;
+mod readings;
+mod types;
+mod validators;
+pub mod value;
+mod walk;
+
+use bumpalo::Bump;
+use serde_json::Value;
+use smallvec::SmallVec;
+
+pub use self::changes::{Change, changes};
+pub use self::decode::decode;
+pub use self::faults::{Fault, pointer_segment};
+pub use self::lenient::Lenient;
+use self::plan::{Plan, ROOT, Rule, RuleId};
+use self::types::Types;
+use self::validators::Validators;
+use self::value::{Kind, Node};
+use crate::text::Text;
+
+/// A schema, compiled.
+pub struct Schema {
+    plan: Plan,
+    validators: Validators,
+}
+
+/// Why arguments were refused.
+pub struct Refusal {
+    /// What is wrong with them as they came.
+    pub original: Vec<Fault>,
+    /// What is still wrong after converting all that could be converted.
+    pub remaining: Vec<Fault>,
+}
+
+impl Schema {
+    /// Compiles a schema, or says what is wrong with it.
+    pub fn new(source: &Node<'_>) -> Result<Self, String> {
+        with_stack_for(source.height(), || {
+            let mut document: Value = source.to_json();
+            let draft = dialect::normalise(&mut document)?;
+            let mut validators = Validators::new(document, draft)?;
+            let plan = Plan::new(&validators)?;
+            validators.compile(&plan)?;
+            Ok(Self { plan, validators })
+        })
+    }
+
+    /// Arguments that are valid, sharing with `arguments` every part that did not have to change.
+    #[inline]
+    pub fn coerce<'a>(
+        &'a self,
+        arena: &'a Bump,
+        arguments: &'a Node<'a>,
+        lenient: Lenient,
+    ) -> Result<&'a Node<'a>, Refusal> {
+        let valid = self.validators.fits(ROOT, arguments);
+        if valid && !arguments.has_whole_float() {
+            return Ok(arguments);
+        }
+        let coerced = walk::coerce(self, arena, arguments, lenient);
+        if !std::ptr::eq(coerced, arguments) && self.validators.fits(ROOT, coerced) {
+            return Ok(coerced);
+        }
+        if valid {
+            return Ok(arguments);
+        }
+        let original = blame::faults(self, arena, arguments);
+        let remaining = if std::ptr::eq(coerced, arguments) {
+            original.clone()
+        } else {
+            blame::faults(self, arena, coerced)
+        };
+        Err(Refusal { original, remaining })
+    }
+
+    /// Whether `node` is valid under one rule.
+    fn fits<'a>(&self, id: RuleId, node: &'a Node<'a>) -> bool {
+        self.plan.rules[id].admits.meets(Types::of(node)) && self.validators.fits(id, node)
+    }
+
+    /// The rules that `rule` gives for the member called `key`.
+    #[inline]
+    fn member_rules<'a>(&self, arena: &'a Bump, rule: &Rule, key: Text<'a>) -> SmallVec<[RuleId; 2]> {
+        let mut ids = SmallVec::new();
+        if let Some(id) = rule.property(key) {
+            ids.push(id);
+        }
+        if !rule.patterns.is_empty() {
+            let key = Node::made(arena, Kind::Text(key));
+            ids.extend(rule.patterns.iter().filter(|it| self.validators.fits(it.0, key)).map(|it| it.1));
+        }
+        if ids.is_empty() {
+            ids.extend(rule.additional);
+        }
+        ids
+    }
+}
+
+/// Runs `work`, which recurses `levels` deep with frames of ordinary size.
+#[inline]
+fn with_stack_for<T>(levels: usize, work: impl FnOnce() -> T) -> T {
+    // Generous, since stack that is never touched costs only address space.
+    const BASE: usize = 64 * 1024;
+    const LEVEL: usize = if cfg!(debug_assertions) { 16 * 1024 } else { 4 * 1024 };
+    let needed = BASE + levels * LEVEL;
+    stacker::maybe_grow(needed, needed + 1024 * 1024, work)
+}

@@ -1,0 +1,375 @@
+//! Walks a value beside its schema, converting only what does not fit.
+
+use std::ptr;
+
+use bumpalo::Bump;
+use foldhash::HashMap;
+use smallvec::SmallVec;
+
+use super::decimal::Decimal;
+use super::lenient::Lenient;
+use super::plan::{Conditional, ROOT, Rule, RuleId, Union};
+use super::readings::{self, content_span, looks_like_container};
+use super::types::Types;
+use super::value::{Kind, Member, Node, text_in};
+use super::{Schema, with_stack_for};
+use crate::json::MAX_DEPTH;
+use crate::text::Text;
+
+/// The best that conversion can make of `arguments`, which may still be invalid.
+pub fn coerce<'a>(
+    schema: &Schema,
+    arena: &'a Bump,
+    arguments: &'a Node<'a>,
+    lenient: Lenient,
+) -> &'a Node<'a> {
+    let mut walk = Walk { schema, arena, lenient, depth: 0, wrapped: None, memo: None };
+    walk.coerce(ROOT, arguments).node
+}
+
+/// A value, and how many conversions it took.
+#[derive(Clone, Copy)]
+struct Outcome<'a> {
+    node: &'a Node<'a>,
+    edits: usize,
+}
+
+impl<'a> Outcome<'a> {
+    fn unchanged(node: &'a Node<'a>) -> Self {
+        Self { node, edits: 0 }
+    }
+
+    fn then(self, step: impl FnOnce(&'a Node<'a>) -> Self) -> Self {
+        let next = step(self.node);
+        Self { node: next.node, edits: self.edits + next.edits }
+    }
+}
+
+/// Answers by the address of their value. Nested unions ask the same questions again and again,
+/// and would take exponential time without them.
+#[derive(Default)]
+struct Memo<'a> {
+    converted: HashMap<(RuleId, usize), Outcome<'a>>,
+    refined: HashMap<(RuleId, usize), Outcome<'a>>,
+    /// Text that was read as a container, so that every branch sees the same nodes.
+    parsed: HashMap<usize, &'a Node<'a>>,
+}
+
+struct Walk<'s, 'a> {
+    schema: &'s Schema,
+    arena: &'a Bump,
+    lenient: Lenient,
+    /// The containers around the current value.
+    depth: usize,
+    /// The scalar that has just been wrapped, which must not be wrapped again.
+    wrapped: Option<&'a Node<'a>>,
+    /// There from the first time that two rules meet one value.
+    memo: Option<Memo<'a>>,
+}
+
+impl<'s, 'a> Walk<'s, 'a> {
+    fn rule(&self, id: RuleId) -> &'s Rule {
+        &self.schema.plan.rules[id]
+    }
+
+    fn fits(&self, id: RuleId, node: &'a Node<'a>) -> bool {
+        self.schema.fits(id, node)
+    }
+
+    #[inline]
+    fn coerce(&mut self, id: RuleId, node: &'a Node<'a>) -> Outcome<'a> {
+        let (rule, own_type) = (self.rule(id), Types::of(node));
+        if rule.admits.meets(own_type) {
+            if own_type.meets(Types::CONTAINER) || node.has_whole_float() {
+                return self.refine(id, node);
+            }
+            let convertible = own_type == Types::STRING && rule.wants.meets(Types::NOT_STRING);
+            if !convertible && self.lenient == Lenient::default() || self.fits(id, node) {
+                return Outcome::unchanged(node);
+            }
+        }
+        self.remembered(|memo| &mut memo.converted, id, node, Self::convert)
+    }
+
+    #[inline]
+    fn remembered(
+        &mut self,
+        table: impl for<'m> Fn(&'m mut Memo<'a>) -> &'m mut HashMap<(RuleId, usize), Outcome<'a>>,
+        id: RuleId,
+        node: &'a Node<'a>,
+        work: impl FnOnce(&mut Self, RuleId, &'a Node<'a>) -> Outcome<'a>,
+    ) -> Outcome<'a> {
+        if let Some(&known) = self.memo.as_mut().and_then(|memo| table(memo).get(&(id, node.address()))) {
+            return known;
+        }
+        let outcome = work(self, id, node);
+        if let Some(memo) = &mut self.memo {
+            table(memo).insert((id, node.address()), outcome);
+        }
+        outcome
+    }
+
+    /// Gives a value that does not fit another type or spelling.
+    fn convert(&mut self, id: RuleId, node: &'a Node<'a>) -> Outcome<'a> {
+        let converters = [Self::read_text, Self::match_word, Self::stringify, Self::wrap];
+        let mut first_try = None;
+        for converter in converters {
+            let Some(converted) = converter(self, id, node) else { continue };
+            let outer = self.wrapped.replace(node);
+            let outcome = Outcome { node: converted, edits: 1 }.then(|converted| self.refine(id, converted));
+            self.wrapped = outer;
+            // Without options there is nothing else to try, and the final validation will judge.
+            if self.lenient == Lenient::default() || self.fits(id, outcome.node) {
+                return outcome;
+            }
+            first_try.get_or_insert(outcome);
+        }
+        first_try.unwrap_or(Outcome::unchanged(node))
+    }
+
+    fn read_text(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
+        let wanted = self.rule(id).wants & Types::NOT_STRING;
+        let (Kind::Text(text), true) = (node.kind, wanted != Types::NONE) else { return None };
+        if self.depth == 0 && wanted.meets(Types::OBJECT) && content_span(text).is_empty() {
+            return Some(Node::made(self.arena, Kind::Object(&[])));
+        }
+        if let Some(&parsed) = self.memo.as_ref().and_then(|memo| memo.parsed.get(&node.address()))
+            && wanted.meets(Types::of(parsed))
+        {
+            return Some(parsed);
+        }
+        let obstacle = match readings::read(self.arena, text, wanted, self.lenient) {
+            Ok(read) if self.depth + read.height() > MAX_DEPTH => {
+                format!("it is nested deeper than {MAX_DEPTH} levels")
+            }
+            Ok(read) => {
+                if let Some(memo) = self.memo.as_mut().filter(|_| read.height() > 0) {
+                    memo.parsed.insert(node.address(), read);
+                }
+                return Some(read);
+            }
+            Err(obstacle) => obstacle,
+        };
+        node.obstacle.set(Some(self.arena.alloc(&*self.arena.alloc_str(&obstacle))));
+        None
+    }
+
+    /// The one listed word that differs from the text in letter case only.
+    fn match_word(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
+        let (Kind::Text(text), true) = (node.kind, self.lenient.has(Lenient::ENUM_CASE)) else { return None };
+        let fold = |text: Text<'_>| text.to_utf8().to_lowercase();
+        let (folded, rules) = (fold(text), self.schema.plan.reachable(id, |rule| rule.in_place().collect()));
+        let words = rules.iter().flat_map(|&id| &self.rule(id).words).map(super::value::Name::text);
+        let mut matches = words.filter(|&word| fold(word) == folded);
+        let word = matches.next().filter(|&first| first != text && matches.all(|other| other == first))?;
+        Some(Node::made(self.arena, Kind::Text(text_in(self.arena, word))))
+    }
+
+    fn stringify(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
+        let has_one_spelling =
+            matches!(node.kind, Kind::Int(_) | Kind::BigInt(_) | Kind::Array(_) | Kind::Object(_));
+        // What was made here from text, for another rule's sake, is not made into other text.
+        let is_as_it_came = ptr::eq(node, node.basis());
+        if !(self.lenient.has(Lenient::STRINGIFY)
+            && self.rule(id).wants.meets(Types::STRING)
+            && has_one_spelling
+            && is_as_it_came)
+        {
+            return None;
+        }
+        let json = node.to_text().ok()?;
+        Some(Node::made(self.arena, Kind::Text(text_in(self.arena, json.text()))))
+    }
+
+    fn wrap(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
+        if !self.lenient.has(Lenient::WRAP_SCALARS) || !self.rule(id).wants.meets(Types::ARRAY) {
+            return None;
+        }
+        let is_one_item = match node.kind {
+            Kind::Null | Kind::Array(_) | Kind::Object(_) => false,
+            // A list that failed to parse is not one item.
+            Kind::Text(text) => {
+                let content = text.slice(content_span(text));
+                !content.is_empty() && !looks_like_container(content)
+            }
+            _ => true,
+        };
+        (is_one_item && self.depth < MAX_DEPTH && !self.wrapped.is_some_and(|wrapped| ptr::eq(wrapped, node)))
+            .then(|| Node::made(self.arena, Kind::Array(self.arena.alloc([node]))))
+    }
+
+    /// Converts inside a value whose own type fits.
+    #[inline]
+    fn refine(&mut self, id: RuleId, node: &'a Node<'a>) -> Outcome<'a> {
+        match node.kind {
+            Kind::Float(value, literal)
+                if node.has_whole_float() && !self.rule(id).admits.meets(Types::FLOAT) =>
+            {
+                let literal = if literal.is_empty() { &format!("{value:.0}") } else { literal };
+                let integer = Decimal::parse(literal).and_then(|exact| exact.to_integer(self.arena));
+                integer.map_or(Outcome::unchanged(node), |kind| Outcome {
+                    node: Node::made(self.arena, kind),
+                    edits: 1,
+                })
+            }
+            _ if node.height() == 0 && !node.has_whole_float() => Outcome::unchanged(node),
+            _ => self.remembered(
+                |memo| &mut memo.refined,
+                id,
+                node,
+                |walk, id, node| with_stack_for(0, || walk.apply(id, node)),
+            ),
+        }
+    }
+
+    fn apply(&mut self, id: RuleId, node: &'a Node<'a>) -> Outcome<'a> {
+        /// One choice may turn on a value that a later one converts.
+        const PASSES: usize = 4;
+        if !self.rule(id).is_compound() {
+            return self.children(id, &[id], node);
+        }
+        let conjuncts = self.schema.plan.conjuncts(id);
+        let choosers: SmallVec<[_; 4]> =
+            conjuncts.iter().map(|&id| self.rule(id)).filter(|it| it.has_choices()).collect();
+        self.memo.get_or_insert_default();
+        let mut outcome = Outcome::unchanged(node);
+        for &conjunct in conjuncts {
+            outcome = outcome.then(|node| self.children(conjunct, conjuncts, node));
+        }
+        for _ in 0..PASSES {
+            let before = outcome.node;
+            for rule in &choosers {
+                outcome = outcome.then(|node| self.choose(rule, node));
+            }
+            if ptr::eq(before, outcome.node) || self.fits(id, outcome.node) {
+                break;
+            }
+        }
+        outcome
+    }
+
+    /// Applies one rule's keywords for members and items. `conjuncts` are all that are in force.
+    fn children(&mut self, id: RuleId, conjuncts: &[RuleId], node: &'a Node<'a>) -> Outcome<'a> {
+        let (rule, arena) = (self.rule(id), self.arena);
+        let mut edits = 0;
+        self.depth += 1;
+        let kind = match node.kind {
+            Kind::Array(items) => {
+                let mut revised: Option<&mut [&Node<'a>]> = None;
+                for (index, &item) in items.iter().enumerate() {
+                    let Some(id) = rule.item(index) else { break };
+                    let outcome = self.coerce(id, item);
+                    if outcome.edits > 0 {
+                        edits += outcome.edits;
+                        revised.get_or_insert_with(|| arena.alloc_slice_copy(items))[index] = outcome.node;
+                    }
+                }
+                revised.map(|items| Kind::Array(items))
+            }
+            Kind::Object(members) => {
+                let (mut revised, mut kept): (Option<&mut [Member<'a>]>, _) = (None, 0);
+                for member in members {
+                    let outcome = self.member(rule, conjuncts, member);
+                    edits += outcome.map_or(1, |outcome| outcome.edits);
+                    if edits > 0 {
+                        let revised = revised.get_or_insert_with(|| arena.alloc_slice_copy(members));
+                        revised[kept] =
+                            Member { value: outcome.map_or(member.value, |it| it.node), ..*member };
+                    }
+                    kept += usize::from(outcome.is_some());
+                }
+                revised.map(|members| Kind::Object(&members[..kept]))
+            }
+            _ => None,
+        };
+        self.depth -= 1;
+        Outcome { node: kind.map_or(node, |kind| node.revised(arena, kind)), edits }
+    }
+
+    /// A member's new value, or `None` if it is dropped.
+    #[inline]
+    fn member(&mut self, rule: &Rule, conjuncts: &[RuleId], member: &Member<'a>) -> Option<Outcome<'a>> {
+        let ids = self.schema.member_rules(self.arena, rule, member.key);
+        if ids.len() > 1 {
+            self.memo.get_or_insert_default();
+        }
+        if self.lenient.has(Lenient::DROP_EMPTY) && self.is_droppable(&ids, conjuncts, member) {
+            return None;
+        }
+        Some(
+            ids.iter().fold(Outcome::unchanged(member.value), |outcome, &id| {
+                outcome.then(|it| self.coerce(id, it))
+            }),
+        )
+    }
+
+    fn is_droppable(&self, ids: &[RuleId], conjuncts: &[RuleId], member: &Member<'a>) -> bool {
+        let is_empty = match member.value.kind {
+            Kind::Null => true,
+            Kind::Text(text) => text.is_empty(),
+            _ => false,
+        };
+        is_empty
+            && !conjuncts.iter().flat_map(|&id| &self.rule(id).required).any(|name| name.text() == member.key)
+            && !ids.iter().all(|&id| self.fits(id, member.value))
+    }
+
+    /// Applies the rules that `rule` picks by looking at the value.
+    fn choose(&mut self, rule: &Rule, node: &'a Node<'a>) -> Outcome<'a> {
+        let mut outcome = Outcome::unchanged(node);
+        for union in &rule.unions {
+            outcome = outcome.then(|node| self.best_branch(union, node));
+        }
+        if let Some(Conditional { test, then, otherwise }) = rule.conditional
+            && let Some(id) = if self.fits(test, outcome.node) { then } else { otherwise }
+        {
+            outcome = outcome.then(|node| self.refine(id, node));
+        }
+        for id in rule.dependents_of(outcome.node) {
+            outcome = outcome.then(|node| self.refine(id, node));
+        }
+        outcome
+    }
+
+    /// Of the branches that fit, or failing that can be made to, the one that changes least.
+    fn best_branch(&mut self, union: &Union, node: &'a Node<'a>) -> Outcome<'a> {
+        let branches = union.branches.iter().copied();
+        if !node.has_whole_float() && branches.clone().any(|id| self.fits(id, node)) {
+            return Outcome::unchanged(node);
+        }
+        let fitting: SmallVec<[_; 4]> =
+            branches.clone().filter(|&id| node.has_whole_float() && self.fits(id, node)).collect();
+        if !fitting.is_empty() {
+            let outcomes = fitting.into_iter().map(|id| self.refine(id, node));
+            return outcomes.min_by_key(|outcome| outcome.edits).unwrap_or(Outcome::unchanged(node));
+        }
+        let candidates: SmallVec<[_; 4]> =
+            branches.clone().filter(|&id| self.rule(id).admits.meets(Types::of(node))).collect();
+        let mut tries: SmallVec<[_; 4]> =
+            candidates.into_iter().map(|id| (id, self.refine(id, node))).collect();
+        tries.sort_by_key(|(_, outcome)| outcome.edits);
+        let works = |&&(id, Outcome { node, edits }): &&(RuleId, Outcome<'a>)| {
+            edits > 0
+                && self.fits(id, node)
+                && !(union.exclusive && branches.clone().any(|other| other != id && self.fits(other, node)))
+        };
+        // If none works, the one that was evidently meant still shows what is left to mend.
+        let meant = || {
+            let mut tagged =
+                tries.iter().filter(|&&(id, outcome)| tries.len() == 1 || self.tags_fit(id, outcome.node));
+            tagged.next().filter(|_| tagged.next().is_none())
+        };
+        tries.iter().find(works).or_else(meant).map_or(Outcome::unchanged(node), |&(_, outcome)| outcome)
+    }
+
+    /// Whether each member for which the rule lists values has one of them.
+    fn tags_fit(&self, id: RuleId, node: &'a Node<'a>) -> bool {
+        let Kind::Object(members) = node.kind else { return true };
+        self.schema.plan.conjuncts(id).iter().all(|&id| {
+            members.iter().all(|member| {
+                let tag = self.rule(id).property(member.key).filter(|&tag| self.rule(tag).is_enumerated);
+                tag.is_none_or(|tag| self.fits(tag, member.value))
+            })
+        })
+    }
+}

@@ -1,0 +1,147 @@
+"""What holds for every schema: checked on a public suite, and against the `jsonschema` package."""
+
+import copy
+import json
+
+import jsonschema
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from corpora import DATA, absent
+from fastcoerce import Coercer, SchemaError
+from support import assert_same, flatten
+
+OPTIONS = ["wrap_scalars", "drop_empty", "stringify", "yes_no", "enum_case", "python_literals"]
+DRAFTS = {
+    "draft7": "http://json-schema.org/draft-07/schema#",
+    "draft2020-12": "https://json-schema.org/draft/2020-12/schema",
+}
+
+
+@pytest.mark.parametrize("draft", DRAFTS)
+def test_json_schema_test_suite(draft):
+    files = sorted((DATA / "JSON-Schema-Test-Suite" / draft).glob("*.json"))
+    if not files:
+        pytest.skip(absent("JSON-Schema-Test-Suite"))
+    wrong = []
+    for group in (group for path in files for group in json.loads(path.read_text("utf-8"))):
+        schema = group["schema"]
+        try:
+            coercer = Coercer({"$schema": DRAFTS[draft]} | schema if isinstance(schema, dict) else schema)
+        except SchemaError as error:
+            if "localhost:1234" not in str(error):
+                wrong.append((group["description"], str(error)))
+            continue
+        for test in group["tests"]:
+            report = coercer.explain(test["data"])
+            if test["valid"]:
+                right = report.ok and report.value == test["data"]
+            else:
+                right = bool(report.errors) or flatten(report.value) != flatten(test["data"])
+            if not right:
+                wrong.append((group["description"], test["description"]))
+    assert wrong == []
+
+
+NAMES = st.sampled_from("abc")
+LOOKALIKES = st.sampled_from(
+    ["", "1", "007", "2.0", "2.5", "true", "null", "[1]", "{}", '["1"]', '{"a": "1"}', "A", "yes", "[1"]
+)
+SCALARS = {
+    "integer": st.integers(),
+    "number": st.one_of(st.integers(), st.floats(-1e15, 1e15)),
+    "boolean": st.booleans(),
+    "null": st.none(),
+    "string": st.one_of(LOOKALIKES, st.text(max_size=3)),
+}
+VALUES = st.recursive(
+    st.one_of(LOOKALIKES, *SCALARS.values()),
+    lambda values: st.one_of(
+        st.lists(values, max_size=3), st.dictionaries(NAMES, values), values.map(json.dumps)
+    ),
+    max_leaves=6,
+)
+
+
+def _compound_schemas(schemas):
+    several = st.lists(schemas, min_size=1, max_size=3)
+    return st.one_of(
+        st.fixed_dictionaries(
+            {"type": st.just("array"), "items": schemas}, optional={"prefixItems": several}
+        ),
+        st.fixed_dictionaries(
+            {"type": st.just("object"), "properties": st.dictionaries(NAMES, schemas)},
+            optional={"required": st.lists(NAMES, max_size=1), "additionalProperties": schemas},
+        ),
+        st.dictionaries(st.sampled_from(["anyOf", "oneOf", "allOf"]), several, min_size=1),
+        st.dictionaries(st.sampled_from(["if", "then", "else", "not"]), schemas, min_size=1),
+        st.just({"type": ["array", "integer"], "items": {"$ref": "#"}}),
+    )
+
+
+SCHEMAS = st.recursive(
+    st.one_of(
+        st.lists(st.sampled_from([*SCALARS, "array", "object"]), min_size=1, max_size=2, unique=True).map(
+            lambda names: {"type": names}
+        ),
+        st.sampled_from(
+            [
+                {},
+                {"enum": ["a", 1, True]},
+                {"type": "integer", "maximum": 1},
+                {"type": "string", "maxLength": 1},
+            ]
+        ),
+    ),
+    _compound_schemas,
+    max_leaves=6,
+)
+
+
+@given(SCHEMAS, st.lists(VALUES, min_size=5, max_size=10), st.sets(st.sampled_from(OPTIONS)))
+def test_results_validate_and_are_stable_and_inputs_are_untouched(schema, values, lenient):
+    coercer, validator = Coercer(schema, lenient=lenient), jsonschema.Draft202012Validator(schema)
+    for value in values:
+        before = copy.deepcopy(value)
+        report = coercer.explain(value)
+        assert_same(value, before)
+        if validator.is_valid(value):
+            assert report.value == value
+            assert all(isinstance(change.before, float) for change in report.changes)
+        assert report.ok == validator.is_valid(report.value)
+        assert bool(report.errors) != report.ok
+        if report.ok:
+            assert_same(coercer.coerce(report.value), report.value)
+            assert bool(report.changes) == (flatten(report.value) != flatten(value))
+
+
+@st.composite
+def stringified(draw, depth=3):
+    """A schema, a valid value, and that value with some of its parts sent as text."""
+    kind = draw(st.sampled_from([*SCALARS, *["array", "object"] * 3 * (depth > 0)]))
+    schema = {"type": kind}
+    if kind in SCALARS:
+        value = sent = draw(SCALARS[kind])
+    else:
+        parts = draw(st.dictionaries(NAMES, stringified(depth - 1), min_size=1))
+        schemas, value, sent = ({name: part[n] for name, part in parts.items()} for n in range(3))
+        if kind == "object":
+            schema["properties"] = schemas
+        else:
+            schema["prefixItems"], value, sent = (list(part.values()) for part in (schemas, value, sent))
+    if kind != "string" and draw(st.booleans()):
+        sent = json.dumps(sent, ensure_ascii=draw(st.booleans()))
+    wrappers = [
+        schema,
+        {"anyOf": [{"type": "null"}, schema]},
+        {"allOf": [schema]},
+        {"oneOf": [schema, {"const": [[]]}]},
+    ]
+    return draw(st.sampled_from(wrappers)), value, sent
+
+
+@given(stringified())
+def test_stringifying_is_undone_wherever_text_does_not_fit(case):
+    schema, value, sent = case
+    assert_same(Coercer(schema).coerce(sent), value)

@@ -1,0 +1,74 @@
+"""The programs in `examples/` do what they say."""
+
+import asyncio
+import json
+import subprocess
+import sys
+
+import pytest
+
+from support import ROOT, run_python
+
+EXAMPLES = ROOT / "examples"
+
+
+def test_demo():
+    output = run_python(EXAMPLES / "demo.py")
+    assert "${fetch.stdout.issues[0].author.login} -> 'user0'" in output
+    assert "hits=1999, misses=1" in output
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16"])
+def test_demo_on_a_users_file(tmp_path, codec):
+    path = tmp_path / "data.json"
+    path.write_bytes('[{"a b": 1, "a.b": 2, "n": [["caf\xe9"]]}]\r\n'.encode(codec))
+    assert "${fetch.stdout[0].n[0]} -> ['caf\\xe9']" in run_python(EXAMPLES / "demo.py", path)
+
+
+def test_demo_on_a_file_that_is_cut_off(tmp_path):
+    (tmp_path / "data.json").write_text('{"a": [')
+    result = subprocess.run(
+        [sys.executable, EXAMPLES / "demo.py", "data.json"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert (result.returncode, result.stderr) == (1, "data.json is not JSON: cut off at line 1, column 8\n")
+
+
+def test_pydantic_model():
+    pytest.importorskip("pydantic")
+    assert (
+        run_python(EXAMPLES / "pydantic_model.py")
+        == "Route(stops=[Stop(postcode='0420', minutes=5)], express=True, limit=None)\n"
+    )
+
+
+def test_mcp_server_over_stdio():
+    mcp = pytest.importorskip("mcp")
+
+    async def call(*calls):
+        server = mcp.StdioServerParameters(command=sys.executable, args=[str(EXAMPLES / "mcp_server.py")])
+        async with (
+            mcp.stdio_client(server, errlog=sys.__stderr__) as streams,
+            mcp.ClientSession(*streams) as session,
+        ):
+            await session.initialize()
+            return [await session.call_tool("write_todos", arguments) for arguments in calls]
+
+    sent = {"todos": '[{"title": "42", "priority": "1"}]', "timeout": "180000", "notify": "true"}
+    good, cut_off = asyncio.run(asyncio.wait_for(call(sent, {"todos": '[{"title": "4'}), 60))
+    assert json.loads(good.content[0].text) == {
+        "todos": [{"title": "42", "priority": 1}],
+        "timeout": 180000,
+        "notify": True,
+    }
+    assert cut_off.is_error
+    assert "cut off at line 1, column 14" in cut_off.content[0].text
+
+
+def test_dask_parses_once_a_worker():
+    pytest.importorskip("distributed")
+    result = subprocess.run(
+        [sys.executable, EXAMPLES / "dask_batch.py"], capture_output=True, text=True, timeout=300, check=True
+    )
+    results, parses = result.stdout.splitlines()
+    assert results == "20000 results, the last {'url': 'https://example.com/user19999'}"
+    assert parses in ("parsed 1 times on 2 workers", "parsed 2 times on 2 workers")

@@ -1,0 +1,76 @@
+import codecs
+import logging
+
+import pytest
+
+from fastcoerce import merge_script_output
+from support import field_cases
+
+STANDARD = ("stdout", "stderr", "exit_code")
+
+
+def fields(stdout, **options):
+    return {
+        key: value for key, value in merge_script_output(stdout, **options).items() if key not in STANDARD
+    }
+
+
+@pytest.mark.parametrize("case", field_cases("stdout"))
+def test_field_cases(case):
+    merged = merge_script_output(case["stdout"], "note", 3, last_line=case["mode"] == "last_line")
+    assert merged == {"stdout": case["stdout"], "stderr": "note", "exit_code": 3} | case["expect"]
+
+
+@pytest.mark.parametrize(
+    "stdout", ["", "[1]", "12", '"text"', "done", '{"a": 1', 'log\n{"a": 1}', '\x1b[0m{"a": 1}']
+)
+def test_what_is_not_one_object_merges_nothing(stdout):
+    assert fields(stdout) == {}
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_bytes_in_any_unicode_encoding(codec, mark):
+    text = '{\r\n"route": "pl\xe4n \U0001f600"}\r\n'
+    merged = merge_script_output((mark + text).encode(codec), (mark + "oops").encode(codec))
+    assert merged == {"stdout": text, "stderr": "oops", "exit_code": 0, "route": "pl\xe4n \U0001f600"}
+
+
+def test_bytes_in_another_encoding_stay_bytes(caplog):
+    stdout = '{"name": "caf\xe9"}'.encode("cp1252")
+    assert merge_script_output(stdout, last_line=True) == {"stdout": stdout, "stderr": "", "exit_code": 0}
+    assert "neither UTF-8 nor UTF-16" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("stdout", "expected"),
+    [
+        ('building\r\n{"a": 1}\r\n\r\n', {"a": 1}),
+        ('{"a": 1}\n{"a": 2}\n', {"a": 2}),
+        ('log\n\x1b[1;32m{"a": 1}\x1b(B\x1b[m\n\x1b[?25h\n', {"a": 1}),
+        ('log\n\x1b]8;;file:///x\x1b\\{"a": 1}', {"a": 1}),
+        ('log\n{"a": "one\u2028two\x85three"}', {"a": "one\u2028two\x85three"}),
+        ('log\n{"a": "\\u001b[31m"}', {"a": "\x1b[31m"}),
+        (b'caf\xe9\n{"a": 1}\n', {"a": 1}),
+        (codecs.BOM_UTF16_LE + 'log\r\n{"a": 1}\r\n'.encode("utf-16-le"), {"a": 1}),
+        ('{"a": 1}\ndone\n', {}),
+        ('50%\r{"a": 1}', {}),
+        ('[\n{"a": 1}\n]', {}),
+    ],
+)
+def test_last_line(stdout, expected):
+    assert fields(stdout, last_line=True) == expected
+
+
+@pytest.mark.parametrize(("shadow", "exit_code"), [(True, 9), (False, 1)])
+def test_a_field_with_a_standard_name(shadow, exit_code, caplog):
+    caplog.set_level(logging.DEBUG, "fastcoerce")
+    merged = merge_script_output('{"exit_code": 9, "a": 1}', exit_code=1, shadow=shadow)
+    assert (merged["exit_code"], merged["a"]) == (exit_code, 1)
+    assert [record.levelname for record in caplog.records] == ["DEBUG"]
+    assert "'exit_code'" in caplog.text
+
+
+def test_output_must_be_text_or_bytes():
+    with pytest.raises(TypeError, match="stdout must be str or bytes, not NoneType"):
+        merge_script_output(None)
