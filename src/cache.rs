@@ -23,15 +23,15 @@ const SAMPLE: usize = 8;
 struct Slot<T> {
     entry: Arc<T>,
     bytes: usize,
-    last_used: u64,
+    last_used: usize,
 }
 
 /// The cache's counters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub struct Figures {
-    pub hits: u64,
-    pub misses: u64,
+    pub hits: usize,
+    pub misses: usize,
     pub entries: usize,
     pub bytes: usize,
     pub max_bytes: usize,
@@ -92,8 +92,8 @@ struct Cache<T> {
     slots: IndexMap<usize, Slot<T>, FixedState>,
     /// Where the next sample starts.
     hand: usize,
-    hits: u64,
-    misses: u64,
+    hits: usize,
+    misses: usize,
     bytes: usize,
     max_bytes: usize,
 }
@@ -112,11 +112,11 @@ impl<T: Entry> Cache<T> {
     #[inline]
     fn find(&mut self, key: usize) -> Option<Arc<T>> {
         let Some(slot) = self.slots.get_mut(&key) else {
-            self.misses += 1;
+            self.misses = self.misses.wrapping_add(1);
             return None;
         };
-        self.hits += 1;
-        slot.last_used = self.hits + self.misses;
+        self.hits = self.hits.wrapping_add(1);
+        slot.last_used = self.hits.wrapping_add(self.misses);
         Some(Arc::clone(&slot.entry))
     }
 
@@ -125,7 +125,7 @@ impl<T: Entry> Cache<T> {
             return;
         }
         self.sweep(evicted);
-        let last_used = self.hits + self.misses;
+        let last_used = self.hits.wrapping_add(self.misses);
         self.slots.insert(key, Slot { entry: Arc::clone(entry), bytes, last_used });
         self.bytes += bytes;
         self.shrink(Some(key), evicted);

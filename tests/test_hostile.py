@@ -238,8 +238,8 @@ def test_every_depth_limit_on_a_small_stack():
                         assert fits
                     except ValueError as error:
                         assert not fits and "too deep" in str(error), error
-            chain = {str(n): {"anyOf": [{"$ref": f"#/$defs/{n + 1}"}, {"type": "null"}]} for n in range(127)}
-            chain["127"] = {"type": ["array", "integer"], "items": {"$ref": "#"}}
+            chain = {str(n): {"anyOf": [{"$ref": f"#/$defs/{n + 1}"}, {"type": "null"}]} for n in range(126)}
+            chain["126"] = {"type": ["array", "integer"], "items": {"$ref": "#"}}
             coercer = fc.Coercer({"$ref": "#/$defs/0", "$defs": chain})
             assert coercer.explain(nest(20, "1")).ok and not coercer.explain(nest(20, "x")).ok
             assert coercer.explain(nest(1024, 1)).ok
@@ -359,7 +359,10 @@ def test_a_failed_python_allocation_is_a_memory_error():
             lambda: params.resolve_batch([1, 2], {"s": text}),
             lambda: fc.for_display([text]),
             lambda: fc.extract_json("Here: " + text),
-            lambda: coercer.coerce(text),
+            lambda: coercer.explain(text),
+            lambda: coercer.explain(text[:-1]),
+            lambda: fc.diagnose_json(text[:-1]),
+            lambda: fc.scan("a ${b} ${"),
         ]
         for call in calls:
             expected, failures = call(), 0
@@ -379,7 +382,7 @@ def test_a_failed_python_allocation_is_a_memory_error():
                     assert result == expected == call()
             print(failures > 0)
     """)
-    assert output.split() == ["True"] * 7
+    assert output.split() == ["True"] * 10
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

@@ -10,7 +10,7 @@ use std::{ptr, slice};
 use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::string::PyStringData;
-use pyo3::types::{PyBool, PyDict, PyInt, PyList, PyString, PyTuple};
+use pyo3::types::{PyDict, PyInt, PyList, PyString, PyTuple};
 use pyo3::{Borrowed, ffi};
 use smallvec::SmallVec;
 
@@ -172,16 +172,16 @@ pub fn long_float<'py>(py: Python<'py>, literal: Text<'_>) -> Made<Bound<'py, Py
     unsafe { owned(py, ffi::PyFloat_FromString(literal.as_ptr())) }
 }
 
-/// The pair `(found, value)`.
+/// A tuple of `items`.
 #[inline(always)]
-pub fn verdict(found: bool, value: Bound<'_, PyAny>) -> Made<Bound<'_, PyTuple>> {
-    let py = value.py();
-    // SAFETY: the tuple is new and has two empty slots, each of which takes over one reference.
+pub fn tuple<'py, const N: usize>(py: Python<'py>, items: [Bound<'py, PyAny>; N]) -> Made<Bound<'py, PyTuple>> {
+    // SAFETY: the tuple is new and has `N` empty slots, each of which takes over one reference.
     unsafe {
-        let pair = owned::<PyTuple>(py, ffi::PyTuple_New(2))?;
-        ffi::PyTuple_SET_ITEM(pair.as_ptr(), 0, PyBool::new(py, found).to_owned().into_ptr());
-        ffi::PyTuple_SET_ITEM(pair.as_ptr(), 1, value.into_ptr());
-        Ok(pair)
+        let tuple = owned::<PyTuple>(py, ffi::PyTuple_New(N.cast_signed()))?;
+        for (index, item) in items.into_iter().enumerate() {
+            ffi::PyTuple_SET_ITEM(tuple.as_ptr(), index.cast_signed(), item.into_ptr());
+        }
+        Ok(tuple)
     }
 }
 

@@ -2,10 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use pyo3::call::PyCallArgs;
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::PyDict;
 
+use super::export::{self, Arguments};
 use super::ffi;
 use crate::json::number::DigitLimit;
 use crate::template::Interpreter;
@@ -17,14 +19,38 @@ pub fn call<'py>(
     py: Python<'py>,
     module: &str,
     name: &str,
-    arguments: impl PyCallArgs<'py>,
+    arguments: impl Arguments<'py>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    py.import(format!("fastcoerce.{module}"))?.getattr(name)?.call1(arguments)
+    method(&import(py, &format!("fastcoerce.{module}"))?, name, arguments)
+}
+
+fn import<'py>(py: Python<'py>, module: &str) -> PyResult<Bound<'py, PyAny>> {
+    py.import(export::string(py, module)?).map(Bound::into_any)
+}
+
+/// `object.name(*arguments)`.
+pub fn method<'py>(object: &Bound<'py, PyAny>, name: &str, arguments: impl Arguments<'py>) -> PyResult<Bound<'py, PyAny>> {
+    object.getattr(export::string(object.py(), name)?)?.call1(arguments.tuple(object.py())?)
+}
+
+/// Whether `value` is a `collections.abc.Mapping`.
+pub fn is_mapping(value: &Bound<'_, PyAny>) -> PyResult<bool> {
+    static MAPPING: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let py = value.py();
+    // Imported outside the cell's lock, which a `fork` in the meantime would leave taken.
+    let mapping = match MAPPING.get(py) {
+        Some(mapping) => mapping,
+        None => {
+            let mapping = import(py, "collections.abc")?.getattr(export::string(py, "Mapping")?)?;
+            MAPPING.get_or_init(py, || mapping.unbind())
+        }
+    };
+    Ok(value.is_instance_of::<PyDict>() || value.is_instance(mapping.bind(py))?)
 }
 
 /// The exception that such a call returns, or the one that it raises.
 #[cold]
-pub fn error<'py>(py: Python<'py>, module: &str, name: &str, arguments: impl PyCallArgs<'py>) -> PyErr {
+pub fn error<'py>(py: Python<'py>, module: &str, name: &str, arguments: impl Arguments<'py>) -> PyErr {
     call(py, module, name, arguments).map_or_else(|raised| raised, PyErr::from_value)
 }
 
@@ -57,8 +83,8 @@ impl Voice {
     pub fn warn(self, py: Python<'_>, message: &str) -> PyResult<()> {
         match self {
             Self::Log => {
-                let logger = py.import("logging")?.call_method1("getLogger", ("fastcoerce",))?;
-                logger.call_method1("warning", ("%s", message)).map(drop)
+                let logger = method(&import(py, "logging")?, "getLogger", ("fastcoerce",))?;
+                method(&logger, "warning", ("%s", message)).map(drop)
             }
             Self::Defer => Err(Deferred::new_err(())),
             Self::Silent => Ok(()),
@@ -69,7 +95,7 @@ impl Voice {
 /// The limit that `sys.get_int_max_str_digits` gives at the time of each check.
 pub const DIGIT_LIMIT: DigitLimit<'static> = DigitLimit(&|| {
     // Releases before 3.10.7 have neither the function nor a limit.
-    let limit = Python::attach(|py| py.import("sys")?.call_method0("get_int_max_str_digits")?.extract());
+    let limit = Python::attach(|py| method(&import(py, "sys")?, "get_int_max_str_digits", ())?.extract());
     limit.ok().filter(|&limit| limit > 0).unwrap_or(usize::MAX)
 });
 
@@ -79,7 +105,7 @@ pub struct ThisPython<'py>(pub Python<'py>);
 impl ThisPython<'_> {
     fn character_that(&self, test: &str, code: u32) -> Option<Bound<'_, PyAny>> {
         let character = ffi::string(self.0, Text::Ucs4(&[code])).map_err(PyErr::from).ok()?;
-        character.call_method0(test).ok()?.is_truthy().ok()?.then(|| character.into_any())
+        method(&character, test, ()).ok()?.is_truthy().ok()?.then(|| character.into_any())
     }
 }
 
@@ -90,7 +116,7 @@ impl Interpreter for ThisPython<'_> {
 
     fn digit(&self, code: u32) -> Option<u32> {
         let digit = self.character_that("isdecimal", code)?;
-        self.0.get_type::<pyo3::types::PyInt>().call1((digit,)).ok()?.extract().ok()
+        self.0.get_type::<pyo3::types::PyInt>().call1((digit,).tuple(self.0).ok()?).ok()?.extract().ok()
     }
 
     fn converts_digits(&self, count: usize) -> bool {

@@ -6,6 +6,7 @@ mod coercer;
 mod deferring;
 mod document;
 mod dumps;
+mod export;
 mod ffi;
 mod host;
 mod parse;

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::ops::Range;
 
 use pyo3::prelude::*;
-use pyo3::types::{PyInt, PyString, PyTuple};
+use pyo3::types::{PyBool, PyInt, PyString, PyTuple};
 
 use super::document::{Reader, cache};
 use super::host::{self, DIGIT_LIMIT, Voice};
@@ -171,7 +171,8 @@ pub fn verdict<'py>(
     parsed: Option<Bound<'py, PyAny>>,
     original: &Bound<'py, PyAny>,
 ) -> PyResult<Bound<'py, PyTuple>> {
-    Ok(ffi::verdict(parsed.is_some(), parsed.unwrap_or_else(|| original.clone()))?)
+    let found = PyBool::new(original.py(), parsed.is_some()).to_owned().into_any();
+    Ok(ffi::tuple(original.py(), [found, parsed.unwrap_or_else(|| original.clone())])?)
 }
 
 /// Return `(True, parsed)` if `value` is a string of JSON, and `(False, value)` otherwise.

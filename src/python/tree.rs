@@ -5,7 +5,8 @@ use pyo3::types::{PyDict, PyList, PyTuple};
 use smallvec::SmallVec;
 
 use super::ffi;
-use super::host::Pace;
+use super::export::Arguments;
+use super::host::{self, Pace};
 use crate::json::MAX_DEPTH;
 
 /// The children of one container, one at a time.
@@ -51,7 +52,7 @@ impl<'py> Container<'py> {
         } else if value.is_instance_of::<PyDict>() {
             Self::Dict(plain_dict(value)?)
         } else {
-            Self::List(value.py().get_type::<PyList>().call1((value,))?.cast_into()?)
+            Self::List(value.py().get_type::<PyList>().call1((value,).tuple(value.py())?)?.cast_into()?)
         })
     }
 
@@ -67,7 +68,7 @@ impl<'py> Container<'py> {
 
 /// A new dict of whatever a mapping's `items()` gives.
 pub fn plain_dict<'py>(mapping: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyDict>> {
-    PyDict::from_sequence(&mapping.call_method0("items")?)
+    PyDict::from_sequence(&host::method(mapping, "items", ())?)
 }
 
 /// Whether `value` is a dict or a list, or an instance of a subclass.

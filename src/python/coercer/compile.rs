@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 
 use super::snapshot::{NotJson, Snapshot};
 use crate::cache::{Entry, SharedCache};
-use crate::python::{build, host};
+use crate::python::{build, export, host};
 use crate::schema::Schema;
 use crate::text_buffer::TextBuffer;
 use crate::with_units;
@@ -41,7 +41,7 @@ impl Compiled {
         let py = schema.py();
         let refuse =
             |why: String| host::error(py, "_errors", "SchemaError", (format!("invalid schema: {why}"),));
-        let schema = match schema.getattr_opt(pyo3::intern!(py, "model_json_schema"))? {
+        let schema = match schema.getattr_opt(export::string(py, "model_json_schema")?)? {
             Some(method) => method.call0()?,
             None => schema.clone(),
         };

@@ -7,12 +7,13 @@ use std::sync::Arc;
 
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{IntoPyDict, PyDict, PyString};
+use pyo3::types::PyString;
 
 use self::compile::Compiled;
 pub use self::compile::forget_all;
 use self::snapshot::{NotJson, Snapshot};
-use super::host;
+use super::export::Export;
+use super::{ffi, host};
 use crate::schema::value::Node;
 use crate::schema::{Fault, Lenient, Refusal, changes};
 
@@ -84,12 +85,10 @@ impl Coercer {
         )
     }
 
-    fn __getnewargs_ex__<'py>(
-        &self,
-        py: Python<'py>,
-    ) -> PyResult<((Bound<'py, PyAny>,), Bound<'py, PyDict>)> {
-        let lenient: Vec<_> = self.lenient.names().collect();
-        Ok(((self.compiled.source(py)?,), [("lenient", lenient)].into_py_dict(py)?))
+    fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let keywords = ffi::dict(py)?;
+        keywords.set_item("lenient".export(py)?, self.lenient.names().collect::<Vec<_>>().export(py)?)?;
+        ((self.compiled.source(py)?,), keywords).export(py)
     }
 }
 

@@ -2,13 +2,13 @@
 
 use bumpalo::Bump;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyFloat, PyInt, PyMapping, PyString};
+use pyo3::types::{PyBool, PyFloat, PyInt, PyString};
 use smallvec::SmallVec;
 
 use crate::json::{ErrorKind, Sink};
 use crate::python::build::with_builder;
 use crate::python::ffi::{self, Held, Raised};
-use crate::python::host::Pace;
+use crate::python::host::{Pace, is_mapping};
 use crate::python::tree::{Container, Trail, plain_dict};
 use crate::schema::pointer_segment;
 use crate::schema::value::{Handle, Kind, Member, Node};
@@ -181,7 +181,7 @@ impl<'py> Snapshot<'py> {
 #[inline]
 fn container_of<'py>(value: &Bound<'py, PyAny>) -> PyResult<Option<Container<'py>>> {
     match Container::of(value)? {
-        None if value.is_instance(&value.py().get_type::<PyMapping>())? => {
+        None if is_mapping(value)? => {
             Ok(Some(Container::Dict(plain_dict(value)?)))
         }
         container => Ok(container),

@@ -14,6 +14,7 @@ use super::memo::Topic;
 use super::{Document, SHORTEST_CACHED};
 use crate::cache::{Entry, SharedCache};
 use crate::json::tape::ROOT;
+use crate::python::export::Export;
 use crate::python::host::DIGIT_LIMIT;
 use crate::python::{coercer, ffi, template};
 use crate::with_units;
@@ -79,16 +80,18 @@ pub fn note_parsed(source: &Bound<'_, PyString>, span: Range<usize>, longest_int
 
 /// The cache's hits, misses, entries, bytes and budget.
 #[pyfunction]
-pub fn cache_figures() -> (u64, u64, usize, usize, usize) {
+pub fn cache_figures(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
     let figures = DOCUMENTS.figures();
-    (figures.hits, figures.misses, figures.entries, figures.bytes, figures.max_bytes)
+    (figures.hits, figures.misses, figures.entries, figures.bytes, figures.max_bytes).export(py)
 }
 
 /// Let go of every cached string, template and schema, and reset the hit and miss counts.
 #[pyfunction]
 pub fn cache_clear() {
     DOCUMENTS.clear();
-    SEEN_ONCE.iter().for_each(|seen| seen.store(0, Ordering::Relaxed));
+    for seen in &SEEN_ONCE {
+ seen.store(0, Ordering::Relaxed);
+}
     template::compile::forget_all();
     coercer::forget_all();
 }

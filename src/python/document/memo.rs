@@ -10,7 +10,7 @@ use pyo3::types::{PyBool, PyInt, PyString};
 use super::{Document, cache};
 use crate::json::tape::{KeyIndex, NodeId};
 use crate::python::blueprint::Blueprint;
-use crate::python::ffi;
+use crate::python::{ffi, host};
 use crate::python::tree::TreeCopy;
 
 /// A question about a node.
@@ -119,7 +119,7 @@ pub fn leaf_size(leaf: &Bound<'_, PyAny>) -> PyResult<usize> {
     } else if leaf.is_none() || leaf.is_instance_of::<PyBool>() {
         0
     } else if leaf.cast::<PyInt>().is_ok_and(|integer| ffi::integer_value(integer).is_none()) {
-        leaf.call_method0("__sizeof__")?.extract()?
+        host::method(leaf, "__sizeof__", ())?.extract()?
     } else {
         32
     })

@@ -4,6 +4,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 
 use super::declared::Declared;
+use crate::python::export::{Arguments, Export};
 use crate::python::ffi;
 use crate::python::host::{self, Voice};
 use crate::python::template::compile::{Operand, Path, Step, Template};
@@ -93,7 +94,7 @@ fn miss<'py>(source: Text<'_>, path: &Path, scope: &Scope<'_, 'py>) -> PyResult<
     let Ok(holder) = scope.walk(&path.steps[..failed])? else { return Ok(None) };
     let key = match &path.steps[failed] {
         Step::Field(name) => name.bind(py).clone().into_any(),
-        Step::Index(index) => index.into_pyobject(py)?.into_any(),
+        Step::Index(index) => index.export(py)?,
         Step::Indirect(inner) => match scope.walk(&inner.steps)? {
             Ok(index) => index,
             Err(_) => return miss(source, inner, scope),
@@ -102,5 +103,5 @@ fn miss<'py>(source: Text<'_>, path: &Path, scope: &Scope<'_, 'py>) -> PyResult<
     let between = |from: usize, to: usize| ffi::string(py, source.slice(path.bounds[from]..path.bounds[to]));
     let facts =
         (between(0, path.steps.len())?, between(0, failed)?, between(failed, failed + 1)?, key, holder);
-    facts.into_pyobject(py).map(Some)
+    facts.tuple(py).map(Some)
 }

@@ -4,15 +4,16 @@ use std::fmt::Write;
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyMapping, PyString, PyTuple, PyType};
-use pyo3::{PyTraverseError, PyVisit, intern};
+use pyo3::types::{PyDict, PyList, PyString, PyTuple};
+use pyo3::{PyTraverseError, PyVisit};
 
 use super::declared::{Declared, serialise};
 use super::explain::Place;
 use super::items::batch_items;
 use crate::python::blueprint::Blueprint;
 use crate::python::ffi;
-use crate::python::host::Pace;
+use crate::python::export::{self, Arguments, Export};
+use crate::python::host::{Pace, is_mapping};
 use crate::python::template::compile::{Template, template_source};
 use crate::python::template::render::Mode;
 use crate::python::template::tree_of;
@@ -90,14 +91,15 @@ impl Params {
         alias: &str,
     ) -> PyResult<Bound<'py, PyList>> {
         let py = context.py();
-        let alias = ffi::interned(PyString::from_bytes(py, alias.as_bytes())?);
+        let name = |name| export::string(py, name).map(ffi::interned);
+        let (alias, index_name) = (name(alias)?, name("__index__")?);
         let mut pace = Pace::default();
         // The list is this call's own, so each result can take its item's place.
         let batch = batch_items(items, context)?;
         for (index, item) in batch.iter().enumerate() {
             pace.step(py)?;
-            let position = ffi::integer(py, i64::try_from(index)?)?;
-            let locals = [(&alias, &item), (intern!(py, "__index__"), &position)];
+            let position = index.export(py)?;
+            let locals = [(&alias, &item), (&index_name, &position)];
             batch.set_item(
                 index,
                 self.resolve_in(&Scope { locals: &locals, ..Scope::new(context) }, Some(index))?,
@@ -107,11 +109,11 @@ impl Params {
     }
 
     fn __repr__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        PyString::new(py, "Params(%r, types=%r)").rem(self.arguments(py)?)
+        export::string(py, "Params(%r, types=%r)")?.rem(self.arguments(py)?)
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, Bound<'py, PyTuple>)> {
-        Ok((py.get_type::<Self>(), self.arguments(py)?))
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        (py.get_type::<Self>(), self.arguments(py)?).tuple(py)
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
@@ -140,7 +142,7 @@ impl Params {
     /// Arguments that would build it again.
     fn arguments<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         let params = self.blueprint.make(py, |hole| Ok(hole.template.source.bind(py).clone().into_any()))?;
-        (params, &self.types).into_pyobject(py)
+        (params, self.types.as_ref()).tuple(py)
     }
 }
 
@@ -182,7 +184,7 @@ fn opens_like_a_container(value: &Bound<'_, PyAny>) -> PyResult<bool> {
 }
 
 fn dict_of<'py>(argument: &str, mapping: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyDict>> {
-    if mapping.is_instance(&mapping.py().get_type::<PyMapping>())? {
+    if is_mapping(mapping)? {
         return plain_dict(mapping);
     }
     Err(PyTypeError::new_err(format!("{argument} must be a mapping, not {}", mapping.get_type().name()?)))

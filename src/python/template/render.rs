@@ -9,6 +9,7 @@ use pyo3::types::PyString;
 use super::compile::{Expression, Part, Template};
 use super::spell::spell;
 use super::walk::Scope;
+use crate::python::export::Arguments;
 use crate::python::{ffi, parse};
 use crate::text_buffer::TextBuffer;
 
@@ -94,7 +95,7 @@ impl Template {
 fn escaped<'py>(value: &Bound<'py, PyAny>, escape: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyString>> {
     let mut piece = TextBuffer::default();
     spell(&mut piece, value)?;
-    let result = escape.call1((ffi::string(value.py(), piece.text())?,))?;
+    let result = escape.call1((ffi::string(value.py(), piece.text())?,).tuple(value.py())?)?;
     match result.cast() {
         Ok(string) => Ok(string.clone()),
         Err(_) => {

@@ -1,8 +1,10 @@
 //! The result of `resolve`.
 
 use pyo3::prelude::*;
-use pyo3::types::{PyFrozenSet, PyString, PyTuple, PyType};
+use pyo3::types::{PyFrozenSet, PyString, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
+
+use crate::python::export::{self, Arguments};
 
 /// A resolved value, with whatever had to stay as it was written.
 #[pyclass(frozen, module = "fastcoerce")]
@@ -29,7 +31,7 @@ impl Resolution {
     }
 
     fn fields<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        (&self.value, self.unresolved(py)?, self.issues(py)?).into_pyobject(py)
+        (&self.value, self.unresolved(py)?, self.issues(py)?).tuple(py)
     }
 }
 
@@ -81,11 +83,11 @@ impl Resolution {
     }
 
     fn __repr__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        PyString::new(py, "Resolution(value=%r, unresolved=%r, issues=%r)").rem(self.fields(py)?)
+        export::string(py, "Resolution(value=%r, unresolved=%r, issues=%r)")?.rem(self.fields(py)?)
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, Bound<'py, PyTuple>)> {
-        Ok((py.get_type::<Self>(), self.fields(py)?))
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        (py.get_type::<Self>(), self.fields(py)?).tuple(py)
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {

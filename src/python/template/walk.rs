@@ -1,12 +1,13 @@
 //! Follows a path through mappings, lists and JSON text, building only the value at its end.
 
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyDict, PyInt, PyList, PyMapping, PyString};
+use pyo3::types::{PyBool, PyDict, PyInt, PyList, PyString};
 
 use super::compile::{Expression, Operand, Step};
 use crate::json::tape::ROOT;
+use crate::python::export::Export;
 use crate::python::ffi;
-use crate::python::host::Voice;
+use crate::python::host::{Voice, is_mapping};
 use crate::python::parse;
 
 /// Where paths start.
@@ -86,7 +87,7 @@ impl<'a, 'py> Scope<'a, 'py> {
     fn child(&self, parent: &Bound<'py, PyAny>, step: &Step) -> PyResult<Option<Bound<'py, PyAny>>> {
         if let Step::Field(name) = step {
             // Asking first leaves a `defaultdict` unchanged.
-            let has = parent.is_instance(&parent.py().get_type::<PyMapping>())? && parent.contains(name)?;
+            let has = is_mapping(parent)? && parent.contains(name)?;
             return has.then(|| parent.get_item(name)).transpose();
         }
         let Some(index) = self.index(step)? else { return Ok(None) };
@@ -94,7 +95,7 @@ impl<'a, 'py> Scope<'a, 'py> {
             return Ok(ffi::list_item(list, index));
         }
         (parent.is_instance_of::<PyList>() && index < parent.len()?)
-            .then(|| parent.get_item(index))
+            .then(|| parent.get_item(index.export(parent.py())?))
             .transpose()
     }
 
