@@ -6,6 +6,8 @@ use crate::text_buffer::OutOfMemory;
 
 /// What went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// A whole word, so that results travel in registers and are never stored a byte at a time.
+#[repr(usize)]
 #[allow(missing_docs)] // `Error::describe` spells each one out.
 pub enum ErrorKind {
     Truncated,

@@ -2,7 +2,7 @@
 
 use super::simd::{self, Stop};
 use super::{Error, ErrorKind};
-use crate::text::{Unit, byte_at};
+use crate::text::{Text, Unit, byte_at};
 
 /// A well-formed number, still in its source.
 #[derive(Clone, Copy, Debug)]
@@ -11,15 +11,30 @@ pub struct RawNumber {
     pub start: usize,
     /// The position after its last.
     pub end: usize,
-    /// Whether it starts with a minus sign.
-    pub negative: bool,
-    /// Whether it has neither a fraction nor an exponent.
-    pub integer: bool,
+    /// The position of its first digit.
+    first_digit: usize,
+    /// The position after the digits before the point.
+    whole_end: usize,
+    /// The position after the digits behind the point; `whole_end` if there is none.
+    fraction_end: usize,
 }
+
+/// The most digits that always fit 64 bits.
+const MOST_DIGITS: usize = 19;
 
 /// The longest float that [`RawNumber::to_f64`] converts. Fast converters cap the exponent, which
 /// is only right while a run of zeros cannot make up for it.
 const LONGEST_FLOAT: usize = 64;
+
+static POWERS_OF_TEN: [u64; MOST_DIGITS + 1] = {
+    let mut powers = [1; MOST_DIGITS + 1];
+    let mut exponent = 1;
+    while exponent <= MOST_DIGITS {
+        powers[exponent] = 10 * powers[exponent - 1];
+        exponent += 1;
+    }
+    powers
+};
 
 impl RawNumber {
     /// Its characters.
@@ -28,53 +43,93 @@ impl RawNumber {
         &text[self.start..self.end]
     }
 
+    /// Whether it has neither a fraction nor an exponent.
+    #[inline(always)]
+    pub fn is_integer(self) -> bool {
+        self.end == self.whole_end
+    }
+
     /// How many digits it has if it is an integer, and 0 otherwise.
     #[inline(always)]
     pub fn integer_digits(self) -> usize {
-        if self.integer { self.end - self.start - usize::from(self.negative) } else { 0 }
+        if self.is_integer() { self.end - self.first_digit } else { 0 }
     }
 
     /// The value of an integer, if it fits.
     #[inline(always)]
     pub fn to_i64<U: Unit>(self, text: &[U]) -> Option<i64> {
-        let digits = &text[self.start + usize::from(self.negative)..self.end];
-        if digits.len() > 19 {
+        if self.end - self.first_digit > MOST_DIGITS {
             return None;
         }
-        let magnitude = digits.iter().fold(0, |value, unit| value * 10 + u64::from(unit.code() & 0xF));
-        if self.negative { 0_i64.checked_sub_unsigned(magnitude) } else { i64::try_from(magnitude).ok() }
+        let magnitude = append_digits(0, text, self.first_digit, self.end);
+        if self.first_digit > self.start {
+            0_i64.checked_sub_unsigned(magnitude)
+        } else {
+            magnitude.try_into().ok()
+        }
     }
 
     /// The nearest float, unless the literal is unusually long.
     #[inline(always)]
+    #[allow(clippy::cast_precision_loss)] // Both operands are exact.
     pub fn to_f64<U: Unit>(self, text: &[U]) -> Option<f64> {
-        let literal = self.literal(text);
-        let mut narrowed = [0; LONGEST_FLOAT];
-        let narrowed = narrowed.get_mut(..literal.len())?;
-        if let crate::text::Text::Latin1(bytes) = U::text(literal) {
-            return fast_float2::parse(bytes).ok();
+        // Up to 15 digits and their power of ten are floats, so one division rounds correctly.
+        if self.end == self.fraction_end && self.end - self.first_digit <= 16 && !self.is_integer() {
+            let whole = append_digits(0, text, self.first_digit, self.whole_end);
+            let digits = append_digits(whole, text, self.whole_end + 1, self.end).cast_signed();
+            let magnitude = digits as f64 / POWERS_OF_TEN[self.end - self.whole_end - 1].cast_signed() as f64;
+            return Some(if self.first_digit > self.start { -magnitude } else { magnitude });
         }
-        super::string::copy_narrowing(literal, narrowed);
-        fast_float2::parse(narrowed).ok()
+        any_float(self.literal(text))
     }
+}
+
+#[inline(never)]
+fn any_float<U: Unit>(literal: &[U]) -> Option<f64> {
+    if let Text::Latin1(bytes) = U::text(literal) {
+        return (bytes.len() <= LONGEST_FLOAT).then(|| fast_float2::parse(bytes).ok())?;
+    }
+    let mut narrowed = [0; LONGEST_FLOAT];
+    let narrowed = narrowed.get_mut(..literal.len())?;
+    super::string::copy_narrowing(literal, narrowed);
+    fast_float2::parse(narrowed).ok()
+}
+
+/// `value` with the digits in `at..end` written after it, eight at a time.
+#[inline(always)]
+fn append_digits<U: Unit>(mut value: u64, text: &[U], mut at: usize, end: usize) -> u64 {
+    while at < end {
+        let Some(block) = simd::block_at(text, at) else {
+            return text[at..end].iter().fold(value, |value, unit| value * 10 + u64::from(unit.code() & 0xF));
+        };
+        let count = (end - at).min(8);
+        // Shifting drops what follows the digits and pads them with leading zeros. Each
+        // multiplication then joins neighbours: into pairs, fours, and the eight.
+        #[allow(clippy::cast_possible_truncation)]
+        let digits = (u128::from_le_bytes(block.bytes()) as u64) << (64 - 8 * count);
+        let pairs = (digits & 0x0F0F_0F0F_0F0F_0F0F).wrapping_mul(10 << 8 | 1) >> 8;
+        let fours = (pairs & 0x00FF_00FF_00FF_00FF).wrapping_mul(100 << 16 | 1) >> 16;
+        value =
+            value * POWERS_OF_TEN[count] + ((fours & 0xFFFF_0000_FFFF).wrapping_mul(10_000 << 32 | 1) >> 32);
+        at += 8;
+    }
+    value
 }
 
 /// Reads the number that starts at `start`.
 #[inline(always)]
 pub fn scan<U: Unit>(text: &[U], start: usize) -> Result<RawNumber, Error> {
-    let negative = byte_at(text, start) == b'-';
-    let first_digit = start + usize::from(negative);
-    let integer_end =
+    let first_digit = start + usize::from(byte_at(text, start) == b'-');
+    let whole_end =
         if byte_at(text, first_digit) == b'0' { first_digit + 1 } else { digits(text, first_digit)? };
-    let mut end = integer_end;
-    if byte_at(text, end) == b'.' {
-        end = digits(text, end + 1)?;
-    }
+    let fraction_end =
+        if byte_at(text, whole_end) == b'.' { digits(text, whole_end + 1)? } else { whole_end };
+    let mut end = fraction_end;
     if matches!(byte_at(text, end), b'e' | b'E') {
         let sign = matches!(byte_at(text, end + 1), b'+' | b'-');
         end = digits(text, end + 1 + usize::from(sign))?;
     }
-    Ok(RawNumber { start, end, negative, integer: end == integer_end })
+    Ok(RawNumber { start, end, first_digit, whole_end, fraction_end })
 }
 
 #[inline(always)]

@@ -78,11 +78,7 @@ pub fn parse_value<U: Unit, S: Sink>(text: &[U], start: usize, sink: &mut S) -> 
         (first, at) = skip_blanks(text, at);
         let here = move |kind: ErrorKind| kind.at(at);
         at = match first {
-            b'"' => {
-                let string = string::scan(text, at, S::RAW_LINE_BREAKS)?;
-                sink.string(text, string).map_err(here)?;
-                string.end + 1
-            }
+            b'"' => string::<false, _, _>(text, at, sink)?,
             b'{' | b'[' => {
                 if outer_frames.len() == MAX_DEPTH {
                     return Err(here(ErrorKind::TooDeep));
@@ -158,11 +154,41 @@ fn key<U: Unit, S: Sink>(text: &[U], at: usize, sink: &mut S) -> Result<usize, E
     if quote != b'"' {
         return Err(ErrorKind::ExpectedKey.or_truncated(text, at));
     }
-    let key = string::scan(text, at, S::RAW_LINE_BREAKS)?;
-    sink.key(text, key).map_err(|kind| kind.at(at))?;
-    match skip_blanks(text, key.end + 1) {
+    match skip_blanks(text, string::<true, _, _>(text, at, sink)?) {
         (b':', colon) => Ok(colon + 1),
         (_, other) => Err(ErrorKind::ExpectedColon.or_truncated(text, other)),
+    }
+}
+
+/// Reads a key or a string value. Plain ones stay in the caller's loop, with their flags constant.
+#[inline(always)]
+fn string<const KEY: bool, U: Unit, S: Sink>(text: &[U], quote: usize, sink: &mut S) -> Result<usize, Error> {
+    #[inline(always)]
+    fn deliver<const KEY: bool, U: Unit>(
+        text: &[U],
+        string: RawString,
+        sink: &mut impl Sink,
+    ) -> Result<usize, Error> {
+        let flow = if KEY { sink.key(text, string) } else { sink.string(text, string) };
+        flow.map(|()| string.end + 1).map_err(|kind| kind.at(string.start - 1))
+    }
+
+    #[inline(never)]
+    fn finish<const KEY: bool, U: Unit, S: Sink>(
+        text: &[U],
+        start: usize,
+        end: usize,
+        sink: &mut S,
+    ) -> Result<usize, Error> {
+        let so_far = RawString { start, end, shrinkage: 0, ascii: true };
+        deliver::<KEY, U>(text, string::scan_on(text, so_far, S::RAW_LINE_BREAKS)?, sink)
+    }
+
+    let plain = string::scan_plain(text, quote);
+    if byte_at(text, plain.end) == b'"' {
+        deliver::<KEY, U>(text, plain, sink)
+    } else {
+        finish::<KEY, U, S>(text, plain.start, plain.end, sink)
     }
 }
 

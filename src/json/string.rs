@@ -31,17 +31,21 @@ impl RawString {
     }
 }
 
-/// Reads the string whose opening quote is at `quote`.
+/// Reads from `quote` to the first character that is not plain ASCII. If that is the closing quote,
+/// the result is the whole string; otherwise [`scan_on`] finishes it.
 #[inline(always)]
-pub fn scan<U: Unit>(text: &[U], quote: usize, raw_line_breaks: bool) -> Result<RawString, Error> {
+pub fn scan_plain<U: Unit>(text: &[U], quote: usize) -> RawString {
     let start = quote + 1;
-    let end = simd::find(text, start, Stop::SpecialOrNonAscii);
-    let plain = RawString { start, end, shrinkage: 0, ascii: true };
-    if byte_at(text, end) == b'"' { Ok(plain) } else { scan_on(text, plain, raw_line_breaks) }
+    RawString { start, end: simd::find(text, start, Stop::SpecialOrNonAscii), shrinkage: 0, ascii: true }
 }
 
-#[inline(never)]
-fn scan_on<U: Unit>(text: &[U], mut string: RawString, raw_line_breaks: bool) -> Result<RawString, Error> {
+/// Reads the rest of a string.
+#[inline(always)]
+pub fn scan_on<U: Unit>(
+    text: &[U],
+    mut string: RawString,
+    raw_line_breaks: bool,
+) -> Result<RawString, Error> {
     loop {
         let resume = match byte_at(text, string.end) {
             b'"' => return Ok(string),
@@ -164,7 +168,10 @@ pub fn copy_narrowing<U: Unit, Out: Unit>(source: &[U], out: &mut [Out]) {
     #[inline(always)]
     fn both_ends<const N: usize, U: Unit, Out: Unit>(source: &[U], out: &mut [Out]) {
         for at in [0, source.len() - N] {
-            let chunk: [Out; N] = std::array::from_fn(|lane| Out::narrow(source[at..at + N][lane].code()));
+            let mut chunk = [Out::default(); N];
+            for (slot, unit) in chunk.iter_mut().zip(&source[at..at + N]) {
+                *slot = Out::narrow(unit.code());
+            }
             out[at..at + N].copy_from_slice(&chunk);
         }
     }
@@ -175,7 +182,8 @@ pub fn copy_narrowing<U: Unit, Out: Unit>(source: &[U], out: &mut [Out]) {
         2..4 => both_ends::<2, _, _>(source, out),
         4..8 => both_ends::<4, _, _>(source, out),
         8..16 => both_ends::<8, _, _>(source, out),
-        16..=32 => both_ends::<16, _, _>(source, out),
+        16..32 => both_ends::<16, _, _>(source, out),
+        32..=64 => both_ends::<32, _, _>(source, out),
         _ => out.iter_mut().zip(source).for_each(|(slot, unit)| *slot = Out::narrow(unit.code())),
     }
 }

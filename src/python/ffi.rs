@@ -174,7 +174,10 @@ pub fn long_float<'py>(py: Python<'py>, literal: Text<'_>) -> Made<Bound<'py, Py
 
 /// A tuple of `items`.
 #[inline(always)]
-pub fn tuple<'py, const N: usize>(py: Python<'py>, items: [Bound<'py, PyAny>; N]) -> Made<Bound<'py, PyTuple>> {
+pub fn tuple<'py, const N: usize>(
+    py: Python<'py>,
+    items: [Bound<'py, PyAny>; N],
+) -> Made<Bound<'py, PyTuple>> {
     // SAFETY: the tuple is new and has `N` empty slots, each of which takes over one reference.
     unsafe {
         let tuple = owned::<PyTuple>(py, ffi::PyTuple_New(N.cast_signed()))?;

@@ -29,7 +29,11 @@ fn import<'py>(py: Python<'py>, module: &str) -> PyResult<Bound<'py, PyAny>> {
 }
 
 /// `object.name(*arguments)`.
-pub fn method<'py>(object: &Bound<'py, PyAny>, name: &str, arguments: impl Arguments<'py>) -> PyResult<Bound<'py, PyAny>> {
+pub fn method<'py>(
+    object: &Bound<'py, PyAny>,
+    name: &str,
+    arguments: impl Arguments<'py>,
+) -> PyResult<Bound<'py, PyAny>> {
     object.getattr(export::string(object.py(), name)?)?.call1(arguments.tuple(object.py())?)
 }
 

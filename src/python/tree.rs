@@ -4,8 +4,8 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
 use smallvec::SmallVec;
 
-use super::ffi;
 use super::export::Arguments;
+use super::ffi;
 use super::host::{self, Pace};
 use crate::json::MAX_DEPTH;
 

@@ -65,14 +65,14 @@ impl Sink for Decoder<'_> {
     }
 
     fn number<U: Unit>(&mut self, text: &[U], number: RawNumber) -> Flow {
-        if number.integer
+        if number.is_integer()
             && let Some(integer) = number.to_i64(text)
         {
             return self.push(Kind::Int(integer));
         }
         let literal = &*self.arena.alloc_str(&U::text(number.literal(text)).to_utf8());
         let exact = Decimal::parse(literal).ok_or(ErrorKind::ExpectedDigit)?;
-        self.push(if number.integer {
+        self.push(if number.is_integer() {
             exact.to_integer(self.arena).ok_or(ErrorKind::IntegerTooLong)?
         } else {
             Kind::Float(exact.to_float(literal).ok_or(ErrorKind::NotFinite)?, literal)

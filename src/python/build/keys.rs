@@ -19,7 +19,7 @@ const PLAIN_SETS: usize = 1024;
 const OTHER_SETS: usize = 256;
 
 /// Up to 32 ASCII characters, padded with zeros, which a key without escapes cannot hold.
-type Spelling = [u128; 2];
+type Spelling = [u64; 4];
 
 #[derive(Default)]
 struct Plain {
@@ -61,20 +61,19 @@ impl KeyCache {
         if !key.ascii || key.shrinkage != 0 || len > 2 * LANES {
             return self.get_other(scalars::string(py, text, key)?);
         }
-        let spelling = if len <= LANES {
-            [padded(text, key.start, len), 0]
-        } else {
-            [padded(text, key.start, LANES), padded(text, key.start + LANES, len - LANES)]
-        };
-        let set = &mut self.plain[set_of(spelling)];
+        let [a, b] = padded(text, key.start, len.min(LANES));
+        let [c, d] = if len <= LANES { [0, 0] } else { padded(text, key.start + LANES, len - LANES) };
+        let set = &mut self.plain[set_of([a, b, c, d])];
         for way in &*set {
-            if way.spelling == spelling
+            // Word by word: a vector comparison would wait for the spelling to be stored first.
+            let [e, f, g, h] = way.spelling;
+            if (a ^ e) | (b ^ f) | (c ^ g) | (d ^ h) == 0
                 && let Some(known) = &way.key
             {
                 return Ok(known.bind(py).clone());
             }
         }
-        Self::add_plain(py, set, spelling, text, key)
+        Self::add_plain(py, set, [a, b, c, d], &text[key.start..key.end])
     }
 
     #[inline(never)]
@@ -82,10 +81,9 @@ impl KeyCache {
         py: Python<'py>,
         set: &mut [Plain; 2],
         spelling: Spelling,
-        text: &[U],
-        key: RawString,
+        body: &[U],
     ) -> Made<Bound<'py, PyString>> {
-        let key = scalars::string(py, text, key)?;
+        let key = scalars::plain_string(py, body)?;
         set.swap(0, 1);
         let old = std::mem::replace(&mut set[0], Plain { spelling, key: Some(key.clone().unbind()) });
         drop(old.key.map(|old| old.into_bound(py)));
@@ -112,26 +110,28 @@ impl KeyCache {
 
 /// The `len` characters at `start`, at most sixteen, as little-endian bytes.
 #[inline(always)]
-fn padded<U: Unit>(text: &[U], start: usize, len: usize) -> u128 {
-    static MASKS: [u128; LANES + 1] = {
-        let mut masks = [0; LANES + 1];
+#[allow(clippy::cast_possible_truncation)] // Halves, on purpose.
+fn padded<U: Unit>(text: &[U], start: usize, len: usize) -> [u64; 2] {
+    static MASKS: [[u64; 2]; LANES + 1] = {
+        let mut masks = [[0; 2]; LANES + 1];
         let mut len = 1;
         while len <= LANES {
-            masks[len] = u128::MAX >> (8 * (LANES - len));
+            let mask = u128::MAX >> (8 * (LANES - len));
+            masks[len] = [mask as u64, (mask >> 64) as u64];
             len += 1;
         }
         masks
     };
-    match block_at(text, start) {
-        Some(block) => u128::from_le_bytes(block.bytes()) & MASKS[len],
+    let bytes = match block_at(text, start) {
+        Some(block) => u128::from_le_bytes(block.bytes()),
         None => text[start..start + len].iter().rfold(0, |bytes, unit| bytes << 8 | u128::from(unit.byte())),
-    }
+    };
+    [bytes as u64 & MASKS[len][0], (bytes >> 64) as u64 & MASKS[len][1]]
 }
 
 #[inline(always)]
-#[allow(clippy::cast_possible_truncation)] // Halves of a word, on purpose.
-fn set_of([head, tail]: Spelling) -> usize {
-    let both = head ^ tail.rotate_left(29);
-    let word = both as u64 ^ ((both >> 64) as u64).rotate_left(13);
+#[allow(clippy::cast_possible_truncation)] // Only the top bits are left.
+fn set_of([a, b, c, d]: Spelling) -> usize {
+    let word = a ^ b.rotate_left(13) ^ c.rotate_left(29) ^ d.rotate_left(43);
     (word.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - PLAIN_SETS.ilog2())) as usize
 }

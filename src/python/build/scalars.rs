@@ -39,7 +39,7 @@ pub fn short_number<'py, U: Unit>(
     text: &[U],
     number: RawNumber,
 ) -> Option<Made<Bound<'py, PyAny>>> {
-    Some(if number.integer {
+    Some(if number.is_integer() {
         ffi::integer(py, number.to_i64(text)?)
     } else {
         ffi::float(py, number.to_f64(text)?)
@@ -50,23 +50,39 @@ pub fn short_number<'py, U: Unit>(
 #[cold]
 pub fn long_number<'py, U: Unit>(py: Python<'py>, text: &[U], number: RawNumber) -> Made<Bound<'py, PyAny>> {
     let literal = U::text(number.literal(text));
-    if number.integer { ffi::long_integer(py, &literal.to_utf8()) } else { ffi::long_float(py, literal) }
+    if number.is_integer() { ffi::long_integer(py, &literal.to_utf8()) } else { ffi::long_float(py, literal) }
 }
 
 /// The value of a string.
 #[inline(always)]
 pub fn string<'py, U: Unit>(py: Python<'py>, text: &[U], string: RawString) -> Made<Bound<'py, PyString>> {
     let body = string.body(text);
-    if string.ascii && string.shrinkage == 0 && body.len() > 1 {
-        return ffi::filled_string::<u8>(py, body.len(), 0x7F, |out| copy_narrowing(body, out));
+    if string.ascii && string.shrinkage == 0 {
+        plain_string(py, body)
+    } else {
+        other_string(py, body, string)
     }
-    other_string(py, body, string)
 }
 
-#[inline(never)]
+/// The value of a string that is all ASCII and has no escapes.
+#[inline(always)]
+pub fn plain_string<'py, U: Unit>(py: Python<'py>, body: &[U]) -> Made<Bound<'py, PyString>> {
+    if body.len() <= 1 {
+        // Python has these ready.
+        return ffi::string(py, U::text(body));
+    }
+    ffi::filled_string::<u8>(
+        py,
+        body.len(),
+        0x7F,
+        #[inline(always)]
+        |out| copy_narrowing(body, out),
+    )
+}
+
+#[inline(always)]
 fn other_string<'py, U: Unit>(py: Python<'py>, body: &[U], string: RawString) -> Made<Bound<'py, PyString>> {
     if string.shrinkage == 0 {
-        // This also shares Python's strings of no and of one character.
         return ffi::string(py, U::text(body));
     }
     let len = string.decoded_len();

@@ -181,9 +181,7 @@ impl<'py> Snapshot<'py> {
 #[inline]
 fn container_of<'py>(value: &Bound<'py, PyAny>) -> PyResult<Option<Container<'py>>> {
     match Container::of(value)? {
-        None if is_mapping(value)? => {
-            Ok(Some(Container::Dict(plain_dict(value)?)))
-        }
+        None if is_mapping(value)? => Ok(Some(Container::Dict(plain_dict(value)?))),
         container => Ok(container),
     }
 }

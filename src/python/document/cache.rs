@@ -90,8 +90,8 @@ pub fn cache_figures(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
 pub fn cache_clear() {
     DOCUMENTS.clear();
     for seen in &SEEN_ONCE {
- seen.store(0, Ordering::Relaxed);
-}
+        seen.store(0, Ordering::Relaxed);
+    }
     template::compile::forget_all();
     coercer::forget_all();
 }

@@ -10,8 +10,8 @@ use pyo3::types::{PyBool, PyInt, PyString};
 use super::{Document, cache};
 use crate::json::tape::{KeyIndex, NodeId};
 use crate::python::blueprint::Blueprint;
-use crate::python::{ffi, host};
 use crate::python::tree::TreeCopy;
+use crate::python::{ffi, host};
 
 /// A question about a node.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
