@@ -1,16 +1,19 @@
 //! Text as Python stores it: one, two or four bytes a character, lone surrogates allowed.
 
 use std::borrow::Cow;
-use std::ops::Range;
+use std::ops::{BitOr, Range};
 
 /// One character of a string, in that string's width.
-pub trait Unit: Copy + Eq + Default + sealed::Sealed + 'static {
+pub trait Unit: Copy + Eq + Default + BitOr<Output = Self> + sealed::Sealed + 'static {
     /// The code point.
     fn code(self) -> u32;
     /// The unit for a code point that the caller knows to fit.
     fn narrow(code: u32) -> Self;
     /// Forgets the width at compile time, keeping it at run time.
     fn text(units: &[Self]) -> Text<'_>;
+
+    /// The units of `text`, if it has this width.
+    fn units(text: Text<'_>) -> Option<&[Self]>;
 
     /// The character if it is Latin-1 and 0xFF otherwise, which is enough to match ASCII syntax.
     #[inline(always)]
@@ -43,6 +46,11 @@ macro_rules! impl_unit {
             #[inline(always)]
             fn text(units: &[Self]) -> Text<'_> {
                 Text::$variant(units)
+            }
+
+            #[inline(always)]
+            fn units(text: Text<'_>) -> Option<&[Self]> {
+                if let Text::$variant(units) = text { Some(units) } else { None }
             }
         }
     };
@@ -117,7 +125,7 @@ impl<'a> Text<'a> {
     }
 
     /// The span that Python's `str.strip()` keeps.
-    #[inline]
+    #[inline(always)]
     pub fn stripped_span(self) -> Range<usize> {
         with_units!(self, |units| {
             let end = units.iter().rposition(|unit| !is_space(unit.code())).map_or(0, |last| last + 1);

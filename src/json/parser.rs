@@ -1,6 +1,6 @@
 //! The grammar. It does not recurse, and tells a [`Sink`] what it reads.
 
-use smallvec::SmallVec;
+use arrayvec::ArrayVec;
 
 use super::number::{self, DigitLimit, RawNumber};
 use super::simd::{self, Stop};
@@ -70,7 +70,7 @@ struct Frame {
 /// Reads the value that starts at `start`, and returns the position after it.
 #[inline(never)]
 pub fn parse_value<U: Unit, S: Sink>(text: &[U], start: usize, sink: &mut S) -> Result<usize, Error> {
-    let mut outer_frames = SmallVec::<[Frame; 16]>::new();
+    let mut outer_frames = ArrayVec::<Frame, MAX_DEPTH>::new();
     let mut frame = Frame { mark: 0, closer: 0 };
     let mut at = start;
     loop {
@@ -80,10 +80,7 @@ pub fn parse_value<U: Unit, S: Sink>(text: &[U], start: usize, sink: &mut S) -> 
         at = match first {
             b'"' => string::<false, _, _>(text, at, sink)?,
             b'{' | b'[' => {
-                if outer_frames.len() == MAX_DEPTH {
-                    return Err(here(ErrorKind::TooDeep));
-                }
-                outer_frames.push(frame);
+                outer_frames.try_push(frame).map_err(|_| here(ErrorKind::TooDeep))?;
                 // In ASCII each closing bracket comes two after its opener.
                 frame = Frame { mark: sink.open(at).map_err(here)?, closer: first + 2 };
                 let (next, next_at) = skip_blanks(text, at + 1);
@@ -139,8 +136,9 @@ fn skip_blanks<U: Unit>(text: &[U], at: usize) -> (u8, usize) {
     if byte > b' ' {
         return (byte, at);
     }
-    let next = byte_at(text, at + 1);
-    if byte == b' ' && next > b' ' {
+    if byte == b' '
+        && let next @ b'!'.. = byte_at(text, at + 1)
+    {
         return (next, at + 1);
     }
     let at = simd::find(text, at, Stop::NonBlank);
@@ -180,7 +178,7 @@ fn string<const KEY: bool, U: Unit, S: Sink>(text: &[U], quote: usize, sink: &mu
         end: usize,
         sink: &mut S,
     ) -> Result<usize, Error> {
-        let so_far = RawString { start, end, shrinkage: 0, ascii: true };
+        let so_far = RawString::plain(start, end);
         deliver::<KEY, U>(text, string::scan_on(text, so_far, S::RAW_LINE_BREAKS)?, sink)
     }
 

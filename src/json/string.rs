@@ -13,11 +13,23 @@ pub struct RawString {
     pub end: usize,
     /// How many characters shorter it is without its escapes; 0 if it has none.
     pub shrinkage: usize,
-    /// Whether it is all ASCII without its escapes.
-    pub ascii: bool,
+    /// The bits of every escaped character together, with 0x80 for any raw one beyond ASCII.
+    pub bits: u32,
 }
 
 impl RawString {
+    /// A string, or the start of one, that is all ASCII and has no escapes.
+    #[inline(always)]
+    pub fn plain(start: usize, end: usize) -> Self {
+        Self { start, end, shrinkage: 0, bits: 0 }
+    }
+
+    /// Whether it is all ASCII without its escapes.
+    #[inline(always)]
+    pub fn is_ascii(self) -> bool {
+        self.bits < 0x80
+    }
+
     /// The characters between the quotes.
     #[inline(always)]
     pub fn body<U>(self, text: &[U]) -> &[U] {
@@ -35,8 +47,7 @@ impl RawString {
 /// the result is the whole string; otherwise [`scan_on`] finishes it.
 #[inline(always)]
 pub fn scan_plain<U: Unit>(text: &[U], quote: usize) -> RawString {
-    let start = quote + 1;
-    RawString { start, end: simd::find(text, start, Stop::SpecialOrNonAscii), shrinkage: 0, ascii: true }
+    RawString::plain(quote + 1, simd::find(text, quote + 1, Stop::SpecialOrNonAscii))
 }
 
 /// Reads the rest of a string.
@@ -51,20 +62,23 @@ pub fn scan_on<U: Unit>(
             b'"' => return Ok(string),
             b'\\' => {
                 let (code, next) = escape_at(text, string.end)?;
-                string.ascii &= code < 0x80;
+                string.bits |= code;
                 string.shrinkage += next - string.end - 1;
                 next
             }
             0x80.. => {
-                string.ascii = false;
+                string.bits |= 0x80;
                 string.end + 1
             }
             b'\n' | b'\r' | b'\t' if raw_line_breaks => string.end + 1,
             _ => return Err(ErrorKind::ControlCharacter.or_truncated(text, string.end)),
         };
+        // Escapes tend to come in crowds, at most a space apart.
         string.end = if byte_at(text, resume) == b'\\' {
             resume
-        } else if string.ascii {
+        } else if byte_at(text, resume) == b' ' && byte_at(text, resume + 1) == b'\\' {
+            resume + 1
+        } else if string.is_ascii() {
             simd::find(text, resume, Stop::SpecialOrNonAscii)
         } else {
             simd::find(text, resume, Stop::Special)
@@ -141,23 +155,22 @@ pub fn decoded<U: Unit>(body: &[U]) -> impl Iterator<Item = u32> {
     })
 }
 
-/// Writes a well-formed string's `body` to `out`, which is as long as the result and wide enough.
+/// Writes a well-formed string's body to `out`, which is as long as the result and wide enough.
 #[inline]
-pub fn decode_into<U: Unit, Out: Unit>(body: &[U], mut out: &mut [Out]) {
-    let mut at = 0;
-    while at < body.len() {
-        let (code, next) = if body[at].byte() == b'\\' {
-            let Ok(escape) = escape_at(body, at) else { return };
-            escape
+pub fn decode_into<U: Unit, Out: Unit>(text: &[U], string: RawString, out: &mut [Out]) {
+    let (mut at, mut written) = (string.start, 0);
+    while written < out.len() {
+        if text[at].byte() == b'\\' {
+            let Ok((code, next)) = escape_at(text, at) else { return };
+            out[written] = Out::narrow(code);
+            (at, written) = (next, written + 1);
         } else {
-            let end = simd::find(body, at + 1, Stop::Special);
-            let (run, rest) = out.split_at_mut(end - at);
-            copy_narrowing(&body[at..end], run);
-            (at, out) = (end, rest);
-            continue;
-        };
-        out[0] = Out::narrow(code);
-        (at, out) = (next, &mut out[1..]);
+            // The rest is one run once all the shrinking is done.
+            let all_shrunk = at - string.start - written == string.shrinkage;
+            let end = if all_shrunk { string.end } else { simd::find(text, at + 1, Stop::Special) };
+            copy_narrowing(&text[at..end], &mut out[written..]);
+            (at, written) = (end, written + end - at);
+        }
     }
 }
 
@@ -184,6 +197,9 @@ pub fn copy_narrowing<U: Unit, Out: Unit>(source: &[U], out: &mut [Out]) {
         8..16 => both_ends::<8, _, _>(source, out),
         16..32 => both_ends::<16, _, _>(source, out),
         32..=64 => both_ends::<32, _, _>(source, out),
-        _ => out.iter_mut().zip(source).for_each(|(slot, unit)| *slot = Out::narrow(unit.code())),
+        _ => match Out::units(U::text(source)) {
+            Some(same_width) => out.copy_from_slice(same_width),
+            None => out.iter_mut().zip(source).for_each(|(slot, unit)| *slot = Out::narrow(unit.code())),
+        },
     }
 }

@@ -4,7 +4,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyString};
 
-use super::ffi;
+use super::ffi::{self, Peek};
 use super::host::Pace;
 use super::tree::{Container, Nesting, Trail};
 use crate::json::writer::{write_float, write_string};
@@ -84,13 +84,13 @@ fn foreign<T>(role: &str, value: &Bound<'_, PyAny>) -> PyResult<Result<T, Unwrit
 
 /// Appends a scalar, and says whether it was one.
 fn write_scalar(out: &mut TextBuffer, value: &Bound<'_, PyAny>, ensure_ascii: bool) -> PyResult<bool> {
-    if let Ok(string) = value.cast::<PyString>() {
+    if let Some(string) = value.as_a::<PyString>() {
         write_string(out, ffi::text(string)?, ensure_ascii)?;
     } else if value.is_none() {
         out.push_ascii("null")?;
-    } else if let Ok(flag) = value.cast::<PyBool>() {
+    } else if let Some(flag) = value.as_a::<PyBool>() {
         out.push_ascii(if flag.is_true() { "true" } else { "false" })?;
-    } else if let Ok(integer) = value.cast::<PyInt>() {
+    } else if let Some(integer) = value.as_a::<PyInt>() {
         match ffi::integer_value(integer) {
             Some(small) => out.push_integer(small)?,
             None => match ffi::integer_digits(integer)? {
@@ -98,7 +98,7 @@ fn write_scalar(out: &mut TextBuffer, value: &Bound<'_, PyAny>, ensure_ascii: bo
                 None => return Ok(false),
             },
         }
-    } else if let Ok(float) = value.cast::<PyFloat>() {
+    } else if let Some(float) = value.as_a::<PyFloat>() {
         write_float(out, float.value())?;
     } else {
         return Ok(false);

@@ -9,9 +9,8 @@ use std::{ptr, slice};
 
 use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::string::PyStringData;
 use pyo3::types::{PyDict, PyInt, PyList, PyString, PyTuple};
-use pyo3::{Borrowed, ffi};
+use pyo3::{Borrowed, PyTypeInfo, ffi};
 use smallvec::SmallVec;
 
 use crate::json::ErrorKind;
@@ -55,19 +54,47 @@ unsafe fn owned<T>(py: Python<'_>, object: *mut ffi::PyObject) -> Made<Bound<'_,
     }
 }
 
+/// Type tests that cost nothing when they fail, where `cast` would prepare an error.
+pub trait Peek<'py> {
+    /// The object as a `T`, which may be a subclass's instance.
+    fn as_a<T: PyTypeInfo>(&self) -> Option<&Bound<'py, T>>;
+    /// The object as a `T` and nothing more.
+    fn as_exactly<T: PyTypeInfo>(&self) -> Option<&Bound<'py, T>>;
+}
+
+impl<'py> Peek<'py> for Bound<'py, PyAny> {
+    #[inline(always)]
+    fn as_a<T: PyTypeInfo>(&self) -> Option<&Bound<'py, T>> {
+        // SAFETY: the type has just been checked.
+        T::is_type_of(self).then(|| unsafe { self.cast_unchecked() })
+    }
+
+    #[inline(always)]
+    fn as_exactly<T: PyTypeInfo>(&self) -> Option<&Bound<'py, T>> {
+        // SAFETY: the type has just been checked.
+        T::is_exact_type_of(self).then(|| unsafe { self.cast_unchecked() })
+    }
+}
+
 /// A string's characters, where they lie.
 #[inline(always)]
 pub fn text<'a>(string: &'a Bound<'_, PyString>) -> Made<Text<'a>> {
-    // SAFETY: `data` reads a C bit field, whose layout the tests check on each platform by reading
-    // all three widths. A string does not change while a reference to it is held.
-    match unsafe { string.data() } {
-        Ok(PyStringData::Ucs1(units)) => Ok(Text::Latin1(units)),
-        Ok(PyStringData::Ucs2(units)) => Ok(Text::Ucs2(units)),
-        Ok(PyStringData::Ucs4(units)) => Ok(Text::Ucs4(units)),
-        Err(error) => {
-            error.restore(string.py());
-            Err(Raised)
+    let object = string.as_ptr();
+    // SAFETY: a ready string has `len` units of `kind` bytes at `data`, and they do not change while
+    // a reference to it is held. Before 3.14 `kind` comes from a C bit field, whose layout the tests
+    // check on each platform by reading all three widths.
+    unsafe {
+        // Only strings from an API that 3.12 removed can be unready.
+        #[cfg(not(Py_3_12))]
+        if ffi::PyUnicode_READY(object) != 0 {
+            return Err(Raised);
         }
+        let (data, len) = (ffi::PyUnicode_DATA(object), ffi::PyUnicode_GET_LENGTH(object).cast_unsigned());
+        Ok(match ffi::PyUnicode_KIND(object) {
+            ffi::PyUnicode_1BYTE_KIND => Text::Latin1(slice::from_raw_parts(data.cast(), len)),
+            ffi::PyUnicode_2BYTE_KIND => Text::Ucs2(slice::from_raw_parts(data.cast(), len)),
+            _ => Text::Ucs4(slice::from_raw_parts(data.cast(), len)),
+        })
     }
 }
 

@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyInt, PyString, PyTuple};
 
 use super::document::{Reader, cache};
+use super::ffi::Peek;
 use super::host::{self, DIGIT_LIMIT, Voice};
 use super::{build, ffi};
 use crate::guard::{DEFAULT_MAX_SIZE, Outline, outline};
@@ -32,9 +33,11 @@ impl MaxSize<'_, '_> {
     /// Whether a text of `len` characters may be parsed. Warns if not.
     #[inline(always)]
     pub fn admits(self, py: Python<'_>, len: usize, voice: Voice) -> PyResult<bool> {
-        if !self.refuses(len)? {
-            return Ok(true);
-        }
+        if self.refuses(len)? { self.warn(py, len, voice) } else { Ok(true) }
+    }
+
+    #[cold]
+    fn warn(self, py: Python<'_>, len: usize, voice: Voice) -> PyResult<bool> {
         voice.warn(py, &format!("Text was not parsed as JSON: {}", self.describe(len))).map(|()| false)
     }
 
@@ -42,7 +45,7 @@ impl MaxSize<'_, '_> {
     fn refuses(self, len: usize) -> PyResult<bool> {
         let Some(limit) = self.0 else { return Ok(len > DEFAULT_MAX_SIZE) };
         let len = i64::try_from(len).unwrap_or(i64::MAX);
-        match limit.cast_exact::<PyInt>().ok().and_then(|limit| ffi::integer_value(&limit)) {
+        match limit.as_exactly::<PyInt>().and_then(ffi::integer_value) {
             Some(limit) => Ok(len > limit),
             None => ffi::integer(limit.py(), len)?.gt(limit),
         }
@@ -70,17 +73,20 @@ fn screen(
     let stripped = text.slice(span.clone());
     match outline(stripped) {
         Outline::NotJson => Ok(None),
-        Outline::Unclosed => {
-            // It fails either way; this only finds out whether depth is why.
-            if span.len() > MAX_DEPTH
-                && let Err(error) = with_units!(stripped, |units| json::validate(units, DIGIT_LIMIT))
-            {
-                warn_if_too_deep(py, error, voice)?;
-            }
-            Ok(None)
-        }
+        Outline::Unclosed => refuse_unclosed(py, stripped, voice).map(|()| None),
         outline => Ok(Some((span, outline))),
     }
+}
+
+/// It fails either way; this only finds out whether depth is why.
+#[inline(never)]
+fn refuse_unclosed(py: Python<'_>, stripped: Text<'_>, voice: Voice) -> PyResult<()> {
+    if stripped.len() > MAX_DEPTH
+        && let Err(error) = with_units!(stripped, |units| json::validate(units, DIGIT_LIMIT))
+    {
+        warn_if_too_deep(py, error, voice)?;
+    }
+    Ok(())
 }
 
 #[inline]
@@ -98,7 +104,7 @@ pub fn any_value<'py>(
     max_size: MaxSize<'_, '_>,
     voice: Voice,
 ) -> PyResult<Option<Bound<'py, PyAny>>> {
-    let Ok(string) = value.cast::<PyString>() else { return Ok(None) };
+    let Some(string) = value.as_a::<PyString>() else { return Ok(None) };
     let text = ffi::text(string)?;
     match screen(value.py(), text, max_size, voice)? {
         Some((span, Outline::Container)) => whole_container(string, span, voice),
@@ -209,7 +215,7 @@ pub fn diagnose_json<'py>(
         let (line, column) = place.unzip();
         host::call(value.py(), "_records", "JsonProblem", (kind, message, line, column)).map(Some)
     };
-    let Ok(string) = value.cast::<PyString>() else {
+    let Some(string) = value.as_a::<PyString>() else {
         return problem("not_text", format!("expected a str, found {}", value.get_type().name()?), None);
     };
     let text = ffi::text(string)?;

@@ -5,7 +5,7 @@ use pyo3::types::{PyDict, PyList, PyTuple};
 use smallvec::SmallVec;
 
 use super::export::Arguments;
-use super::ffi;
+use super::ffi::{self, Peek};
 use super::host::{self, Pace};
 use crate::json::MAX_DEPTH;
 
@@ -31,23 +31,23 @@ impl<'py> Container<'py> {
     /// What `json.dumps` reads as an object or array.
     #[inline]
     pub fn of(value: &Bound<'py, PyAny>) -> PyResult<Option<Self>> {
-        Ok(if let Ok(dict) = value.cast_exact::<PyDict>() {
+        Ok(if let Some(dict) = value.as_exactly::<PyDict>() {
             Some(Self::Dict(dict.clone()))
-        } else if let Ok(list) = value.cast::<PyList>() {
+        } else if let Some(list) = value.as_a::<PyList>() {
             Some(Self::List(list.clone()))
         } else if value.is_instance_of::<PyDict>() {
             Some(Self::Dict(plain_dict(value)?))
         } else {
-            value.cast::<PyTuple>().ok().cloned().map(Self::Tuple)
+            value.as_a::<PyTuple>().cloned().map(Self::Tuple)
         })
     }
 
     /// A plain, shallow copy of a dict or a list.
     #[inline]
     fn copy_of(value: &Bound<'py, PyAny>) -> PyResult<Self> {
-        Ok(if let Ok(dict) = value.cast_exact::<PyDict>() {
+        Ok(if let Some(dict) = value.as_exactly::<PyDict>() {
             Self::Dict(ffi::dict_copy(dict)?)
-        } else if let Ok(list) = value.cast_exact::<PyList>() {
+        } else if let Some(list) = value.as_exactly::<PyList>() {
             Self::List(ffi::list_copy(list)?)
         } else if value.is_instance_of::<PyDict>() {
             Self::Dict(plain_dict(value)?)

@@ -39,7 +39,7 @@ impl<'a> Decoder<'a> {
     fn text_of<U: Unit>(&self, units: &[U], string: RawString) -> Text<'a> {
         if string.shrinkage == 0 {
             self.text.slice(string.start..string.end)
-        } else if string.ascii {
+        } else if string.is_ascii() {
             self.unescaped::<U, u8>(units, string)
         } else {
             self.unescaped::<U, u32>(units, string)
@@ -48,7 +48,7 @@ impl<'a> Decoder<'a> {
 
     fn unescaped<U: Unit, Out: Unit>(&self, units: &[U], string: RawString) -> Text<'a> {
         let out = self.arena.alloc_slice_fill_default::<Out>(string.decoded_len());
-        decode_into(string.body(units), out);
+        decode_into(units, string, out);
         Out::text(out)
     }
 }

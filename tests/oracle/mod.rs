@@ -42,9 +42,9 @@ impl Sink for Values {
 
     fn string<U: Unit>(&mut self, text: &[U], raw: RawString) -> Flow {
         let mut codes = vec![0_u32; raw.decoded_len()];
-        string::decode_into(raw.body(text), &mut codes);
+        string::decode_into(text, raw, &mut codes);
         assert!(string::decoded(raw.body(text)).eq(codes.iter().copied()));
-        assert_eq!(raw.ascii, codes.iter().all(|&code| code < 0x80));
+        assert_eq!(raw.is_ascii(), codes.iter().all(|&code| code < 0x80));
         self.push(codes.into_iter().map(char::from_u32).collect::<Option<String>>().ok_or(NOT_STRICT)?)
     }
 

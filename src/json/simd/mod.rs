@@ -49,18 +49,25 @@ impl Stop {
 /// The block that starts at `at`, if the text is long enough.
 #[inline(always)]
 pub fn block_at<U: Unit>(text: &[U], at: usize) -> Option<Block> {
-    text.get(at..)?.first_chunk().map(Block::load)
+    // One comparison, since the bound does not depend on `at`.
+    if at > text.len().checked_sub(LANES)? {
+        return None;
+    }
+    text[at..].first_chunk().map(Block::load)
 }
 
 /// The first position from `from` that holds a `stop`, or the text's length.
 #[inline(always)]
 pub fn find<U: Unit>(text: &[U], from: usize, stop: Stop) -> usize {
     // Most runs are short. Only one that outlasts these blocks is worth a call and a CPU check.
-    const INLINE_RUN: usize = 6 * LANES;
-    let mut at = from;
-    while at < from + INLINE_RUN {
-        let Some(block) = block_at(text, at) else { return find_in_tail(text, at, stop) };
-        if let Some(lane) = block.first(stop) {
+    const INLINE_BLOCKS: usize = 6;
+    let Some(first) = block_at(text, from) else { return find_in_tail(text, from, stop) };
+    if let Some(lane) = first.first(stop) {
+        return from + lane;
+    }
+    let mut at = from + LANES;
+    for block in text[at..].as_chunks().0.iter().take(INLINE_BLOCKS) {
+        if let Some(lane) = Block::load(block).first(stop) {
             return at + lane;
         }
         at += LANES;
@@ -71,7 +78,7 @@ pub fn find<U: Unit>(text: &[U], from: usize, stop: Stop) -> usize {
 #[inline(never)]
 fn find_far<U: Unit>(text: &[U], mut at: usize, stop: Stop) -> usize {
     #[cfg(target_arch = "x86_64")]
-    if std::arch::is_x86_feature_detected!("avx2") {
+    if text.len() - at > 2 * LANES && std::arch::is_x86_feature_detected!("avx2") {
         // SAFETY: the CPU has AVX2, as just checked.
         at = unsafe { avx2::skip(text, at, stop) };
     }

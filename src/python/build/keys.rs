@@ -33,11 +33,13 @@ pub struct KeyCache {
     plain: Box<[[Plain; 2]; PLAIN_SETS]>,
     /// All others, which are created first and then swapped for their twin.
     others: Box<[[Option<Py<PyString>>; 2]; OTHER_SETS]>,
+    /// How many plain keys of the current document were not found.
+    pub misses: usize,
 }
 
 impl Default for KeyCache {
     fn default() -> Self {
-        Self { plain: table(), others: table() }
+        Self { plain: table(), others: table(), misses: 0 }
     }
 }
 
@@ -58,32 +60,50 @@ impl KeyCache {
         key: RawString,
     ) -> Made<Bound<'py, PyString>> {
         let len = key.end - key.start;
-        if !key.ascii || key.shrinkage != 0 || len > 2 * LANES {
+        if !key.is_ascii() || key.shrinkage != 0 || len > 2 * LANES {
             return self.get_other(scalars::string(py, text, key)?);
         }
-        let [a, b] = padded(text, key.start, len.min(LANES));
-        let [c, d] = if len <= LANES { [0, 0] } else { padded(text, key.start + LANES, len - LANES) };
-        let set = &mut self.plain[set_of([a, b, c, d])];
+        // Twice over, so that the usual short key is compiled with half its spelling known.
+        if len <= LANES {
+            let [a, b] = padded(text, key.start, len);
+            return self.get_plain(py, [a, b, 0, 0], text, key);
+        }
+        let ([a, b], [c, d]) = (padded(text, key.start, LANES), padded(text, key.start + LANES, len - LANES));
+        self.get_plain(py, [a, b, c, d], text, key)
+    }
+
+    #[inline(always)]
+    fn get_plain<'py, U: Unit>(
+        &mut self,
+        py: Python<'py>,
+        spelling: Spelling,
+        text: &[U],
+        key: RawString,
+    ) -> Made<Bound<'py, PyString>> {
+        let set = &mut self.plain[set_of(spelling)];
         for way in &*set {
             // Word by word: a vector comparison would wait for the spelling to be stored first.
-            let [e, f, g, h] = way.spelling;
-            if (a ^ e) | (b ^ f) | (c ^ g) | (d ^ h) == 0
+            if (0..4).all(|word| way.spelling[word] == spelling[word])
                 && let Some(known) = &way.key
             {
                 return Ok(known.bind(py).clone());
             }
         }
-        Self::add_plain(py, set, [a, b, c, d], &text[key.start..key.end])
+        self.misses += 1;
+        // Keys that keep missing are data, not field names. Keeping all would only push the names out.
+        let set = (self.misses < PLAIN_SETS || self.misses.is_multiple_of(16)).then_some(set);
+        Self::add_plain(py, set, spelling, key.body(text))
     }
 
     #[inline(never)]
     fn add_plain<'py, U: Unit>(
         py: Python<'py>,
-        set: &mut [Plain; 2],
+        set: Option<&mut [Plain; 2]>,
         spelling: Spelling,
         body: &[U],
     ) -> Made<Bound<'py, PyString>> {
         let key = scalars::plain_string(py, body)?;
+        let Some(set) = set else { return Ok(key) };
         set.swap(0, 1);
         let old = std::mem::replace(&mut set[0], Plain { spelling, key: Some(key.clone().unbind()) });
         drop(old.key.map(|old| old.into_bound(py)));
@@ -131,7 +151,7 @@ fn padded<U: Unit>(text: &[U], start: usize, len: usize) -> [u64; 2] {
 
 #[inline(always)]
 #[allow(clippy::cast_possible_truncation)] // Only the top bits are left.
-fn set_of([a, b, c, d]: Spelling) -> usize {
-    let word = a ^ b.rotate_left(13) ^ c.rotate_left(29) ^ d.rotate_left(43);
+fn set_of(words: Spelling) -> usize {
+    let word = words[0] ^ words[1].rotate_left(13) ^ words[2].rotate_left(29) ^ words[3].rotate_left(43);
     (word.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - PLAIN_SETS.ilog2())) as usize
 }

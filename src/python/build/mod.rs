@@ -38,6 +38,9 @@ const KEPT_STACK: usize = 1 << 14;
 /// fault wastes little memory.
 const CONTAINERS_ON_TRUST: usize = 1 << 17;
 
+/// A shorter text makes too few containers to be worth pausing the collector for.
+const SHORTEST_PAUSED: usize = 512;
+
 /// A value that has been parsed.
 pub struct Built<'py> {
     pub value: Bound<'py, PyAny>,
@@ -48,9 +51,9 @@ pub struct Built<'py> {
 }
 
 /// The value that starts at `start`, or why there is none.
-#[inline]
+#[inline(always)]
 pub fn value_at<'py>(py: Python<'py>, text: Text<'_>, start: usize) -> PyResult<Result<Built<'py>, Error>> {
-    let _pause = CollectorPause::new(py);
+    let _pause = (text.len() - start > SHORTEST_PAUSED).then(|| CollectorPause::new(py));
     let built = with_builder(py, |builder| {
         builder.unchecked = Some((text, start));
         let end = with_units!(text, |units| json::parse_value(units, start, builder));
@@ -74,11 +77,17 @@ pub fn checked_value_at<'py>(py: Python<'py>, text: Text<'_>, start: usize) -> P
 }
 
 /// Lends `work` a builder with an empty stack.
-#[inline]
+#[inline(always)]
 pub fn with_builder<'py, 't, T>(py: Python<'py>, work: impl FnOnce(&mut Builder<'py, 't, '_>) -> T) -> T {
     let mut pooled = WORKSPACES.iter().find_map(|workspace| workspace.try_lock().ok());
-    let mut spare = None;
-    let workspace = pooled.as_deref_mut().unwrap_or(&mut spare).get_or_insert_with(Workspace::default);
+    let mut spare;
+    let workspace = if let Some(pooled) = &mut pooled {
+        pooled.get_or_insert_with(Workspace::default)
+    } else {
+        spare = Workspace::default();
+        &mut spare
+    };
+    workspace.keys.misses = 0;
     let result = work(&mut Builder {
         py,
         workspace,
@@ -121,8 +130,10 @@ impl<'py> Builder<'py, '_, '_> {
     #[inline]
     pub fn decoded_key(&mut self, key: Text<'_>) -> Flow {
         with_units!(key, |units| {
-            let ascii = units.iter().all(|unit| matches!(unit.byte(), 1..0x80));
-            self.key(units, RawString { start: 0, end: units.len(), shrinkage: 0, ascii })
+            if units.iter().all(|unit| matches!(unit.byte(), 1..0x80) && unit.byte() != b'\\') {
+                return self.key(units, RawString::plain(0, units.len()));
+            }
+            self.push(ffi::string(self.py, key)?.into_any())
         })
     }
 

@@ -6,7 +6,7 @@ use pyo3::types::{PyBool, PyString};
 
 use crate::json::Constant;
 use crate::json::number::RawNumber;
-use crate::json::string::{RawString, copy_narrowing, decode_into, decoded};
+use crate::json::string::{RawString, copy_narrowing, decode_into};
 use crate::python::ffi::{self, Made};
 use crate::text::Unit;
 
@@ -56,15 +56,22 @@ pub fn long_number<'py, U: Unit>(py: Python<'py>, text: &[U], number: RawNumber)
 /// The value of a string.
 #[inline(always)]
 pub fn string<'py, U: Unit>(py: Python<'py>, text: &[U], string: RawString) -> Made<Bound<'py, PyString>> {
-    let body = string.body(text);
-    if string.ascii && string.shrinkage == 0 {
-        plain_string(py, body)
-    } else {
-        other_string(py, body, string)
+    if string.shrinkage == 0 && (string.is_ascii() || string.decoded_len() == 1) {
+        return plain_string(py, string.body(text));
+    }
+    // The bits of all characters together cross a width's bound only if one character does.
+    let raw_bits = || string.body(text).iter().fold(U::default(), |bits, &unit| bits | unit).code();
+    let bits = if string.is_ascii() || size_of::<U>() == 1 { string.bits } else { string.bits | raw_bits() };
+    let len = string.decoded_len();
+    match bits {
+        ..0x80 => ffi::filled_string::<u8>(py, len, 0x7F, |out| decode_into(text, string, out)),
+        0x80..0x100 => ffi::filled_string::<u8>(py, len, 0xFF, |out| decode_into(text, string, out)),
+        0x100..0x1_0000 => ffi::filled_string::<u16>(py, len, 0xFFFF, |out| decode_into(text, string, out)),
+        _ => ffi::filled_string::<u32>(py, len, 0x10_FFFF, |out| decode_into(text, string, out)),
     }
 }
 
-/// The value of a string that is all ASCII and has no escapes.
+/// The value of a string without escapes, which is all ASCII or one character long.
 #[inline(always)]
 pub fn plain_string<'py, U: Unit>(py: Python<'py>, body: &[U]) -> Made<Bound<'py, PyString>> {
     if body.len() <= 1 {
@@ -78,20 +85,4 @@ pub fn plain_string<'py, U: Unit>(py: Python<'py>, body: &[U]) -> Made<Bound<'py
         #[inline(always)]
         |out| copy_narrowing(body, out),
     )
-}
-
-#[inline(always)]
-fn other_string<'py, U: Unit>(py: Python<'py>, body: &[U], string: RawString) -> Made<Bound<'py, PyString>> {
-    if string.shrinkage == 0 {
-        return ffi::string(py, U::text(body));
-    }
-    let len = string.decoded_len();
-    // The bits of all characters together cross a width's bound only if one character does.
-    let bits = if string.ascii { 0 } else { decoded(body).fold(0, |bits, code| bits | code) };
-    match bits {
-        ..0x80 => ffi::filled_string::<u8>(py, len, 0x7F, |out| decode_into(body, out)),
-        0x80..0x100 => ffi::filled_string::<u8>(py, len, 0xFF, |out| decode_into(body, out)),
-        0x100..0x1_0000 => ffi::filled_string::<u16>(py, len, 0xFFFF, |out| decode_into(body, out)),
-        _ => ffi::filled_string::<u32>(py, len, 0x10_FFFF, |out| decode_into(body, out)),
-    }
 }

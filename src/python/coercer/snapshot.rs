@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::json::{ErrorKind, Sink};
 use crate::python::build::with_builder;
-use crate::python::ffi::{self, Held, Raised};
+use crate::python::ffi::{self, Held, Peek, Raised};
 use crate::python::host::{Pace, is_mapping};
 use crate::python::tree::{Container, Trail, plain_dict};
 use crate::schema::pointer_segment;
@@ -101,12 +101,12 @@ impl<'py> Snapshot<'py> {
         value: Bound<'py, PyAny>,
         finite: bool,
     ) -> PyResult<Result<&'a Node<'a>, Bound<'py, PyAny>>> {
-        let kind = if let Ok(string) = value.cast::<PyString>() {
+        let kind = if let Some(string) = value.as_a::<PyString>() {
             let (text, handle) = self.held.keep_text(string.clone())?;
             return Ok(Ok(self.node(Kind::Text(text), handle)?));
-        } else if let Ok(flag) = value.cast::<PyBool>() {
+        } else if let Some(flag) = value.as_a::<PyBool>() {
             Kind::Bool(flag.is_true())
-        } else if let Ok(integer) = value.cast::<PyInt>() {
+        } else if let Some(integer) = value.as_a::<PyInt>() {
             match ffi::integer_value(integer) {
                 Some(small) => Kind::Int(small),
                 None => match ffi::integer_digits(integer)? {
@@ -188,7 +188,7 @@ fn container_of<'py>(value: &Bound<'py, PyAny>) -> PyResult<Option<Container<'py
 
 #[cold]
 fn unfit(value: &Bound<'_, PyAny>) -> PyResult<String> {
-    Ok(if let Ok(float) = value.cast::<PyFloat>() {
+    Ok(if let Some(float) = value.as_a::<PyFloat>() {
         format!("expected a finite number, got {}", float.value())
     } else if value.is_instance_of::<PyInt>() {
         "expected an integer of no more digits than sys.get_int_max_str_digits()".into()

@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyInt, PyString};
 
+use super::ffi::Peek;
 use super::{Document, cache};
 use crate::json::tape::{KeyIndex, NodeId};
 use crate::python::blueprint::Blueprint;
@@ -114,7 +115,7 @@ impl Document {
 
 /// About how many bytes a parsed scalar takes, on the high side.
 pub fn leaf_size(leaf: &Bound<'_, PyAny>) -> PyResult<usize> {
-    Ok(if let Ok(string) = leaf.cast::<PyString>() {
+    Ok(if let Some(string) = leaf.as_a::<PyString>() {
         80 + ffi::text(string)?.size()
     } else if leaf.is_none() || leaf.is_instance_of::<PyBool>() {
         0

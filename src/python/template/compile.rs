@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyString;
 
 use crate::cache::{Entry, SharedCache};
+use crate::python::ffi::Peek;
 use crate::python::host::ThisPython;
 use crate::python::{build, ffi};
 use crate::template::{self as syntax, SegmentKind};
@@ -70,7 +71,7 @@ pub fn forget_all() {
 /// `value` as a string, if it is one that has `${` in it.
 #[inline]
 pub fn template_source<'a, 'py>(value: &'a Bound<'py, PyAny>) -> PyResult<Option<&'a Bound<'py, PyString>>> {
-    let Ok(string) = value.cast::<PyString>() else { return Ok(None) };
+    let Some(string) = value.as_a::<PyString>() else { return Ok(None) };
     Ok(syntax::find_opening(ffi::text(string)?, 0).map(|_| string))
 }
 

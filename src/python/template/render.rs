@@ -10,6 +10,7 @@ use super::compile::{Expression, Part, Template};
 use super::spell::spell;
 use super::walk::Scope;
 use crate::python::export::Arguments;
+use crate::python::ffi::Peek;
 use crate::python::{ffi, parse};
 use crate::text_buffer::TextBuffer;
 
@@ -47,7 +48,7 @@ impl Template {
             on_gap(Gap::Miss(expression))?;
             return Ok(self.source.bind(scope.context.py()).clone().into_any());
         };
-        if let (Mode::AutoParse, Ok(string)) = (mode, value.cast::<PyString>())
+        if let (Mode::AutoParse, Some(string)) = (mode, value.as_a::<PyString>())
             && let Some(container) = parse::container(string, scope.voice)?
         {
             return Ok(container);

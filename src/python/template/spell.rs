@@ -7,6 +7,7 @@ use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString};
 
 use crate::json::writer::write_float;
 use crate::python::dumps::{Unwritable, dumps};
+use crate::python::ffi::Peek;
 use crate::python::tree::{Nesting, is_container};
 use crate::python::{ffi, host};
 use crate::text_buffer::TextBuffer;
@@ -14,10 +15,10 @@ use crate::text_buffer::TextBuffer;
 /// Appends `value`: `None` as nothing, any zero as `0`, containers as JSON, and the rest by `str`.
 #[inline]
 pub fn spell(out: &mut TextBuffer, value: &Bound<'_, PyAny>) -> PyResult<()> {
-    if let Ok(string) = value.cast_exact::<PyString>() {
+    if let Some(string) = value.as_exactly::<PyString>() {
         return Ok(out.push(ffi::text(string)?)?);
     }
-    match value.cast_exact::<PyInt>().ok().and_then(ffi::integer_value) {
+    match value.as_exactly::<PyInt>().and_then(ffi::integer_value) {
         Some(integer) => Ok(out.push_integer(integer)?),
         None => spell_other(out, value),
     }
@@ -27,11 +28,10 @@ fn spell_other(out: &mut TextBuffer, value: &Bound<'_, PyAny>) -> PyResult<()> {
     if value.is_none() {
         return Ok(());
     }
-    if let Ok(flag) = value.cast::<PyBool>() {
+    if let Some(flag) = value.as_a::<PyBool>() {
         return Ok(out.push_ascii(if flag.is_true() { "True" } else { "False" })?);
     }
-    if let Some(float) =
-        value.cast_exact::<PyFloat>().ok().map(PyFloatMethods::value).filter(|it| it.is_normal())
+    if let Some(float) = value.as_exactly::<PyFloat>().map(PyFloatMethods::value).filter(|it| it.is_normal())
     {
         return Ok(write_float(out, float)?);
     }

@@ -6,7 +6,7 @@ use pyo3::types::{PyBool, PyDict, PyInt, PyList, PyString};
 use super::compile::{Expression, Operand, Step};
 use crate::json::tape::ROOT;
 use crate::python::export::Export;
-use crate::python::ffi;
+use crate::python::ffi::{self, Peek};
 use crate::python::host::{Voice, is_mapping};
 use crate::python::parse;
 
@@ -54,9 +54,9 @@ impl<'a, 'py> Scope<'a, 'py> {
             None => (self.context.clone(), 0),
         };
         while let Some(step) = steps.get(at) {
-            let next = if let (Step::Field(name), Ok(dict)) = (step, current.cast_exact::<PyDict>()) {
+            let next = if let (Step::Field(name), Some(dict)) = (step, current.as_exactly::<PyDict>()) {
                 ffi::dict_get(dict, name)?
-            } else if let Ok(string) = current.cast::<PyString>() {
+            } else if let Some(string) = current.as_a::<PyString>() {
                 match self.walk_text(string, steps, &mut at)? {
                     Some(value) => current = value,
                     None => return Ok(Err(at)),
@@ -91,7 +91,7 @@ impl<'a, 'py> Scope<'a, 'py> {
             return has.then(|| parent.get_item(name)).transpose();
         }
         let Some(index) = self.index(step)? else { return Ok(None) };
-        if let Ok(list) = parent.cast_exact::<PyList>() {
+        if let Some(list) = parent.as_exactly::<PyList>() {
             return Ok(ffi::list_item(list, index));
         }
         (parent.is_instance_of::<PyList>() && index < parent.len()?)

@@ -1,0 +1,49 @@
+"""Counts how often each parser's answer differs from the reference's."""
+
+import logging
+
+import peers
+import reference
+from cases.json_edges import EDGES
+from corpora import DATA
+from report import table
+from support import flatten
+
+import fastcoerce
+
+
+def guarded(who, parse):
+    """`parse` in the place of `json.loads`, behind the reference's own stripping and first-character check."""
+
+    def try_parse(text):
+        stripped = text.strip()
+        try:
+            if stripped[:1] in tuple('{["tfn-0123456789'):
+                return True, parse(peers.input_for(who, stripped))
+        except (ValueError, RecursionError):
+            pass
+        return False, text
+
+    return try_parse
+
+
+def answers(texts):
+    """Each text with the reference's answer. Past 1,024 levels that depends on the Python, so those are left out."""
+    return [(text, flatten(reference.json_utils.try_parse_json(text))) for text in texts if text.count("[") <= 1024]
+
+
+if __name__ == "__main__":
+    logging.disable()
+    files = sorted((DATA / "JSONTestSuite").rglob("*.json"))
+    suites = {
+        "Edge cases": answers(text for _, text in EDGES),
+        "JSONTestSuite": answers(path.read_bytes().decode("utf-8", "surrogateescape") for path in files),
+    }
+    parsers = {"fastcoerce": fastcoerce.try_parse_json} | {who: guarded(who, it) for who, it in peers.PARSERS.items()}
+    table(
+        ["Answers that differ", *(f"{name} ({len(cases)})" for name, cases in suites.items())],
+        [
+            [who, *(str(sum(flatten(parse(text)) != expected for text, expected in cases)) for cases in suites.values())]
+            for who, parse in parsers.items()
+        ],
+    )

@@ -1,0 +1,35 @@
+"""Writes each fuzz target's first inputs to `fuzz/corpus`, from the tests' own cases."""
+
+import json
+from pathlib import Path
+
+from cases.json_edges import EDGES
+from support import ROOT
+
+CASES = list(map(json.loads, (ROOT / "tests" / "cases" / "field.jsonl").read_text("utf-8").splitlines()))
+DOCUMENTS = [text for _, text in EDGES if len(text) < 500]
+COMPOUND = {
+    "$defs": {"n": {"anyOf": [{"type": "integer"}, {"type": "array", "items": {"$ref": "#/$defs/n"}}]}},
+    "properties": {"a": {"$ref": "#/$defs/n"}, "e": {"enum": ["x", 1]}},
+    "patternProperties": {"^b": {"type": "boolean", "nullable": True}},
+    "if": {"required": ["a"]},
+    "then": {"allOf": [{"additionalProperties": {"not": {"const": 0}}}]},
+    "else": {"prefixItems": [{"type": "number"}], "unevaluatedItems": False},
+}
+
+SEEDS = {
+    "json": DOCUMENTS,
+    "objects": DOCUMENTS,
+    "extract": [case["text"] for case in CASES if "text" in case] + ["a [1, x]\n\nB\n```json\n[{}]\n```\n~~~ </thinking>"],
+    "coerce": [f"{json.dumps(case['schema'])}\n{json.dumps(case['input'])}" for case in CASES if "schema" in case]
+    + [json.dumps(COMPOUND) + "\n" + json.dumps({"a": "['1', (2.0,), None]", "b": "Yes", "e": "X"})],
+    "templates": ["${a.b[1].c}\n", 'x $${a{}} ${a.a.b[${i}] ?? "\\u00e9?" ?? -1.5} ${ }', "${b[1] ?? null ?? [] ?? {}}"],
+    "paths": ["a.b[1].c", "a.a.b[1][0]", "b[\u0661][0]\n", "\xe9.[x.y]"],
+    "types": ["Url[]", "(Text | html)[][]", "{a: int, b?: {c: Chunk[] | void}}"],
+}
+
+for target, seeds in SEEDS.items():
+    folder = Path(__file__).parent / "corpus" / target
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(seeds):
+        (folder / f"seed-{number}").write_bytes(seed.encode("utf-8", "surrogatepass"))
