@@ -9,15 +9,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import inputs
-import peers
-import pflow_command
 import pydantic
-import reference
 import simdjson
 from typing_extensions import NotRequired, TypedDict
 
 import fastcoerce
+import inputs
+import peers
+import pflow_command
+import reference
 
 OURS = "fastcoerce"
 
@@ -67,17 +67,31 @@ def paths():
         "orjson": lambda s: peers.orjson.loads(s)[1]["items"][1250]["author"]["login"],
         "pysimdjson": lambda s: parser.parse(s).at_pointer("/1/items/1250/author/login"),
     }
-    yield "path/listing_1m", {who: Contender(call, lambda: inputs.unseen(text)) for who, call in calls.items()}
+    yield (
+        "path/listing_1m",
+        {who: Contender(call, lambda: inputs.unseen(text)) for who, call in calls.items()},
+    )
 
 
 def templates():
     stdout = inputs.documents()["listing_1m"]
     item = json.loads(stdout)["items"][1250]
-    context = {"fetch": {"stdout": stdout}, "config": {"region": "eu-west-1"}, "item": item, "__index__": 1250}
-    modules = {OURS: fastcoerce, "pflow": reference.templates, "pflow with a cache": peers.reference_with_identity_cache()}
+    context = {
+        "fetch": {"stdout": stdout},
+        "config": {"region": "eu-west-1"},
+        "item": item,
+        "__index__": 1250,
+    }
+    modules = {
+        OURS: fastcoerce,
+        "pflow": reference.templates,
+        "pflow with a cache": peers.reference_with_identity_cache(),
+    }
 
     def contender(resolve, params):
-        return Contender(lambda context: resolve(params, context, auto_parse=True), lambda: context, lambda it: it.value)
+        return Contender(
+            lambda context: resolve(params, context, auto_parse=True), lambda: context, lambda it: it.value
+        )
 
     for name, params in {"batch": inputs.BATCH_PARAMS, "plain": inputs.PLAIN_PARAMS}.items():
         yield f"resolve/{name}", {who: contender(module.resolve, params) for who, module in modules.items()}
@@ -96,7 +110,12 @@ def coercions():
         ("clean", inputs.CLEAN_ARGUMENTS, list[Todo]),
         ("stringified", inputs.STRINGIFIED_ARGUMENTS, pydantic.Json[list[Todo]]),
     ]:
-        fields = {"timeout": NotRequired[int], "enabled": NotRequired[bool], "note": NotRequired[str], "todos": todos}
+        fields = {
+            "timeout": NotRequired[int],
+            "enabled": NotRequired[bool],
+            "note": NotRequired[str],
+            "todos": todos,
+        }
         adapter = pydantic.TypeAdapter(TypedDict("Arguments", fields))
         calls = {OURS: fastcoerce.Coercer(inputs.TOOL_SCHEMA).coerce, "pydantic": adapter.validate_python}
         yield f"coerce/{name}", {who: Contender(call, lambda it=arguments: it) for who, call in calls.items()}
@@ -122,4 +141,8 @@ def commands():
     yield "import/process", {OURS: importing("fastcoerce"), "orjson": importing("orjson")}
 
 
-CONTESTS = {name: contenders for kind in (rejections, parses, paths, templates, coercions, commands) for name, contenders in kind()}
+CONTESTS = {
+    name: contenders
+    for kind in (rejections, parses, paths, templates, coercions, commands)
+    for name, contenders in kind()
+}

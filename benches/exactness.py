@@ -2,6 +2,7 @@
 
 import logging
 
+import fastcoerce
 import peers
 import reference
 from cases.json_edges import EDGES
@@ -9,11 +10,9 @@ from corpora import DATA
 from report import table
 from support import flatten
 
-import fastcoerce
-
 
 def guarded(who, parse):
-    """`parse` in the place of `json.loads`, behind the reference's own stripping and first-character check."""
+    """`parse` in the place of `json.loads`, behind stripping and the first-character check."""
 
     def try_parse(text):
         stripped = text.strip()
@@ -28,8 +27,12 @@ def guarded(who, parse):
 
 
 def answers(texts):
-    """Each text with the reference's answer. Past 1,024 levels that depends on the Python, so those are left out."""
-    return [(text, flatten(reference.json_utils.try_parse_json(text))) for text in texts if text.count("[") <= 1024]
+    """Each text with the reference's answer, less the deepest, where that depends on the Python."""
+    return [
+        (text, flatten(reference.json_utils.try_parse_json(text)))
+        for text in texts
+        if text.count("[") <= 1024
+    ]
 
 
 if __name__ == "__main__":
@@ -39,11 +42,19 @@ if __name__ == "__main__":
         "Edge cases": answers(text for _, text in EDGES),
         "JSONTestSuite": answers(path.read_bytes().decode("utf-8", "surrogateescape") for path in files),
     }
-    parsers = {"fastcoerce": fastcoerce.try_parse_json} | {who: guarded(who, it) for who, it in peers.PARSERS.items()}
+    parsers = {"fastcoerce": fastcoerce.try_parse_json} | {
+        who: guarded(who, it) for who, it in peers.PARSERS.items()
+    }
     table(
         ["Answers that differ", *(f"{name} ({len(cases)})" for name, cases in suites.items())],
         [
-            [who, *(str(sum(flatten(parse(text)) != expected for text, expected in cases)) for cases in suites.values())]
+            [
+                who,
+                *(
+                    str(sum(flatten(parse(text)) != expected for text, expected in cases))
+                    for cases in suites.values()
+                ),
+            ]
             for who, parse in parsers.items()
         ],
     )

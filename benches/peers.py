@@ -5,9 +5,10 @@ import json
 import jiter
 import msgspec
 import orjson
+import ssrjson
+
 import reference
 import serde_baseline
-import ssrjson
 
 
 def msgspec_or_json(text):

@@ -13,7 +13,10 @@ FOUR = (*THREE, "ssrjson")
 # The work, the contests whose geometric mean it is, the rivals whose fastest counts, and the target.
 TARGETS = [
     ("Reject prose", "reject/prose", ["pflow"], 3),
-    *((f"Reject `{name}`", f"reject/{name}", ["pflow"], 40) for name in ("near_miss_word", "near_miss_date", "log_1m")),
+    *(
+        (f"Reject `{name}`", f"reject/{name}", ["pflow"], 40)
+        for name in ("near_miss_word", "near_miss_date", "log_1m")
+    ),
     *(
         (f"Cold parse, `{name}`", f"cold/{name}", THREE, 1.1)
         for name in ("tool_call", "page_10k", "listing_1m", "canada", "citm_catalog", "twitter")
@@ -37,8 +40,12 @@ def load(path):
     rounds = collections.defaultdict(lambda: collections.defaultdict(list))
     for turn in json.loads(Path(path).read_text("utf-8"))["benchmarks"]:
         info = turn["extra_info"]
-        rounds[turn["group"]][info["contender"]] += [seconds / info["calls"] for seconds in turn["stats"]["data"]]
-    return {contest: {who: statistics.median(all) for who, all in own.items()} for contest, own in rounds.items()}
+        rounds[turn["group"]][info["contender"]] += [
+            seconds / info["calls"] for seconds in turn["stats"]["data"]
+        ]
+    return {
+        contest: {who: statistics.median(all) for who, all in own.items()} for contest, own in rounds.items()
+    }
 
 
 def times(ratio):
@@ -70,12 +77,19 @@ def print_tables(results):
     rivals = [*FOUR, "serde_json", "msgspec or json", "pflow"]
     table(
         ["Parse", OURS, *rivals],
-        [[contest, duration(own[OURS]), *(times(own[who] / own[OURS]) for who in rivals)] for contest, own in parses.items()],
+        [
+            [contest, duration(own[OURS]), *(times(own[who] / own[OURS]) for who in rivals)]
+            for contest, own in parses.items()
+        ],
     )
     table(
         ["Other work", OURS, "The others"],
         [
-            [contest, duration(own[OURS]), ", ".join(f"{who} {times(own[who] / own[OURS])}" for who in sorted(own) if who != OURS)]
+            [
+                contest,
+                duration(own[OURS]),
+                ", ".join(f"{who} {times(own[who] / own[OURS])}" for who in sorted(own) if who != OURS),
+            ]
             for contest, own in results.items()
             if contest not in parses
         ],
@@ -91,12 +105,21 @@ def draw(results, path):
 
     documents = [contest.removeprefix("cold/") for contest in results if contest.startswith("cold/")]
     bars = [("fastcoerce, same string again", "again", OURS, "#f2b27a"), (OURS, "cold", OURS, "#d95f02")]
-    bars += [(who, "cold", who, grey) for who, grey in zip(FOUR[::-1], ["#35506b", "#64809b", "#94abc0", "#c3d1de"], strict=True)]
+    bars += [
+        (who, "cold", who, grey)
+        for who, grey in zip(FOUR[::-1], ["#35506b", "#64809b", "#94abc0", "#c3d1de"], strict=True)
+    ]
     figure, axes = pyplot.subplots(figsize=(8.5, 3.2), layout="constrained")
     for position, (label, kind, who, colour) in enumerate(bars):
         contests = [results.get(f"{kind}/{document}") for document in documents]
         heights = [own["pflow"] / own[who] if own else 0 for own in contests]
-        drawn = axes.bar([n + (position - 2.5) * 0.14 for n in range(len(documents))], heights, 0.14, label=label, color=colour)
+        drawn = axes.bar(
+            [n + (position - 2.5) * 0.14 for n in range(len(documents))],
+            heights,
+            0.14,
+            label=label,
+            color=colour,
+        )
         axes.bar_label(drawn, [f"{height:.1f}" if height else "" for height in heights], fontsize=6)
     axes.set_xticks(range(len(documents)), documents)
     axes.set_ylabel("times faster than pflow's try_parse_json")

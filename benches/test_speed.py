@@ -4,9 +4,9 @@ import random
 import time
 
 import pytest
-from contests import CONTESTS, OURS
 
 import fastcoerce
+from contests import CONTESTS, OURS
 
 PASSES = 7
 ROUNDS = 3

@@ -134,11 +134,19 @@ impl<'a> Text<'a> {
     }
 
     /// The text as UTF-8, with U+FFFD for each surrogate.
+    #[inline]
     pub fn to_utf8(self) -> Cow<'a, str> {
         match self {
-            Self::Latin1(bytes) if bytes.is_ascii() => String::from_utf8_lossy(bytes),
-            _ => self.codes().map(|code| char::from_u32(code).unwrap_or('\u{FFFD}')).collect(),
+            Self::Latin1(bytes) if bytes.is_ascii() => {
+                // SAFETY: ASCII is UTF-8.
+                Cow::Borrowed(unsafe { str::from_utf8_unchecked(bytes) })
+            }
+            _ => Cow::Owned(self.transcode()),
         }
+    }
+
+    fn transcode(self) -> String {
+        self.codes().map(|code| char::from_u32(code).unwrap_or('\u{FFFD}')).collect()
     }
 
     /// The line and column of the character at `offset`, both counted from 1.
@@ -152,11 +160,15 @@ impl<'a> Text<'a> {
 }
 
 impl PartialEq for Text<'_> {
-    #[inline]
+    #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
+        #[inline(never)]
+        fn same_codes(left: Text<'_>, right: Text<'_>) -> bool {
+            left.len() == right.len() && left.codes().eq(right.codes())
+        }
         match (*self, *other) {
             (Self::Latin1(left), Self::Latin1(right)) => left == right,
-            _ => self.len() == other.len() && self.codes().eq(other.codes()),
+            (left, right) => same_codes(left, right),
         }
     }
 }

@@ -1,7 +1,5 @@
 //! A growing string that stays one byte wide for as long as it can.
 
-use smallvec::SmallVec;
-
 use crate::text::{Text, Unit};
 use crate::with_units;
 
@@ -9,21 +7,24 @@ use crate::with_units;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OutOfMemory;
 
-/// Text being put together. Short Latin-1 text never reaches the heap.
+/// Text being put together.
 #[derive(Default)]
 pub struct TextBuffer {
-    narrow: SmallVec<[u8; 192]>,
+    narrow: Vec<u8>,
     /// Holds the whole text instead of `narrow` once it is not empty.
     wide: Vec<u32>,
 }
 
 impl TextBuffer {
     /// Appends `text`.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, text: Text<'_>) -> Result<(), OutOfMemory> {
         match text {
             Text::Latin1(bytes) if self.wide.is_empty() => {
-                self.narrow.try_reserve(bytes.len()).map_err(|_| OutOfMemory)?;
+                if self.narrow.capacity() - self.narrow.len() < bytes.len() {
+                    // With room to spare, so that most texts are allocated once.
+                    self.narrow.try_reserve(bytes.len() + 128).map_err(|_| OutOfMemory)?;
+                }
                 self.narrow.extend_from_slice(bytes);
                 Ok(())
             }

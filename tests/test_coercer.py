@@ -475,3 +475,10 @@ def test_unions_of_references_are_not_exponential(leaf):
     levels = {str(n): any_of(*[{"$ref": f"#/$defs/{n + 1}"}] * 2) for n in range(60)}
     schema = {"$ref": "#/$defs/0", "$defs": levels | {"60": array_of(INTEGER)}}
     check(schema, [leaf], [1] if leaf == "1" else REFUSED)
+
+
+@pytest.mark.parametrize("leaf", ["1", "x"])
+def test_deep_unions_are_not_validated_again_at_every_level(leaf):
+    schema = any_of(INTEGER, array_of({"$ref": "#"}))
+    report = Coercer(schema).explain([nested(1000, leaf) for _ in range(40)])
+    assert len(report.changes if leaf == "1" else report.errors) == 40

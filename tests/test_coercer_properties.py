@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from corpora import DATA, absent
 from fastcoerce import Coercer, SchemaError
-from support import assert_same, flatten
+from support import assert_same, flatten, nested
 
 OPTIONS = ["wrap_scalars", "drop_empty", "stringify", "yes_no", "enum_case", "python_literals"]
 DRAFTS = {
@@ -145,3 +145,17 @@ def stringified(draw, depth=3):
 def test_stringifying_is_undone_wherever_text_does_not_fit(case):
     schema, value, sent = case
     assert_same(Coercer(schema).coerce(sent), value)
+
+
+@given(SCHEMAS, st.lists(VALUES, min_size=3, max_size=6))
+def test_deep_values_are_judged_as_shallow_ones_are(schema, values):
+    """A union's branches are judged part by part once a value is deep, which ballast makes it."""
+    branch = {"properties": {"v": schema, "n": {"type": "integer"}}}
+    root = {"anyOf": [branch | {"type": "object"}, {"type": "null"}]}
+    coercer = Coercer(root)
+    for value in values:
+        shallow, deep = (coercer.explain({"v": value, "n": "1", "w": nested(depth)}) for depth in (1, 12))
+        assert (deep.ok, deep.changes, deep.errors) == (shallow.ok, shallow.changes, shallow.errors)
+        tall = {"a": value, "b": nested(12), "c": [nested(12), value]}
+        report = coercer.explain({"v": tall, "n": "1"})
+        assert report.ok or not jsonschema.Draft202012Validator(root).is_valid({"v": tall})

@@ -84,7 +84,9 @@ def _why(miss: Miss, local_names: Sequence[str]) -> Reason:
         )
     if not segment.startswith("["):
         if isinstance(holder, Mapping):
-            return _missing_key(owner, str(miss.key), [*holder, *([] if miss.reached else local_names)])
+            return _missing_key(
+                owner, str(miss.key), list(dict.fromkeys([*holder, *([] if miss.reached else local_names)]))
+            )
     elif isinstance(miss.key, bool) or not isinstance(miss.key, int):
         return Reason(f"the index in {segment} must be an integer, but is {_described(miss.key)}")
     elif isinstance(holder, list):

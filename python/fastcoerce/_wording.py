@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 _LONGEST_NAME = 200
 _LISTED_NAMES = 8
+_COMPARED_NAMES = 100
 
 _EXCERPTS = reprlib.Repr()
 _EXCERPTS.maxlevel = 2
@@ -44,6 +45,7 @@ def listed(names: Iterable[object]) -> str:
 def unknown(what: str, name: object, known: Iterable[object]) -> str:
     """Says that `name` is no known `what`, and what may have been meant."""
     known = list(known)
-    suggestion = nearest(str(name), known)
+    # A file may have very many unknown names, so each is compared with a bounded number.
+    suggestion = nearest(str(name), known[:_COMPARED_NAMES] + known[-_COMPARED_NAMES:])
     advice = f"did you mean {suggestion!r}?" if suggestion else f"known: {listed(known) or 'none'}"
     return f"unknown {what} {excerpt(name)} ({advice})"

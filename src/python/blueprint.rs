@@ -5,9 +5,8 @@
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use pyo3::{PyTraverseError, PyVisit};
-use smallvec::SmallVec;
 
-use super::ffi;
+use super::ffi::{self, Made};
 use super::tree::{Container, Trail, TreeCopy, Visit};
 
 /// One instruction for a stack machine. Each leaves one value on the stack.
@@ -79,9 +78,9 @@ impl<Hole> Blueprint<Hole> {
     pub fn make<'py>(
         &self,
         py: Python<'py>,
-        mut fill: impl FnMut(&Hole) -> PyResult<Bound<'py, PyAny>>,
+        mut fill: impl FnMut(&Hole) -> Made<Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let mut stack = SmallVec::<[Bound<'py, PyAny>; 16]>::new();
+        let mut stack: Vec<Bound<'py, PyAny>> = Vec::with_capacity(16);
         let (mut open_keys, mut items) = (self.open_keys.iter(), self.items.iter());
         for step in &self.steps {
             let value = match *step {

@@ -11,7 +11,6 @@ use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyInt, PyList, PyString, PyTuple};
 use pyo3::{Borrowed, PyTypeInfo, ffi};
-use smallvec::SmallVec;
 
 use crate::json::ErrorKind;
 use crate::text::{Text, Unit};
@@ -29,6 +28,20 @@ impl From<Raised> for PyErr {
     fn from(_: Raised) -> Self {
         // Rust's own allocations fail without setting anything.
         Python::attach(PyErr::take).unwrap_or_else(|| PyMemoryError::new_err(()))
+    }
+}
+
+impl From<PyErr> for Raised {
+    #[cold]
+    fn from(error: PyErr) -> Self {
+        Python::attach(|py| error.restore(py));
+        Self
+    }
+}
+
+impl From<OutOfMemory> for Raised {
+    fn from(_: OutOfMemory) -> Self {
+        Self
     }
 }
 
@@ -323,15 +336,20 @@ pub fn is_last_reference(object: &Py<PyString>) -> bool {
 }
 
 /// Keeps objects alive, by number, for as long as it lives.
-#[derive(Default)]
-pub struct Held<'py>(RefCell<SmallVec<[Bound<'py, PyAny>; 64]>>);
+pub struct Held<'py>(RefCell<Vec<Bound<'py, PyAny>>>);
 
 impl<'py> Held<'py> {
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self(RefCell::new(Vec::with_capacity(capacity)))
+    }
+
     /// Takes over `object`, and returns its number.
     #[inline(always)]
     pub fn keep(&self, object: Bound<'py, PyAny>) -> Made<u32> {
         let mut objects = self.0.borrow_mut();
-        objects.try_reserve(1).map_err(|_| Raised)?;
+        if objects.len() == objects.capacity() {
+            objects.try_reserve(1).map_err(|_| Raised)?;
+        }
         objects.push(object);
         u32::try_from(objects.len() - 1).map_err(|_| Raised)
     }

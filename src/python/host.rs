@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::PyDict;
 
 use super::export::{self, Arguments};
 use super::ffi;
@@ -41,15 +40,12 @@ pub fn method<'py>(
 pub fn is_mapping(value: &Bound<'_, PyAny>) -> PyResult<bool> {
     static MAPPING: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     let py = value.py();
+    if let Some(mapping) = MAPPING.get(py) {
+        return value.is_instance(mapping.bind(py));
+    }
     // Imported outside the cell's lock, which a `fork` in the meantime would leave taken.
-    let mapping = match MAPPING.get(py) {
-        Some(mapping) => mapping,
-        None => {
-            let mapping = import(py, "collections.abc")?.getattr(export::string(py, "Mapping")?)?;
-            MAPPING.get_or_init(py, || mapping.unbind())
-        }
-    };
-    Ok(value.is_instance_of::<PyDict>() || value.is_instance(mapping.bind(py))?)
+    let mapping = import(py, "collections.abc")?.getattr(export::string(py, "Mapping")?)?;
+    value.is_instance(MAPPING.get_or_init(py, || mapping.unbind()).bind(py))
 }
 
 /// The exception that such a call returns, or the one that it raises.

@@ -2,7 +2,6 @@
 
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
-use smallvec::SmallVec;
 
 use super::export::Arguments;
 use super::ffi::{self, Peek};
@@ -29,7 +28,7 @@ pub enum Container<'py> {
 
 impl<'py> Container<'py> {
     /// What `json.dumps` reads as an object or array.
-    #[inline]
+    #[inline(always)]
     pub fn of(value: &Bound<'py, PyAny>) -> PyResult<Option<Self>> {
         Ok(if let Some(dict) = value.as_exactly::<PyDict>() {
             Some(Self::Dict(dict.clone()))
@@ -145,14 +144,14 @@ impl Nesting {
 #[derive(Default)]
 pub struct Trail<'py> {
     /// Each container as it was given, and the walk through it or its stand-in.
-    levels: SmallVec<[(Bound<'py, PyAny>, Children<'py>); 4]>,
+    levels: Vec<(Bound<'py, PyAny>, Children<'py>)>,
     /// The levels at which a separate value starts, whose depth counts from there.
     restarts: Vec<usize>,
 }
 
 impl<'py> Trail<'py> {
     /// Goes into `original`, whose children `container` holds.
-    #[inline]
+    #[inline(always)]
     pub fn enter(&mut self, original: Bound<'py, PyAny>, container: Container<'py>) -> Result<(), Nesting> {
         if self.levels.iter().any(|(outer, _)| outer.is(&original)) {
             return Err(Nesting::Cyclic);

@@ -12,7 +12,8 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
 use super::faults::{self, Fault, pointer_segment};
-use super::plan::{Conditional, ROOT, Rule, RuleId, Union};
+use super::judge::Judge;
+use super::plan::{ROOT, Rule, RuleId, Union};
 use super::types::Types;
 use super::validators::Extent;
 use super::value::{Kind, Node};
@@ -23,7 +24,8 @@ type Faults = IndexSet<Rc<Fault>, RandomState>;
 
 /// The faults of a value that is invalid under the whole schema.
 pub fn faults<'a>(schema: &'a Schema, arena: &'a Bump, node: &'a Node<'a>) -> Vec<Fault> {
-    let mut search = Search { schema, arena, pointer: String::new(), known: None };
+    let mut search =
+        Search { schema, arena, judge: Judge::new(schema, arena), pointer: String::new(), known: None };
     let found = search.rule(ROOT, node);
     if found.is_empty() {
         // A dynamic reference went somewhere that the plan does not.
@@ -36,6 +38,7 @@ pub fn faults<'a>(schema: &'a Schema, arena: &'a Bump, node: &'a Node<'a>) -> Ve
 struct Search<'a> {
     schema: &'a Schema,
     arena: &'a Bump,
+    judge: Judge<'a>,
     /// Where the current value is.
     pointer: String,
     /// There from the first time that two rules meet one value.
@@ -111,12 +114,7 @@ impl<'a> Search<'a> {
         for union in &rule.unions {
             found.extend(self.union(union, node));
         }
-        if let Some(Conditional { test, then, otherwise }) = rule.conditional
-            && let Some(id) = if self.schema.fits(test, node) { then } else { otherwise }
-        {
-            found.extend(self.rule(id, node));
-        }
-        for id in rule.dependents_of(node) {
+        for id in self.judge.consequences(rule, node) {
             found.extend(self.rule(id, node));
         }
     }
@@ -124,8 +122,7 @@ impl<'a> Search<'a> {
     /// The faults under the one branch that the value was meant for, or one fault that sums up all.
     fn union(&mut self, union: &Union, node: &'a Node<'a>) -> Faults {
         let keyword = if union.exclusive { "oneOf" } else { "anyOf" };
-        let fitting = union.branches.iter().filter(|&&id| self.schema.fits(id, node));
-        let fault = match fitting.take(1 + usize::from(union.exclusive)).count() {
+        let fault = match self.judge.fitting_branches(union, node) {
             1 => return Faults::default(),
             2 => {
                 self.fault(keyword, faults::expectation("a value that fits only one alternative", node), node)

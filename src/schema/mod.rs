@@ -10,6 +10,7 @@ mod decode;
 mod dialect;
 mod faults;
 mod instance;
+mod judge;
 mod lenient;
 mod plan;
 mod python_literal;
@@ -28,8 +29,7 @@ pub use self::decode::decode;
 pub use self::faults::{Fault, pointer_segment};
 pub use self::lenient::Lenient;
 use self::plan::{Plan, ROOT, Rule, RuleId};
-use self::types::Types;
-use self::validators::Validators;
+use self::validators::{Extent, Validators};
 use self::value::{Kind, Node};
 use crate::text::Text;
 
@@ -68,12 +68,12 @@ impl Schema {
         arguments: &'a Node<'a>,
         lenient: Lenient,
     ) -> Result<&'a Node<'a>, Refusal> {
-        let valid = self.validators.fits(ROOT, arguments);
+        let valid = self.validators.fits(ROOT, Extent::Whole, arguments);
         if valid && !arguments.has_whole_float() {
             return Ok(arguments);
         }
         let coerced = walk::coerce(self, arena, arguments, lenient);
-        if !std::ptr::eq(coerced, arguments) && self.validators.fits(ROOT, coerced) {
+        if !std::ptr::eq(coerced, arguments) && self.validators.fits(ROOT, Extent::Whole, coerced) {
             return Ok(coerced);
         }
         if valid {
@@ -88,11 +88,6 @@ impl Schema {
         Err(Refusal { original, remaining })
     }
 
-    /// Whether `node` is valid under one rule.
-    fn fits<'a>(&self, id: RuleId, node: &'a Node<'a>) -> bool {
-        self.plan.rules[id].admits.meets(Types::of(node)) && self.validators.fits(id, node)
-    }
-
     /// The rules that `rule` gives for the member called `key`.
     #[inline]
     fn member_rules<'a>(&self, arena: &'a Bump, rule: &Rule, key: Text<'a>) -> SmallVec<[RuleId; 2]> {
@@ -102,7 +97,12 @@ impl Schema {
         }
         if !rule.patterns.is_empty() {
             let key = Node::made(arena, Kind::Text(key));
-            ids.extend(rule.patterns.iter().filter(|it| self.validators.fits(it.0, key)).map(|it| it.1));
+            ids.extend(
+                rule.patterns
+                    .iter()
+                    .filter(|it| self.validators.fits(it.0, Extent::Whole, key))
+                    .map(|it| it.1),
+            );
         }
         if ids.is_empty() {
             ids.extend(rule.additional);

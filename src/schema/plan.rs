@@ -77,7 +77,7 @@ fn by_length(left: Text<'_>, right: Text<'_>) -> Ordering {
 
 impl Rule {
     /// The rule that `properties` gives for `key`.
-    #[inline]
+    #[inline(always)]
     pub fn property(&self, key: Text<'_>) -> Option<RuleId> {
         if self.properties.len() <= 8 {
             return self.properties.iter().find(|(name, _)| name.text() == key).map(|&(_, rule)| rule);

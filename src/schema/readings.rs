@@ -79,6 +79,9 @@ fn number<'a>(arena: &'a Bump, content: Text<'a>) -> Reading<'a> {
     /// From here on, not every integer is a float.
     const SPARSE: f64 = 9_007_199_254_740_992.0;
     let literal = content.to_utf8();
+    if let Ok(small) = literal.parse() {
+        return Ok(Node::made(arena, Kind::Int(small)));
+    }
     let exact = Decimal::parse(&literal).ok_or_else(|| unreadable(Types::NUMBER))?;
     let integer = || exact.to_integer(arena).ok_or_else(|| format!("it has more than {MOST_DIGITS} digits"));
     if exact.is_plain_integer {

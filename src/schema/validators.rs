@@ -188,14 +188,17 @@ impl Validators {
             };
             Some((keyword, value))
         });
-        Some(own.collect())
+        Some(own.collect::<Value>()).filter(|own| *own != json!({}))
     }
 
-    /// Whether `node` is valid under `rule`.
+    /// Whether `node` is valid under so much of `rule`.
     #[inline]
-    pub fn fits<'a>(&self, rule: RuleId, node: &'a Node<'a>) -> bool {
-        let validator = self.validator(rule, Extent::Whole);
-        validator.is_some_and(|validator| self.with_stack(node, || validator.is_valid(node)))
+    pub fn fits<'a>(&self, rule: RuleId, extent: Extent, node: &'a Node<'a>) -> bool {
+        match self.validator(rule, extent) {
+            Some(validator) => self.with_stack(node, || validator.is_valid(node)),
+            // A rule with no assertions of its own has no validator for them.
+            None => matches!(extent, Extent::Own),
+        }
     }
 
     /// What is wrong with `node`, which stands at `pointer`, under so much of `rule`.

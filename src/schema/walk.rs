@@ -7,8 +7,9 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::decimal::Decimal;
+use super::judge::Judge;
 use super::lenient::Lenient;
-use super::plan::{Conditional, ROOT, Rule, RuleId, Union};
+use super::plan::{ROOT, Rule, RuleId, Union};
 use super::readings::{self, content_span, looks_like_container};
 use super::types::Types;
 use super::value::{Kind, Member, Node, text_in};
@@ -18,12 +19,20 @@ use crate::text::Text;
 
 /// The best that conversion can make of `arguments`, which may still be invalid.
 pub fn coerce<'a>(
-    schema: &Schema,
+    schema: &'a Schema,
     arena: &'a Bump,
     arguments: &'a Node<'a>,
     lenient: Lenient,
 ) -> &'a Node<'a> {
-    let mut walk = Walk { schema, arena, lenient, depth: 0, wrapped: None, memo: None };
+    let mut walk = Walk {
+        schema,
+        arena,
+        judge: Judge::new(schema, arena),
+        lenient,
+        depth: 0,
+        wrapped: None,
+        memo: None,
+    };
     walk.coerce(ROOT, arguments).node
 }
 
@@ -55,9 +64,10 @@ struct Memo<'a> {
     parsed: HashMap<usize, &'a Node<'a>>,
 }
 
-struct Walk<'s, 'a> {
-    schema: &'s Schema,
+struct Walk<'a> {
+    schema: &'a Schema,
     arena: &'a Bump,
+    judge: Judge<'a>,
     lenient: Lenient,
     /// The containers around the current value.
     depth: usize,
@@ -67,16 +77,16 @@ struct Walk<'s, 'a> {
     memo: Option<Memo<'a>>,
 }
 
-impl<'s, 'a> Walk<'s, 'a> {
-    fn rule(&self, id: RuleId) -> &'s Rule {
+impl<'a> Walk<'a> {
+    fn rule(&self, id: RuleId) -> &'a Rule {
         &self.schema.plan.rules[id]
     }
 
     fn fits(&self, id: RuleId, node: &'a Node<'a>) -> bool {
-        self.schema.fits(id, node)
+        self.judge.fits(id, node)
     }
 
-    #[inline]
+    #[inline(always)]
     fn coerce(&mut self, id: RuleId, node: &'a Node<'a>) -> Outcome<'a> {
         let (rule, own_type) = (self.rule(id), Types::of(node));
         if rule.admits.meets(own_type) {
@@ -110,6 +120,7 @@ impl<'s, 'a> Walk<'s, 'a> {
     }
 
     /// Gives a value that does not fit another type or spelling.
+    #[inline(never)]
     fn convert(&mut self, id: RuleId, node: &'a Node<'a>) -> Outcome<'a> {
         let converters = [Self::read_text, Self::match_word, Self::stringify, Self::wrap];
         let mut first_try = None;
@@ -289,6 +300,11 @@ impl<'s, 'a> Walk<'s, 'a> {
     /// A member's new value, or `None` if it is dropped.
     #[inline]
     fn member(&mut self, rule: &Rule, conjuncts: &[RuleId], member: &Member<'a>) -> Option<Outcome<'a>> {
+        // The usual case, with at most one rule.
+        if rule.patterns.is_empty() && !self.lenient.has(Lenient::DROP_EMPTY) {
+            let id = rule.property(member.key).or(rule.additional);
+            return Some(id.map_or(Outcome::unchanged(member.value), |id| self.coerce(id, member.value)));
+        }
         let ids = self.schema.member_rules(self.arena, rule, member.key);
         if ids.len() > 1 {
             self.memo.get_or_insert_default();
@@ -320,12 +336,7 @@ impl<'s, 'a> Walk<'s, 'a> {
         for union in &rule.unions {
             outcome = outcome.then(|node| self.best_branch(union, node));
         }
-        if let Some(Conditional { test, then, otherwise }) = rule.conditional
-            && let Some(id) = if self.fits(test, outcome.node) { then } else { otherwise }
-        {
-            outcome = outcome.then(|node| self.refine(id, node));
-        }
-        for id in rule.dependents_of(outcome.node) {
+        for id in self.judge.consequences(rule, outcome.node) {
             outcome = outcome.then(|node| self.refine(id, node));
         }
         outcome
@@ -351,7 +362,7 @@ impl<'s, 'a> Walk<'s, 'a> {
         let works = |&&(id, Outcome { node, edits }): &&(RuleId, Outcome<'a>)| {
             edits > 0
                 && self.fits(id, node)
-                && !(union.exclusive && branches.clone().any(|other| other != id && self.fits(other, node)))
+                && (!union.exclusive || self.judge.fitting_branches(union, node) == 1)
         };
         // If none works, the one that was evidently meant still shows what is left to mend.
         let meant = || {

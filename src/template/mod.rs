@@ -6,4 +6,4 @@ mod syntax;
 
 pub use raw_path::split_raw_path;
 pub use scanner::{find_opening, scan};
-pub use syntax::{Interpreter, Operand, Path, Segment, SegmentKind, Step, is_lone_expression};
+pub use syntax::{Interpreter, Operand, Path, Segment, SegmentKind, Step};

@@ -32,8 +32,14 @@ pub fn find_opening(source: Text<'_>, from: usize) -> Option<usize> {
 }
 
 /// The segments of `source`, in order.
-pub fn scan(source: Text<'_>, interpreter: &dyn Interpreter) -> Vec<Segment> {
-    with_units!(source, |units| Scanner { source: units, at: 0, interpreter }.segments())
+pub fn scan<'a>(source: Text<'a>, interpreter: &'a dyn Interpreter) -> impl Iterator<Item = Segment> + 'a {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let segment =
+            with_units!(source, |units| Scanner { source: units, at: start, interpreter }.segment())?;
+        start = segment.span.end;
+        Some(segment)
+    })
 }
 
 struct Scanner<'a, U> {
@@ -43,14 +49,10 @@ struct Scanner<'a, U> {
 }
 
 impl<U: Unit> Scanner<'_, U> {
-    fn segments(mut self) -> Vec<Segment> {
-        let mut segments = Vec::new();
-        while self.at < self.source.len() {
-            let start = self.at;
-            let kind = if self.eat(b"${") { self.expression_or_issue() } else { self.text() };
-            segments.push(Segment { span: start..self.at, kind });
-        }
-        segments
+    fn segment(mut self) -> Option<Segment> {
+        let start = Some(self.at).filter(|&at| at < self.source.len())?;
+        let kind = if self.eat(b"${") { self.expression_or_issue() } else { self.text() };
+        Some(Segment { span: start..self.at, kind })
     }
 
     /// Reads up to the next `${` that is not escaped.

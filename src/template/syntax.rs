@@ -63,12 +63,14 @@ pub enum Step {
     Indirect(Path),
 }
 
-/// Whether the template is one expression, perhaps followed by one newline.
-pub fn is_lone_expression(source: Text<'_>, segments: &[Segment]) -> bool {
-    segments.first().is_some_and(|first| {
-        matches!(first.kind, SegmentKind::Expression(_))
-            && [b"".as_slice(), b"\n"].map(Text::Latin1).contains(&source.slice(first.span.end..source.len()))
-    })
+impl Segment {
+    /// Whether it is an expression that is all of `source`, but for one newline at the end.
+    pub fn stands_alone(&self, source: Text<'_>) -> bool {
+        let rest = source.slice(self.span.end..source.len());
+        matches!(self.kind, SegmentKind::Expression(_))
+            && self.span.start == 0
+            && (rest.is_empty() || rest == Text::Latin1(b"\n"))
+    }
 }
 
 /// The index that these decimal digits spell.

@@ -129,7 +129,7 @@ MARKDOWN = "# Title\n\n**bold** snake_case_name [link](http://x.y) `a*b` 2 * 3\n
             "formatting",
         ),
         (HTML, "Html", "Text", "A&B\none two\n3 < 4\n a\n  b", "links"),
-        ("<b>" * 5000 + "deep", "Html", "Text", "deep", "links"),
+        ("<b>" * 4000 + "deep" + "<p><br><i></i>" * 5000, "Html", "Text", "deep", "links"),
         (URL, "Url", "string", URL, None),
         ("q", "Query", "string", "q", None),
         (URL, "Url", "Url[]", [URL], None),
@@ -211,6 +211,7 @@ def test_compatibility(registry, source, target, kind, operations):
         ([], "Url[]", "Url", "the list is empty"),
         ("not-a-url", "string", "Url", "expected Url"),
         (1, "Html", "Text", "expected Html"),
+        pytest.param("<div></b>" * 500_000, "Html", "Text", "open at once", id="deep"),
         (URL, "Url", "GovUrl", "fails the constraint domain_matches('*.gov')"),
         (
             ["short", "far too long"],

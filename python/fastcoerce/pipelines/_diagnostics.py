@@ -43,6 +43,10 @@ class TypeValidationError(ValueError):
         self.actual = first.actual
 
 
+class UnconvertibleError(Exception):
+    """The types connect, but this value cannot make the trip."""
+
+
 def raise_any(problems: Sequence[Diagnostic]) -> None:
     """Raises one error for all of `problems`, if there are any."""
     if problems:

@@ -2,11 +2,23 @@
 
 from __future__ import annotations
 
+import collections
 import functools
+import re
 
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from fastcoerce.pipelines._diagnostics import UnconvertibleError
+
+MAX_DEPTH = 4096
+
+_TAG_START = re.compile(r"<(/?)([A-Za-z][A-Za-z0-9-]*)")
+# These need no end tag, so many in a row do not nest.
+_FLAT = frozenset(
+    """a area base br col dd dt embed hr img input li link meta option p param path source td th tr track
+    wbr""".split()  # noqa: SIM905
+)
 _UNSEEN = frozenset(["head", "script", "style", "template", "iframe", "noembed", "noframes"])
 _CELLS = frozenset(["td", "th"])
 _BLOCKS = frozenset(
@@ -18,6 +30,7 @@ _BLOCKS = frozenset(
 
 def html_to_text(html: str) -> str:
     """What a reader sees, a line for each block."""
+    _refuse_deep_nesting(html)
     lines: list[str] = []
     pieces: list[str] = []
 
@@ -47,6 +60,21 @@ def html_to_text(html: str) -> str:
             pending += reversed(list(node.iter(include_text=True)))
     end_line()
     return "\n".join(filter(None, lines))
+
+
+def _refuse_deep_nesting(html: str) -> None:
+    """Estimates the depth, since HTML's parsing rules take quadratic time in it."""
+    if html.count("<") <= MAX_DEPTH:
+        return
+    unclosed = collections.Counter[str]()
+    depth = 0
+    for tag in _TAG_START.finditer(html):
+        name, step = tag[2].lower(), -1 if tag[1] else 1
+        if name not in _FLAT and unclosed[name] + step >= 0:
+            unclosed[name] += step
+            depth += step
+            if depth > MAX_DEPTH:
+                raise UnconvertibleError(f"more than {MAX_DEPTH} of its elements are open at once")
 
 
 def markdown_to_text(markdown: str) -> str:

@@ -11,8 +11,8 @@ from fastcoerce._wording import unknown
 from fastcoerce.pipelines import _binding
 from fastcoerce.pipelines._catalogue import Catalogue, Custom
 from fastcoerce.pipelines._conditions import Condition
-from fastcoerce.pipelines._conversions import Conversions, UnconvertibleError
-from fastcoerce.pipelines._diagnostics import raise_any
+from fastcoerce.pipelines._conversions import Conversions
+from fastcoerce.pipelines._diagnostics import UnconvertibleError, raise_any
 from fastcoerce.pipelines._operations import STANDARD, Chain, advice, shortest_chain
 from fastcoerce.pipelines._type_syntax import Operation, Type, parse_signature
 

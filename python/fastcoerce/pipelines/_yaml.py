@@ -15,7 +15,7 @@ from fastcoerce._wording import clip, excerpt
 
 MAX_CHARACTERS = 1024 * 1024
 MAX_DEPTH = 64
-MAX_ALIASED_NODES = 100_000
+MAX_ALIASED_NODES = 30_000
 
 _STANDARD_TAG = "tag:yaml.org,2002:"
 

@@ -142,10 +142,12 @@ fn padded<U: Unit>(text: &[U], start: usize, len: usize) -> [u64; 2] {
         }
         masks
     };
-    let bytes = match block_at(text, start) {
-        Some(block) => u128::from_le_bytes(block.bytes()),
-        None => text[start..start + len].iter().rfold(0, |bytes, unit| bytes << 8 | u128::from(unit.byte())),
+    let Some(block) = block_at(text, start) else {
+        let word = |units: &[U]| units.iter().rfold(0, |word, unit| word << 8 | u64::from(unit.byte()));
+        let (low, high) = text[start..start + len].split_at(len.min(8));
+        return [word(low), word(high)];
     };
+    let bytes = u128::from_le_bytes(block.bytes());
     [bytes as u64 & MASKS[len][0], (bytes >> 64) as u64 & MASKS[len][1]]
 }
 

@@ -129,12 +129,12 @@ impl<'py> Builder<'py, '_, '_> {
     /// Adds a key that has no escapes left to undo.
     #[inline]
     pub fn decoded_key(&mut self, key: Text<'_>) -> Flow {
-        with_units!(key, |units| {
-            if units.iter().all(|unit| matches!(unit.byte(), 1..0x80) && unit.byte() != b'\\') {
-                return self.key(units, RawString::plain(0, units.len()));
+        match key {
+            Text::Latin1(bytes) if bytes.iter().all(|byte| matches!(byte, 1..0x80)) => {
+                self.key(bytes, RawString::plain(0, bytes.len()))
             }
-            self.push(ffi::string(self.py, key)?.into_any())
-        })
+            _ => self.push(ffi::string(self.py, key)?.into_any()),
+        }
     }
 
     /// Removes the value that was finished last.

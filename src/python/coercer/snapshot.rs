@@ -3,13 +3,12 @@
 use bumpalo::Bump;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyString};
-use smallvec::SmallVec;
 
 use crate::json::{ErrorKind, Sink};
 use crate::python::build::with_builder;
-use crate::python::ffi::{self, Held, Peek, Raised};
+use crate::python::ffi::{self, Held, Made, Peek, Raised};
 use crate::python::host::{Pace, is_mapping};
-use crate::python::tree::{Container, Trail, plain_dict};
+use crate::python::tree::{Container, Trail, is_container, plain_dict};
 use crate::schema::pointer_segment;
 use crate::schema::value::{Handle, Kind, Member, Node};
 use crate::text::Text;
@@ -30,7 +29,7 @@ impl<'py> Snapshot<'py> {
     #[inline]
     pub fn new() -> Self {
         // Enough for a typical call, in a block that the allocator keeps at hand.
-        Self { arena: Bump::with_capacity(4000), held: Held::default() }
+        Self { arena: Bump::with_capacity(4000), held: Held::with_capacity(100) }
     }
 
     /// Mirrors `root`. Floats that are not finite are refused if `finite` is set.
@@ -39,45 +38,42 @@ impl<'py> Snapshot<'py> {
         root: &Bound<'py, PyAny>,
         finite: bool,
     ) -> PyResult<Result<&'a Node<'a>, NotJson>> {
+        if let Some(scalar) = self.scalar(root, finite)? {
+            return Ok(Ok(scalar));
+        }
         let (mut trail, mut pace) = (Trail::default(), Pace::default());
         // The children so far of each open container, and for each container where they start.
-        let mut children = SmallVec::<[Member<'a>; 32]>::new();
-        let mut open = SmallVec::<[(usize, Handle); 8]>::new();
+        let mut children: Vec<Member<'a>> = Vec::with_capacity(24);
+        let mut open: Vec<(usize, Handle)> = Vec::new();
         let mut value = root.clone();
         loop {
-            pace.step(root.py())?;
-            let mut finished = match self.scalar(value, finite)? {
-                Ok(node) => Some(node),
-                Err(value) => {
-                    let Some(container) = container_of(&value)? else {
-                        return not_json(&trail, unfit(&value)?);
-                    };
-                    open.push((children.len(), self.held.keep(value.clone())?));
-                    if let Err(nesting) = trail.enter(value, container) {
-                        return Ok(Err(NotJson {
-                            pointer: String::new(),
-                            message: nesting.describe("the value"),
-                        }));
-                    }
-                    None
-                }
-            };
-            value = loop {
+            let Some(container) = container_of(&value)? else { return not_json(&trail, unfit(&value)?) };
+            open.push((children.len(), self.held.keep(value.clone())?));
+            if let Err(nesting) = trail.enter(value, container) {
+                return Ok(Err(NotJson { pointer: String::new(), message: nesting.describe("the value") }));
+            }
+            let mut finished = None;
+            value = 'container: loop {
                 let Some(level) = trail.innermost() else {
                     return Ok(Ok(finished.expect("the root is finished")));
                 };
-                if let Some(value) = finished {
-                    let (key, key_handle) = match level.key().map(|key| key.cast::<PyString>()) {
-                        Some(Ok(key)) => {
-                            self.held.keep_text(key.clone()).map(|(key, handle)| (key, Some(handle)))?
-                        }
-                        Some(Err(_)) => return not_json(&trail, "expected a string as its key".into()),
-                        None => (Text::Latin1(&[]), None),
-                    };
-                    children.push(Member { key, key_handle, value });
-                }
-                if let Some(child) = level.next() {
-                    break child;
+                loop {
+                    if let Some(value) = finished {
+                        let (key, key_handle) = match level.key().map(Peek::as_a::<PyString>) {
+                            Some(Some(key)) => {
+                                self.held.keep_text(key.clone()).map(|(key, handle)| (key, Some(handle)))?
+                            }
+                            Some(None) => return not_json(&trail, "expected a string as its key".into()),
+                            None => (Text::Latin1(&[]), None),
+                        };
+                        children.push(Member { key, key_handle, value });
+                    }
+                    pace.step(root.py())?;
+                    let Some(child) = level.next() else { break };
+                    finished = self.scalar(&child, finite)?;
+                    if finished.is_none() {
+                        break 'container child;
+                    }
                 }
                 let (mark, handle) = open.pop().expect("there is one for each level");
                 let kind = if level.are_keyed() {
@@ -94,41 +90,44 @@ impl<'py> Snapshot<'py> {
         }
     }
 
-    /// The node for a scalar; anything else is handed back.
+    /// The node for `value`, if it is a scalar that JSON has.
     #[inline(always)]
-    fn scalar<'a>(
-        &'a self,
-        value: Bound<'py, PyAny>,
-        finite: bool,
-    ) -> PyResult<Result<&'a Node<'a>, Bound<'py, PyAny>>> {
-        let kind = if let Some(string) = value.as_a::<PyString>() {
+    fn scalar<'a>(&'a self, value: &Bound<'py, PyAny>, finite: bool) -> Made<Option<&'a Node<'a>>> {
+        if let Some(string) = value.as_a::<PyString>() {
             let (text, handle) = self.held.keep_text(string.clone())?;
-            return Ok(Ok(self.node(Kind::Text(text), handle)?));
+            return self.node(Kind::Text(text), handle).map(Some);
+        }
+        if let Some(integer) = value.as_exactly::<PyInt>().and_then(ffi::integer_value) {
+            return self.node(Kind::Int(integer), self.held.keep(value.clone())?).map(Some);
+        }
+        if is_container(value) {
+            return Ok(None);
+        }
+        self.other_scalar(value, finite)?
+            .map(|kind| self.node(kind, self.held.keep(value.clone())?))
+            .transpose()
+    }
+
+    #[inline(never)]
+    fn other_scalar<'a>(&'a self, value: &Bound<'py, PyAny>, finite: bool) -> Made<Option<Kind<'a>>> {
+        Ok(if value.is_none() {
+            Some(Kind::Null)
         } else if let Some(flag) = value.as_a::<PyBool>() {
-            Kind::Bool(flag.is_true())
+            Some(Kind::Bool(flag.is_true()))
         } else if let Some(integer) = value.as_a::<PyInt>() {
-            match ffi::integer_value(integer) {
-                Some(small) => Kind::Int(small),
-                None => match ffi::integer_digits(integer)? {
-                    Some(digits) => Kind::BigInt(self.arena.alloc_str(digits.to_str()?)),
-                    None => return Ok(Err(value)),
-                },
+            match (ffi::integer_value(integer), ffi::integer_digits(integer)?) {
+                (Some(small), _) => Some(Kind::Int(small)),
+                (None, Some(digits)) => Some(Kind::BigInt(self.arena.alloc_str(digits.to_str()?))),
+                (None, None) => None,
             }
-        } else if value.is_none() {
-            Kind::Null
-        } else if crate::python::tree::is_container(&value) {
-            return Ok(Err(value));
         } else {
-            match value.cast::<PyFloat>().map(PyFloatMethods::value) {
-                Ok(float) if float.is_finite() || !finite => Kind::Float(float, ""),
-                _ => return Ok(Err(value)),
-            }
-        };
-        Ok(Ok(self.node(kind, self.held.keep(value)?)?))
+            let float = value.as_a::<PyFloat>().map(PyFloatMethods::value);
+            float.filter(|float| float.is_finite() || !finite).map(|float| Kind::Float(float, ""))
+        })
     }
 
     #[inline(always)]
-    fn node<'a>(&'a self, kind: Kind<'a>, handle: Handle) -> Result<&'a Node<'a>, Raised> {
+    fn node<'a>(&'a self, kind: Kind<'a>, handle: Handle) -> Made<&'a Node<'a>> {
         self.arena.try_alloc(Node::new(kind, Some(handle))).map(|node| &*node).map_err(|_| Raised)
     }
 
@@ -139,7 +138,7 @@ impl<'py> Snapshot<'py> {
         }
         let restored = with_builder(py, |builder| {
             // Each open container, how many of its children are done, and its mark.
-            let mut open = SmallVec::<[(&Node<'a>, usize, usize); 8]>::new();
+            let mut open: Vec<(&Node<'a>, usize, usize)> = Vec::with_capacity(root.height());
             let mut node = root;
             loop {
                 match (node.handle, node.kind) {
@@ -178,7 +177,7 @@ impl<'py> Snapshot<'py> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn container_of<'py>(value: &Bound<'py, PyAny>) -> PyResult<Option<Container<'py>>> {
     match Container::of(value)? {
         None if is_mapping(value)? => Ok(Some(Container::Dict(plain_dict(value)?))),

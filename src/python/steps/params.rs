@@ -12,7 +12,7 @@ use super::explain::Place;
 use super::items::batch_items;
 use crate::python::blueprint::Blueprint;
 use crate::python::export::{self, Arguments, Export};
-use crate::python::ffi;
+use crate::python::ffi::{self, Peek};
 use crate::python::host::{Pace, is_mapping};
 use crate::python::template::compile::{Template, template_source};
 use crate::python::template::render::Mode;
@@ -45,6 +45,8 @@ pub struct Params {
     blueprint: Blueprint<Hole>,
     typed: Box<[Typed]>,
     types: Option<Py<PyDict>>,
+    /// The name that most paths start from, which is then looked up once.
+    usual_root: Option<Py<PyString>>,
 }
 
 #[pymethods]
@@ -54,10 +56,13 @@ impl Params {
     fn new(params: &Bound<'_, PyAny>, types: Option<&Bound<'_, PyAny>>) -> PyResult<Self> {
         let params = dict_of("params", params)?;
         let types = types.map(|types| dict_of("types", types)).transpose()?;
+        let mut roots = Vec::new();
         let blueprint = Blueprint::record(params.py(), tree_of(&params), |leaf, trail| {
             let Some(source) = template_source(leaf)? else { return Ok(None) };
             let inline = trail.levels().len() > 1;
-            Ok(Some(Hole { template: Template::new(source)?, location: location(trail), inline }))
+            let template = Template::new(source)?;
+            roots.extend(template.roots().map(|root| root.bind(leaf.py()).clone()));
+            Ok(Some(Hole { template, location: location(trail), inline }))
         })?;
         let mut conversions = Vec::new();
         for (name, type_name) in types.iter().flatten() {
@@ -72,11 +77,24 @@ impl Params {
                 lone: lone.then(|| value.unbind()),
             });
         }
-        Ok(Self { blueprint, typed: conversions.into(), types: types.map(Bound::unbind) })
+        Ok(Self {
+            blueprint,
+            typed: conversions.into(),
+            types: types.map(Bound::unbind),
+            usual_root: most_frequent(&roots)?,
+        })
     }
 
     /// Return the parameters with every template resolved, or raise `TemplateError`.
     fn resolve<'py>(&self, context: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        if let (Some(root), Some(dict)) = (&self.usual_root, context.as_exactly::<PyDict>())
+            && let Some(value) = ffi::dict_get(dict, root)?
+        {
+            return self.resolve_in(
+                &Scope { locals: &[(root.bind(context.py()), &value)], ..Scope::new(context) },
+                None,
+            );
+        }
         self.resolve_in(&Scope::new(context), None)
     }
 
@@ -174,6 +192,15 @@ impl Typed {
         }
         Ok(None)
     }
+}
+
+fn most_frequent(names: &[Bound<'_, PyString>]) -> PyResult<Option<Py<PyString>>> {
+    let mut counts = foldhash::HashMap::<_, (usize, _)>::default();
+    for name in names {
+        counts.entry(ffi::text(name)?).or_insert((0, name)).0 += 1;
+    }
+    let most = counts.into_values().max_by_key(|&(count, _)| count).filter(|&(count, _)| count > 1);
+    Ok(most.map(|(_, name)| name.clone().unbind()))
 }
 
 /// Whether `value` is text that its producer evidently meant as an object or an array.

@@ -96,10 +96,10 @@ impl Template {
     /// Scans and compiles `source`.
     pub fn new(source: &Bound<'_, PyString>) -> PyResult<Self> {
         let (py, text) = (source.py(), ffi::text(source)?);
-        let segments = syntax::scan(text, &ThisPython(py));
-        let lone = syntax::is_lone_expression(text, &segments);
-        let mut parts = Vec::with_capacity(segments.len());
-        for syntax::Segment { span, kind } in segments {
+        let (mut parts, mut lone) = (Vec::new(), false);
+        for segment in syntax::scan(text, &ThisPython(py)) {
+            lone |= segment.stands_alone(text);
+            let syntax::Segment { span, kind } = segment;
             match kind {
                 SegmentKind::Text(pieces) => parts.extend(pieces.into_iter().map(Part::Text)),
                 SegmentKind::Issue => parts.push(Part::Issue(span)),
@@ -115,6 +115,24 @@ impl Template {
         Ok(Self { source: source.clone().unbind(), parts: parts.into(), lone })
     }
 
+    /// The name that each of its paths starts from.
+    pub fn roots(&self) -> impl Iterator<Item = &Py<PyString>> {
+        self.operands().filter_map(|operand| match operand {
+            Operand::Path(Path { steps, .. }) => match steps.first() {
+                Some(Step::Field(root)) => Some(root),
+                _ => None,
+            },
+            _ => None,
+        })
+    }
+
+    fn operands(&self) -> impl Iterator<Item = &Operand> {
+        self.parts.iter().flat_map(|part| match part {
+            Part::Expression(expression) => &*expression.operands,
+            _ => &[],
+        })
+    }
+
     /// About how many bytes it holds, on the high side.
     fn size(&self, source: Text<'_>) -> usize {
         // A part, an operand or a step, with the object or allocation that it may own.
@@ -125,12 +143,8 @@ impl Template {
                 .map(|step| if let Step::Indirect(inner) = step { 1 + steps(inner) } else { 1 })
                 .sum()
         }
-        let operands = self.parts.iter().flat_map(|part| match part {
-            Part::Expression(expression) => &*expression.operands,
-            _ => &[],
-        });
-        let pieces: usize =
-            operands.map(|operand| if let Operand::Path(path) = operand { 1 + steps(path) } else { 1 }).sum();
+        let own = |operand: &Operand| if let Operand::Path(path) = operand { 1 + steps(path) } else { 1 };
+        let pieces: usize = self.operands().map(own).sum();
         2 * source.size() + PIECE * (2 + self.parts.len() + pieces)
     }
 }

@@ -9,21 +9,15 @@ use crate::python::ffi;
 use crate::python::host::{self, ThisPython};
 use crate::python::tree::Visit;
 use crate::template::{self, Operand, Segment, SegmentKind};
-use crate::text::Text;
 use crate::text_buffer::TextBuffer;
-
-fn scanned<'a>(source: &'a Bound<'_, PyString>) -> PyResult<(Text<'a>, Vec<Segment>)> {
-    let text = ffi::text(source)?;
-    Ok((text, template::scan(text, &ThisPython(source.py()))))
-}
 
 /// Split a template into its `Segment`s: text, expressions and issues.
 #[pyfunction]
 pub fn scan<'py>(text: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyAny>> {
     let py = text.py();
-    let (source, segments) = scanned(text)?;
-    let mut fields = Vec::with_capacity(segments.len());
-    for Segment { span, kind } in segments {
+    let source = ffi::text(text)?;
+    let mut fields = Vec::new();
+    for Segment { span, kind } in template::scan(source, &ThisPython(py)) {
         let mut content = TextBuffer::default();
         let (kind, pushed) = match kind {
             SegmentKind::Text(pieces) => {
@@ -43,7 +37,7 @@ pub fn scan<'py>(text: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyAny>> {
 /// Whether `resolve` would rewrite anything in `value`: it has an expression or a `$${` escape.
 #[pyfunction]
 pub fn has_templates(value: &Bound<'_, PyAny>) -> PyResult<bool> {
-    let rewrites = |segment: &Segment| match &segment.kind {
+    let rewrites = |segment: Segment| match segment.kind {
         SegmentKind::Text(pieces) => pieces.len() > 1,
         SegmentKind::Expression(_) => true,
         SegmentKind::Issue => false,
@@ -52,7 +46,7 @@ pub fn has_templates(value: &Bound<'_, PyAny>) -> PyResult<bool> {
     while let Some(visit) = tree.next()? {
         if let Visit::Leaf(leaf) = visit
             && let Some(source) = template_source(&leaf)?
-            && scanned(source)?.1.iter().any(rewrites)
+            && template::scan(ffi::text(source)?, &ThisPython(value.py())).any(rewrites)
         {
             return Ok(true);
         }
@@ -63,9 +57,9 @@ pub fn has_templates(value: &Bound<'_, PyAny>) -> PyResult<bool> {
 /// The paths that a template's expressions read, as they are written.
 #[pyfunction]
 pub fn extract_variables<'py>(text: &Bound<'py, PyString>) -> PyResult<Bound<'py, PySet>> {
-    let (source, segments) = scanned(text)?;
+    let source = ffi::text(text)?;
     let variables = PySet::empty(text.py())?;
-    for segment in segments {
+    for segment in template::scan(source, &ThisPython(text.py())) {
         let SegmentKind::Expression(operands) = segment.kind else { continue };
         for operand in operands {
             if let Operand::Path(path) = operand {
@@ -79,6 +73,6 @@ pub fn extract_variables<'py>(text: &Bound<'py, PyString>) -> PyResult<Bound<'py
 /// Whether `text` is one expression, and so resolves to a value of any type.
 #[pyfunction]
 pub fn is_simple_template(text: &Bound<'_, PyString>) -> PyResult<bool> {
-    let (source, segments) = scanned(text)?;
-    Ok(template::is_lone_expression(source, &segments))
+    let source = ffi::text(text)?;
+    Ok(template::scan(source, &ThisPython(text.py())).next().is_some_and(|first| first.stands_alone(source)))
 }

@@ -10,7 +10,7 @@ use super::compile::{Expression, Part, Template};
 use super::spell::spell;
 use super::walk::Scope;
 use crate::python::export::Arguments;
-use crate::python::ffi::Peek;
+use crate::python::ffi::{Made, Peek};
 use crate::python::{ffi, parse};
 use crate::text_buffer::TextBuffer;
 
@@ -33,13 +33,13 @@ pub enum Gap<'a> {
 
 impl Template {
     /// The template's value in `scope`. `on_gap` hears of each gap, and may end the rendering.
-    #[inline]
+    #[inline(always)]
     pub fn render<'py>(
         &self,
         scope: &Scope<'_, 'py>,
         mode: Mode<'_, 'py>,
         on_gap: &mut dyn FnMut(Gap<'_>) -> PyResult<()>,
-    ) -> PyResult<Bound<'py, PyAny>> {
+    ) -> Made<Bound<'py, PyAny>> {
         let expression = match (self.parts.first(), mode) {
             (Some(Part::Expression(expression)), Mode::Raw | Mode::AutoParse) if self.lone => expression,
             _ => return self.interpolate(scope, mode, on_gap),
@@ -62,7 +62,7 @@ impl Template {
         scope: &Scope<'_, 'py>,
         mode: Mode<'_, 'py>,
         on_gap: &mut dyn FnMut(Gap<'_>) -> PyResult<()>,
-    ) -> PyResult<Bound<'py, PyAny>> {
+    ) -> Made<Bound<'py, PyAny>> {
         let py = scope.context.py();
         let source = ffi::text(self.source.bind(py))?;
         let mut out = TextBuffer::default();

@@ -21,7 +21,7 @@ pub fn render_all<'py>(
     mode: Mode<'_, 'py>,
     on_gap: &mut dyn FnMut(&Template, Gap<'_>) -> PyResult<()>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let mut render = |leaf: &Bound<'py, PyAny>| {
+    let mut render = |leaf: &Bound<'py, PyAny>| -> ffi::Made<_> {
         let Some(source) = template_source(leaf)? else { return Ok(None) };
         let template = Template::cached(source)?;
         template.render(scope, mode, &mut |gap| on_gap(&template, gap)).map(Some)

@@ -7,23 +7,24 @@ use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString};
 
 use crate::json::writer::write_float;
 use crate::python::dumps::{Unwritable, dumps};
-use crate::python::ffi::Peek;
+use crate::python::ffi::{Made, Peek};
 use crate::python::tree::{Nesting, is_container};
 use crate::python::{ffi, host};
 use crate::text_buffer::TextBuffer;
 
 /// Appends `value`: `None` as nothing, any zero as `0`, containers as JSON, and the rest by `str`.
-#[inline]
-pub fn spell(out: &mut TextBuffer, value: &Bound<'_, PyAny>) -> PyResult<()> {
+#[inline(always)]
+pub fn spell(out: &mut TextBuffer, value: &Bound<'_, PyAny>) -> Made<()> {
     if let Some(string) = value.as_exactly::<PyString>() {
         return Ok(out.push(ffi::text(string)?)?);
     }
     match value.as_exactly::<PyInt>().and_then(ffi::integer_value) {
         Some(integer) => Ok(out.push_integer(integer)?),
-        None => spell_other(out, value),
+        None => Ok(spell_other(out, value)?),
     }
 }
 
+#[inline(never)]
 fn spell_other(out: &mut TextBuffer, value: &Bound<'_, PyAny>) -> PyResult<()> {
     if value.is_none() {
         return Ok(());

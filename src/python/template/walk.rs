@@ -6,7 +6,7 @@ use pyo3::types::{PyBool, PyDict, PyInt, PyList, PyString};
 use super::compile::{Expression, Operand, Step};
 use crate::json::tape::ROOT;
 use crate::python::export::Export;
-use crate::python::ffi::{self, Peek};
+use crate::python::ffi::{self, Made, Peek};
 use crate::python::host::{Voice, is_mapping};
 use crate::python::parse;
 
@@ -29,8 +29,8 @@ impl<'a, 'py> Scope<'a, 'py> {
     }
 
     /// The value of the first operand that has one.
-    #[inline]
-    pub fn evaluate(&self, expression: &Expression) -> PyResult<Option<Bound<'py, PyAny>>> {
+    #[inline(always)]
+    pub fn evaluate(&self, expression: &Expression) -> Made<Option<Bound<'py, PyAny>>> {
         let py = self.context.py();
         for operand in &expression.operands {
             return Ok(Some(match operand {
@@ -47,32 +47,35 @@ impl<'a, 'py> Scope<'a, 'py> {
     }
 
     /// Follows `steps` from the scope's root.
-    #[inline]
-    pub fn walk(&self, steps: &[Step]) -> PyResult<Reach<'py>> {
+    #[inline(always)]
+    pub fn walk(&self, steps: &[Step]) -> Made<Reach<'py>> {
         let (mut current, mut at) = match self.local(steps.first())? {
             Some(local) => (local.clone(), 1),
             None => (self.context.clone(), 0),
         };
+        while let (Some(Step::Field(name)), Some(dict)) = (steps.get(at), current.as_exactly::<PyDict>()) {
+            let Some(next) = ffi::dict_get(dict, name)? else { return Ok(Err(at)) };
+            (current, at) = (next, at + 1);
+        }
+        if at == steps.len() { Ok(Ok(current)) } else { Ok(self.walk_on(current, steps, at)?) }
+    }
+
+    /// The rest of a path that has left plain dicts.
+    #[inline(never)]
+    fn walk_on(&self, mut current: Bound<'py, PyAny>, steps: &[Step], mut at: usize) -> PyResult<Reach<'py>> {
         while let Some(step) = steps.get(at) {
-            let next = if let (Step::Field(name), Some(dict)) = (step, current.as_exactly::<PyDict>()) {
-                ffi::dict_get(dict, name)?
-            } else if let Some(string) = current.as_a::<PyString>() {
-                match self.walk_text(string, steps, &mut at)? {
-                    Some(value) => current = value,
-                    None => return Ok(Err(at)),
-                }
-                continue;
-            } else {
-                self.child(&current, step)?
+            let next = match current.as_a::<PyString>() {
+                Some(string) => self.walk_text(string, steps, &mut at)?,
+                None => self.child(&current, step)?.inspect(|_| at += 1),
             };
             let Some(next) = next else { return Ok(Err(at)) };
-            (current, at) = (next, at + 1);
+            current = next;
         }
         Ok(Ok(current))
     }
 
-    #[inline]
-    fn local(&self, root: Option<&Step>) -> PyResult<Option<&'a Bound<'py, PyAny>>> {
+    #[inline(always)]
+    fn local(&self, root: Option<&Step>) -> Made<Option<&'a Bound<'py, PyAny>>> {
         let Some(Step::Field(root)) = root else { return Ok(None) };
         for &(name, value) in self.locals {
             if name.is(root) || ffi::text(name)? == ffi::text(root.bind(name.py()))? {
@@ -82,10 +85,12 @@ impl<'a, 'py> Scope<'a, 'py> {
         Ok(None)
     }
 
-    /// One step into anything but a plain dict or a string.
-    #[inline(never)]
+    /// One step into anything but a string.
     fn child(&self, parent: &Bound<'py, PyAny>, step: &Step) -> PyResult<Option<Bound<'py, PyAny>>> {
         if let Step::Field(name) = step {
+            if let Some(dict) = parent.as_exactly::<PyDict>() {
+                return Ok(ffi::dict_get(dict, name)?);
+            }
             // Asking first leaves a `defaultdict` unchanged.
             let has = is_mapping(parent)? && parent.contains(name)?;
             return has.then(|| parent.get_item(name)).transpose();
@@ -100,7 +105,6 @@ impl<'a, 'py> Scope<'a, 'py> {
     }
 
     /// Takes steps inside JSON text until the path ends or comes to a string, moving `at` past them.
-    #[inline(never)]
     fn walk_text(
         &self,
         string: &Bound<'py, PyString>,
