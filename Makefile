@@ -3,48 +3,86 @@ PYTHON ?= python3
 VENV ?= .venv
 
 BIN := $(abspath $(VENV))/bin
-PIP := "$(BIN)/python" -m pip install --quiet
-SOURCES := Cargo.toml Cargo.lock build.rs $(shell find src -name '*.rs')
+PY := "$(BIN)/python"
+PIP := $(PY) -m pip install --quiet
+SOURCES := Cargo.toml Cargo.lock build.rs pyproject.toml $(shell find src -name '*.rs')
 REFERENCE := pflow-cli==0.16.0
+OTHER_CRATES := fuzz benches/serde_baseline
 export PYO3_PYTHON := $(BIN)/python
 
-.PHONY: demo build test test-python lint format bench
+.PHONY: demo build test test-python test-pflow test-install lint format bench growth fuzz
 
-demo: build  ## the main job; JSON=FILE runs it on your own data
-	@"$(BIN)/python" examples/demo.py $(if $(JSON),"$(JSON)")
+# The main job. JSON=FILE runs it on your own data.
+demo: build
+	@$(PY) examples/demo.py $(if $(JSON),"$(JSON)")
 
 build: $(VENV)/.built
 
 test: test-python
 	cargo test --locked
 
-test-python: build $(VENV)/.group-test $(VENV)/.reference
-	"$(BIN)/python" -m pytest -q
+test-python: build $(VENV)/.test
+	$(PY) -m pytest -q
 
-lint: build $(VENV)/.group-lint
+# The real pflow command, with and without fastcoerce.
+test-pflow: build $(VENV)/.test $(VENV)/.pflow
+	$(PY) -m pytest -q tests/test_pflow_command.py
+
+# From a wheel, the sdist and a git URL, each into an empty environment.
+test-install: $(VENV)/.group-build
+	$(PY) tests/installing.py
+
+lint: build $(VENV)/.test $(VENV)/.group-lint
 	"$(BIN)/ruff" check
 	"$(BIN)/ruff" format --check
 	"$(BIN)/mypy"
-	"$(BIN)/python" -m mypy.stubtest fastcoerce._core
-	cargo fmt --all --check
+	$(PY) -m mypy.stubtest fastcoerce._core
+	cargo fmt --check
 	cargo clippy --locked --all-targets --features python -- -D warnings
+	for crate in $(OTHER_CRATES); do \
+		(cd $$crate && cargo fmt --check && cargo clippy --locked --target-dir "$(CURDIR)/target" -- -D warnings) || exit; \
+	done
 
 format: $(VENV)/.group-lint
 	"$(BIN)/ruff" check --fix-only --quiet
 	"$(BIN)/ruff" format --quiet
-	cargo fmt --all
+	for crate in . $(OTHER_CRATES); do (cd $$crate && cargo fmt) || exit; done
+
+# ONLY=cold runs some of the contests, and leaves the chart alone.
+CHART ?= $(if $(ONLY),,docs/speed.svg)
+bench: build $(VENV)/.test $(VENV)/.group-bench $(VENV)/.serde-baseline $(VENV)/.pflow
+	$(PY) -m pytest benches -q -k "$(ONLY)" --benchmark-quiet --benchmark-json=$(VENV)/benchmarks.json
+	@$(PY) benches/report.py $(VENV)/benchmarks.json $(CHART)
+	@PYTHONPATH=tests $(PY) benches/exactness.py
+
+growth: build $(VENV)/.test
+	@PYTHONPATH=tests $(PY) benches/growth.py $(ONLY)
+
+# SECONDS=N a target; ONLY names some of them.
+SECONDS ?= 300
+fuzz: $(VENV)/.test $(VENV)/.group-build $(VENV)/.group-fuzz
+	PATH="$(BIN):$$PATH" fuzz/run $(SECONDS) $(ONLY)
 
 $(VENV)/.created:
 	$(PYTHON) -m venv $(VENV)
 	$(PIP) 'pip>=25.1'
 	@touch $@
 
+.PRECIOUS: $(VENV)/.group-%
 $(VENV)/.group-%: pyproject.toml $(VENV)/.created
 	$(PIP) --group $*
 	@touch $@
 
-$(VENV)/.reference: $(VENV)/.created
+$(VENV)/.test: $(VENV)/.group-test
 	$(PIP) --no-deps $(REFERENCE)
+	@touch $@
+
+$(VENV)/.pflow: $(VENV)/.created
+	$(PIP) --upgrade --no-warn-conflicts --target $(VENV)/pflow $(REFERENCE)
+	@touch $@
+
+$(VENV)/.serde-baseline: $(VENV)/.created benches/serde_baseline/src/lib.rs
+	$(PIP) ./benches/serde_baseline
 	@touch $@
 
 $(VENV)/.built: $(SOURCES) $(VENV)/.group-build

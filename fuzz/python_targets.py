@@ -7,17 +7,22 @@ import logging
 import sys
 
 import atheris
-import reference
-from support import READS_UNTIL_WARM, assert_same
 
 import fastcoerce
+import reference
+from support import READS_UNTIL_WARM, assert_same
 
 with atheris.instrument_imports(include=["fastcoerce"]):
     from fastcoerce.pipelines._catalogue import Catalogue
 
 RESOLVER = reference.templates.TemplateResolver
 CATALOGUE = Catalogue()
-CONTEXT = {"a": {"b": [1, {"c": None}], "a": '{"b": [0.0, "[1]"], "a": {}}'}, "b": ["x", [2.5]], "i": 1, "\xe9": ""}
+CONTEXT = {
+    "a": {"b": [1, {"c": None}], "a": '{"b": [0.0, "[1]"], "a": {}}'},
+    "b": ["x", [2.5]],
+    "i": 1,
+    "\xe9": "",
+}
 
 
 def objects(text):
@@ -31,7 +36,9 @@ def objects(text):
     for _ in range(READS_UNTIL_WARM):
         assert_same(fastcoerce.try_parse_json(wrapped), expected)
     assert_same(fastcoerce.lookup("s[0]", {"s": wrapped}), first)
-    assert fastcoerce.resolve(" ${v}", {"v": expected[1]}).value == " " + reference.templates.to_string(expected[1])
+    assert fastcoerce.resolve(" ${v}", {"v": expected[1]}).value == " " + reference.templates.to_string(
+        expected[1]
+    )
 
 
 def templates(text):

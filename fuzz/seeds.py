@@ -20,10 +20,17 @@ COMPOUND = {
 SEEDS = {
     "json": DOCUMENTS,
     "objects": DOCUMENTS,
-    "extract": [case["text"] for case in CASES if "text" in case] + ["a [1, x]\n\nB\n```json\n[{}]\n```\n~~~ </thinking>"],
-    "coerce": [f"{json.dumps(case['schema'])}\n{json.dumps(case['input'])}" for case in CASES if "schema" in case]
+    "extract": [case["text"] for case in CASES if "text" in case]
+    + ["a [1, x]\n\nB\n```json\n[{}]\n```\n~~~ </thinking>"],
+    "coerce": [
+        f"{json.dumps(case['schema'])}\n{json.dumps(case['input'])}" for case in CASES if "schema" in case
+    ]
     + [json.dumps(COMPOUND) + "\n" + json.dumps({"a": "['1', (2.0,), None]", "b": "Yes", "e": "X"})],
-    "templates": ["${a.b[1].c}\n", 'x $${a{}} ${a.a.b[${i}] ?? "\\u00e9?" ?? -1.5} ${ }', "${b[1] ?? null ?? [] ?? {}}"],
+    "templates": [
+        "${a.b[1].c}\n",
+        'x $${a{}} ${a.a.b[${i}] ?? "\\u00e9?" ?? -1.5} ${ }',
+        "${b[1] ?? null ?? [] ?? {}}",
+    ],
     "paths": ["a.b[1].c", "a.a.b[1][0]", "b[\u0661][0]\n", "\xe9.[x.y]"],
     "types": ["Url[]", "(Text | html)[][]", "{a: int, b?: {c: Chunk[] | void}}"],
 }
