@@ -96,6 +96,7 @@ def test_field_cases(case):
         (NUMBER, "9007199254740993", 9007199254740993),
         (NUMBER, "9007199254740993.0", 9007199254740993),
         (NUMBER, 2.0, 2.0),
+        (NUMBER, "0." + "0" * 69_999 + "1e700000", REFUSED),
         *[
             (NUMBER, bad, REFUSED)
             for bad in ["NaN", "inf", "-Infinity", "1e400", "1e-400", "", ".", math.inf]
@@ -223,6 +224,16 @@ def test_openapi_schemas():
         {"fixed": {"nullable": True, "type": "string"}},
     )
     check(schema, {"n": "0"}, REFUSED)
+
+
+@pytest.mark.parametrize("name", ["Page[Item]", "Page\xabItem\xbb", "a page"])
+def test_schemas_as_generators_really_write_them(name):
+    page = record(
+        n=INTEGER | {"examples": {"one": {"value": 1}}}, code=STRING | {"pattern": r"^(?P<word>[a-z\_]+)$"}
+    )
+    schema = any_of({"$ref": f"#/$defs/{name}"}, NULL) | {"$defs": {name: page}}
+    check(schema, {"n": "1", "code": "a_b"}, {"n": 1, "code": "a_b"})
+    check(schema, {"n": "1", "code": "A"}, REFUSED)
 
 
 def test_a_pydantic_model_is_a_schema():

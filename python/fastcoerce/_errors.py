@@ -60,3 +60,7 @@ class CoercionError(ValueError):
 
 class SchemaError(ValueError):
     """A JSON Schema is invalid, refers to something outside itself, or never ends."""
+
+
+# Tracebacks and pickles then use the public names.
+TemplateError.__module__ = CoercionError.__module__ = SchemaError.__module__ = "fastcoerce"

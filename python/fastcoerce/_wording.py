@@ -31,7 +31,7 @@ def clip(text: str) -> str:
 def nearest(name: str, known: Iterable[object]) -> str | None:
     """The known name that `name` is most likely a slip for."""
     folded = {key.casefold(): key for key in known if isinstance(key, str) and len(key) <= _LONGEST_NAME}
-    matches = difflib.get_close_matches(name[:_LONGEST_NAME].casefold(), folded, n=1, cutoff=0.5)
+    matches = difflib.get_close_matches(name[:_LONGEST_NAME].casefold(), folded, n=1, cutoff=0.6)
     return folded[matches[0]] if matches else None
 
 

@@ -1,10 +1,10 @@
 //! What the core asks of the interpreter and of the package's Python half.
 
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 
 use super::export::{self, Arguments};
 use super::ffi;
@@ -38,14 +38,14 @@ pub fn method<'py>(
 
 /// Whether `value` is a `collections.abc.Mapping`.
 pub fn is_mapping(value: &Bound<'_, PyAny>) -> PyResult<bool> {
-    static MAPPING: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    static MAPPING: OnceLock<Py<PyAny>> = OnceLock::new();
     let py = value.py();
-    if let Some(mapping) = MAPPING.get(py) {
+    if let Some(mapping) = MAPPING.get() {
         return value.is_instance(mapping.bind(py));
     }
     // Imported outside the cell's lock, which a `fork` in the meantime would leave taken.
     let mapping = import(py, "collections.abc")?.getattr(export::string(py, "Mapping")?)?;
-    value.is_instance(MAPPING.get_or_init(py, || mapping.unbind()).bind(py))
+    value.is_instance(MAPPING.get_or_init(|| mapping.unbind()).bind(py))
 }
 
 /// The exception that such a call returns, or the one that it raises.

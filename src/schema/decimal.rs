@@ -80,6 +80,10 @@ impl<'a> Decimal<'a> {
 
     /// The nearest float to `literal`, which this was parsed from, unless it is out of range.
     pub fn to_float(&self, literal: &str) -> Option<f64> {
+        // The standard library caps an exponent, so a run of zeros could make a huge one look right.
+        if self.exponent.abs() > 0xFFFF && !self.is_zero() {
+            return None;
+        }
         literal.parse().ok().filter(|value: &f64| value.is_finite() && (*value != 0.0 || self.is_zero()))
     }
 }

@@ -1,5 +1,7 @@
 //! Picks a schema's draft, and rewrites `OpenAPI`'s keywords as JSON Schema.
 
+use std::fmt::Write;
+
 use jsonschema::Draft;
 use serde_json::{Map, Value, json};
 
@@ -65,6 +67,15 @@ fn rewrite(value: &mut Value, is_draft_4: bool, old_style: &mut bool) {
     // Neither is allowed in 2020-12.
     *old_style |= schema.get("items").is_some_and(Value::is_array)
         || schema.get("$id").and_then(Value::as_str).is_some_and(|id| id.trim_end_matches('#').contains('#'));
+    if let Some(Value::String(reference)) = schema.get_mut("$ref")
+        && let Some(pointer) = reference.strip_prefix("#/")
+    {
+        // Generators name definitions such as `Page[Item]`, and refer to them as they are.
+        *reference = format!("#/{}", percent_encoded(pointer));
+    }
+    if schema.get("examples").is_some_and(Value::is_object) {
+        schema.remove("examples");
+    }
     if !is_draft_4 {
         make_bound_numeric(schema, "exclusiveMinimum", "minimum");
         make_bound_numeric(schema, "exclusiveMaximum", "maximum");
@@ -72,6 +83,16 @@ fn rewrite(value: &mut Value, is_draft_4: bool, old_style: &mut bool) {
     if schema.get("nullable") == Some(&Value::Bool(true)) {
         allow_null(schema);
     }
+}
+
+/// A JSON Pointer as a URI's fragment. What is encoded already stays as it is.
+pub fn percent_encoded(pointer: &str) -> String {
+    pointer.bytes().fold(String::new(), |mut encoded, byte| {
+        let plain = byte.is_ascii_alphanumeric() || b"/~$_-.%".contains(&byte);
+        // Writing to a `String` cannot fail.
+        let _ = if plain { encoded.write_char(byte.into()) } else { write!(encoded, "%{byte:02X}") };
+        encoded
+    })
 }
 
 fn make_bound_numeric(schema: &mut Map<String, Value>, exclusive: &str, inclusive: &str) {

@@ -1,16 +1,17 @@
 //! The `jsonschema` crate's validators: one for the schema, and one for each subschema that the walk
 //! asks about, compiled when it first does.
 
-use std::fmt::Write;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use jsonschema::error::ValidationErrorKind;
-use jsonschema::{Draft, ReferencingError, Registry, Uri, ValidationError, Validator};
+use jsonschema::{
+    Draft, PatternOptions, PatternSyntax, ReferencingError, Registry, Uri, ValidationError, Validator,
+};
 use referencing::Resolver;
 use serde_json::{Value, json};
 
-use super::dialect::references_hide_siblings;
+use super::dialect::{percent_encoded, references_hide_siblings};
 use super::faults::{self, Fault, pointer_segment};
 use super::instance::Nodes;
 use super::plan::{Plan, ROOT, RuleId};
@@ -49,6 +50,8 @@ const ASSERTIONS: &str = "type enum const multipleOf minimum maximum exclusiveMi
     maxLength pattern minItems maxItems uniqueItems minContains maxContains minProperties maxProperties required \
     dependentRequired";
 
+const DEFAULT_BASE: &str = "json-schema:///root";
+
 type Lazy = OnceLock<Option<Box<Validator<Nodes>>>>;
 
 /// The parts that take recursion to free.
@@ -64,6 +67,7 @@ pub struct Validators {
     /// `None` only while it is dropped.
     compiled: Option<Compiled>,
     draft: Draft,
+    syntax: PatternSyntax,
     base: Uri<String>,
     /// For the address of each container and boolean in the document, its parent's and the step from there.
     parents: HashMap<usize, (usize, Box<str>)>,
@@ -77,7 +81,7 @@ impl Validators {
     pub fn new(document: Value, draft: Draft) -> Result<Self, String> {
         let document = Arc::new(document);
         let reference = |error| describe_reference(&error);
-        let default_base = jsonschema::uri::from_str("json-schema:///root").map_err(reference)?;
+        let default_base = jsonschema::uri::from_str(DEFAULT_BASE).map_err(reference)?;
         let id =
             draft.create_resource_ref(&document).id().and_then(|id| id.split('#').next()).map(str::to_owned);
         let base = jsonschema::uri::resolve_against(&default_base.borrow(), &id.unwrap_or_default())
@@ -99,7 +103,15 @@ impl Validators {
             }
         }
         let compiled = Some(Compiled { document, registry, validators: Vec::new() });
-        Ok(Self { compiled, draft, base, parents, compile_depth: 4 * deepest + 256, longest_chain: 0 })
+        Ok(Self {
+            compiled,
+            draft,
+            syntax: PatternSyntax::Ecma262,
+            base,
+            parents,
+            compile_depth: 4 * deepest + 256,
+            longest_chain: 0,
+        })
     }
 
     #[inline]
@@ -132,7 +144,12 @@ impl Validators {
     pub fn compile(&mut self, plan: &Plan) -> Result<(), String> {
         self.compile_depth += 2 * plan.rules.len();
         self.longest_chain = plan.longest_chain;
-        let root = self.build(&self.compiled().document, "json-schema:///root")?;
+        let build = |this: &Self| this.build(&this.compiled().document, DEFAULT_BASE);
+        // pydantic passes on patterns as they were written for Python, such as `(?P<name>...)`.
+        let root = build(self).or_else(|error| {
+            self.syntax = PatternSyntax::Engine;
+            build(self).map_err(|_| error)
+        })?;
         if let Some(compiled) = &mut self.compiled {
             compiled.validators =
                 plan.subjects.iter().map(|subject| (subject.clone(), Default::default())).collect();
@@ -146,6 +163,7 @@ impl Validators {
         let options = jsonschema::options_for::<Nodes>()
             .with_draft(self.draft)
             .with_base_uri(base)
+            .with_pattern_options(PatternOptions::fancy_regex().syntax(self.syntax))
             .with_registry(&self.compiled().registry)
             .should_validate_formats(false)
             .without_content_media_type_support("application/json")
@@ -170,8 +188,7 @@ impl Validators {
             Subject::Subschema(address) => *address,
         };
         let pointer = self.pointer_to(subject);
-        let reference =
-            |step: &str| json!({"$ref": format!("{}#{}{step}", self.base, percent_encoded(&pointer))});
+        let reference = |step: &str| json!({"$ref": format!("{}#{}{step}", self.base, percent_encoded(&pointer.replace('%', "%25")))});
         let schema =
             self.compiled().document.pointer(&pointer).filter(|&schema| address(schema) == wanted)?;
         let (Extent::Own, Value::Object(keywords)) = (extent, schema) else { return Some(reference("")) };
@@ -228,15 +245,6 @@ impl Drop for Validators {
     fn drop(&mut self) {
         with_stack_for(self.compile_depth / 4, || self.compiled = None);
     }
-}
-
-fn percent_encoded(pointer: &str) -> String {
-    pointer.bytes().fold(String::new(), |mut encoded, byte| {
-        let plain = byte.is_ascii_alphanumeric() || b"/~$_-.".contains(&byte);
-        // Writing to a `String` cannot fail.
-        let _ = if plain { encoded.write_char(byte.into()) } else { write!(encoded, "%{byte:02X}") };
-        encoded
-    })
 }
 
 /// Says what is wrong with a reference.

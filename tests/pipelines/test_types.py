@@ -191,6 +191,8 @@ def test_implicit_coercion(registry, value, source, target, expected, lost):
         ("Text", "Vector", "explicit", "embed"),
         ("Chunk[]", "Vector[]", "explicit", "embed_batch"),
         ("Url[]", "Image[]", "explicit", "screenshot"),
+        ("Url", "Vector[]", "explicit", "fetch to_text embed"),
+        ("Url[]", "Chunk[]", "none", ""),
         ("Markdown[]", "Text", "none", ""),
         ("Text[][]", "Text", "none", ""),
         ("Text", "Html", "none", ""),

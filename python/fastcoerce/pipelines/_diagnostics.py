@@ -30,6 +30,8 @@ class TypeValidationError(ValueError):
     mismatch of types.
     """
 
+    __module__ = "fastcoerce.pipelines"
+
     def __init__(self, message: str, diagnostics: Sequence[Diagnostic] = ()) -> None:
         super().__init__(message)
         self.message = message

@@ -68,7 +68,7 @@ class Chain:
 def shortest_chain(
     conversions: Conversions, operations: Collection[Operation], source: Type, target: Type
 ) -> Chain | None:
-    """The fewest operations from `source` to `target`, with no lossy conversion between them."""
+    """The fewest operations from `source` to `target`, losing nothing between them."""
     seen = {source}
     # Each type at this distance, with the operations and the number of implicit steps that reach it.
     frontier: list[tuple[int, Type, tuple[str, ...]]] = [(0, source, ())]
@@ -77,7 +77,9 @@ def shortest_chain(
             (effort + fed.conversion.steps + fed.batched, fed.result, (*names, operation.name))
             for effort, type, names in frontier
             for operation in operations
-            if (fed := feed(conversions, type, operation)) and not fed.conversion.lost
+            if (fed := feed(conversions, type, operation))
+            and not fed.conversion.lost
+            and not _picks_one(operation)
         ]
         frontier, arrivals = [], []
         for effort, type, names in sorted(reached, key=lambda step: step[0]):
@@ -87,10 +89,14 @@ def shortest_chain(
             frontier.append((effort, type, names))
             last = conversions.between(type, target)
             if last and (not last.lost or last.drops_elements):
-                arrivals.append((last.cost, Chain(names, last.lost)))
+                arrivals.append(((last.drops_elements, effort + last.steps), Chain(names, last.lost)))
         if arrivals:
             return min(arrivals, key=lambda arrival: arrival[0])[1]
     return None
+
+
+def _picks_one(operation: Operation) -> bool:
+    return operation.input == Array(operation.result)
 
 
 def advice(chain: Chain | None) -> str:

@@ -1,7 +1,8 @@
 //! Python's strings, numbers and constants, from their place in the source.
 
+use std::sync::OnceLock;
+
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyString};
 
 use crate::json::Constant;
@@ -15,17 +16,17 @@ use crate::text::Unit;
 pub fn constant(py: Python<'_>, constant: Constant) -> Made<Bound<'_, PyAny>> {
     // Containers compare by identity first, so only a shared NaN makes two parses of `[NaN]` equal,
     // as they are with `json.loads`.
-    static NAN: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    static NAN: OnceLock<Py<PyAny>> = OnceLock::new();
     match constant {
         Constant::Null => Ok(py.None().into_bound(py)),
         Constant::True => Ok(PyBool::new(py, true).to_owned().into_any()),
         Constant::False => Ok(PyBool::new(py, false).to_owned().into_any()),
         Constant::NaN => {
-            if let Some(nan) = NAN.get(py) {
+            if let Some(nan) = NAN.get() {
                 return Ok(nan.bind(py).clone());
             }
             let nan = ffi::float(py, f64::NAN)?.unbind();
-            Ok(NAN.get_or_init(py, || nan).bind(py).clone())
+            Ok(NAN.get_or_init(|| nan).bind(py).clone())
         }
         Constant::Infinity => ffi::float(py, f64::INFINITY),
         Constant::NegativeInfinity => ffi::float(py, f64::NEG_INFINITY),

@@ -1,5 +1,8 @@
 //! Walks a value beside its schema, converting only what does not fit.
 
+mod choose;
+mod convert;
+
 use std::ptr;
 
 use bumpalo::Bump;
@@ -9,13 +12,10 @@ use smallvec::SmallVec;
 use super::decimal::Decimal;
 use super::judge::Judge;
 use super::lenient::Lenient;
-use super::plan::{ROOT, Rule, RuleId, Union};
-use super::readings::{self, content_span, looks_like_container};
+use super::plan::{ROOT, Rule, RuleId};
 use super::types::Types;
-use super::value::{Kind, Member, Node, text_in};
+use super::value::{Kind, Member, Node};
 use super::{Schema, with_stack_for};
-use crate::json::MAX_DEPTH;
-use crate::text::Text;
 
 /// The best that conversion can make of `arguments`, which may still be invalid.
 pub fn coerce<'a>(
@@ -117,96 +117,6 @@ impl<'a> Walk<'a> {
             table(memo).insert((id, node.address()), outcome);
         }
         outcome
-    }
-
-    /// Gives a value that does not fit another type or spelling.
-    #[inline(never)]
-    fn convert(&mut self, id: RuleId, node: &'a Node<'a>) -> Outcome<'a> {
-        let converters = [Self::read_text, Self::match_word, Self::stringify, Self::wrap];
-        let mut first_try = None;
-        for converter in converters {
-            let Some(converted) = converter(self, id, node) else { continue };
-            let outer = self.wrapped.replace(node);
-            let outcome = Outcome { node: converted, edits: 1 }.then(|converted| self.refine(id, converted));
-            self.wrapped = outer;
-            // Without options there is nothing else to try, and the final validation will judge.
-            if self.lenient == Lenient::default() || self.fits(id, outcome.node) {
-                return outcome;
-            }
-            first_try.get_or_insert(outcome);
-        }
-        first_try.unwrap_or(Outcome::unchanged(node))
-    }
-
-    fn read_text(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
-        let wanted = self.rule(id).wants & Types::NOT_STRING;
-        let (Kind::Text(text), true) = (node.kind, wanted != Types::NONE) else { return None };
-        if self.depth == 0 && wanted.meets(Types::OBJECT) && content_span(text).is_empty() {
-            return Some(Node::made(self.arena, Kind::Object(&[])));
-        }
-        if let Some(&parsed) = self.memo.as_ref().and_then(|memo| memo.parsed.get(&node.address()))
-            && wanted.meets(Types::of(parsed))
-        {
-            return Some(parsed);
-        }
-        let obstacle = match readings::read(self.arena, text, wanted, self.lenient) {
-            Ok(read) if self.depth + read.height() > MAX_DEPTH => {
-                format!("it is nested deeper than {MAX_DEPTH} levels")
-            }
-            Ok(read) => {
-                if let Some(memo) = self.memo.as_mut().filter(|_| read.height() > 0) {
-                    memo.parsed.insert(node.address(), read);
-                }
-                return Some(read);
-            }
-            Err(obstacle) => obstacle,
-        };
-        node.obstacle.set(Some(self.arena.alloc(&*self.arena.alloc_str(&obstacle))));
-        None
-    }
-
-    /// The one listed word that differs from the text in letter case only.
-    fn match_word(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
-        let (Kind::Text(text), true) = (node.kind, self.lenient.has(Lenient::ENUM_CASE)) else { return None };
-        let fold = |text: Text<'_>| text.to_utf8().to_lowercase();
-        let (folded, rules) = (fold(text), self.schema.plan.reachable(id, |rule| rule.in_place().collect()));
-        let words = rules.iter().flat_map(|&id| &self.rule(id).words).map(super::value::Name::text);
-        let mut matches = words.filter(|&word| fold(word) == folded);
-        let word = matches.next().filter(|&first| first != text && matches.all(|other| other == first))?;
-        Some(Node::made(self.arena, Kind::Text(text_in(self.arena, word))))
-    }
-
-    fn stringify(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
-        let has_one_spelling =
-            matches!(node.kind, Kind::Int(_) | Kind::BigInt(_) | Kind::Array(_) | Kind::Object(_));
-        // What was made here from text, for another rule's sake, is not made into other text.
-        let is_as_it_came = ptr::eq(node, node.basis());
-        if !(self.lenient.has(Lenient::STRINGIFY)
-            && self.rule(id).wants.meets(Types::STRING)
-            && has_one_spelling
-            && is_as_it_came)
-        {
-            return None;
-        }
-        let json = node.to_text().ok()?;
-        Some(Node::made(self.arena, Kind::Text(text_in(self.arena, json.text()))))
-    }
-
-    fn wrap(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
-        if !self.lenient.has(Lenient::WRAP_SCALARS) || !self.rule(id).wants.meets(Types::ARRAY) {
-            return None;
-        }
-        let is_one_item = match node.kind {
-            Kind::Null | Kind::Array(_) | Kind::Object(_) => false,
-            // A list that failed to parse is not one item.
-            Kind::Text(text) => {
-                let content = text.slice(content_span(text));
-                !content.is_empty() && !looks_like_container(content)
-            }
-            _ => true,
-        };
-        (is_one_item && self.depth < MAX_DEPTH && !self.wrapped.is_some_and(|wrapped| ptr::eq(wrapped, node)))
-            .then(|| Node::made(self.arena, Kind::Array(self.arena.alloc([node]))))
     }
 
     /// Converts inside a value whose own type fits.
@@ -328,59 +238,5 @@ impl<'a> Walk<'a> {
         is_empty
             && !conjuncts.iter().flat_map(|&id| &self.rule(id).required).any(|name| name.text() == member.key)
             && !ids.iter().all(|&id| self.fits(id, member.value))
-    }
-
-    /// Applies the rules that `rule` picks by looking at the value.
-    fn choose(&mut self, rule: &Rule, node: &'a Node<'a>) -> Outcome<'a> {
-        let mut outcome = Outcome::unchanged(node);
-        for union in &rule.unions {
-            outcome = outcome.then(|node| self.best_branch(union, node));
-        }
-        for id in self.judge.consequences(rule, outcome.node) {
-            outcome = outcome.then(|node| self.refine(id, node));
-        }
-        outcome
-    }
-
-    /// Of the branches that fit, or failing that can be made to, the one that changes least.
-    fn best_branch(&mut self, union: &Union, node: &'a Node<'a>) -> Outcome<'a> {
-        let branches = union.branches.iter().copied();
-        if !node.has_whole_float() && branches.clone().any(|id| self.fits(id, node)) {
-            return Outcome::unchanged(node);
-        }
-        let fitting: SmallVec<[_; 4]> =
-            branches.clone().filter(|&id| node.has_whole_float() && self.fits(id, node)).collect();
-        if !fitting.is_empty() {
-            let outcomes = fitting.into_iter().map(|id| self.refine(id, node));
-            return outcomes.min_by_key(|outcome| outcome.edits).unwrap_or(Outcome::unchanged(node));
-        }
-        let candidates: SmallVec<[_; 4]> =
-            branches.clone().filter(|&id| self.rule(id).admits.meets(Types::of(node))).collect();
-        let mut tries: SmallVec<[_; 4]> =
-            candidates.into_iter().map(|id| (id, self.refine(id, node))).collect();
-        tries.sort_by_key(|(_, outcome)| outcome.edits);
-        let works = |&&(id, Outcome { node, edits }): &&(RuleId, Outcome<'a>)| {
-            edits > 0
-                && self.fits(id, node)
-                && (!union.exclusive || self.judge.fitting_branches(union, node) == 1)
-        };
-        // If none works, the one that was evidently meant still shows what is left to mend.
-        let meant = || {
-            let mut tagged =
-                tries.iter().filter(|&&(id, outcome)| tries.len() == 1 || self.tags_fit(id, outcome.node));
-            tagged.next().filter(|_| tagged.next().is_none())
-        };
-        tries.iter().find(works).or_else(meant).map_or(Outcome::unchanged(node), |&(_, outcome)| outcome)
-    }
-
-    /// Whether each member for which the rule lists values has one of them.
-    fn tags_fit(&self, id: RuleId, node: &'a Node<'a>) -> bool {
-        let Kind::Object(members) = node.kind else { return true };
-        self.schema.plan.conjuncts(id).iter().all(|&id| {
-            members.iter().all(|member| {
-                let tag = self.rule(id).property(member.key).filter(|&tag| self.rule(tag).is_enumerated);
-                tag.is_none_or(|tag| self.fits(tag, member.value))
-            })
-        })
     }
 }

@@ -1,0 +1,64 @@
+//! Unions and conditionals, where the value decides which rules apply.
+
+use smallvec::SmallVec;
+
+use super::{Outcome, Walk};
+use crate::schema::plan::{Rule, RuleId, Union};
+use crate::schema::types::Types;
+use crate::schema::value::{Kind, Node};
+
+impl<'a> Walk<'a> {
+    /// Applies the rules that `rule` picks by looking at the value.
+    pub(super) fn choose(&mut self, rule: &Rule, node: &'a Node<'a>) -> Outcome<'a> {
+        let mut outcome = Outcome::unchanged(node);
+        for union in &rule.unions {
+            outcome = outcome.then(|node| self.best_branch(union, node));
+        }
+        for id in self.judge.consequences(rule, outcome.node) {
+            outcome = outcome.then(|node| self.refine(id, node));
+        }
+        outcome
+    }
+
+    /// Of the branches that fit, or failing that can be made to, the one that changes least.
+    fn best_branch(&mut self, union: &Union, node: &'a Node<'a>) -> Outcome<'a> {
+        let branches = union.branches.iter().copied();
+        if !node.has_whole_float() && branches.clone().any(|id| self.fits(id, node)) {
+            return Outcome::unchanged(node);
+        }
+        let fitting: SmallVec<[_; 4]> =
+            branches.clone().filter(|&id| node.has_whole_float() && self.fits(id, node)).collect();
+        if !fitting.is_empty() {
+            let outcomes = fitting.into_iter().map(|id| self.refine(id, node));
+            return outcomes.min_by_key(|outcome| outcome.edits).unwrap_or(Outcome::unchanged(node));
+        }
+        let candidates: SmallVec<[_; 4]> =
+            branches.clone().filter(|&id| self.rule(id).admits.meets(Types::of(node))).collect();
+        let mut tries: SmallVec<[_; 4]> =
+            candidates.into_iter().map(|id| (id, self.refine(id, node))).collect();
+        tries.sort_by_key(|(_, outcome)| outcome.edits);
+        let works = |&&(id, Outcome { node, edits }): &&(RuleId, Outcome<'a>)| {
+            edits > 0
+                && self.fits(id, node)
+                && (!union.exclusive || self.judge.fitting_branches(union, node) == 1)
+        };
+        // If none works, the one that was evidently meant still shows what is left to mend.
+        let meant = || {
+            let mut tagged =
+                tries.iter().filter(|&&(id, outcome)| tries.len() == 1 || self.tags_fit(id, outcome.node));
+            tagged.next().filter(|_| tagged.next().is_none())
+        };
+        tries.iter().find(works).or_else(meant).map_or(Outcome::unchanged(node), |&(_, outcome)| outcome)
+    }
+
+    /// Whether each member for which the rule lists values has one of them.
+    fn tags_fit(&self, id: RuleId, node: &'a Node<'a>) -> bool {
+        let Kind::Object(members) = node.kind else { return true };
+        self.schema.plan.conjuncts(id).iter().all(|&id| {
+            members.iter().all(|member| {
+                let tag = self.rule(id).property(member.key).filter(|&tag| self.rule(tag).is_enumerated);
+                tag.is_none_or(|tag| self.fits(tag, member.value))
+            })
+        })
+    }
+}
