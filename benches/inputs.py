@@ -71,7 +71,7 @@ def other_shapes():
         "long_strings": stdout([words(rng, 3000) for _ in range(50)]),
         "unique_keys": stdout([{f"{rng.getrandbits(48):x}": n for n in range(10)} for _ in range(2000)]),
         "pretty": stdout(listing(1000), indent=4),
-        "deep": stdout([nest(90) for _ in range(100)]),
+        "deep": stdout([nest(60) for _ in range(150)]),
     }
 
 
