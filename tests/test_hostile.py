@@ -391,7 +391,7 @@ def test_running_out_of_address_space_while_parsing():
         import resource, fastcoerce as fc
         texts = ["[" + part * 3_000_000 + "0]" for part in ("[],", "1,")]
         used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
-        resource.setrlimit(resource.RLIMIT_AS, (used + 10_000_000, -1))
+        resource.setrlimit(resource.RLIMIT_AS, (used + 10_000_000, resource.getrlimit(resource.RLIMIT_AS)[1]))
         for text in texts:
             for call in (fc.try_parse_json, lambda text: fc.lookup("s[0]", {"s": text})):
                 try:
