@@ -1,5 +1,6 @@
 """Times every contest. The collector stays on, and freeing each result is part of the time."""
 
+import gc
 import random
 import time
 
@@ -44,6 +45,9 @@ def test_time(benchmark, contest, who):
         return time.perf_counter() - start
 
     fastcoerce.cache_clear()
+    # Otherwise each full collection would also walk pytest's own large heap, at the contender's cost.
+    gc.collect()
+    gc.freeze()
     calls, rounds = 1, 1
     if not contest.startswith("command/"):
         quickest = min(duration([argument()]) for _ in range(WARM_UP_CALLS))
