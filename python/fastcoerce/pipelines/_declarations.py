@@ -14,7 +14,7 @@ from fastcoerce.pipelines._catalogue import Catalogue
 from fastcoerce.pipelines._diagnostics import Diagnostic
 from fastcoerce.pipelines._reader import Reader
 from fastcoerce.pipelines._type_syntax import OBJECT, Array, Field, Named, Object, Type, Union
-from fastcoerce.pipelines._values import MISSING, is_number
+from fastcoerce.pipelines._values import MISSING, field_of, is_number
 from fastcoerce.pipelines._yaml import Node
 
 KEYS = ("type", "required", "default", "range", "schema", "description")
@@ -127,7 +127,7 @@ def conform_all(
         if name not in declarations
     ]
     for name, declared in declarations.items():
-        value = values[name] if name in values else MISSING  # noqa: SIM401 - `get` may be overridden to add keys.
+        value = field_of(values, name)
         if declared.defaults and (value is MISSING or value is declared.defaults[0] is None):
             result[name] = copy.deepcopy(declared.defaults[0])
         elif value is not MISSING:
