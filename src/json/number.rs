@@ -71,17 +71,46 @@ impl RawNumber {
 
     /// The nearest float, unless the literal is unusually long.
     #[inline(always)]
-    #[allow(clippy::cast_precision_loss)] // Both operands are exact.
     pub fn to_f64<U: Unit>(self, text: &[U]) -> Option<f64> {
-        // Up to 15 digits and their power of ten are floats, so one division rounds correctly.
-        if self.end == self.fraction_end && self.end - self.first_digit <= 16 && !self.is_integer() {
+        // A lone zero before the point adds no digit.
+        let room = MOST_DIGITS + 1 + usize::from(byte_at(text, self.first_digit) == b'0');
+        if self.end == self.fraction_end && self.end - self.first_digit <= room && !self.is_integer() {
             let whole = append_digits(0, text, self.first_digit, self.whole_end);
-            let digits = append_digits(whole, text, self.whole_end + 1, self.end).cast_signed();
-            let magnitude = digits as f64 / POWERS_OF_TEN[self.end - self.whole_end - 1].cast_signed() as f64;
-            return Some(if self.first_digit > self.start { -magnitude } else { magnitude });
+            let digits = append_digits(whole, text, self.whole_end + 1, self.end);
+            if let Some(magnitude) = scaled_down(digits, self.end - self.whole_end - 1) {
+                return Some(if self.first_digit > self.start { -magnitude } else { magnitude });
+            }
         }
         any_float(self.literal(text))
     }
+}
+
+/// The float nearest to `digits` over ten to the power of `places`, unless it is a close call.
+#[inline(always)]
+#[allow(clippy::cast_precision_loss, clippy::cast_possible_truncation)]
+fn scaled_down(digits: u64, places: usize) -> Option<f64> {
+    /// For each power of ten, its reciprocal times the power of two that makes it fill 64 bits,
+    /// rounded down, and that power's exponent.
+    static RECIPROCALS: [(u64, u32); MOST_DIGITS + 1] = {
+        let mut reciprocals = [(0, 0); MOST_DIGITS + 1];
+        let mut places = 1;
+        while places <= MOST_DIGITS {
+            let exponent = 64 + POWERS_OF_TEN[places].ilog2();
+            reciprocals[places] = (((1 << exponent) / POWERS_OF_TEN[places] as u128) as u64, exponent);
+            places += 1;
+        }
+        reciprocals
+    };
+    if digits < POWERS_OF_TEN[15] {
+        // Both operands are exact, so the division rounds correctly.
+        return Some(digits.cast_signed() as f64 / POWERS_OF_TEN[places] as f64);
+    }
+    let ((reciprocal, exponent), shift) = (RECIPROCALS[places], digits.leading_zeros());
+    // This has 62 or 63 bits, and is short of the true product by less than 2. Floats, and the points
+    // halfway between them, are multiples of 256 here: away from those, both round alike.
+    let product = ((u128::from(digits << shift) * u128::from(reciprocal)) >> 65) as i64;
+    let scale = f64::from_bits(u64::from(1023 + 65 - exponent - shift) << 52);
+    (1..=254).contains(&(product & 255)).then_some(product as f64 * scale)
 }
 
 #[inline(never)]
@@ -147,7 +176,7 @@ impl DigitLimit<'_> {
     pub const NONE: DigitLimit<'static> = DigitLimit(&|| usize::MAX);
 
     /// Python accepts no lower limit, so a shorter integer needs no look-up.
-    const LOWEST: usize = 640;
+    pub const LOWEST: usize = 640;
 
     /// Refuses an integer of too many digits.
     #[inline(always)]

@@ -40,7 +40,7 @@ pub trait Sink {
     /// A string that is a key.
     fn key<U: Unit>(&mut self, text: &[U], key: RawString) -> Flow;
     /// An array or object opens at `at`. The result is handed back when it closes.
-    fn open(&mut self, at: usize) -> Flow<usize>;
+    fn open(&mut self, at: usize, is_object: bool) -> Flow<usize>;
     /// The innermost open container closes, and is an array.
     fn close_array(&mut self, mark: usize) -> Flow;
     /// The innermost open container closes, and is an object.
@@ -57,6 +57,13 @@ pub fn parse<U: Unit>(text: &[U], sink: &mut impl Sink) -> Result<(), Error> {
 /// Checks a stripped text without building anything.
 pub fn validate<U: Unit>(text: &[U], limit: DigitLimit<'_>) -> Result<(), Error> {
     parse(text, &mut Validator(limit))
+}
+
+/// Whether a stripped text is `true`, `false`, `null`, `-Infinity` or a number of any length.
+#[inline]
+pub fn is_bare_scalar<U: Unit>(text: &[U]) -> bool {
+    let is = |word: &[u8]| text.len() == word.len() && has_word_at(text, 0, word);
+    is(b"true") || is(b"false") || is(b"null") || is(b"-Infinity") || number::scan(text, 0).is_ok_and(|number| number.end == text.len())
 }
 
 /// An open container, or the top level.
@@ -82,7 +89,7 @@ pub fn parse_value<U: Unit, S: Sink>(text: &[U], start: usize, sink: &mut S) -> 
             b'{' | b'[' => {
                 outer_frames.try_push(frame).map_err(|_| here(ErrorKind::TooDeep))?;
                 // In ASCII each closing bracket comes two after its opener.
-                frame = Frame { mark: sink.open(at).map_err(here)?, closer: first + 2 };
+                frame = Frame { mark: sink.open(at, first == b'{').map_err(here)?, closer: first + 2 };
                 let (next, next_at) = skip_blanks(text, at + 1);
                 if next != frame.closer {
                     at = if first == b'{' { key(text, next_at, sink)? } else { next_at };
@@ -242,7 +249,7 @@ impl Sink for Validator<'_> {
         Ok(())
     }
 
-    fn open(&mut self, _: usize) -> Flow<usize> {
+    fn open(&mut self, _: usize, _: bool) -> Flow<usize> {
         Ok(0)
     }
 

@@ -211,7 +211,7 @@ impl Sink for Recorder<'_> {
     }
 
     #[inline(always)]
-    fn open(&mut self, at: usize) -> Flow<usize> {
+    fn open(&mut self, at: usize, _: bool) -> Flow<usize> {
         self.push(at, 0)?;
         Ok(self.nodes.len() - 1)
     }

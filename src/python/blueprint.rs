@@ -1,36 +1,41 @@
 //! A recipe for making one nested value again and again.
 //!
 //! Every container is new each time. The leaves are shared, except for holes, which the user fills.
+//! A container is made before its children, the order in which the collector is quickest to find
+//! them all alive.
 
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyList};
 use pyo3::{PyTraverseError, PyVisit};
+use smallvec::SmallVec;
 
-use super::ffi::{self, Made};
+use super::ffi::{self, Made, Peek};
 use super::tree::{Container, Trail, TreeCopy, Visit};
 
-/// One instruction for a stack machine. Each leaves one value on the stack.
-enum Step<Hole> {
-    Fill(Hole),
-    /// Copies a dict, and takes a value from the stack for each of its `open` keys.
-    Dict {
-        prototype: Py<PyDict>,
-        open: usize,
-    },
-    /// Makes a list of `len` items, `open` of them from the stack.
-    List {
-        len: usize,
-        open: usize,
-    },
+/// Makes one value, and puts it into the latest container that is one level up.
+struct Step<Hole> {
+    part: Part<Hole>,
+    /// Its key, if that container is a dict.
+    key: Option<Py<PyAny>>,
+    place: usize,
+    depth: u16,
+    /// Whether later steps put values into it.
+    is_open: bool,
+}
+
+enum Part<Hole> {
+    Hole(Hole),
+    /// A copy of this prototype.
+    Dict(Py<PyDict>),
+    /// A list of so many of the blueprint's items.
+    List(usize),
 }
 
 /// See the module's documentation.
 pub struct Blueprint<Hole> {
     steps: Box<[Step<Hole>]>,
-    /// The open keys of each dict in turn.
-    open_keys: Box<[Py<PyAny>]>,
-    /// The items of each list in turn, with `None` for an open place.
-    items: Box<[Option<Py<PyAny>>]>,
+    /// The items of each list in turn. As in the prototypes, `None` stands where a step puts a value.
+    items: Box<[Py<PyAny>]>,
 }
 
 impl<Hole> Blueprint<Hole> {
@@ -40,37 +45,41 @@ impl<Hole> Blueprint<Hole> {
         mut tree: TreeCopy<'py>,
         mut hole: impl FnMut(&Bound<'py, PyAny>, &Trail<'py>) -> PyResult<Option<Hole>>,
     ) -> PyResult<Self> {
-        let (mut steps, mut open_keys, mut items) = (Vec::new(), Vec::new(), Vec::new());
-        // The depth, key and index of each open place in the containers that are not yet closed.
-        let mut places: Vec<(usize, Option<Py<PyAny>>, usize)> = Vec::new();
+        let (mut steps, mut items): (Vec<Step<Hole>>, Vec<Py<PyAny>>) = Default::default();
+        // For each container on the trail, its step and where its items start.
+        let mut parents: Vec<(usize, usize)> = Vec::new();
         while let Some(visit) = tree.next()? {
-            let depth = tree.trail().levels().len();
-            let own = places.len() - places.iter().rev().take_while(|place| place.0 > depth).count();
-            let open = places.len() - own;
-            steps.push(match visit {
+            let (mut levels, first_item) = (tree.trail().levels(), items.len());
+            let part = match visit {
                 Visit::Leaf(leaf) => match hole(&leaf, tree.trail())? {
-                    Some(hole) => Step::Fill(hole),
+                    Some(hole) => Part::Hole(hole),
                     None => continue,
                 },
-                Visit::Copied(Container::Dict(prototype)) => {
-                    open_keys.extend(places.drain(own..).filter_map(|(_, key, _)| key));
-                    Step::Dict { prototype: prototype.unbind(), open }
-                }
-                Visit::Copied(list) => {
-                    let first = items.len();
-                    for item in list.into_any().try_iter()? {
-                        items.push(Some(item?.unbind()));
+                Visit::Entered => match levels.next_back().expect("it was just entered").container() {
+                    Container::Dict(prototype) => Part::Dict(prototype.clone().unbind()),
+                    list => {
+                        for item in list.as_any().try_iter()? {
+                            items.push(item?.unbind());
+                        }
+                        Part::List(items.len() - first_item)
                     }
-                    places.drain(own..).for_each(|(_, _, index)| items[first + index] = None);
-                    Step::List { len: items.len() - first, open }
+                },
+            };
+            let depth = u16::try_from(levels.len()).expect("the trail limits it");
+            parents.truncate(depth.into());
+            let (mut key, mut place) = (None, 0);
+            if let (Some(level), Some(&(parent, siblings))) = (levels.next_back(), parents.last()) {
+                (key, place) = (level.key().map(|key| key.clone().unbind()), level.place());
+                steps[parent].is_open = true;
+                match (level.container(), &key) {
+                    (Container::Dict(prototype), Some(key)) => ffi::dict_set(prototype, key, &py.None())?,
+                    _ => items[siblings + place] = py.None(),
                 }
-            });
-            tree.put(py.None().into_bound(py))?;
-            if let Some(parent) = tree.trail().levels().next_back() {
-                places.push((depth, parent.key().map(|key| key.clone().unbind()), parent.index()));
             }
+            parents.push((steps.len(), first_item));
+            steps.push(Step { part, key, place, depth, is_open: false });
         }
-        Ok(Self { steps: steps.into(), open_keys: open_keys.into(), items: items.into() })
+        Ok(Self { steps: steps.into(), items: items.into() })
     }
 
     /// Makes the value, asking `fill` for each hole in document order.
@@ -79,51 +88,61 @@ impl<Hole> Blueprint<Hole> {
         &self,
         py: Python<'py>,
         mut fill: impl FnMut(&Hole) -> Made<Bound<'py, PyAny>>,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        let mut stack: Vec<Bound<'py, PyAny>> = Vec::with_capacity(16);
-        let (mut open_keys, mut items) = (self.open_keys.iter(), self.items.iter());
+    ) -> Made<Bound<'py, PyAny>> {
+        let mut parents: SmallVec<[Bound<'py, PyAny>; 8]> = SmallVec::new();
+        let mut items = &*self.items;
         for step in &self.steps {
-            let value = match *step {
-                Step::Fill(ref hole) => fill(hole)?,
-                Step::Dict { ref prototype, open } => {
+            let value = match &step.part {
+                Part::Hole(hole) => fill(hole)?,
+                Part::Dict(prototype) => {
                     let dict = ffi::dict_copy(prototype.bind(py))?;
-                    let mark = stack.len() - open;
-                    for (value, key) in stack[mark..].iter().zip(&mut open_keys) {
-                        ffi::dict_set(&dict, key, value.as_unbound())?;
+                    if step.is_open {
+                        ffi::track(&dict);
                     }
-                    stack.truncate(mark);
                     dict.into_any()
                 }
-                Step::List { len, open } => {
-                    let mut made = stack.drain(stack.len() - open..);
-                    let list = ffi::list(py, len, || match items.next() {
-                        Some(Some(leaf)) => leaf.clone_ref(py),
-                        _ => made.next().map_or_else(|| py.None(), Bound::unbind),
-                    });
-                    list?.into_any()
+                &Part::List(len) => {
+                    let own;
+                    (own, items) = items.split_at(len);
+                    ffi::list(py, own)?.into_any()
                 }
             };
-            stack.push(value);
+            parents.truncate(step.depth.into());
+            let Some(parent) = parents.last() else {
+                parents.push(value);
+                continue;
+            };
+            let open = step.is_open.then(|| value.clone());
+            if let (Some(dict), Some(key)) = (parent.as_exactly::<PyDict>(), &step.key) {
+                ffi::dict_replace(dict, step.place, key, value)?;
+            } else if let Some(list) = parent.as_exactly::<PyList>() {
+                list.set_item(step.place, value)?;
+            }
+            if let Some(open) = open {
+                parents.push(open);
+            }
         }
-        Ok(stack.pop().unwrap_or_else(|| py.None().into_bound(py)))
+        parents.truncate(1);
+        Ok(parents.pop().expect("there is a step for the root"))
     }
 
     /// The dicts that it copies.
     pub fn prototypes(&self) -> impl Iterator<Item = &Py<PyDict>> {
-        self.steps.iter().filter_map(|step| match step {
-            Step::Dict { prototype, .. } => Some(prototype),
+        self.steps.iter().filter_map(|step| match &step.part {
+            Part::Dict(prototype) => Some(prototype),
             _ => None,
         })
     }
 
     /// The bytes of its own tables, without the objects in them.
     pub fn size(&self) -> usize {
-        size_of_val(&*self.steps) + size_of_val(&*self.open_keys) + size_of_val(&*self.items)
+        size_of_val(&*self.steps) + size_of_val(&*self.items)
     }
 
     /// Shows the collector what it holds, holes aside.
     pub fn traverse(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
         self.prototypes().try_for_each(|prototype| visit.call(prototype))?;
-        self.open_keys.iter().chain(self.items.iter().flatten()).try_for_each(|object| visit.call(object))
+        let keys = self.steps.iter().filter_map(|step| step.key.as_ref());
+        keys.chain(&self.items).try_for_each(|object| visit.call(object))
     }
 }

@@ -20,7 +20,7 @@ pub fn parse_or_defer<'py>(
     value: &Bound<'py, PyAny>,
     max_size: MaxSize<'_, 'py>,
 ) -> PyResult<Bound<'py, PyTuple>> {
-    parse::verdict(parse::any_value(value, max_size, Voice::Defer)?, value)
+    Ok(parse::verdict(parse::any_value(value, max_size, Voice::Defer)?, value)?)
 }
 
 /// The value that `resolve` gives, if everything resolves.

@@ -7,7 +7,7 @@ use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 
 use super::export::{self, Arguments};
-use super::ffi;
+use super::ffi::{self, Made};
 use crate::json::number::DigitLimit;
 use crate::template::Interpreter;
 use crate::text::Text;
@@ -138,18 +138,18 @@ impl Pace {
 
     /// Counts one step of the loop.
     #[inline(always)]
-    pub fn step(&mut self, py: Python<'_>) -> PyResult<()> {
+    pub fn step(&mut self, py: Python<'_>) -> Made<()> {
         self.steps += 1;
         if self.steps < Self::STEPS_BETWEEN_CHECKS { Ok(()) } else { self.check(py) }
     }
 
     #[cold]
-    fn check(&mut self, py: Python<'_>) -> PyResult<()> {
+    fn check(&mut self, py: Python<'_>) -> Made<()> {
         self.steps = 0;
         if self.running_since.get_or_insert_with(Instant::now).elapsed() > Self::TURN {
             py.detach(|| ());
             self.running_since = None;
         }
-        py.check_signals()
+        Ok(py.check_signals()?)
     }
 }

@@ -10,6 +10,8 @@ mod export;
 mod ffi;
 mod host;
 mod parse;
+mod pool;
+mod shortcuts;
 mod steps;
 mod template;
 mod tree;
@@ -39,6 +41,11 @@ mod _core {
     use super::template::resolution::Resolution;
     #[pymodule_export]
     use super::template::resolve::{lookup, resolve};
+
+    #[pymodule_init]
+    fn init(module: &pyo3::Bound<'_, pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        super::shortcuts::add_to(module)
+    }
 
     #[pymodule_export]
     const DEFAULT_MAX_JSON_SIZE: usize = crate::guard::DEFAULT_MAX_SIZE;

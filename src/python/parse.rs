@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyInt, PyString, PyTuple};
 
 use super::document::{Reader, cache};
-use super::ffi::Peek;
+use super::ffi::{Made, Peek};
 use super::host::{self, DIGIT_LIMIT, Voice};
 use super::{build, ffi};
 use crate::guard::{DEFAULT_MAX_SIZE, Outline, outline};
@@ -108,18 +108,23 @@ pub fn any_value<'py>(
     let text = ffi::text(string)?;
     match screen(value.py(), text, max_size, voice)? {
         Some((span, Outline::Container)) => whole_container(string, span, voice),
-        Some((span, _)) => scalar(value.py(), text.slice(span)),
-        None => Ok(None),
+        Some((span, _)) if !is_near_miss(text.slice(span.clone())) => Ok(build::whole_value(value.py(), text.slice(span))?),
+        _ => Ok(None),
     }
 }
 
 /// The dict or list that `string` holds, if it does.
-#[inline]
-pub fn container<'py>(string: &Bound<'py, PyString>, voice: Voice) -> PyResult<Option<Bound<'py, PyAny>>> {
-    match screen(string.py(), ffi::text(string)?, MaxSize::DEFAULT, voice)? {
-        Some((span, Outline::Container)) => whole_container(string, span, voice),
-        _ => Ok(None),
+#[inline(always)]
+pub fn container<'py>(string: &Bound<'py, PyString>, voice: Voice) -> Made<Option<Bound<'py, PyAny>>> {
+    #[inline(never)]
+    fn guarded<'py>(string: &Bound<'py, PyString>, voice: Voice) -> Made<Option<Bound<'py, PyAny>>> {
+        match screen(string.py(), ffi::text(string)?, MaxSize::DEFAULT, voice)? {
+            Some((span, Outline::Container)) => Ok(whole_container(string, span, voice)?),
+            _ => Ok(None),
+        }
     }
+    let text = ffi::text(string)?;
+    if text.byte_at(0).is_ascii_alphanumeric() && text.len() <= DEFAULT_MAX_SIZE { Ok(None) } else { guarded(string, voice) }
 }
 
 /// Opens `string` for path reads, if it holds an object or an array.
@@ -134,18 +139,11 @@ pub fn reader(string: &Bound<'_, PyString>, voice: Voice) -> PyResult<Option<Rea
     }
 }
 
-#[inline(never)]
-fn scalar<'py>(py: Python<'py>, stripped: Text<'_>) -> PyResult<Option<Bound<'py, PyAny>>> {
-    // Most text that gets this far is prose or a date, which is refused without building anything.
-    if stripped.byte_at(0) != b'"'
-        && with_units!(stripped, |units| json::validate(units, DIGIT_LIMIT)).is_err()
-    {
-        return Ok(None);
-    }
-    Ok(build::value_at(py, stripped, 0)?
-        .ok()
-        .filter(|built| built.end == stripped.len())
-        .map(|built| built.value))
+/// Whether a text that starts as a number or a keyword does is none. Most are prose or dates, and
+/// are refused without building anything.
+#[inline(always)]
+pub fn is_near_miss(stripped: Text<'_>) -> bool {
+    stripped.byte_at(0) != b'"' && with_units!(stripped, |units| !json::is_bare_scalar(units))
 }
 
 #[inline(never)]
@@ -176,9 +174,9 @@ fn whole_container<'py>(
 pub fn verdict<'py>(
     parsed: Option<Bound<'py, PyAny>>,
     original: &Bound<'py, PyAny>,
-) -> PyResult<Bound<'py, PyTuple>> {
+) -> Made<Bound<'py, PyTuple>> {
     let found = PyBool::new(original.py(), parsed.is_some()).to_owned().into_any();
-    Ok(ffi::tuple(original.py(), [found, parsed.unwrap_or_else(|| original.clone())])?)
+    ffi::tuple(original.py(), [found, parsed.unwrap_or_else(|| original.clone())])
 }
 
 /// Return `(True, parsed)` if `value` is a string of JSON, and `(False, value)` otherwise.
@@ -191,7 +189,7 @@ pub fn try_parse_json<'py>(
     value: &Bound<'py, PyAny>,
     max_size: MaxSize<'_, 'py>,
 ) -> PyResult<Bound<'py, PyTuple>> {
-    verdict(any_value(value, max_size, Voice::Log)?, value)
+    Ok(verdict(any_value(value, max_size, Voice::Log)?, value)?)
 }
 
 /// Return the parsed value if `value` is a string of JSON, and `value` itself otherwise.

@@ -89,7 +89,7 @@ impl Sink for Decoder<'_> {
         Ok(())
     }
 
-    fn open(&mut self, _: usize) -> Flow<usize> {
+    fn open(&mut self, _: usize, _: bool) -> Flow<usize> {
         Ok(self.values.len())
     }
 

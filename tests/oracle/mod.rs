@@ -52,7 +52,7 @@ impl Sink for Values {
         self.string(text, key)
     }
 
-    fn open(&mut self, _: usize) -> Flow<usize> {
+    fn open(&mut self, _: usize, _: bool) -> Flow<usize> {
         Ok(self.0.len())
     }
 

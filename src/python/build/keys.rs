@@ -123,7 +123,7 @@ impl KeyCache {
             }
         }
         set.swap(0, 1);
-        set[0] = Some(key.clone().unbind());
+        drop(set[0].replace(key.clone().unbind()).map(|old| old.into_bound(key.py())));
         Ok(key)
     }
 }

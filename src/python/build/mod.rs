@@ -1,17 +1,18 @@
 //! Makes Python objects from what the parser reads.
 
 mod keys;
+mod parents;
 mod scalars;
 mod shapes;
-
-use std::sync::Mutex;
 
 use pyo3::prelude::*;
 
 use self::keys::KeyCache;
+use self::parents::Parents;
 use self::shapes::Shapes;
-use super::ffi::{self, CollectorPause, Raised};
+use super::ffi::{self, CollectorPause, Made, Raised};
 use super::host::DIGIT_LIMIT;
+use super::pool::Pool;
 use crate::json::number::RawNumber;
 use crate::json::string::RawString;
 use crate::json::{self, Constant, Error, ErrorKind, Flow, Sink, Validator};
@@ -27,9 +28,7 @@ struct Workspace {
     stack: Vec<Py<PyAny>>,
 }
 
-/// Nobody waits for a workspace: a thread, or a finalizer that calls back in, takes the next free
-/// one. One that was in use at a `fork` merely stays out of use in the child.
-static WORKSPACES: [Mutex<Option<Workspace>>; 16] = [const { Mutex::new(None) }; 16];
+static WORKSPACES: Pool<Workspace> = Pool::new();
 
 /// The stack capacity that a workspace keeps between builds.
 const KEPT_STACK: usize = 1 << 14;
@@ -52,19 +51,26 @@ pub struct Built<'py> {
 
 /// The value that starts at `start`, or why there is none.
 #[inline(always)]
-pub fn value_at<'py>(py: Python<'py>, text: Text<'_>, start: usize) -> PyResult<Result<Built<'py>, Error>> {
+pub fn value_at<'py>(py: Python<'py>, text: Text<'_>, start: usize) -> Made<Result<Built<'py>, Error>> {
     let _pause = (text.len() - start > SHORTEST_PAUSED).then(|| CollectorPause::new(py));
     let built = with_builder(py, |builder| {
         builder.unchecked = Some((text, start));
+        builder.parents = Parents::for_text_of(text.len() - start);
         let end = with_units!(text, |units| json::parse_value(units, start, builder));
         let end = end.map_err(|error| builder.late_fault.unwrap_or(error))?;
         let value = builder.take().ok_or_else(|| ErrorKind::ExpectedValue.at(start))?;
         Ok(Built { value, end, longest_integer: builder.longest_integer })
     });
     match built {
-        Err(Error { kind: ErrorKind::OutOfMemory, .. }) => Err(Raised.into()),
+        Err(Error { kind: ErrorKind::OutOfMemory, .. }) => Err(Raised),
         built => Ok(built),
     }
+}
+
+/// The value of a stripped text, if all of it is one.
+#[inline(never)]
+pub fn whole_value<'py>(py: Python<'py>, stripped: Text<'_>) -> Made<Option<Bound<'py, PyAny>>> {
+    Ok(value_at(py, stripped, 0)?.ok().filter(|built| built.end == stripped.len()).map(|built| built.value))
 }
 
 /// The value that starts at `start` in a text that is known to be JSON.
@@ -79,34 +85,29 @@ pub fn checked_value_at<'py>(py: Python<'py>, text: Text<'_>, start: usize) -> P
 /// Lends `work` a builder with an empty stack.
 #[inline(always)]
 pub fn with_builder<'py, 't, T>(py: Python<'py>, work: impl FnOnce(&mut Builder<'py, 't, '_>) -> T) -> T {
-    let mut pooled = WORKSPACES.iter().find_map(|workspace| workspace.try_lock().ok());
-    let mut spare;
-    let workspace = if let Some(pooled) = &mut pooled {
-        pooled.get_or_insert_with(Workspace::default)
-    } else {
-        spare = Workspace::default();
-        &mut spare
-    };
-    workspace.keys.misses = 0;
-    let result = work(&mut Builder {
-        py,
-        workspace,
-        containers: 0,
-        longest_integer: 0,
-        unchecked: None,
-        late_fault: None,
-    });
-    workspace.stack.clear();
-    if workspace.stack.capacity() > KEPT_STACK {
-        workspace.stack = Vec::new();
-    }
-    result
+    WORKSPACES.lend(#[inline(always)] |workspace| {
+        workspace.keys.misses = 0;
+        let result = work(&mut Builder {
+            py,
+            workspace,
+            parents: None,
+            containers: 0,
+            longest_integer: 0,
+            unchecked: None,
+            late_fault: None,
+        });
+        if !workspace.stack.is_empty() || workspace.stack.capacity() > KEPT_STACK {
+            ffi::release(std::mem::take(&mut workspace.stack));
+        }
+        result
+    })
 }
 
 /// A stack machine that makes Python values.
 pub struct Builder<'py, 't, 'w> {
     py: Python<'py>,
     workspace: &'w mut Workspace,
+    parents: Option<Parents<'py>>,
     containers: usize,
     longest_integer: usize,
     /// The text being read, and where its value starts.
@@ -140,6 +141,15 @@ impl<'py> Builder<'py, '_, '_> {
     /// Removes the value that was finished last.
     pub fn take(&mut self) -> Option<Bound<'py, PyAny>> {
         self.workspace.stack.pop().map(|value| value.into_bound(self.py))
+    }
+
+    #[inline(always)]
+    fn close(&mut self, container: Bound<'py, PyAny>) -> Flow {
+        let container = match &mut self.parents {
+            Some(parents) => parents.close(container),
+            None => container,
+        };
+        self.push(container)
     }
 
     #[cold]
@@ -179,7 +189,10 @@ impl Sink for Builder<'_, '_, '_> {
     }
 
     #[inline(always)]
-    fn open(&mut self, _: usize) -> Flow<usize> {
+    fn open(&mut self, _: usize, is_object: bool) -> Flow<usize> {
+        if let Some(parents) = &mut self.parents {
+            parents.open(self.py, is_object)?;
+        }
         self.containers += 1;
         if self.containers == CONTAINERS_ON_TRUST {
             self.check_the_rest()?;
@@ -190,13 +203,13 @@ impl Sink for Builder<'_, '_, '_> {
     #[inline(always)]
     fn close_array(&mut self, mark: usize) -> Flow {
         let list = ffi::list_from_stack(self.py, &mut self.workspace.stack, mark)?;
-        self.push(list.into_any())
+        self.close(list.into_any())
     }
 
     #[inline(always)]
     fn close_object(&mut self, mark: usize) -> Flow {
         let Workspace { shapes, stack, .. } = self.workspace;
         let dict = shapes.dict(self.py, stack, mark)?;
-        self.push(dict.into_any())
+        self.close(dict.into_any())
     }
 }

@@ -3,7 +3,7 @@
 //! Copying a prototype that has the keys already is much cheaper than growing a table key by key.
 
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyDict, PyInt, PyString};
+use pyo3::types::{PyDict, PyString};
 
 use super::keys::{LONGEST_KEY, table};
 use crate::python::ffi::{self, Made, Peek};
@@ -17,8 +17,8 @@ type Member = [Py<PyAny>; 2];
 struct Shape {
     /// A hash of the keys' addresses. A shape that has been seen once has nothing else.
     hash: u64,
-    /// The items of the prototype.
-    members: Box<[Member]>,
+    keys: Box<[Py<PyAny>]>,
+    /// Those keys, each with `None`. There is none if a key comes twice.
     prototype: Option<Py<PyDict>>,
 }
 
@@ -41,22 +41,10 @@ impl Shapes {
         mark: usize,
     ) -> Made<Bound<'py, PyDict>> {
         let members: &[Member] = stack[mark..].as_chunks().0;
-        let dict =
-            if let Some(Shape { prototype: Some(prototype), members: usual, .. }) = self.find(py, members)? {
-                let dict = ffi::dict_copy(prototype.bind(py))?;
-                for ([key, value], [_, usual]) in members.iter().zip(usual) {
-                    if !value.is(usual) {
-                        ffi::dict_set(&dict, key, value)?;
-                    }
-                }
-                dict
-            } else {
-                let dict = ffi::dict(py)?;
-                members.iter().try_for_each(|[key, value]| ffi::dict_set(&dict, key, value))?;
-                dict
-            };
-        stack.drain(mark..).for_each(|part| part.drop_ref(py));
-        Ok(dict)
+        match self.find(py, members)? {
+            Some(Shape { prototype: Some(prototype), .. }) => ffi::dict_from_prototype(prototype.bind(py), stack, mark),
+            _ => ffi::dict_from_stack(py, stack, mark),
+        }
     }
 
     #[inline(always)]
@@ -71,13 +59,13 @@ impl Shapes {
         let set = &mut self.0[(hash >> (64 - SETS.ilog2())) as usize];
         let Some(way) = set.iter().position(|shape| shape.hash == hash) else {
             set.swap(0, 1);
-            set[0] = Shape { hash, ..Shape::default() };
+            set[0].forget();
+            set[0].hash = hash;
             return Ok(None);
         };
         let shape = &mut set[way];
         // A shape holds its keys, so equal addresses mean equal keys.
-        let same_key = |([own, _], [key, _]): (&Member, &Member)| own.is(key);
-        if shape.members.len() != members.len() || !shape.members.iter().zip(members).all(same_key) {
+        if shape.keys.len() != members.len() || !shape.keys.iter().zip(members).all(|(own, [key, _])| own.is(key)) {
             shape.learn(py, members)?;
         }
         Ok(Some(shape))
@@ -85,30 +73,26 @@ impl Shapes {
 }
 
 impl Shape {
+    #[inline(always)]
+    fn forget(&mut self) {
+        if !self.keys.is_empty() {
+            ffi::release((std::mem::take(&mut self.keys), self.prototype.take()));
+        }
+    }
+
     #[cold]
     fn learn(&mut self, py: Python<'_>, members: &[Member]) -> Made<()> {
-        (self.members, self.prototype) = Default::default();
-        let prototype = ffi::dict(py)?;
-        let mut own = Vec::with_capacity(members.len());
-        for [key, value] in members {
+        self.forget();
+        let (prototype, none) = (ffi::dict(py)?, py.None().into_bound(py));
+        for [key, _] in members {
             let Some(name) = key.bind(py).as_exactly::<PyString>() else { return Ok(()) };
             if ffi::text(name)?.len() > LONGEST_KEY {
                 return Ok(());
             }
-            let usual = if is_shared(value.bind(py)) { value.clone_ref(py) } else { py.None() };
-            ffi::dict_set(&prototype, key, &usual)?;
-            own.push([key.clone_ref(py), usual]);
+            ffi::dict_set(&prototype, key, none.as_unbound())?;
         }
-        self.members = own.into();
-        // With a key twice, a later value could be skipped when it should overwrite the earlier.
+        self.keys = members.iter().map(|[key, _]| key.clone_ref(py)).collect();
         self.prototype = (prototype.len() == members.len()).then(|| prototype.unbind());
         Ok(())
     }
-}
-
-/// Whether Python has one object for this value. Flags and small counts often repeat from one
-/// record to the next, and then the copy has them already.
-fn is_shared(value: &Bound<'_, PyAny>) -> bool {
-    value.is_instance_of::<PyBool>()
-        || value.as_exactly::<PyInt>().and_then(ffi::integer_value).is_some_and(|it| (0..=256).contains(&it))
 }

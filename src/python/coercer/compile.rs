@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::fast::FixedState;
 use pyo3::prelude::*;
 
-use super::snapshot::{NotJson, Snapshot};
+use super::snapshot::{NotJson, Snapshot, with_snapshot};
 use crate::cache::{Entry, SharedCache};
 use crate::python::{build, export, host};
 use crate::schema::Schema;
@@ -39,15 +39,18 @@ impl Compiled {
     /// Compiles a JSON Schema, or that of a class with `model_json_schema()`.
     pub fn cached(schema: &Bound<'_, PyAny>) -> PyResult<Arc<Self>> {
         let py = schema.py();
-        let refuse =
-            |why: String| host::error(py, "_errors", "SchemaError", (format!("invalid schema: {why}"),));
         let schema = match schema.getattr_opt(export::string(py, "model_json_schema")?)? {
             Some(method) => method.call0()?,
             None => schema.clone(),
         };
-        let snapshot = Snapshot::new();
+        with_snapshot(py, |snapshot| Self::cached_json(snapshot, &schema))
+    }
+
+    fn cached_json<'py>(snapshot: Snapshot<'_, 'py>, schema: &Bound<'py, PyAny>) -> PyResult<Arc<Self>> {
+        let refuse =
+            |why: String| host::error(schema.py(), "_errors", "SchemaError", (format!("invalid schema: {why}"),));
         // Generated schemas may have an infinite bound or default.
-        let source = snapshot.take(&schema, false)?;
+        let source = snapshot.take(schema, false)?;
         let source =
             source.map_err(|NotJson { pointer, message }| refuse(format!("at '#{pointer}': {message}")))?;
         let json = source.to_text()?;

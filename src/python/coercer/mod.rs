@@ -1,6 +1,7 @@
 //! `Coercer` and `coerce_args`. `fastcoerce._coercion_reports` words their results.
 
 mod compile;
+mod restore;
 mod snapshot;
 
 use std::sync::Arc;
@@ -11,7 +12,7 @@ use pyo3::types::PyString;
 
 use self::compile::Compiled;
 pub use self::compile::forget_all;
-use self::snapshot::{NotJson, Snapshot};
+use self::snapshot::{NotJson, Snapshot, with_snapshot};
 use super::export::Export;
 use super::{ffi, host};
 use crate::schema::value::Node;
@@ -46,34 +47,31 @@ impl Coercer {
 
     /// Return arguments that fit the schema, or raise `CoercionError`. The input is never changed.
     fn coerce<'py>(&self, arguments: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let (py, snapshot) = (arguments.py(), Snapshot::new());
-        match self.run(&snapshot, arguments)? {
-            Ok((_, after)) => snapshot.restore(py, after),
-            Err(Refused(original, remaining)) => {
-                Err(host::error(py, WORDING, "error", (original, remaining)))
-            }
-        }
+        let py = arguments.py();
+        let outcome = with_snapshot(py, |snapshot| match self.run(snapshot, arguments)? {
+            Ok((_, after)) => snapshot.restore(after).map(Ok),
+            Err(refused) => Ok(Err(refused)),
+        })?;
+        outcome.map_err(|Refused(original, remaining)| host::error(py, WORDING, "error", (original, remaining)))
     }
 
     /// Return a `Report` of what `coerce` changes, or of why it refuses.
     fn explain<'py>(&self, arguments: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let (py, snapshot) = (arguments.py(), Snapshot::new());
-        let (before, after) = match self.run(&snapshot, arguments)? {
-            Ok(versions) => versions,
-            Err(Refused(original, remaining)) => {
-                return host::call(py, WORDING, "refusal", (arguments, original, remaining));
-            }
-        };
-        let changes = changes(before, after).into_iter().map(|change| {
-            let after = change.after.map(|after| snapshot.restore(py, after)).transpose()?;
-            Ok((change.pointer, snapshot.restore(py, change.before)?, after, change.after.is_none()))
-        });
-        host::call(
-            py,
-            WORDING,
-            "success",
-            (snapshot.restore(py, after)?, changes.collect::<PyResult<Vec<_>>>()?),
-        )
+        let py = arguments.py();
+        with_snapshot(py, |snapshot| {
+            let (before, after) = match self.run(snapshot, arguments)? {
+                Ok(versions) => versions,
+                Err(Refused(original, remaining)) => {
+                    return host::call(py, WORDING, "refusal", (arguments, original, remaining));
+                }
+            };
+            let changes = changes(before, after).into_iter().map(|change| {
+                let after = change.after.map(|after| snapshot.restore(after)).transpose()?;
+                Ok((change.pointer, snapshot.restore(change.before)?, after, change.after.is_none()))
+            });
+            let changes = changes.collect::<PyResult<Vec<_>>>()?;
+            host::call(py, WORDING, "success", (snapshot.restore(after)?, changes))
+        })
     }
 
     fn __repr__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
@@ -97,7 +95,7 @@ impl Coercer {
     #[inline]
     fn run<'a, 'py>(
         &'a self,
-        snapshot: &'a Snapshot<'py>,
+        snapshot: Snapshot<'a, 'py>,
         arguments: &Bound<'py, PyAny>,
     ) -> PyResult<Result<(&'a Node<'a>, &'a Node<'a>), Refused>> {
         let before = match snapshot.take(arguments, true)? {
@@ -110,7 +108,7 @@ impl Coercer {
         let facts = |faults: Vec<Fault>| {
             faults.into_iter().map(|it| (it.pointer, it.keyword, it.message, it.obstacle)).collect()
         };
-        Ok(match self.compiled.schema.coerce(&snapshot.arena, before, self.lenient) {
+        Ok(match self.compiled.schema.coerce(snapshot.arena, before, self.lenient) {
             Ok(after) => Ok((before, after)),
             Err(Refusal { original, remaining }) => Err(Refused(facts(original), facts(remaining))),
         })

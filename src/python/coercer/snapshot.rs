@@ -1,17 +1,25 @@
-//! Mirrors Python values as the nodes that the schema code works on, and back.
+//! Mirrors Python values as the nodes that the schema code works on.
 
 use bumpalo::Bump;
+use pyo3::Borrowed;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyFloat, PyInt, PyString};
+use pyo3::types::{PyBool, PyFloat, PyInt};
+use smallvec::SmallVec;
 
-use crate::json::{ErrorKind, Sink};
-use crate::python::build::with_builder;
+use crate::json::MAX_DEPTH;
 use crate::python::ffi::{self, Held, Made, Peek, Raised};
 use crate::python::host::{Pace, is_mapping};
-use crate::python::tree::{Container, Trail, is_container, plain_dict};
+use crate::python::pool::Pool;
+use crate::python::tree::{Container, Nesting, is_container, plain_dict};
 use crate::schema::pointer_segment;
 use crate::schema::value::{Handle, Kind, Member, Node};
 use crate::text::Text;
+
+static STORES: Pool<(Bump, Held)> = Pool::new();
+
+/// The bytes of nodes, and the references, for which a store keeps room between calls.
+const KEPT_BYTES: usize = 64 * 1024;
+const KEPT_REFERENCES: usize = 2048;
 
 /// A value that JSON cannot express.
 pub struct NotJson {
@@ -20,97 +28,157 @@ pub struct NotJson {
 }
 
 /// The nodes of one call, and the Python objects that they mirror.
-pub struct Snapshot<'py> {
-    pub arena: Bump,
-    held: Held<'py>,
+#[derive(Clone, Copy)]
+pub struct Snapshot<'a, 'py> {
+    pub py: Python<'py>,
+    pub arena: &'a Bump,
+    held: &'a Held,
 }
 
-impl<'py> Snapshot<'py> {
-    #[inline]
-    pub fn new() -> Self {
-        // Enough for a typical call, in a block that the allocator keeps at hand.
-        Self { arena: Bump::with_capacity(4000), held: Held::with_capacity(100) }
+/// A container whose children are all held, and are being mirrored.
+struct Open<'a> {
+    container: Handle,
+    /// Its first item, or its first key. Each value follows its key.
+    first: Handle,
+    children: Children<'a>,
+    done: u32,
+}
+
+enum Children<'a> {
+    Items(&'a mut [&'a Node<'a>]),
+    Members(&'a mut [Member<'a>]),
+}
+
+/// Where the mirroring of a container's scalars has stopped.
+enum Stop {
+    End,
+    NoScalar(Handle),
+    BadKey,
+}
+
+/// Lends `work` an empty snapshot.
+#[inline(always)]
+pub fn with_snapshot<'py, T>(py: Python<'py>, work: impl FnOnce(Snapshot<'_, 'py>) -> T) -> T {
+    STORES.lend(|(arena, held)| {
+        let result = work(Snapshot { py, arena, held });
+        if arena.allocated_bytes() > KEPT_BYTES { *arena = Bump::new() } else { arena.reset() }
+        held.clear(py, KEPT_REFERENCES);
+        result
+    })
+}
+
+impl<'a, 'py> Snapshot<'a, 'py> {
+    /// The object that a node mirrors.
+    #[inline(always)]
+    pub fn object(self, handle: Handle) -> Borrowed<'a, 'py, PyAny> {
+        self.held.get(self.py, handle)
     }
 
     /// Mirrors `root`. Floats that are not finite are refused if `finite` is set.
-    pub fn take<'a>(
-        &'a self,
-        root: &Bound<'py, PyAny>,
-        finite: bool,
-    ) -> PyResult<Result<&'a Node<'a>, NotJson>> {
-        if let Some(scalar) = self.scalar(root, finite)? {
+    pub fn take(self, root: &Bound<'py, PyAny>, finite: bool) -> PyResult<Result<&'a Node<'a>, NotJson>> {
+        let mut next = self.held.keep(1, || Some([root.clone()]))?.start;
+        if let Some(scalar) = self.scalar(next, finite)? {
             return Ok(Ok(scalar));
         }
-        let (mut trail, mut pace) = (Trail::default(), Pace::default());
-        // The children so far of each open container, and for each container where they start.
-        let mut children: Vec<Member<'a>> = Vec::with_capacity(24);
-        let mut open: Vec<(usize, Handle)> = Vec::new();
-        let mut value = root.clone();
+        let (mut trail, mut pace) = (SmallVec::<[Open<'a>; 8]>::new(), Pace::default());
+        let pending = self.node(Kind::Null, next)?;
         loop {
-            let Some(container) = container_of(&value)? else { return not_json(&trail, unfit(&value)?) };
-            open.push((children.len(), self.held.keep(value.clone())?));
-            if let Err(nesting) = trail.enter(value, container) {
-                return Ok(Err(NotJson { pointer: String::new(), message: nesting.describe("the value") }));
+            let value = self.object(next);
+            let Some(container) = container_of(&value)? else { return self.not_json(&trail, unfit(&value)?) };
+            let is_cyclic = trail.iter().any(|outer| self.object(outer.container).is(value));
+            if is_cyclic || trail.len() == MAX_DEPTH {
+                let nesting = if is_cyclic { Nesting::Cyclic } else { Nesting::TooDeep };
+                return self.not_json(&[], nesting.describe("the value"));
             }
-            let mut finished = None;
-            value = 'container: loop {
-                let Some(level) = trail.innermost() else {
-                    return Ok(Ok(finished.expect("the root is finished")));
-                };
-                loop {
-                    if let Some(value) = finished {
-                        let (key, key_handle) = match level.key().map(Peek::as_a::<PyString>) {
-                            Some(Some(key)) => {
-                                self.held.keep_text(key.clone()).map(|(key, handle)| (key, Some(handle)))?
-                            }
-                            Some(None) => return not_json(&trail, "expected a string as its key".into()),
-                            None => (Text::Latin1(&[]), None),
-                        };
-                        children.push(Member { key, key_handle, value });
+            let mut open = self.open(next, &container, pending)?;
+            next = loop {
+                match self.scalars(&mut open, finite, &mut pace)? {
+                    Stop::End => {}
+                    Stop::NoScalar(handle) => {
+                        trail.push(open);
+                        break handle;
                     }
-                    pace.step(root.py())?;
-                    let Some(child) = level.next() else { break };
-                    finished = self.scalar(&child, finite)?;
-                    if finished.is_none() {
-                        break 'container child;
+                    Stop::BadKey => {
+                        trail.push(open);
+                        return self.not_json(&trail, "expected a string as its key".into());
                     }
                 }
-                let (mark, handle) = open.pop().expect("there is one for each level");
-                let kind = if level.are_keyed() {
-                    Kind::Object(self.arena.alloc_slice_copy(&children[mark..]))
-                } else {
-                    Kind::Array(
-                        self.arena.alloc_slice_fill_iter(children[mark..].iter().map(|child| child.value)),
-                    )
+                let finished = match open.children {
+                    Children::Items(items) => self.node(Kind::Array(items), open.container)?,
+                    Children::Members(members) => self.node(Kind::Object(members), open.container)?,
                 };
-                children.truncate(mark);
-                trail.leave();
-                finished = Some(self.node(kind, handle)?);
+                let Some(outer) = trail.pop() else { return Ok(Ok(finished)) };
+                open = outer;
+                match &mut open.children {
+                    Children::Items(items) => items[open.done as usize] = finished,
+                    Children::Members(members) => members[open.done as usize].value = finished,
+                }
+                open.done += 1;
             };
         }
     }
 
-    /// The node for `value`, if it is a scalar that JSON has.
+    /// Holds the children as they are now, so that no later change to the container shows.
     #[inline(always)]
-    fn scalar<'a>(&'a self, value: &Bound<'py, PyAny>, finite: bool) -> Made<Option<&'a Node<'a>>> {
-        if let Some(string) = value.as_a::<PyString>() {
-            let (text, handle) = self.held.keep_text(string.clone())?;
+    fn open(self, handle: Handle, container: &Container<'py>, pending: &'a Node<'a>) -> Made<Open<'a>> {
+        let (mut position, mut indexes) = (0, 0..);
+        let held = match container {
+            Container::Dict(dict) => self.held.keep(dict.len(), || ffi::dict_next(dict, &mut position).map(Into::into)),
+            Container::List(list) => self.held.keep::<1>(list.len(), || Some([ffi::list_item(list, indexes.next()?)?])),
+            Container::Tuple(tuple) => self.held.keep(tuple.len(), || Some([tuple.get_item(indexes.next()?).ok()?])),
+        }?;
+        let children = if matches!(container, Container::Dict(_)) {
+            let member = Member { key: Text::Latin1(&[]), key_handle: None, value: pending };
+            self.arena.try_alloc_slice_fill_copy(held.len() / 2, member).map(Children::Members)
+        } else {
+            self.arena.try_alloc_slice_fill_copy(held.len(), pending).map(Children::Items)
+        };
+        Ok(Open { container: handle, first: held.start, children: children.map_err(|_| Raised)?, done: 0 })
+    }
+
+    /// Mirrors children for as long as they are scalars.
+    #[inline(always)]
+    fn scalars(self, open: &mut Open<'a>, finite: bool, pace: &mut Pace) -> Made<Stop> {
+        loop {
+            pace.step(self.py)?;
+            let (place, handle) = match &mut open.children {
+                Children::Items(items) => {
+                    let Some(item) = items.get_mut(open.done as usize) else { return Ok(Stop::End) };
+                    (item, open.first + open.done)
+                }
+                Children::Members(members) => {
+                    let Some(member) = members.get_mut(open.done as usize) else { return Ok(Stop::End) };
+                    let key_handle = open.first + 2 * open.done;
+                    let Some(key) = ffi::text_of(self.object(key_handle))? else { return Ok(Stop::BadKey) };
+                    (member.key, member.key_handle) = (key, Some(key_handle));
+                    (&mut member.value, key_handle + 1)
+                }
+            };
+            let Some(scalar) = self.scalar(handle, finite)? else { return Ok(Stop::NoScalar(handle)) };
+            *place = scalar;
+            open.done += 1;
+        }
+    }
+
+    /// The node for an object, if it is a scalar that JSON has.
+    #[inline(always)]
+    fn scalar(self, handle: Handle, finite: bool) -> Made<Option<&'a Node<'a>>> {
+        let value = self.object(handle);
+        if let Some(text) = ffi::text_of(value)? {
             return self.node(Kind::Text(text), handle).map(Some);
         }
         if let Some(integer) = value.as_exactly::<PyInt>().and_then(ffi::integer_value) {
-            return self.node(Kind::Int(integer), self.held.keep(value.clone())?).map(Some);
+            return self.node(Kind::Int(integer), handle).map(Some);
         }
-        if is_container(value) {
+        if is_container(&value) {
             return Ok(None);
         }
-        self.other_scalar(value, finite)?
-            .map(|kind| self.node(kind, self.held.keep(value.clone())?))
-            .transpose()
+        self.other_scalar(&value, handle, finite)
     }
 
     #[inline(never)]
-    fn other_scalar<'a>(&'a self, value: &Bound<'py, PyAny>, finite: bool) -> Made<Option<Kind<'a>>> {
-        Ok(if value.is_none() {
+    fn other_scalar(self, value: &Bound<'py, PyAny>, handle: Handle, finite: bool) -> Made<Option<&'a Node<'a>>> {
+        let kind = if value.is_none() {
             Some(Kind::Null)
         } else if let Some(flag) = value.as_a::<PyBool>() {
             Some(Kind::Bool(flag.is_true()))
@@ -123,57 +191,23 @@ impl<'py> Snapshot<'py> {
         } else {
             let float = value.as_a::<PyFloat>().map(PyFloatMethods::value);
             float.filter(|float| float.is_finite() || !finite).map(|float| Kind::Float(float, ""))
-        })
+        };
+        kind.map(|kind| self.node(kind, handle)).transpose()
     }
 
     #[inline(always)]
-    fn node<'a>(&'a self, kind: Kind<'a>, handle: Handle) -> Made<&'a Node<'a>> {
+    fn node(self, kind: Kind<'a>, handle: Handle) -> Made<&'a Node<'a>> {
         self.arena.try_alloc(Node::new(kind, Some(handle))).map(|node| &*node).map_err(|_| Raised)
     }
 
-    /// The Python value of a node: the caller's own object wherever it mirrors one.
-    pub fn restore<'a>(&'a self, py: Python<'py>, root: &'a Node<'a>) -> PyResult<Bound<'py, PyAny>> {
-        if let Some(handle) = root.handle {
-            return Ok(self.held.get(handle));
-        }
-        let restored = with_builder(py, |builder| {
-            // Each open container, how many of its children are done, and its mark.
-            let mut open: Vec<(&Node<'a>, usize, usize)> = Vec::with_capacity(root.height());
-            let mut node = root;
-            loop {
-                match (node.handle, node.kind) {
-                    (Some(handle), _) => builder.push(self.held.get(handle))?,
-                    (_, Kind::Null) => builder.push(py.None().into_bound(py))?,
-                    (_, Kind::Bool(flag)) => builder.push(PyBool::new(py, flag).to_owned().into_any())?,
-                    (_, Kind::Int(integer)) => builder.push(ffi::integer(py, integer)?)?,
-                    (_, Kind::BigInt(digits)) => builder.push(ffi::long_integer(py, digits)?)?,
-                    (_, Kind::Float(float, _)) => builder.push(ffi::float(py, float)?)?,
-                    (_, Kind::Text(text)) => builder.push(ffi::string(py, text)?.into_any())?,
-                    (_, Kind::Array(_) | Kind::Object(_)) => open.push((node, 0, builder.open(0)?)),
-                }
-                node = loop {
-                    let Some((container, done, mark)) = open.last_mut() else {
-                        return builder.take().ok_or(ErrorKind::OutOfMemory);
-                    };
-                    *done += 1;
-                    match container.kind {
-                        Kind::Array(items) if *done <= items.len() => break items[*done - 1],
-                        Kind::Object(members) if *done <= members.len() => {
-                            let member = &members[*done - 1];
-                            match member.key_handle {
-                                Some(handle) => builder.push(self.held.get(handle))?,
-                                None => builder.decoded_key(member.key)?,
-                            }
-                            break member.value;
-                        }
-                        Kind::Array(_) => builder.close_array(*mark)?,
-                        _ => builder.close_object(*mark)?,
-                    }
-                    open.pop();
-                };
-            }
+    #[cold]
+    #[allow(clippy::unnecessary_wraps)]
+    fn not_json<T>(self, trail: &[Open<'a>], message: String) -> PyResult<Result<T, NotJson>> {
+        let steps = trail.iter().map(|open| match open.children {
+            Children::Items(_) => open.done.to_string(),
+            Children::Members(_) => self.object(open.first + 2 * open.done).to_string(),
         });
-        restored.map_err(|_: ErrorKind| Raised.into())
+        Ok(Err(NotJson { pointer: steps.map(|step| pointer_segment(&step)).collect(), message }))
     }
 }
 
@@ -196,11 +230,3 @@ fn unfit(value: &Bound<'_, PyAny>) -> PyResult<String> {
     })
 }
 
-#[cold]
-#[allow(clippy::unnecessary_wraps)]
-fn not_json<T>(trail: &Trail<'_>, message: String) -> PyResult<Result<T, NotJson>> {
-    let steps = trail
-        .levels()
-        .map(|level| level.key().map_or_else(|| level.index().to_string(), ToString::to_string));
-    Ok(Err(NotJson { pointer: steps.map(|step| pointer_segment(&step)).collect(), message }))
-}

@@ -58,7 +58,7 @@ impl Document {
             && let Kept::Blueprint(blueprint) = &**kept
         {
             let _pause = CollectorPause::new(py);
-            return blueprint.make(py, |&hole| match hole {});
+            return Ok(blueprint.make(py, |&hole| match hole {})?);
         }
         let value = build::checked_value_at(py, self.text(py)?, start)?;
         if matches!(recall, Recall::AskedBefore) {

@@ -6,23 +6,18 @@ use pyo3::types::PyString;
 
 use crate::python::host::Voice;
 use crate::python::parse;
-use crate::python::tree::{TreeCopy, Visit};
+use crate::python::tree::TreeCopy;
 
 /// Return a copy for printing, with JSON objects and arrays that are held as text unfolded.
 #[pyfunction]
 pub fn for_display<'py>(value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
     let mut tree =
         TreeCopy::new(value, |_, nesting| PyValueError::new_err(nesting.describe("the value to display")));
-    while let Some(visit) = tree.next()? {
-        match visit {
-            Visit::Copied(copy) => tree.put(copy.into_any())?,
-            Visit::Leaf(leaf) => {
-                if let Ok(text) = leaf.cast::<PyString>()
-                    && let Some(container) = parse::container(text, Voice::Log)?
-                {
-                    tree.graft(container)?;
-                }
-            }
+    while let Some(leaf) = tree.next_leaf()? {
+        if let Ok(text) = leaf.cast::<PyString>()
+            && let Some(container) = parse::container(text, Voice::Log)?
+        {
+            tree.graft(container)?;
         }
     }
     Ok(tree.into_root())

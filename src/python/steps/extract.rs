@@ -15,14 +15,16 @@ use crate::with_units;
 /// blocks are skipped. A value that is cut off or broken is not found, nor is any piece of it.
 #[pyfunction]
 pub fn extract_json<'py>(text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyTuple>> {
-    let py = text.py();
-    let Ok(string) = text.cast::<PyString>() else { return parse::verdict(None, text) };
-    let prose = ffi::text(string)?;
+    let found = text.cast::<PyString>().map_or(Ok(None), embedded)?;
+    Ok(parse::verdict(found, text)?)
+}
+
+fn embedded<'py>(reply: &Bound<'py, PyString>) -> PyResult<Option<Bound<'py, PyAny>>> {
+    let (py, prose) = (reply.py(), ffi::text(reply)?);
     let prose = prose.slice(prose.stripped_span());
     if !MaxSize::DEFAULT.admits(py, prose.len(), Voice::Log)? {
-        return parse::verdict(None, text);
+        return Ok(None);
     }
-    let start = with_units!(prose, |units| extract::find(units));
-    let built = start.map(|start| build::value_at(py, prose, start)).transpose()?;
-    parse::verdict(built.and_then(Result::ok).map(|built| built.value), text)
+    let Some(start) = with_units!(prose, |units| extract::find(units)) else { return Ok(None) };
+    Ok(build::value_at(py, prose, start)?.ok().map(|built| built.value))
 }

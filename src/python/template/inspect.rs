@@ -7,7 +7,6 @@ use super::compile::template_source;
 use super::tree_of;
 use crate::python::ffi;
 use crate::python::host::{self, ThisPython};
-use crate::python::tree::Visit;
 use crate::template::{self, Operand, Segment, SegmentKind};
 use crate::text_buffer::TextBuffer;
 
@@ -43,9 +42,8 @@ pub fn has_templates(value: &Bound<'_, PyAny>) -> PyResult<bool> {
         SegmentKind::Issue => false,
     };
     let mut tree = tree_of(value);
-    while let Some(visit) = tree.next()? {
-        if let Visit::Leaf(leaf) = visit
-            && let Some(source) = template_source(&leaf)?
+    while let Some(leaf) = tree.next_leaf()? {
+        if let Some(source) = template_source(&leaf)?
             && template::scan(ffi::text(source)?, &ThisPython(value.py())).any(rewrites)
         {
             return Ok(true);

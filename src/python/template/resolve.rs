@@ -9,9 +9,8 @@ use super::render::{Gap, Mode};
 use super::resolution::Resolution;
 use super::tree_of;
 use super::walk::Scope;
-use crate::python::ffi;
+use crate::python::{ffi, parse};
 use crate::python::host::ThisPython;
-use crate::python::tree::{Visit, is_container};
 use crate::template::split_raw_path;
 
 /// A copy of `value` with every template in it rendered.
@@ -21,19 +20,11 @@ pub fn render_all<'py>(
     mode: Mode<'_, 'py>,
     on_gap: &mut dyn FnMut(&Template, Gap<'_>) -> PyResult<()>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let mut render = |leaf: &Bound<'py, PyAny>| -> ffi::Made<_> {
-        let Some(source) = template_source(leaf)? else { return Ok(None) };
-        let template = Template::cached(source)?;
-        template.render(scope, mode, &mut |gap| on_gap(&template, gap)).map(Some)
-    };
-    if !is_container(value) {
-        return Ok(render(value)?.unwrap_or_else(|| value.clone()));
-    }
     let mut tree = tree_of(value);
-    while let Some(visit) = tree.next()? {
-        match visit {
-            Visit::Copied(copy) => tree.put(copy.into_any())?,
-            Visit::Leaf(leaf) => render(&leaf)?.map_or(Ok(()), |rendered| tree.put(rendered))?,
+    while let Some(leaf) = tree.next_leaf()? {
+        if let Some(source) = template_source(&leaf)? {
+            let template = Template::cached(source)?;
+            tree.put(template.render(scope, mode, &mut |gap| on_gap(&template, gap))?)?;
         }
     }
     Ok(tree.into_root())
@@ -96,5 +87,5 @@ pub fn raw_path(path: &Bound<'_, PyString>) -> PyResult<Path> {
 /// `(True, value)` or `(False, None)`.
 pub fn found_or_none<'py>(steps: &[Step], scope: &Scope<'_, 'py>) -> PyResult<Bound<'py, PyTuple>> {
     let py = scope.context.py();
-    crate::python::parse::verdict(scope.walk(steps)?.ok(), py.None().bind(py))
+    Ok(parse::verdict(scope.walk(steps)?.ok(), py.None().bind(py))?)
 }

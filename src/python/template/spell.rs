@@ -58,7 +58,7 @@ fn empty_spelling(value: &Bound<'_, PyAny>) -> PyResult<Option<&'static str>> {
     let empties = [
         (ffi::string(py, crate::text::Text::Latin1(b""))?.into_any(), ""),
         (ffi::integer(py, 0)?, "0"),
-        (ffi::list(py, 0, || py.None())?.into_any(), "[]"),
+        (ffi::list(py, &[])?.into_any(), "[]"),
         (ffi::dict(py)?.into_any(), "{}"),
     ];
     for (empty, spelling) in empties {

@@ -39,7 +39,7 @@ impl<'a, 'py> Scope<'a, 'py> {
                     Err(_) => continue,
                 },
                 Operand::Scalar(value) => value.bind(py).clone(),
-                Operand::EmptyList => ffi::list(py, 0, || py.None())?.into_any(),
+                Operand::EmptyList => ffi::list(py, &[])?.into_any(),
                 Operand::EmptyDict => ffi::dict(py)?.into_any(),
             }));
         }

@@ -1,0 +1,58 @@
+//! References that last for one call.
+
+use std::cell::RefCell;
+
+use pyo3::prelude::*;
+use pyo3::types::PyString;
+use pyo3::Borrowed;
+
+use super::{Made, Raised, text};
+use crate::text::Text;
+
+/// Keeps objects alive, by number. Only [`Held::clear`] lets go of them.
+#[derive(Default)]
+pub struct Held(RefCell<Vec<Py<PyAny>>>);
+
+impl Held {
+    /// Takes over at most `most` of the `objects`, which run no Python code as they come. Returns
+    /// their numbers.
+    #[inline(always)]
+    pub fn keep<'py, const N: usize>(
+        &self,
+        most: usize,
+        mut objects: impl FnMut() -> Option<[Bound<'py, PyAny>; N]>,
+    ) -> Made<std::ops::Range<u32>> {
+        let mut kept = self.0.borrow_mut();
+        let first = u32::try_from(kept.len()).map_err(|_| Raised)?;
+        kept.try_reserve(N * most).map_err(|_| Raised)?;
+        for _ in 0..most {
+            let Some(next) = objects() else { break };
+            kept.extend(next.map(Bound::unbind));
+        }
+        Ok(first..u32::try_from(kept.len()).map_err(|_| Raised)?)
+    }
+
+    /// The object that was given this number.
+    #[inline(always)]
+    pub fn get<'a, 'py>(&'a self, py: Python<'py>, number: u32) -> Borrowed<'a, 'py, PyAny> {
+        let object = self.0.borrow()[number as usize].as_ptr();
+        // SAFETY: it is an object, and is held for as long as `self` is borrowed.
+        unsafe { Borrowed::from_ptr_or_opt(py, object).unwrap_unchecked() }
+    }
+
+    /// Lets go of everything. Keeps room for `room` objects at most.
+    #[inline]
+    pub fn clear(&mut self, py: Python<'_>, room: usize) {
+        let kept = self.0.get_mut();
+        kept.drain(..).for_each(|object| object.drop_ref(py));
+        kept.shrink_to(room);
+    }
+}
+
+/// The characters of `object`, if it is a string, for as long as it is borrowed.
+#[inline(always)]
+pub fn text_of<'a>(object: Borrowed<'a, '_, PyAny>) -> Made<Option<Text<'a>>> {
+    let Some(string) = super::Peek::as_a::<PyString>(&*object) else { return Ok(None) };
+    // SAFETY: the characters are in the string object, which never moves and is alive for `'a`.
+    Ok(Some(unsafe { std::mem::transmute::<Text<'_>, Text<'a>>(text(string)?) }))
+}

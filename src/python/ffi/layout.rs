@@ -1,0 +1,93 @@
+//! All that is assumed about CPython's private memory layout.
+//!
+//! Unless [`KNOWN`] holds, nothing here reads or writes an object, and the public API does the work.
+//! The structs follow `Include/internal/pycore_dict.h` and `Include/cpython/unicodeobject.h`.
+
+use std::{ptr, slice};
+
+use pyo3::ffi;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyList, PyString};
+
+/// Whether this is an interpreter whose headers have been compared with this file. `build.rs` decides.
+pub const KNOWN: bool = cfg!(known_layout);
+
+/// The start of a `PyDictKeysObject`. The hash table follows it, and then the entries.
+#[repr(C)]
+struct Keys {
+    _references: isize,
+    _log2_size: u8,
+    log2_table_bytes: u8,
+    kind: u8,
+    _version: u32,
+    _usable: isize,
+    entries: isize,
+}
+
+/// `DICT_KEYS_UNICODE`: every key is exactly a `str`, and the values are in the entries.
+const ONLY_STRINGS: u8 = 1;
+
+/// A `PyDictUnicodeEntry`. Both are null in one that was deleted.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub key: *mut ffi::PyObject,
+    pub value: *mut ffi::PyObject,
+}
+
+/// The entries of a dict that has only strings as keys, in order; none for any other dict. The
+/// position that `PyDict_Next` keeps is an index into them.
+///
+/// They stay where they are until the dict changes, which any Python code could make it do.
+#[inline(always)]
+pub fn entries(dict: &Bound<'_, PyDict>) -> *mut [Entry] {
+    let none = ptr::slice_from_raw_parts_mut(ptr::dangling_mut(), 0);
+    if !KNOWN {
+        return none;
+    }
+    // SAFETY: every dict has keys, laid out as above, and the GIL keeps other threads from them.
+    unsafe {
+        let keys = (*dict.as_ptr().cast::<ffi::PyDictObject>()).ma_keys.cast::<Keys>();
+        if (*keys).kind != ONLY_STRINGS {
+            return none;
+        }
+        let first = keys.add(1).byte_add(1 << (*keys).log2_table_bytes);
+        ptr::slice_from_raw_parts_mut(first.cast(), (*keys).entries.cast_unsigned())
+    }
+}
+
+/// The characters of a string that has ASCII straight after its header, as most do.
+#[inline(always)]
+pub fn compact_ascii<'a>(string: &'a Bound<'_, PyString>) -> Option<&'a [u8]> {
+    /// The bits `compact` and `ascii`, which come after `interned: 2` and `kind: 3`.
+    const FLAGS: u32 = 0b11 << 5;
+    let header = string.as_ptr().cast::<ffi::PyASCIIObject>();
+    // SAFETY: every string starts with this header. With both flags, `length` bytes follow it, and
+    // do not change while a reference to the string is held.
+    unsafe {
+        (KNOWN && (*header).state & FLAGS == FLAGS)
+            .then(|| slice::from_raw_parts(header.add(1).cast(), (*header).length.cast_unsigned()))
+    }
+}
+
+/// Exchanges the items of two lists, or of two dicts, that were just made and only the caller has.
+///
+/// # Panics
+/// If they are neither, or the layout is not known.
+#[inline(always)]
+pub fn swap_contents(left: &Bound<'_, PyAny>, right: &Bound<'_, PyAny>) {
+    assert!(KNOWN && left.get_type_ptr() == right.get_type_ptr());
+    macro_rules! swap {
+        ($object:ty: $($($field:ident).+),+) => {{
+            let (left, right) = (left.as_ptr().cast::<$object>(), right.as_ptr().cast::<$object>());
+            // SAFETY: both are of this type, and these are all the fields that describe their items.
+            unsafe { $(ptr::swap(&raw mut (*left).$($field).+, &raw mut (*right).$($field).+);)+ }
+        }};
+    }
+    if left.is_exact_instance_of::<PyList>() {
+        swap!(ffi::PyListObject: ob_base.ob_size, ob_item, allocated);
+    } else {
+        assert!(left.is_exact_instance_of::<PyDict>());
+        swap!(ffi::PyDictObject: ma_used, ma_keys, ma_values);
+    }
+}

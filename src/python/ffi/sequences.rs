@@ -1,0 +1,70 @@
+//! Tuples and lists.
+
+use pyo3::ffi;
+use pyo3::prelude::*;
+use pyo3::types::{PyList, PyTuple};
+
+use super::{Made, owned};
+
+/// A tuple of `items`.
+#[inline(always)]
+pub fn tuple<'py, const N: usize>(
+    py: Python<'py>,
+    items: [Bound<'py, PyAny>; N],
+) -> Made<Bound<'py, PyTuple>> {
+    // SAFETY: the tuple is new and has `N` empty slots, each of which takes over one reference.
+    unsafe {
+        let tuple = owned::<PyTuple>(py, ffi::PyTuple_New(N.cast_signed()))?;
+        for (index, item) in items.into_iter().enumerate() {
+            ffi::PyTuple_SET_ITEM(tuple.as_ptr(), index.cast_signed(), item.into_ptr());
+        }
+        Ok(tuple)
+    }
+}
+
+/// A list of `items`.
+#[inline(always)]
+pub fn list<'py>(py: Python<'py>, items: &[Py<PyAny>]) -> Made<Bound<'py, PyList>> {
+    // SAFETY: the list is new and has a slot for each item, which takes over a new reference.
+    unsafe {
+        let list = owned::<PyList>(py, ffi::PyList_New(items.len().cast_signed()))?;
+        for (index, item) in items.iter().enumerate() {
+            ffi::PyList_SET_ITEM(list.as_ptr(), index.cast_signed(), item.clone_ref(py).into_ptr());
+        }
+        Ok(list)
+    }
+}
+
+/// A list that takes over `stack[mark..]`.
+#[inline(always)]
+pub fn list_from_stack<'py>(
+    py: Python<'py>,
+    stack: &mut Vec<Py<PyAny>>,
+    mark: usize,
+) -> Made<Bound<'py, PyList>> {
+    let items = &stack[mark..];
+    // SAFETY: the list is new and has a slot for each item. The references move there, and the
+    // stack forgets them.
+    unsafe {
+        let list = owned::<PyList>(py, ffi::PyList_New(items.len().cast_signed()))?;
+        for (index, item) in items.iter().enumerate() {
+            ffi::PyList_SET_ITEM(list.as_ptr(), index.cast_signed(), item.as_ptr());
+        }
+        stack.set_len(mark);
+        Ok(list)
+    }
+}
+
+/// A plain list with the items of a list.
+#[inline]
+pub fn list_copy<'py>(list: &Bound<'py, PyList>) -> Made<Bound<'py, PyList>> {
+    // SAFETY: the call clamps the bounds, and returns a new list or null.
+    unsafe { owned(list.py(), ffi::PyList_GetSlice(list.as_ptr(), 0, isize::MAX)) }
+}
+
+/// The item at `index`, if the list is that long.
+#[inline]
+pub fn list_item<'py>(list: &Bound<'py, PyList>, index: usize) -> Option<Bound<'py, PyAny>> {
+    if index < list.len() { list.get_item(index).ok() } else { None }
+}
+

@@ -1,0 +1,90 @@
+//! Strings, read and made in their own width.
+
+use std::slice;
+
+use pyo3::ffi;
+use pyo3::prelude::*;
+use pyo3::types::PyString;
+
+use super::{Made, layout, owned};
+use crate::text::{Text, Unit};
+
+/// A string's characters, where they lie.
+#[inline(always)]
+pub fn text<'a>(string: &'a Bound<'_, PyString>) -> Made<Text<'a>> {
+    if let Some(bytes) = layout::compact_ascii(string) {
+        return Ok(Text::Latin1(bytes));
+    }
+    let object = string.as_ptr();
+    // SAFETY: a ready string has `len` units of `kind` bytes at `data`, and they do not change while
+    // a reference to it is held. Before 3.14 `kind` comes from a C bit field, whose layout the tests
+    // check on each platform by reading all three widths.
+    unsafe {
+        // Only strings from an API that 3.12 removed can be unready.
+        #[cfg(not(Py_3_12))]
+        if ffi::PyUnicode_READY(object) != 0 {
+            return Err(super::Raised);
+        }
+        let (data, len) = (ffi::PyUnicode_DATA(object), ffi::PyUnicode_GET_LENGTH(object).cast_unsigned());
+        Ok(match ffi::PyUnicode_KIND(object) {
+            ffi::PyUnicode_1BYTE_KIND => Text::Latin1(slice::from_raw_parts(data.cast(), len)),
+            ffi::PyUnicode_2BYTE_KIND => Text::Ucs2(slice::from_raw_parts(data.cast(), len)),
+            _ => Text::Ucs4(slice::from_raw_parts(data.cast(), len)),
+        })
+    }
+}
+
+/// A string with the characters of `text`.
+#[inline]
+pub fn string<'py>(py: Python<'py>, text: Text<'_>) -> Made<Bound<'py, PyString>> {
+    let (kind, data) = match text {
+        Text::Latin1(units) => (1, units.as_ptr().cast()),
+        Text::Ucs2(units) => (2, units.as_ptr().cast()),
+        Text::Ucs4(units) => (4, units.as_ptr().cast()),
+    };
+    // SAFETY: `data` points at `len` units of `kind` bytes each, and the call returns a new string.
+    unsafe { owned(py, ffi::PyUnicode_FromKindAndData(kind, data, text.len().cast_signed())) }
+}
+
+/// A string of `len` characters that `fill` writes, all of them.
+///
+/// Python compares strings by width first, so `ceiling` is the least of 0x7F, 0xFF, 0xFFFF and
+/// 0x10FFFF that covers the characters, and `Out` is the unit of that width.
+#[inline(always)]
+pub fn filled_string<Out: Unit>(
+    py: Python<'_>,
+    len: usize,
+    ceiling: u32,
+    fill: impl FnOnce(&mut [Out]),
+) -> Made<Bound<'_, PyString>> {
+    assert_eq!(size_of::<Out>(), 1 + usize::from(ceiling > 0xFF) + 2 * usize::from(ceiling > 0xFFFF));
+    // SAFETY: `PyUnicode_New` returns a compact string with room for `len` units of the width just
+    // checked, straight after its header. Until it is returned nobody else sees it, except for the
+    // shared empty string, whose slice is empty. The units are integers that `fill` only writes.
+    unsafe {
+        let string = owned::<PyString>(py, ffi::PyUnicode_New(len.cast_signed(), ceiling))?;
+        let data: *mut Out = if ceiling < 0x80 {
+            string.as_ptr().cast::<ffi::PyASCIIObject>().add(1).cast()
+        } else {
+            ffi::PyUnicode_DATA(string.as_ptr()).cast()
+        };
+        debug_assert_eq!(data.cast(), ffi::PyUnicode_DATA(string.as_ptr()));
+        fill(slice::from_raw_parts_mut(data, len));
+        Ok(string)
+    }
+}
+
+/// The interned twin of a name, which dict look-ups then match by address.
+pub fn interned(name: Bound<'_, PyString>) -> Bound<'_, PyString> {
+    // There an interned string is never freed, so users' names would pile up.
+    if cfg!(any(all(Py_3_12, not(Py_3_13)), Py_GIL_DISABLED)) {
+        return name;
+    }
+    let (py, mut name) = (name.py(), name.into_ptr());
+    // SAFETY: the call swaps one owned reference to a string for another, and cannot fail.
+    unsafe {
+        ffi::PyUnicode_InternInPlace(&raw mut name);
+        Bound::from_owned_ptr(py, name).cast_into_unchecked()
+    }
+}
+

@@ -1,0 +1,53 @@
+//! The calls of `try_parse_json` and `parse_json_or_original` that are over in a moment: a text
+//! that is rejected on sight, or is too short to meet the cache or a limit.
+
+use std::sync::OnceLock;
+
+use pyo3::prelude::*;
+use pyo3::types::{PyCFunction, PyString};
+
+use super::document::SHORTEST_CACHED;
+use super::ffi::{self, Made, Peek, Shortcut};
+use super::{build, parse};
+use crate::guard::{DEFAULT_MAX_SIZE, Outline, outline};
+use crate::json::MAX_DEPTH;
+use crate::json::number::DigitLimit;
+use crate::with_units;
+
+const _: () = assert!(SHORTEST_CACHED <= MAX_DEPTH && SHORTEST_CACHED <= DigitLimit::LOWEST);
+
+/// Puts the shortcuts in front of the two functions.
+pub fn add_to(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    ffi::add_shortcut::<Parse<true>>(module, "try_parse_json")?;
+    ffi::add_shortcut::<Parse<false>>(module, "parse_json_or_original")
+}
+
+struct Parse<const WITH_VERDICT: bool>;
+
+impl<const WITH_VERDICT: bool> Shortcut for Parse<WITH_VERDICT> {
+    fn general() -> &'static OnceLock<Py<PyCFunction>> {
+        static FUNCTIONS: [OnceLock<Py<PyCFunction>>; 2] = [const { OnceLock::new() }; 2];
+        &FUNCTIONS[usize::from(WITH_VERDICT)]
+    }
+
+    #[inline(always)]
+    fn call<'py>(value: &Bound<'py, PyAny>) -> Made<Option<Bound<'py, PyAny>>> {
+        let Some(string) = value.as_a::<PyString>() else { return Ok(None) };
+        let text = ffi::text(string)?;
+        if text.len() > DEFAULT_MAX_SIZE {
+            return Ok(None);
+        }
+        let parsed = with_units!(text, |units| {
+            let stripped = crate::text::Unit::text(units);
+            let stripped = stripped.slice(stripped.stripped_span());
+            match outline(stripped) {
+                Outline::NotJson => None,
+                Outline::Scalar if parse::is_near_miss(stripped) => None,
+                _ if stripped.len() >= SHORTEST_CACHED => return Ok(None),
+                Outline::Unclosed => None,
+                Outline::Scalar | Outline::Container => build::whole_value(value.py(), stripped)?,
+            }
+        });
+        Ok(Some(if WITH_VERDICT { parse::verdict(parsed, value)?.into_any() } else { parsed.unwrap_or_else(|| value.clone()) }))
+    }
+}

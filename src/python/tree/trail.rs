@@ -1,0 +1,72 @@
+//! The way from a root to the value that a walk has come to.
+
+use pyo3::prelude::*;
+use smallvec::SmallVec;
+
+use super::{Children, Container};
+use crate::json::MAX_DEPTH;
+
+/// Why a container cannot be entered.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Nesting {
+    Cyclic,
+    TooDeep,
+}
+
+impl Nesting {
+    /// A sentence about `subject`.
+    pub fn describe(self, subject: &str) -> String {
+        match self {
+            Self::Cyclic => format!("{subject} is cyclic: a container in it contains itself"),
+            Self::TooDeep => format!("{subject} is nested too deep: the limit is {MAX_DEPTH} levels"),
+        }
+    }
+}
+
+/// The containers from the root to the current value.
+#[derive(Default)]
+pub struct Trail<'py> {
+    /// Each container as it was given, and the walk through it or its stand-in.
+    levels: SmallVec<[(Bound<'py, PyAny>, Children<'py>); 4]>,
+    /// The levels at which a separate value starts, whose depth counts from there.
+    restarts: Vec<usize>,
+}
+
+impl<'py> Trail<'py> {
+    /// Goes into `original`, whose children `container` holds.
+    #[inline(always)]
+    pub fn enter(&mut self, original: Bound<'py, PyAny>, container: Container<'py>) -> Result<(), Nesting> {
+        if self.levels.iter().any(|(outer, _)| outer.is(&original)) {
+            return Err(Nesting::Cyclic);
+        }
+        if self.levels.len() - self.restarts.last().unwrap_or(&0) == MAX_DEPTH {
+            return Err(Nesting::TooDeep);
+        }
+        self.levels.push((original, Children::new(container)));
+        Ok(())
+    }
+
+    /// Makes the container that is entered next a separate value.
+    pub fn restart(&mut self) {
+        self.restarts.push(self.levels.len());
+    }
+
+    /// The walk through the innermost container.
+    #[inline]
+    pub fn innermost(&mut self) -> Option<&mut Children<'py>> {
+        self.levels.last_mut().map(|(_, children)| children)
+    }
+
+    /// Leaves the innermost container.
+    #[inline]
+    pub fn leave(&mut self) {
+        self.levels.pop();
+        self.restarts.pop_if(|level| *level == self.levels.len());
+    }
+
+    /// The walk through each container, outermost first.
+    pub fn levels(&self) -> impl ExactSizeIterator<Item = &Children<'py>> + DoubleEndedIterator {
+        self.levels.iter().map(|(_, children)| children)
+    }
+}
+
