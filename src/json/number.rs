@@ -1,6 +1,6 @@
 //! Numbers: finding their end, and their value.
 
-use super::simd::{self, Stop};
+use super::simd::{self, Block, LANES, Stop};
 use super::{Error, ErrorKind};
 use crate::text::{Text, Unit, byte_at};
 
@@ -61,7 +61,7 @@ impl RawNumber {
         if self.end - self.first_digit > MOST_DIGITS {
             return None;
         }
-        let magnitude = append_digits(0, text, self.first_digit, self.end);
+        let magnitude = value_of(text, self.first_digit, self.end);
         if self.first_digit > self.start {
             0_i64.checked_sub_unsigned(magnitude)
         } else {
@@ -75,10 +75,12 @@ impl RawNumber {
         // A lone zero before the point adds no digit.
         let room = MOST_DIGITS + 1 + usize::from(byte_at(text, self.first_digit) == b'0');
         if self.end == self.fraction_end && self.end - self.first_digit <= room && !self.is_integer() {
-            let whole = append_digits(0, text, self.first_digit, self.whole_end);
-            let digits = append_digits(whole, text, self.whole_end + 1, self.end);
-            if let Some(magnitude) = scaled_down(digits, self.end - self.whole_end - 1) {
-                return Some(if self.first_digit > self.start { -magnitude } else { magnitude });
+            let places = self.end - self.whole_end - 1;
+            let digits = value_of(text, self.first_digit, self.whole_end) * POWERS_OF_TEN[places]
+                + value_of(text, self.whole_end + 1, self.end);
+            if let Some(magnitude) = scaled_down(digits, places) {
+                // Without a branch, since signs are hard to predict.
+                return Some(f64::from_bits(magnitude.to_bits() | u64::from(self.first_digit > self.start) << 63));
             }
         }
         any_float(self.literal(text))
@@ -124,25 +126,22 @@ fn any_float<U: Unit>(literal: &[U]) -> Option<f64> {
     fast_float2::parse(narrowed).ok()
 }
 
-/// `value` with the digits in `at..end` written after it, eight at a time.
+/// The value of the digits in `at..end`, of which there are 1 to 19.
 #[inline(always)]
-fn append_digits<U: Unit>(mut value: u64, text: &[U], mut at: usize, end: usize) -> u64 {
-    while at < end {
-        let Some(block) = simd::block_at(text, at) else {
-            return text[at..end].iter().fold(value, |value, unit| value * 10 + u64::from(unit.code() & 0xF));
-        };
-        let count = (end - at).min(8);
-        // Shifting drops what follows the digits and pads them with leading zeros. Each
-        // multiplication then joins neighbours: into pairs, fours, and the eight.
-        #[allow(clippy::cast_possible_truncation)]
-        let digits = (u128::from_le_bytes(block.bytes()) as u64) << (64 - 8 * count);
-        let pairs = (digits & 0x0F0F_0F0F_0F0F_0F0F).wrapping_mul(10 << 8 | 1) >> 8;
-        let fours = (pairs & 0x00FF_00FF_00FF_00FF).wrapping_mul(100 << 16 | 1) >> 16;
-        value =
-            value * POWERS_OF_TEN[count] + ((fours & 0xFFFF_0000_FFFF).wrapping_mul(10_000 << 32 | 1) >> 32);
-        at += 8;
+fn value_of<U: Unit>(text: &[U], at: usize, end: usize) -> u64 {
+    let count = end - at;
+    match text.get(..end).and_then(<[U]>::last_chunk) {
+        Some(last) if count <= LANES => Block::load(last).last_digits(count),
+        Some(last) => {
+            digit_by_digit(&text[at..end - LANES]) * POWERS_OF_TEN[LANES] + Block::load(last).last_digits(LANES)
+        }
+        None => digit_by_digit(&text[at..end]),
     }
-    value
+}
+
+#[inline(always)]
+fn digit_by_digit<U: Unit>(digits: &[U]) -> u64 {
+    digits.iter().fold(0, |value, unit| value * 10 + u64::from(unit.code() & 0xF))
 }
 
 /// Reads the number that starts at `start`.

@@ -12,6 +12,8 @@ mod avx2;
     path = "portable.rs"
 )]
 mod block;
+#[cfg(any(test, not(target_arch = "x86_64")))]
+mod words;
 
 pub use block::Block;
 
@@ -141,6 +143,18 @@ mod tests {
         check_width::<u8>(0xFF);
         check_width::<u16>(0xFFFF);
         check_width::<u32>(0x10_FFFF);
+    }
+
+    #[test]
+    fn digits_are_joined_whatever_stands_before_them() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let count = random.usize(1..=LANES);
+            let bytes = std::array::from_fn(|lane| if lane + count < LANES { random.u8(..) } else { random.u8(b'0'..=b'9') });
+            let expected: u64 = str::from_utf8(&bytes[LANES - count..]).unwrap().parse().unwrap();
+            assert_eq!(Block::load(&bytes).last_digits(count), expected);
+            assert_eq!(words::last_digits(bytes, count), expected);
+        }
     }
 
     #[test]

@@ -52,6 +52,12 @@ impl Block {
         (mask != 0).then(|| mask.trailing_zeros() as usize / 4)
     }
 
+    /// The number that the last `count` lanes spell, which are digits.
+    #[inline(always)]
+    pub fn last_digits(self, count: usize) -> u64 {
+        super::words::last_digits(self.bytes(), count)
+    }
+
     /// The sixteen bytes.
     #[inline(always)]
     pub fn bytes(self) -> [u8; LANES] {

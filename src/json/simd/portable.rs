@@ -18,6 +18,12 @@ impl Block {
         self.0.iter().position(|&byte| stop.matches(byte))
     }
 
+    /// The number that the last `count` lanes spell, which are digits.
+    #[inline(always)]
+    pub fn last_digits(self, count: usize) -> u64 {
+        super::words::last_digits(self.bytes(), count)
+    }
+
     /// The sixteen bytes.
     pub fn bytes(self) -> [u8; LANES] {
         self.0

@@ -59,6 +59,23 @@ impl Block {
         (mask != 0).then(|| mask.trailing_zeros() as usize)
     }
 
+    /// The number that the last `count` lanes spell, which are digits.
+    #[inline(always)]
+    pub fn last_digits(self, count: usize) -> u64 {
+        /// From `count` on, this keeps the value of just those digits.
+        static MASKS: [[u8; LANES]; 2] = [[0; LANES], [0xF; LANES]];
+        let mask = Self::load(MASKS.as_flattened()[count..].first_chunk().expect("there are sixteen lanes"));
+        // SAFETY: SSE2 is part of x86-64, and nothing here touches memory.
+        let eights = unsafe {
+            // Each multiplication joins neighbours: into pairs, fours and eights.
+            let digits = _mm_and_si128(self.0, mask.0);
+            let pairs = _mm_srli_epi16::<8>(_mm_mullo_epi16(digits, _mm_set1_epi16((10 << 8) + 1)));
+            let fours = _mm_madd_epi16(pairs, _mm_set1_epi32((1 << 16) + 100));
+            _mm_cvtsi128_si64(_mm_madd_epi16(_mm_packs_epi32(fours, fours), _mm_set1_epi32((1 << 16) + 10_000)))
+        }.cast_unsigned();
+        (eights & 0xFFFF_FFFF) * 100_000_000 + (eights >> 32)
+    }
+
     /// The sixteen bytes.
     #[inline(always)]
     pub fn bytes(self) -> [u8; LANES] {

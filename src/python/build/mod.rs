@@ -143,15 +143,6 @@ impl<'py> Builder<'py, '_, '_> {
         self.workspace.stack.pop().map(|value| value.into_bound(self.py))
     }
 
-    #[inline(always)]
-    fn close(&mut self, container: Bound<'py, PyAny>) -> Flow {
-        let container = match &mut self.parents {
-            Some(parents) => parents.close(container),
-            None => container,
-        };
-        self.push(container)
-    }
-
     #[cold]
     fn check_the_rest(&mut self) -> Flow {
         let Some((text, start)) = self.unchecked.take() else { return Ok(()) };
@@ -202,14 +193,18 @@ impl Sink for Builder<'_, '_, '_> {
 
     #[inline(always)]
     fn close_array(&mut self, mark: usize) -> Flow {
-        let list = ffi::list_from_stack(self.py, &mut self.workspace.stack, mark)?;
-        self.close(list.into_any())
+        let stack = &mut self.workspace.stack;
+        let list = match self.parents.as_mut().and_then(Parents::close_array) {
+            Some(list) => ffi::extend_from_stack(&list, stack, mark).map(|()| list)?,
+            None => ffi::list_from_stack(self.py, stack, mark)?,
+        };
+        self.push(list.into_any())
     }
 
     #[inline(always)]
     fn close_object(&mut self, mark: usize) -> Flow {
         let Workspace { shapes, stack, .. } = self.workspace;
-        let dict = shapes.dict(self.py, stack, mark)?;
-        self.close(dict.into_any())
+        let dict = shapes.dict(self.py, stack, mark, self.parents.as_mut().and_then(Parents::close_object))?;
+        self.push(dict.into_any())
     }
 }

@@ -1,28 +1,30 @@
 //! Makes each container before the containers inside it.
 //!
-//! The collector walks objects in the order of their making, and takes about twice as long over a
-//! value whose children come first. But only at its end is a container's size or shape known. So
-//! an empty one is made when its first child opens, and takes over the finished one's contents.
+//! The collector walks objects in the order of their making, and is slower over a value whose
+//! children come first. But only at its end is a container's size or shape known. So an empty one
+//! is made when its first child opens, and is filled when it closes.
 
 use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyList};
 
 use crate::python::ffi::{self, Made};
 
 /// A shorter text seldom makes enough containers to set off a collection.
 const SHORTEST_TEXT: usize = 32 * 1024;
 
-/// The open containers of one build.
+/// The open containers of one build that have been made.
 pub struct Parents<'py> {
-    made: Vec<Bound<'py, PyAny>>,
+    dicts: Vec<Bound<'py, PyDict>>,
+    lists: Vec<Bound<'py, PyList>>,
     /// Whether the innermost is an object, for as long as it has no container in it.
     unmade: Option<bool>,
 }
 
 impl<'py> Parents<'py> {
-    /// Nothing, where the order is not worth its cost or cannot be had.
+    /// Nothing, where the order is not worth its cost.
     #[inline(always)]
     pub fn for_text_of(len: usize) -> Option<Self> {
-        (ffi::LAYOUT_IS_KNOWN && len >= SHORTEST_TEXT).then(|| Self { made: Vec::new(), unmade: None })
+        (len >= SHORTEST_TEXT).then(|| Self { dicts: Vec::new(), lists: Vec::new(), unmade: None })
     }
 
     /// A container opens.
@@ -33,21 +35,23 @@ impl<'py> Parents<'py> {
 
     #[inline(never)]
     fn make(&mut self, py: Python<'py>, is_object: bool) -> Made<()> {
-        let parent = if is_object { ffi::dict(py).inspect(ffi::track)?.into_any() } else { ffi::list(py, &[])?.into_any() };
-        self.made.push(parent);
+        if is_object {
+            self.dicts.push(ffi::dict(py).inspect(ffi::track)?);
+        } else {
+            self.lists.push(ffi::list(py, &[])?);
+        }
         Ok(())
     }
 
-    /// The innermost container closes as `finished`. Gives the object that stands for it.
+    /// An object closes. Gives its dict, if that has been made.
     #[inline(always)]
-    pub fn close(&mut self, finished: Bound<'py, PyAny>) -> Bound<'py, PyAny> {
-        if self.unmade.take().is_some() { finished } else { self.fill(finished) }
+    pub fn close_object(&mut self) -> Option<Bound<'py, PyDict>> {
+        if self.unmade.take().is_some() { None } else { self.dicts.pop() }
     }
 
-    #[inline(never)]
-    fn fill(&mut self, finished: Bound<'py, PyAny>) -> Bound<'py, PyAny> {
-        let Some(parent) = self.made.pop() else { return finished };
-        ffi::swap_contents(&parent, &finished);
-        parent
+    /// An array closes. Gives its list, if that has been made.
+    #[inline(always)]
+    pub fn close_array(&mut self) -> Option<Bound<'py, PyList>> {
+        if self.unmade.take().is_some() { None } else { self.lists.pop() }
     }
 }

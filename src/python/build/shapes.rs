@@ -32,19 +32,26 @@ impl Default for Shapes {
 }
 
 impl Shapes {
-    /// A dict of the keys and values in `stack[mark..]`, which it removes.
+    /// A dict of the keys and values in `stack[mark..]`, which it removes. It is the `early`
+    /// one, if there is one.
     #[inline(never)]
     pub fn dict<'py>(
         &mut self,
         py: Python<'py>,
         stack: &mut Vec<Py<PyAny>>,
         mark: usize,
+        early: Option<Bound<'py, PyDict>>,
     ) -> Made<Bound<'py, PyDict>> {
         let members: &[Member] = stack[mark..].as_chunks().0;
-        match self.find(py, members)? {
-            Some(Shape { prototype: Some(prototype), .. }) => ffi::dict_from_prototype(prototype.bind(py), stack, mark),
-            _ => ffi::dict_from_stack(py, stack, mark),
-        }
+        let Some(Shape { prototype: Some(prototype), .. }) = self.find(py, members)? else {
+            let dict = early.map_or_else(|| ffi::dict(py), Ok)?;
+            return ffi::insert_from_stack(&dict, stack, mark).map(|()| dict);
+        };
+        let dict = match early {
+            Some(dict) => ffi::dict_update(&dict, prototype.bind(py)).map(|()| dict)?,
+            None => ffi::dict_copy(prototype.bind(py))?,
+        };
+        ffi::replace_from_stack(&dict, stack, mark).map(|()| dict)
     }
 
     #[inline(always)]

@@ -31,25 +31,30 @@ pub fn dict_set(dict: &Bound<'_, PyDict>, key: &Py<PyAny>, value: &Py<PyAny>) ->
     if status == 0 { Ok(()) } else { Err(Raised) }
 }
 
-/// A dict that takes over `stack[mark..]`, which are keys and values in turn.
+/// Gives an empty dict the items of another. Its table is copied whole, with no hashing.
 #[inline(always)]
-pub fn dict_from_stack<'py>(py: Python<'py>, stack: &mut Vec<Py<PyAny>>, mark: usize) -> Made<Bound<'py, PyDict>> {
-    let dict = dict(py)?;
-    stack[mark..].as_chunks().0.iter().try_for_each(|[key, value]| dict_set(&dict, key, value))?;
-    stack.drain(mark..).for_each(|part| part.drop_ref(py));
-    Ok(dict)
+pub fn dict_update(dict: &Bound<'_, PyDict>, source: &Bound<'_, PyDict>) -> Made<()> {
+    // SAFETY: both objects are dicts, and the call takes its own references.
+    let status = unsafe { ffi::PyDict_Update(dict.as_ptr(), source.as_ptr()) };
+    if status == 0 { Ok(()) } else { Err(Raised) }
 }
 
-/// The same, given a `prototype` that has those keys in that order, each once and with `None`.
+/// Moves `stack[mark..]`, which are keys and values in turn, into a dict.
+#[inline(never)]
+pub fn insert_from_stack(dict: &Bound<'_, PyDict>, stack: &mut Vec<Py<PyAny>>, mark: usize) -> Made<()> {
+    stack[mark..].as_chunks().0.iter().try_for_each(|[key, value]| dict_set(dict, key, value))?;
+    stack.drain(mark..).for_each(|part| part.drop_ref(dict.py()));
+    Ok(())
+}
+
+/// The same, for a new dict that has just those keys, in that order, each with `None`.
 #[inline(always)]
-pub fn dict_from_prototype<'py>(prototype: &Bound<'py, PyDict>, stack: &mut Vec<Py<PyAny>>, mark: usize) -> Made<Bound<'py, PyDict>> {
-    let (py, dict) = (prototype.py(), dict_copy(prototype)?);
+pub fn replace_from_stack(dict: &Bound<'_, PyDict>, stack: &mut Vec<Py<PyAny>>, mark: usize) -> Made<()> {
+    let py = dict.py();
     let members: &[[Py<PyAny>; 2]] = stack[mark..].as_chunks().0;
-    let entries = layout::entries(&dict);
+    let entries = layout::entries(dict);
     if entries.len() != dict.len() || 2 * entries.len() != stack.len() - mark {
-        members.iter().filter(|[_, value]| !value.is_none(py)).try_for_each(|[key, value]| dict_set(&dict, key, value))?;
-        stack.drain(mark..).for_each(|part| part.drop_ref(py));
-        return Ok(dict);
+        return insert_from_stack(dict, stack, mark);
     }
     // SAFETY: nobody else has the copy, so its entries stay put, and each of them owns a value. The
     // new values move there, the keys are let go, and the stack forgets both.
@@ -62,10 +67,10 @@ pub fn dict_from_prototype<'py>(prototype: &Bound<'py, PyDict>, stack: &mut Vec<
         }
         stack.set_len(mark);
         if may_close_a_cycle {
-            track(&dict);
+            track(dict);
         }
     }
-    Ok(dict)
+    Ok(())
 }
 
 /// `copy[key] = value`, for a dict that was just made and only the caller has. If `key` is at

@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString};
 
 /// Whether this is an interpreter whose headers have been compared with this file. `build.rs` decides.
-pub const KNOWN: bool = cfg!(known_layout);
+const KNOWN: bool = cfg!(known_layout);
 
 /// The start of a `PyDictKeysObject`. The hash table follows it, and then the entries.
 #[repr(C)]
@@ -70,24 +70,30 @@ pub fn compact_ascii<'a>(string: &'a Bound<'_, PyString>) -> Option<&'a [u8]> {
     }
 }
 
-/// Exchanges the items of two lists, or of two dicts, that were just made and only the caller has.
-///
-/// # Panics
-/// If they are neither, or the layout is not known.
+/// Moves the references in `stack[mark..]` into a list that has never had an item, and says whether
+/// it could.
 #[inline(always)]
-pub fn swap_contents(left: &Bound<'_, PyAny>, right: &Bound<'_, PyAny>) {
-    assert!(KNOWN && left.get_type_ptr() == right.get_type_ptr());
-    macro_rules! swap {
-        ($object:ty: $($($field:ident).+),+) => {{
-            let (left, right) = (left.as_ptr().cast::<$object>(), right.as_ptr().cast::<$object>());
-            // SAFETY: both are of this type, and these are all the fields that describe their items.
-            unsafe { $(ptr::swap(&raw mut (*left).$($field).+, &raw mut (*right).$($field).+);)+ }
-        }};
+pub fn move_into_list(list: &Bound<'_, PyList>, stack: &mut Vec<Py<PyAny>>, mark: usize) -> bool {
+    let (list, items) = (list.as_ptr().cast::<ffi::PyListObject>(), &stack[mark..]);
+    // SAFETY: a list without storage takes over a block from `PyMem_Malloc`, which it later frees
+    // with `PyMem_Free`. The references move there, and the stack forgets them.
+    unsafe {
+        if !KNOWN || !(*list).ob_item.is_null() {
+            return false;
+        }
+        if items.is_empty() {
+            return true;
+        }
+        let slots = ffi::PyMem_Malloc(size_of_val(items)).cast::<*mut ffi::PyObject>();
+        if slots.is_null() {
+            return false;
+        }
+        for (index, item) in items.iter().enumerate() {
+            slots.add(index).write(item.as_ptr());
+        }
+        let len = items.len().cast_signed();
+        ((*list).ob_item, (*list).allocated, (*list).ob_base.ob_size) = (slots, len, len);
+        stack.set_len(mark);
     }
-    if left.is_exact_instance_of::<PyList>() {
-        swap!(ffi::PyListObject: ob_base.ob_size, ob_item, allocated);
-    } else {
-        assert!(left.is_exact_instance_of::<PyDict>());
-        swap!(ffi::PyDictObject: ma_used, ma_keys, ma_values);
-    }
+    true
 }

@@ -21,7 +21,6 @@ pub use self::collector::*;
 pub use self::dicts::*;
 pub use self::entry::*;
 pub use self::held::*;
-pub use self::layout::{KNOWN as LAYOUT_IS_KNOWN, swap_contents};
 pub use self::numbers::*;
 pub use self::sequences::*;
 pub use self::strings::*;

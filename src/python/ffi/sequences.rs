@@ -4,7 +4,7 @@ use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
 
-use super::{Made, owned};
+use super::{Made, Raised, layout, owned};
 
 /// A tuple of `items`.
 #[inline(always)]
@@ -42,6 +42,10 @@ pub fn list_from_stack<'py>(
     stack: &mut Vec<Py<PyAny>>,
     mark: usize,
 ) -> Made<Bound<'py, PyList>> {
+    if cfg!(known_layout) {
+        let list = list(py, &[])?;
+        return extend_from_stack(&list, stack, mark).map(|()| list);
+    }
     let items = &stack[mark..];
     // SAFETY: the list is new and has a slot for each item. The references move there, and the
     // stack forgets them.
@@ -53,6 +57,19 @@ pub fn list_from_stack<'py>(
         stack.set_len(mark);
         Ok(list)
     }
+}
+
+/// Moves `stack[mark..]` to the end of a list.
+#[inline(always)]
+pub fn extend_from_stack(list: &Bound<'_, PyList>, stack: &mut Vec<Py<PyAny>>, mark: usize) -> Made<()> {
+    if layout::move_into_list(list, stack, mark) {
+        return Ok(());
+    }
+    // SAFETY: both objects are alive, and the call takes its own reference.
+    let append = |item: &Py<PyAny>| unsafe { ffi::PyList_Append(list.as_ptr(), item.as_ptr()) } == 0;
+    stack[mark..].iter().all(append).then_some(()).ok_or(Raised)?;
+    stack.drain(mark..).for_each(|item| item.drop_ref(list.py()));
+    Ok(())
 }
 
 /// A plain list with the items of a list.
