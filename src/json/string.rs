@@ -2,7 +2,7 @@
 
 use super::simd::{self, Stop};
 use super::{Error, ErrorKind};
-use crate::text::{Unit, byte_at};
+use crate::text::{Unit, byte_at, has_word_at};
 
 /// A well-formed string, still in its source.
 #[derive(Clone, Copy, Debug)]
@@ -13,7 +13,7 @@ pub struct RawString {
     pub end: usize,
     /// How many characters shorter it is without its escapes; 0 if it has none.
     pub shrinkage: usize,
-    /// The bits of every escaped character together, with 0x80 for any raw one beyond ASCII.
+    /// The bits of every escaped character together, and of a raw one beyond ASCII if there is any.
     pub bits: u32,
 }
 
@@ -61,13 +61,16 @@ pub fn scan_on<U: Unit>(
         let resume = match byte_at(text, string.end) {
             b'"' => return Ok(string),
             b'\\' => {
-                let (code, next) = escape_at(text, string.end)?;
+                let (code, mut next) = escape_at(text, string.end)?;
                 string.bits |= code;
                 string.shrinkage += next - string.end - 1;
+                while let Some(code) = basic_escape_at(text, next) {
+                    (string.bits, string.shrinkage, next) = (string.bits | code, string.shrinkage + 5, next + 6);
+                }
                 next
             }
             0x80.. => {
-                string.bits |= 0x80;
+                string.bits |= text[string.end].code();
                 string.end + 1
             }
             b'\n' | b'\r' | b'\t' if raw_line_breaks => string.end + 1,
@@ -89,6 +92,9 @@ pub fn scan_on<U: Unit>(
 /// The code point of the escape that starts at `backslash`, and the position after it.
 #[inline(always)]
 pub fn escape_at<U: Unit>(text: &[U], backslash: usize) -> Result<(u32, usize), Error> {
+    if let Some(code) = basic_escape_at(text, backslash) {
+        return Ok((code, backslash + 6));
+    }
     let byte = match byte_at(text, backslash + 1) {
         byte @ (b'"' | b'\\' | b'/') => byte,
         b'b' => 0x08,
@@ -101,6 +107,13 @@ pub fn escape_at<U: Unit>(text: &[U], backslash: usize) -> Result<(u32, usize), 
         _ => return Err(ErrorKind::BadEscape.at(backslash)),
     };
     Ok((byte.into(), backslash + 2))
+}
+
+/// The code point of a `\u` escape at `at` that is no surrogate. Text in most scripts is a run of them.
+#[inline(always)]
+fn basic_escape_at<U: Unit>(text: &[U], at: usize) -> Option<u32> {
+    let escape: &[U; 6] = text.get(at..at + 6)?.first_chunk()?;
+    has_word_at(escape, 0, b"\\u").then(|| hex_at(escape, 2))?.filter(|code| !(0xD800..0xE000).contains(code))
 }
 
 #[inline(always)]
@@ -156,14 +169,17 @@ pub fn decoded<U: Unit>(body: &[U]) -> impl Iterator<Item = u32> {
 }
 
 /// Writes a well-formed string's body to `out`, which is as long as the result and wide enough.
-#[inline]
+#[inline(never)]
 pub fn decode_into<U: Unit, Out: Unit>(text: &[U], string: RawString, out: &mut [Out]) {
-    let (mut at, mut written) = (string.start, 0);
-    while written < out.len() {
-        if text[at].byte() == b'\\' {
-            let Ok((code, next)) = escape_at(text, at) else { return };
-            out[written] = Out::narrow(code);
+    let (source, mut at, mut written) = (&text[..string.end], string.start, 0);
+    while let (Some(unit), Some(slot)) = (source.get(at), out.get_mut(written)) {
+        if unit.byte() == b'\\' {
+            let Ok((code, next)) = escape_at(source, at) else { return };
+            *slot = Out::narrow(code);
             (at, written) = (next, written + 1);
+        } else if byte_at(source, at + 1) == b'\\' {
+            *slot = Out::narrow(unit.code());
+            (at, written) = (at + 1, written + 1);
         } else {
             // The rest is one run once all the shrinking is done.
             let all_shrunk = at - string.start - written == string.shrinkage;

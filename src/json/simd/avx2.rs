@@ -1,4 +1,4 @@
-//! Long runs inside strings, thirty-two characters at a time.
+//! Long runs inside strings, sixty-four characters at a time.
 
 #[allow(clippy::wildcard_imports)]
 use std::arch::x86_64::*;
@@ -17,15 +17,18 @@ pub fn skip<U: Unit>(text: &[U], mut at: usize, stop: Stop) -> usize {
         Stop::NonBlank | Stop::NonDigit => return at,
     };
     let splat = |byte: u8| _mm256_set1_epi8(byte.cast_signed());
-    while let Some(chunk) = text[at..].first_chunk() {
+    let plain = |chunk| {
         let bytes = load_shuffled(chunk);
         let clamped = _mm256_min_epu8(_mm256_max_epu8(bytes, splat(b' ')), splat(highest));
         let delimiters =
             _mm256_or_si256(_mm256_cmpeq_epi8(bytes, splat(b'"')), _mm256_cmpeq_epi8(bytes, splat(b'\\')));
-        if _mm256_movemask_epi8(_mm256_andnot_si256(delimiters, _mm256_cmpeq_epi8(clamped, bytes))) != -1 {
+        _mm256_andnot_si256(delimiters, _mm256_cmpeq_epi8(clamped, bytes))
+    };
+    for [first, second] in text[at..].as_chunks().0.as_chunks().0 {
+        if _mm256_movemask_epi8(_mm256_and_si256(plain(first), plain(second))) != -1 {
             break;
         }
-        at += LANES;
+        at += 2 * LANES;
     }
     at
 }

@@ -80,7 +80,7 @@ pub fn find<U: Unit>(text: &[U], from: usize, stop: Stop) -> usize {
 #[inline(never)]
 fn find_far<U: Unit>(text: &[U], mut at: usize, stop: Stop) -> usize {
     #[cfg(target_arch = "x86_64")]
-    if text.len() - at > 2 * LANES && std::arch::is_x86_feature_detected!("avx2") {
+    if text.len() - at > 4 * LANES && std::arch::is_x86_feature_detected!("avx2") {
         // SAFETY: the CPU has AVX2, as just checked.
         at = unsafe { avx2::skip(text, at, stop) };
     }

@@ -62,14 +62,22 @@ pub fn string<'py, U: Unit>(py: Python<'py>, text: &[U], string: RawString) -> M
     }
     // The bits of all characters together cross a width's bound only if one character does.
     let raw_bits = || string.body(text).iter().fold(U::default(), |bits, &unit| bits | unit).code();
-    let bits = if string.is_ascii() || size_of::<U>() == 1 { string.bits } else { string.bits | raw_bits() };
-    let len = string.decoded_len();
+    let is_widest = string.bits >= [0x80, 0x100, 0x1_0000][size_of::<U>() / 2];
+    let bits = if string.is_ascii() || is_widest { string.bits } else { string.bits | raw_bits() };
     match bits {
-        ..0x80 => ffi::filled_string::<u8>(py, len, 0x7F, |out| decode_into(text, string, out)),
-        0x80..0x100 => ffi::filled_string::<u8>(py, len, 0xFF, |out| decode_into(text, string, out)),
-        0x100..0x1_0000 => ffi::filled_string::<u16>(py, len, 0xFFFF, |out| decode_into(text, string, out)),
-        _ => ffi::filled_string::<u32>(py, len, 0x10_FFFF, |out| decode_into(text, string, out)),
+        ..0x80 => decoded::<U, u8>(py, text, string, 0x7F),
+        0x80..0x100 => decoded::<U, u8>(py, text, string, 0xFF),
+        0x100..0x1_0000 => decoded::<U, u16>(py, text, string, 0xFFFF),
+        _ => decoded::<U, u32>(py, text, string, 0x10_FFFF),
     }
+}
+
+#[inline(always)]
+fn decoded<'py, U: Unit, Out: Unit>(py: Python<'py>, text: &[U], string: RawString, ceiling: u32) -> Made<Bound<'py, PyString>> {
+    ffi::filled_string(py, string.decoded_len(), ceiling, #[inline(always)] |out| match Out::units(U::text(string.body(text))) {
+        Some(verbatim) if string.shrinkage == 0 => out.copy_from_slice(verbatim),
+        _ => decode_into(text, string, out),
+    })
 }
 
 /// The value of a string without escapes, which is all ASCII or one character long.

@@ -66,7 +66,7 @@ pub fn filled_string<Out: Unit>(
         let data: *mut Out = if ceiling < 0x80 {
             string.as_ptr().cast::<ffi::PyASCIIObject>().add(1).cast()
         } else {
-            ffi::PyUnicode_DATA(string.as_ptr()).cast()
+            string.as_ptr().cast::<ffi::PyCompactUnicodeObject>().add(1).cast()
         };
         debug_assert_eq!(data.cast(), ffi::PyUnicode_DATA(string.as_ptr()));
         fill(slice::from_raw_parts_mut(data, len));
