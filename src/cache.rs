@@ -3,7 +3,7 @@
 //! Dropping an entry may run arbitrary code that calls back in, so whatever leaves the cache is
 //! dropped only after unlocking.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use foldhash::fast::FixedState;
 use indexmap::IndexMap;
@@ -48,39 +48,43 @@ impl<T: Entry> SharedCache<T> {
 
     /// The counters as they stand.
     pub fn figures(&self) -> Figures {
-        self.locked(|cache, _| cache.figures())
+        self.lock().figures()
     }
 
     /// The entry under `key`. Counts as a hit or a miss.
     #[inline]
     pub fn find(&self, key: usize) -> Option<Arc<T>> {
-        self.locked(|cache, _| cache.find(key))
+        self.lock().find(key)
     }
 
     /// Adds an entry, unless its key is taken or it exceeds the whole budget.
     pub fn insert(&self, key: usize, entry: &Arc<T>, bytes: usize) {
-        self.locked(|cache, evicted| cache.insert(key, entry, bytes, evicted));
+        self.evicting(|cache, evicted| cache.insert(key, entry, bytes, evicted));
     }
 
     /// Counts `bytes` more against `entry`. Refuses if it is not in the cache or would outgrow it.
     pub fn charge(&self, key: usize, entry: &T, bytes: usize) -> bool {
-        self.locked(|cache, evicted| cache.charge(key, entry, bytes, evicted))
+        self.evicting(|cache, evicted| cache.charge(key, entry, bytes, evicted))
     }
 
     /// Changes the budget.
     pub fn set_max_bytes(&self, max_bytes: usize) {
-        self.locked(|cache, evicted| cache.set_max_bytes(max_bytes, evicted));
+        self.evicting(|cache, evicted| cache.set_max_bytes(max_bytes, evicted));
     }
 
     /// Removes every entry and resets the counters.
     pub fn clear(&self) {
-        self.locked(Cache::clear);
+        self.evicting(Cache::clear);
     }
 
     #[inline]
-    fn locked<R>(&self, work: impl FnOnce(&mut Cache<T>, &mut Evicted<T>) -> R) -> R {
+    fn lock(&self) -> MutexGuard<'_, Cache<T>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn evicting<R>(&self, work: impl FnOnce(&mut Cache<T>, &mut Evicted<T>) -> R) -> R {
         let mut evicted = Vec::new();
-        let mut cache = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cache = self.lock();
         let result = work(&mut cache, &mut evicted);
         drop(cache);
         result

@@ -134,10 +134,10 @@ impl<'a> Text<'a> {
     }
 
     /// The text as UTF-8, with U+FFFD for each surrogate.
-    #[inline]
+    #[inline(always)]
     pub fn to_utf8(self) -> Cow<'a, str> {
         match self {
-            Self::Latin1(bytes) if bytes.is_ascii() => {
+            Self::Latin1(bytes) if is_ascii(bytes) => {
                 // SAFETY: ASCII is UTF-8.
                 Cow::Borrowed(unsafe { str::from_utf8_unchecked(bytes) })
             }
@@ -145,6 +145,7 @@ impl<'a> Text<'a> {
         }
     }
 
+    #[inline(never)]
     fn transcode(self) -> String {
         self.codes().map(|code| char::from_u32(code).unwrap_or('\u{FFFD}')).collect()
     }
@@ -162,6 +163,7 @@ impl<'a> Text<'a> {
 impl PartialEq for Text<'_> {
     #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
+        #[cold]
         #[inline(never)]
         fn same_codes(left: Text<'_>, right: Text<'_>) -> bool {
             left.len() == right.len() && left.codes().eq(right.codes())
@@ -179,6 +181,29 @@ impl std::hash::Hash for Text<'_> {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         self.codes().for_each(|code| state.write_u32(code));
     }
+}
+
+/// Sixteen bytes or fewer as little-endian words, padded with zeros. For names, which are seldom longer, two
+/// overlapping loads beat both a loop and a call.
+#[inline(always)]
+pub fn short_words(bytes: &[u8]) -> Option<[u64; 2]> {
+    let len = bytes.len();
+    let word = |at: usize| bytes[at..].first_chunk().copied().map_or(0, u64::from_le_bytes);
+    let half = |at: usize| u64::from(bytes[at..].first_chunk().copied().map_or(0, u32::from_le_bytes)) << (8 * at);
+    let byte = |at: usize| u64::from(bytes[at]) << (8 * at);
+    match len {
+        0 => Some([0, 0]),
+        1..4 => Some([byte(0) | byte(len / 2) | byte(len - 1), 0]),
+        4..=8 => Some([half(0) | half(len - 4), 0]),
+        9..=16 => Some([word(0), word(len - 8) >> (8 * (16 - len))]),
+        _ => None,
+    }
+}
+
+/// `bytes.is_ascii()`, which is slow on few bytes.
+#[inline(always)]
+pub fn is_ascii(bytes: &[u8]) -> bool {
+    short_words(bytes).map_or_else(|| bytes.is_ascii(), |[low, high]| (low | high) & 0x8080_8080_8080_8080 == 0)
 }
 
 /// The [`Unit::byte`] at `at`, or 0 past the end.
@@ -210,4 +235,24 @@ pub const BYTE_ORDER_MARK: u32 = 0xFEFF;
 /// The code points of `text`, for tests and fuzzers that start from UTF-8.
 pub fn codes_of(text: &str) -> Vec<u32> {
     text.chars().map(u32::from).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn short_text_is_judged_by_every_byte() {
+        for len in 0..=20 {
+            let plain: Vec<u8> = (b'a'..).take(len).collect();
+            assert!(is_ascii(&plain));
+            let padded = short_words(&plain).map(|words| words.map(u64::to_le_bytes).concat());
+            assert_eq!(padded, (len <= 16).then(|| [&plain[..], &[0; 16][len..]].concat()));
+            for at in 0..len {
+                let mut other = plain.clone();
+                other[at] |= 0x80;
+                assert!(!is_ascii(&other), "byte {at} of {len}");
+            }
+        }
+    }
 }

@@ -3,6 +3,7 @@
 use bumpalo::Bump;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
+use smallvec::SmallVec;
 
 use super::decimal::Decimal;
 use super::value::{Kind, Member, Node};
@@ -14,7 +15,7 @@ use crate::with_units;
 
 /// The value of a stripped text. Strings may hold raw line breaks; numbers must be finite.
 pub fn decode<'a>(arena: &'a Bump, text: Text<'a>) -> Result<&'a Node<'a>, Error> {
-    let mut decoder = Decoder { arena, text, values: Vec::with_capacity(32), keys: Vec::with_capacity(16) };
+    let mut decoder = Decoder { arena, text, values: SmallVec::new(), keys: SmallVec::new() };
     with_units!(text, |units| json::parse(units, &mut decoder))?;
     decoder.values.pop().ok_or_else(|| ErrorKind::ExpectedValue.at(0))
 }
@@ -22,8 +23,8 @@ pub fn decode<'a>(arena: &'a Bump, text: Text<'a>) -> Result<&'a Node<'a>, Error
 struct Decoder<'a> {
     arena: &'a Bump,
     text: Text<'a>,
-    values: Vec<&'a Node<'a>>,
-    keys: Vec<Text<'a>>,
+    values: SmallVec<[&'a Node<'a>; 32]>,
+    keys: SmallVec<[Text<'a>; 16]>,
 }
 
 impl<'a> Decoder<'a> {

@@ -1,7 +1,7 @@
 //! Lets the `jsonschema` crate validate our nodes where they lie.
 
 use std::borrow::Cow;
-use std::iter::{Copied, Map};
+use std::iter::Copied;
 use std::slice::Iter;
 
 use jsonschema::JsonType;
@@ -144,12 +144,20 @@ impl JsonNumber for &Node<'_> {
 
 pub struct Members<'a>(&'a [Member<'a>]);
 
-type Pair<'a> = (Cow<'a, str>, &'a Node<'a>);
+impl<'a> Iterator for Members<'a> {
+    type Item = (Cow<'a, str>, &'a Node<'a>);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let member = self.0.split_off_first()?;
+        Some((member.key.to_utf8(), member.value))
+    }
+}
 
 impl<'a> json::Object<'a, Nodes> for Members<'a> {
     type Node = &'a Node<'a>;
     type MemberName = Cow<'a, str>;
-    type MembersIter = Map<Iter<'a, Member<'a>>, fn(&'a Member<'a>) -> Pair<'a>>;
+    type MembersIter = Self;
 
     fn len(&self) -> usize {
         self.0.len()
@@ -162,7 +170,7 @@ impl<'a> json::Object<'a, Nodes> for Members<'a> {
     }
 
     fn members(&self) -> Self::MembersIter {
-        self.0.iter().map(|member| (member.key.to_utf8(), member.value))
+        Self(self.0)
     }
 }
 

@@ -10,7 +10,7 @@ use super::scalars;
 use crate::json::simd::{LANES, block_at};
 use crate::json::string::RawString;
 use crate::python::ffi::{self, Made, Raised};
-use crate::text::Unit;
+use crate::text::{Unit, short_words};
 
 /// The longest key that is kept.
 pub const LONGEST_KEY: usize = 128;
@@ -18,7 +18,7 @@ pub const LONGEST_KEY: usize = 128;
 const PLAIN_SETS: usize = 1024;
 const OTHER_SETS: usize = 256;
 
-/// Up to 32 ASCII characters, padded with zeros, which a key without escapes cannot hold.
+/// Up to 32 ASCII characters, the last of them no NUL, padded with zeros.
 type Spelling = [u64; 4];
 
 #[derive(Default)]
@@ -143,6 +143,9 @@ fn padded<U: Unit>(text: &[U], start: usize, len: usize) -> [u64; 2] {
         masks
     };
     let Some(block) = block_at(text, start) else {
+        if let Some(words) = u8::units(U::text(&text[start..start + len])).and_then(short_words) {
+            return words;
+        }
         let word = |units: &[U]| units.iter().rfold(0, |word, unit| word << 8 | u64::from(unit.byte()));
         let (low, high) = text[start..start + len].split_at(len.min(8));
         return [word(low), word(high)];

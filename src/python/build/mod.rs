@@ -16,7 +16,7 @@ use super::pool::Pool;
 use crate::json::number::RawNumber;
 use crate::json::string::RawString;
 use crate::json::{self, Constant, Error, ErrorKind, Flow, Sink, Validator};
-use crate::text::{Text, Unit};
+use crate::text::{Text, Unit, is_ascii};
 use crate::with_units;
 
 /// What one build leaves for the next.
@@ -128,10 +128,10 @@ impl<'py> Builder<'py, '_, '_> {
     }
 
     /// Adds a key that has no escapes left to undo.
-    #[inline]
+    #[inline(always)]
     pub fn decoded_key(&mut self, key: Text<'_>) -> Flow {
         match key {
-            Text::Latin1(bytes) if bytes.iter().all(|byte| matches!(byte, 1..0x80)) => {
+            Text::Latin1(bytes) if is_ascii(bytes) && bytes.last() != Some(&0) => {
                 self.key(bytes, RawString::plain(0, bytes.len()))
             }
             _ => self.push(ffi::string(self.py, key)?.into_any()),

@@ -5,56 +5,71 @@ use pyo3::types::PyBool;
 use smallvec::SmallVec;
 
 use super::snapshot::Snapshot;
-use crate::json::{ErrorKind, Sink};
-use crate::python::build::with_builder;
+use crate::json::{ErrorKind, Flow, Sink};
+use crate::python::build::{Builder, with_builder};
 use crate::python::ffi::{self, Raised};
-use crate::schema::value::{Kind, Node};
+use crate::schema::value::{Kind, Member, Node};
+
+/// The children of a container that are still to be made, and the builder's mark for it.
+enum Rest<'r, 'a> {
+    Items(&'r [&'a Node<'a>], usize),
+    Members(&'a [Member<'a>], usize),
+}
 
 impl<'a, 'py> Snapshot<'a, 'py> {
     /// The Python value of a node: the caller's own object wherever it mirrors one.
+    #[inline]
     pub fn restore(self, root: &'a Node<'a>) -> PyResult<Bound<'py, PyAny>> {
-        let py = self.py;
         if let Some(handle) = root.handle {
             return Ok(self.object(handle).to_owned());
         }
-        let restored = with_builder(py, |builder| {
-            // Each open container, how many of its children are done, and its mark.
-            let mut open: SmallVec<[(&Node<'a>, usize, usize); 8]> = SmallVec::new();
-            let mut node = root;
-            loop {
-                match (node.handle, node.kind) {
-                    (Some(handle), _) => builder.push(self.object(handle).to_owned())?,
-                    (_, Kind::Null) => builder.push(py.None().into_bound(py))?,
-                    (_, Kind::Bool(flag)) => builder.push(PyBool::new(py, flag).to_owned().into_any())?,
-                    (_, Kind::Int(integer)) => builder.push(ffi::integer(py, integer)?)?,
-                    (_, Kind::BigInt(digits)) => builder.push(ffi::long_integer(py, digits)?)?,
-                    (_, Kind::Float(float, _)) => builder.push(ffi::float(py, float)?)?,
-                    (_, Kind::Text(text)) => builder.push(ffi::string(py, text)?.into_any())?,
-                    (_, Kind::Array(_) | Kind::Object(_)) => open.push((node, 0, builder.open(0, matches!(node.kind, Kind::Object(_)))?)),
+        with_builder(self.py, |builder| self.build(builder, root)).map_err(|_| Raised.into())
+    }
+
+    fn build(self, builder: &mut Builder<'py, '_, '_>, root: &'a Node<'a>) -> Flow<Bound<'py, PyAny>> {
+        let (py, root) = (self.py, [root]);
+        let (mut rest, mut outer) = (Rest::Items(&root, 0), SmallVec::<[_; 8]>::new());
+        loop {
+            let node = match rest {
+                Rest::Items([item, others @ ..], mark) => {
+                    rest = Rest::Items(others, mark);
+                    *item
                 }
-                node = loop {
-                    let Some((container, done, mark)) = open.last_mut() else {
-                        return builder.take().ok_or(ErrorKind::OutOfMemory);
-                    };
-                    *done += 1;
-                    match container.kind {
-                        Kind::Array(items) if *done <= items.len() => break items[*done - 1],
-                        Kind::Object(members) if *done <= members.len() => {
-                            let member = &members[*done - 1];
-                            match member.key_handle {
-                                Some(handle) => builder.push(self.object(handle).to_owned())?,
-                                None => builder.decoded_key(member.key)?,
-                            }
-                            break member.value;
-                        }
-                        Kind::Array(_) => builder.close_array(*mark)?,
-                        _ => builder.close_object(*mark)?,
+                Rest::Members([member, others @ ..], mark) => {
+                    rest = Rest::Members(others, mark);
+                    match member.key_handle {
+                        Some(handle) => builder.push(self.object(handle).to_owned())?,
+                        None => builder.decoded_key(member.key)?,
                     }
-                    open.pop();
-                };
-            }
-        });
-        restored.map_err(|_: ErrorKind| Raised.into())
+                    member.value
+                }
+                _ => {
+                    let Some(next) = outer.pop() else { return builder.take().ok_or(ErrorKind::OutOfMemory) };
+                    match std::mem::replace(&mut rest, next) {
+                        Rest::Items(_, mark) => builder.close_array(mark)?,
+                        Rest::Members(_, mark) => builder.close_object(mark)?,
+                    }
+                    continue;
+                }
+            };
+            let value = match (node.handle, node.kind) {
+                (Some(handle), _) => self.object(handle).to_owned(),
+                (_, Kind::Null) => py.None().into_bound(py),
+                (_, Kind::Bool(flag)) => PyBool::new(py, flag).to_owned().into_any(),
+                (_, Kind::Int(integer)) => ffi::integer(py, integer)?,
+                (_, Kind::BigInt(digits)) => ffi::long_integer(py, digits)?,
+                (_, Kind::Float(float, _)) => ffi::float(py, float)?,
+                (_, Kind::Text(text)) => ffi::string(py, text)?.into_any(),
+                (_, Kind::Array(items)) => {
+                    outer.push(std::mem::replace(&mut rest, Rest::Items(items, builder.open(0, false)?)));
+                    continue;
+                }
+                (_, Kind::Object(members)) => {
+                    outer.push(std::mem::replace(&mut rest, Rest::Members(members, builder.open(0, true)?)));
+                    continue;
+                }
+            };
+            builder.push(value)?;
+        }
     }
 }
-

@@ -7,7 +7,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyString;
 
 use super::{Made, layout, owned};
-use crate::text::{Text, Unit};
+use crate::json::string::copy_narrowing;
+use crate::text::{Text, Unit, is_ascii};
 
 /// A string's characters, where they lie.
 #[inline(always)]
@@ -38,6 +39,10 @@ pub fn text<'a>(string: &'a Bound<'_, PyString>) -> Made<Text<'a>> {
 #[inline]
 pub fn string<'py>(py: Python<'py>, text: Text<'_>) -> Made<Bound<'py, PyString>> {
     let (kind, data) = match text {
+        // Python has the shorter ones ready.
+        Text::Latin1(units @ [_, _, ..]) if is_ascii(units) => {
+            return filled_string::<u8>(py, units.len(), 0x7F, |out| copy_narrowing(units, out));
+        }
         Text::Latin1(units) => (1, units.as_ptr().cast()),
         Text::Ucs2(units) => (2, units.as_ptr().cast()),
         Text::Ucs4(units) => (4, units.as_ptr().cast()),

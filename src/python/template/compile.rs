@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyString;
 
 use crate::cache::{Entry, SharedCache};
-use crate::python::ffi::Peek;
+use crate::python::ffi::{Made, Peek};
 use crate::python::host::ThisPython;
 use crate::python::{build, ffi};
 use crate::template::{self as syntax, SegmentKind};
@@ -69,10 +69,12 @@ pub fn forget_all() {
 }
 
 /// `value` as a string, if it is one that has `${` in it.
-#[inline]
-pub fn template_source<'a, 'py>(value: &'a Bound<'py, PyAny>) -> PyResult<Option<&'a Bound<'py, PyString>>> {
+#[inline(always)]
+pub fn template_source<'a, 'py>(value: &'a Bound<'py, PyAny>) -> Made<Option<&'a Bound<'py, PyString>>> {
     let Some(string) = value.as_a::<PyString>() else { return Ok(None) };
-    Ok(syntax::find_opening(ffi::text(string)?, 0).map(|_| string))
+    let text = ffi::text(string)?;
+    let opens_at_once = text.byte_at(0) == b'$' && text.byte_at(1) == b'{';
+    Ok((opens_at_once || syntax::find_opening(text, 0).is_some()).then_some(string))
 }
 
 impl Template {
