@@ -13,6 +13,13 @@ impl<T: Default> Pool<T> {
         Self([const { Mutex::new(None) }; 16])
     }
 
+    /// Drops what is not on loan.
+    pub fn clear(&self) {
+        for mut place in self.0.iter().filter_map(|place| place.try_lock().ok()) {
+            *place = None;
+        }
+    }
+
     /// Lends `work` what an earlier call left, or else a new value.
     #[inline(always)]
     pub fn lend<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {

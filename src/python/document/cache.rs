@@ -92,7 +92,7 @@ pub fn cache_clear() {
     for seen in &SEEN_ONCE {
         seen.store(0, Ordering::Relaxed);
     }
-    template::compile::forget_all();
+    template::cache::forget_all();
     coercer::forget_all();
 }
 

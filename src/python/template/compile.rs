@@ -1,20 +1,15 @@
-//! Templates with their names and literals made into Python objects, and the cache that keeps them.
+//! Templates with their names and literals made into Python objects.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
-use crate::cache::{Entry, SharedCache};
 use crate::python::ffi::{Made, Peek};
 use crate::python::host::ThisPython;
 use crate::python::{build, ffi};
 use crate::template::{self as syntax, SegmentKind};
 use crate::text::Text;
-
-/// Keyed by the hash of the text, so that equal templates share one entry.
-static TEMPLATES: SharedCache<Template> = SharedCache::new(8 * 1024 * 1024);
 
 /// A string that has `${` in it, ready to render.
 pub struct Template {
@@ -56,18 +51,6 @@ pub enum Step {
     Indirect(Box<Path>),
 }
 
-impl Entry for Template {
-    fn is_abandoned(&self) -> bool {
-        // An equal string may come at any time.
-        false
-    }
-}
-
-/// Empties the cache of templates.
-pub fn forget_all() {
-    TEMPLATES.clear();
-}
-
 /// `value` as a string, if it is one that has `${` in it.
 #[inline(always)]
 pub fn template_source<'a, 'py>(value: &'a Bound<'py, PyAny>) -> Made<Option<&'a Bound<'py, PyString>>> {
@@ -78,23 +61,6 @@ pub fn template_source<'a, 'py>(value: &'a Bound<'py, PyAny>) -> Made<Option<&'a
 }
 
 impl Template {
-    /// The template for `source`, from the cache if it is there.
-    #[inline]
-    pub fn cached(source: &Bound<'_, PyString>) -> PyResult<Arc<Self>> {
-        if !source.is_exact_instance_of::<PyString>() {
-            return Self::new(source).map(Arc::new);
-        }
-        let key = source.hash()?.cast_unsigned();
-        if let Some(known) = TEMPLATES.find(key)
-            && (known.source.is(source) || ffi::text(known.source.bind(source.py()))? == ffi::text(source)?)
-        {
-            return Ok(known);
-        }
-        let template = Arc::new(Self::new(source)?);
-        TEMPLATES.insert(key, &template, template.size(ffi::text(source)?));
-        Ok(template)
-    }
-
     /// Scans and compiles `source`.
     pub fn new(source: &Bound<'_, PyString>) -> PyResult<Self> {
         let (py, text) = (source.py(), ffi::text(source)?);
@@ -136,7 +102,7 @@ impl Template {
     }
 
     /// About how many bytes it holds, on the high side.
-    fn size(&self, source: Text<'_>) -> usize {
+    pub(super) fn size(&self, source: Text<'_>) -> usize {
         // A part, an operand or a step, with the object or allocation that it may own.
         const PIECE: usize = 128;
         fn steps(path: &Path) -> usize {

@@ -1,5 +1,6 @@
 //! Templates over Python values, in the order that data passes: compile, walk, spell, render, resolve.
 
+pub mod cache;
 pub mod compile;
 pub mod inspect;
 pub mod render;

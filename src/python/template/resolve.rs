@@ -4,6 +4,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 
+use super::cache::with_recent;
 use super::compile::{Path, Step, Template, template_source};
 use super::render::{Gap, Mode};
 use super::resolution::Resolution;
@@ -21,12 +22,14 @@ pub fn render_all<'py>(
     on_gap: &mut dyn FnMut(&Template, Gap<'_>) -> PyResult<()>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let mut tree = tree_of(value);
-    while let Some(leaf) = tree.next_leaf()? {
-        if let Some(source) = template_source(&leaf)? {
-            let template = Template::cached(source)?;
-            tree.put(template.render(scope, mode, &mut |gap| on_gap(&template, gap))?)?;
+    with_recent(|templates| {
+        while let Some(leaf) = tree.next_leaf()? {
+            if let Some(source) = template_source(&leaf)? {
+                tree.put(templates.with(source, |template| template.render(scope, mode, &mut |gap| on_gap(template, gap)))?)?;
+            }
         }
-    }
+        ffi::Made::Ok(())
+    })?;
     Ok(tree.into_root())
 }
 
