@@ -70,6 +70,8 @@ def other_shapes():
         "emoji": stdout(posts(emoji), ensure_ascii=False),
         "long_strings": stdout([words(rng, 3000) for _ in range(50)]),
         "unique_keys": stdout([{f"{rng.getrandbits(48):x}": n for n in range(10)} for _ in range(2000)]),
+        "integers": stdout([[rng.randrange(10 ** rng.randint(1, 12)) for _ in range(100)] for _ in range(300)]),
+        "vectors": stdout([[rng.gauss(0, 0.05) for _ in range(768)] for _ in range(40)]),
         "pretty": stdout(listing(1000), indent=4),
         "deep": stdout([nest(60) for _ in range(150)]),
     }

@@ -22,6 +22,9 @@ pub struct RawNumber {
 /// The most digits that always fit 64 bits.
 const MOST_DIGITS: usize = 19;
 
+/// So few digits are read one by one. The processor runs ahead of a branch, but waits for a vector.
+const FEW_DIGITS: usize = 3;
+
 /// The longest float that [`RawNumber::to_f64`] converts. Fast converters cap the exponent, which
 /// is only right while a run of zeros cannot make up for it.
 const LONGEST_FLOAT: usize = 64;
@@ -58,10 +61,7 @@ impl RawNumber {
     /// The value of an integer, if it fits.
     #[inline(always)]
     pub fn to_i64<U: Unit>(self, text: &[U]) -> Option<i64> {
-        if self.end - self.first_digit > MOST_DIGITS {
-            return None;
-        }
-        let magnitude = value_of(text, self.first_digit, self.end);
+        let magnitude = value_of(text, self.first_digit, self.end)?;
         if self.first_digit > self.start {
             0_i64.checked_sub_unsigned(magnitude)
         } else {
@@ -72,18 +72,24 @@ impl RawNumber {
     /// The nearest float, unless the literal is unusually long.
     #[inline(always)]
     pub fn to_f64<U: Unit>(self, text: &[U]) -> Option<f64> {
-        // A lone zero before the point adds no digit.
-        let room = MOST_DIGITS + 1 + usize::from(byte_at(text, self.first_digit) == b'0');
-        if self.end == self.fraction_end && self.end - self.first_digit <= room && !self.is_integer() {
-            let places = self.end - self.whole_end - 1;
-            let digits = value_of(text, self.first_digit, self.whole_end) * POWERS_OF_TEN[places]
-                + value_of(text, self.whole_end + 1, self.end);
-            if let Some(magnitude) = scaled_down(digits, places) {
-                // Without a branch, since signs are hard to predict.
-                return Some(f64::from_bits(magnitude.to_bits() | u64::from(self.first_digit > self.start) << 63));
-            }
+        self.plain_decimal(text).or_else(|| any_float(self.literal(text)))
+    }
+
+    /// The nearest float, for most literals that have a point and no exponent.
+    #[inline(always)]
+    fn plain_decimal<U: Unit>(self, text: &[U]) -> Option<f64> {
+        if self.end != self.fraction_end || self.is_integer() {
+            return None;
         }
-        any_float(self.literal(text))
+        let places = self.end - self.whole_end - 1;
+        let fraction = value_of(text, self.whole_end + 1, self.end)?;
+        let digits = match value_of(text, self.first_digit, self.whole_end)? {
+            0 => fraction,
+            whole => whole.checked_mul(*POWERS_OF_TEN.get(places)?)?.checked_add(fraction)?,
+        };
+        // Without a branch, since signs are hard to predict.
+        let sign = u64::from(self.first_digit > self.start) << 63;
+        scaled_down(digits, places).map(|magnitude| f64::from_bits(magnitude.to_bits() | sign))
     }
 }
 
@@ -93,21 +99,22 @@ impl RawNumber {
 fn scaled_down(digits: u64, places: usize) -> Option<f64> {
     /// For each power of ten, its reciprocal times the power of two that makes it fill 64 bits,
     /// rounded down, and that power's exponent.
-    static RECIPROCALS: [(u64, u32); MOST_DIGITS + 1] = {
-        let mut reciprocals = [(0, 0); MOST_DIGITS + 1];
+    static RECIPROCALS: [(u64, u32); 28] = {
+        let mut reciprocals = [(0, 0); 28];
         let mut places = 1;
-        while places <= MOST_DIGITS {
-            let exponent = 64 + POWERS_OF_TEN[places].ilog2();
-            reciprocals[places] = (((1 << exponent) / POWERS_OF_TEN[places] as u128) as u64, exponent);
+        while places < 28 {
+            let fives = 5_u128.pow(places);
+            let exponent = 64 + fives.ilog2();
+            reciprocals[places as usize] = (((1 << exponent) / fives) as u64, exponent + places);
             places += 1;
         }
         reciprocals
     };
-    if digits < POWERS_OF_TEN[15] {
+    if digits < POWERS_OF_TEN[14] {
         // Both operands are exact, so the division rounds correctly.
-        return Some(digits.cast_signed() as f64 / POWERS_OF_TEN[places] as f64);
+        return Some(digits.cast_signed() as f64 / *POWERS_OF_TEN.get(places)? as f64);
     }
-    let ((reciprocal, exponent), shift) = (RECIPROCALS[places], digits.leading_zeros());
+    let (&(reciprocal, exponent), shift) = (RECIPROCALS.get(places)?, digits.leading_zeros());
     // This has 62 or 63 bits, and is short of the true product by less than 2. Floats, and the points
     // halfway between them, are multiples of 256 here: away from those, both round alike.
     let product = ((u128::from(digits << shift) * u128::from(reciprocal)) >> 65) as i64;
@@ -126,17 +133,22 @@ fn any_float<U: Unit>(literal: &[U]) -> Option<f64> {
     fast_float2::parse(narrowed).ok()
 }
 
-/// The value of the digits in `at..end`, of which there are 1 to 19.
+/// The value of the digits in `at..end`, unless there are too many.
 #[inline(always)]
-fn value_of<U: Unit>(text: &[U], at: usize, end: usize) -> u64 {
-    let count = end - at;
-    match text.get(..end).and_then(<[U]>::last_chunk) {
-        Some(last) if count <= LANES => Block::load(last).last_digits(count),
-        Some(last) => {
-            digit_by_digit(&text[at..end - LANES]) * POWERS_OF_TEN[LANES] + Block::load(last).last_digits(LANES)
-        }
-        None => digit_by_digit(&text[at..end]),
+fn value_of<U: Unit>(text: &[U], at: usize, end: usize) -> Option<u64> {
+    let (count, before) = (end - at, text.get(..end)?);
+    if count <= FEW_DIGITS {
+        return Some(digit_by_digit(&before[at..]));
     }
+    // Floats in full have about sixteen places, so the two ways part below that.
+    if count < 14 && let Some(last) = before.last_chunk() {
+        return Some(Block::load(last).last_digits(count));
+    }
+    if count <= 2 * LANES && let Some((rest, low)) = before.split_last_chunk() && let Some(high) = rest.last_chunk() {
+        let high = Block::load(high).last_digits(count.saturating_sub(LANES));
+        return high.checked_mul(POWERS_OF_TEN[LANES])?.checked_add(Block::load(low).last_digits(count.min(LANES)));
+    }
+    (count <= MOST_DIGITS).then(|| digit_by_digit(&before[at..]))
 }
 
 #[inline(always)]
@@ -148,8 +160,7 @@ fn digit_by_digit<U: Unit>(digits: &[U]) -> u64 {
 #[inline(always)]
 pub fn scan<U: Unit>(text: &[U], start: usize) -> Result<RawNumber, Error> {
     let first_digit = start + usize::from(byte_at(text, start) == b'-');
-    let whole_end =
-        if byte_at(text, first_digit) == b'0' { first_digit + 1 } else { digits(text, first_digit)? };
+    let whole_end = if byte_at(text, first_digit) == b'0' { first_digit + 1 } else { whole_digits(text, first_digit)? };
     let fraction_end =
         if byte_at(text, whole_end) == b'.' { digits(text, whole_end + 1)? } else { whole_end };
     let mut end = fraction_end;
@@ -158,6 +169,15 @@ pub fn scan<U: Unit>(text: &[U], start: usize) -> Result<RawNumber, Error> {
         end = digits(text, end + 1 + usize::from(sign))?;
     }
     Ok(RawNumber { start, end, first_digit, whole_end, fraction_end })
+}
+
+#[inline(always)]
+fn whole_digits<U: Unit>(text: &[U], start: usize) -> Result<usize, Error> {
+    let first = text.get(start..=start + FEW_DIGITS);
+    match first.and_then(|units| units.iter().position(|unit| !unit.byte().is_ascii_digit())) {
+        Some(count @ 1..) => Ok(start + count),
+        _ => digits(text, start),
+    }
 }
 
 #[inline(always)]

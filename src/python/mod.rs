@@ -10,7 +10,6 @@ mod export;
 mod ffi;
 mod host;
 mod parse;
-mod pool;
 mod shortcuts;
 mod steps;
 mod template;

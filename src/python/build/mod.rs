@@ -10,9 +10,8 @@ use pyo3::prelude::*;
 use self::keys::KeyCache;
 use self::parents::Parents;
 use self::shapes::Shapes;
-use super::ffi::{self, CollectorPause, Made, Raised};
+use super::ffi::{self, CollectorPause, Made, Pool, Raised};
 use super::host::DIGIT_LIMIT;
-use super::pool::Pool;
 use crate::json::number::RawNumber;
 use crate::json::string::RawString;
 use crate::json::{self, Constant, Error, ErrorKind, Flow, Sink, Validator};
@@ -53,7 +52,7 @@ pub struct Built<'py> {
 #[inline(always)]
 pub fn value_at<'py>(py: Python<'py>, text: Text<'_>, start: usize) -> Made<Result<Built<'py>, Error>> {
     let _pause = (text.len() - start > SHORTEST_PAUSED).then(|| CollectorPause::new(py));
-    let built = with_builder(py, |builder| {
+    let built = with_builder(py, #[inline(always)] |builder| {
         builder.unchecked = Some((text, start));
         builder.parents = Parents::for_text_of(text.len() - start);
         let end = with_units!(text, |units| json::parse_value(units, start, builder));
@@ -85,7 +84,7 @@ pub fn checked_value_at<'py>(py: Python<'py>, text: Text<'_>, start: usize) -> P
 /// Lends `work` a builder with an empty stack.
 #[inline(always)]
 pub fn with_builder<'py, 't, T>(py: Python<'py>, work: impl FnOnce(&mut Builder<'py, 't, '_>) -> T) -> T {
-    WORKSPACES.lend(#[inline(always)] |workspace| {
+    WORKSPACES.lend(py, #[inline(always)] |workspace| {
         workspace.keys.misses = 0;
         let result = work(&mut Builder {
             py,

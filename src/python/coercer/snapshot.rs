@@ -7,9 +7,8 @@ use pyo3::types::{PyBool, PyFloat, PyInt};
 use smallvec::SmallVec;
 
 use crate::json::MAX_DEPTH;
-use crate::python::ffi::{self, Held, Made, Peek, Raised};
+use crate::python::ffi::{self, Held, Made, Peek, Pool, Raised};
 use crate::python::host::{Pace, is_mapping};
-use crate::python::pool::Pool;
 use crate::python::tree::{Container, Nesting, is_container, plain_dict};
 use crate::schema::pointer_segment;
 use crate::schema::value::{Handle, Kind, Member, Node};
@@ -59,7 +58,7 @@ enum Stop {
 /// Lends `work` an empty snapshot.
 #[inline(always)]
 pub fn with_snapshot<'py, T>(py: Python<'py>, work: impl FnOnce(Snapshot<'_, 'py>) -> T) -> T {
-    STORES.lend(|(arena, held)| {
+    STORES.lend(py, |(arena, held)| {
         let result = work(Snapshot { py, arena, held });
         if arena.allocated_bytes() > KEPT_BYTES { *arena = Bump::new() } else { arena.reset() }
         held.clear(py, KEPT_REFERENCES);

@@ -87,12 +87,12 @@ pub fn cache_figures(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
 
 /// Let go of every cached string, template and schema, and reset the hit and miss counts.
 #[pyfunction]
-pub fn cache_clear() {
+pub fn cache_clear(py: Python<'_>) {
     DOCUMENTS.clear();
     for seen in &SEEN_ONCE {
         seen.store(0, Ordering::Relaxed);
     }
-    template::cache::forget_all();
+    template::cache::forget_all(py);
     coercer::forget_all();
 }
 

@@ -9,6 +9,7 @@ mod entry;
 mod held;
 mod layout;
 mod numbers;
+mod pool;
 mod sequences;
 mod strings;
 
@@ -22,6 +23,7 @@ pub use self::dicts::*;
 pub use self::entry::*;
 pub use self::held::*;
 pub use self::numbers::*;
+pub use self::pool::*;
 pub use self::sequences::*;
 pub use self::strings::*;
 use crate::json::ErrorKind;

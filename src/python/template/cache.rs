@@ -7,8 +7,7 @@ use pyo3::types::PyString;
 
 use super::compile::Template;
 use crate::cache::{Entry, SharedCache};
-use crate::python::ffi::{self, Made};
-use crate::python::pool::Pool;
+use crate::python::ffi::{self, Made, Pool};
 
 /// Keyed by the hash of the text, so that equal templates share one entry.
 static TEMPLATES: SharedCache<Template> = SharedCache::new(8 * 1024 * 1024);
@@ -39,13 +38,13 @@ impl Default for Recent {
 
 /// Lends `work` the templates that earlier calls used.
 #[inline(always)]
-pub fn with_recent<T>(work: impl FnOnce(&mut Recent) -> T) -> T {
-    RECENT.lend(work)
+pub fn with_recent<T>(py: Python<'_>, work: impl FnOnce(&mut Recent) -> T) -> T {
+    RECENT.lend(py, work)
 }
 
 /// Lets go of every template.
-pub fn forget_all() {
-    RECENT.clear();
+pub fn forget_all(py: Python<'_>) {
+    RECENT.clear(py);
     TEMPLATES.clear();
 }
 

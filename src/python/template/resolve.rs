@@ -22,7 +22,7 @@ pub fn render_all<'py>(
     on_gap: &mut dyn FnMut(&Template, Gap<'_>) -> PyResult<()>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let mut tree = tree_of(value);
-    with_recent(|templates| {
+    with_recent(value.py(), |templates| {
         while let Some(leaf) = tree.next_leaf()? {
             if let Some(source) = template_source(&leaf)? {
                 tree.put(templates.with(source, |template| template.render(scope, mode, &mut |gap| on_gap(template, gap)))?)?;
