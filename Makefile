@@ -49,11 +49,9 @@ format: $(VENV)/.group-lint
 	for crate in . $(OTHER_CRATES); do (cd $$crate && cargo fmt) || exit; done
 
 # ONLY=cold runs some of the contests, and leaves the chart alone.
-CHART ?= $(if $(ONLY),,docs/speed.svg)
+CHART ?= docs/speed.svg
 bench: build $(VENV)/.test $(VENV)/.group-bench $(VENV)/.serde-baseline $(VENV)/.pflow
-	$(PY) -m pytest benches -q -k "$(ONLY)" --benchmark-quiet --benchmark-json=$(VENV)/benchmarks.json
-	@$(PY) benches/report.py $(VENV)/benchmarks.json $(CHART)
-	@PYTHONPATH=tests $(PY) benches/exactness.py
+	@PYTHONPATH=tests $(PY) benches/run.py --only "$(ONLY)" --chart "$(CHART)"
 
 growth: build $(VENV)/.test
 	@PYTHONPATH=tests $(PY) benches/growth.py $(ONLY)

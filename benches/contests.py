@@ -1,12 +1,15 @@
 """Who races whom, on what."""
 
+import gc
 import json
+import random
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import pydantic
@@ -18,8 +21,7 @@ import inputs
 import peers
 import pflow_command
 import reference
-
-OURS = "fastcoerce"
+from results import OURS
 
 
 @dataclass(frozen=True)
@@ -32,18 +34,18 @@ class Contender:
     """Puts a result in the form in which the contenders must agree."""
 
 
-def rejections():
-    for name, text in inputs.rejects().items():
-        calls = {OURS: fastcoerce.try_parse_json, "pflow": reference.json_utils.try_parse_json}
-        yield f"reject/{name}", {who: Contender(call, lambda text=text: text) for who, call in calls.items()}
+def reject(name):
+    text = inputs.REJECTS[name](random.Random(2))
+    calls = {OURS: fastcoerce.try_parse_json, "pflow": reference.json_utils.try_parse_json}
+    return {who: Contender(call, lambda: text) for who, call in calls.items()}
 
 
-def parsing(text, cold):
+def parsers(text, is_new):
     def contender(who, call, answer):
         same = peers.input_for(who, text)
-        argument = (lambda: peers.input_for(who, inputs.unseen(text))) if cold else (lambda: same)
-        # Cold answers differ in the serial number that makes each text new.
-        return Contender(call, argument, lambda result: answer(result)[1] if cold else answer(result))
+        argument = (lambda: peers.input_for(who, inputs.unseen(text))) if is_new else (lambda: same)
+        # New texts differ in their serial number.
+        return Contender(call, argument, lambda result: answer(result)[1] if is_new else answer(result))
 
     pairs = {OURS: fastcoerce.try_parse_json, "pflow": reference.json_utils.try_parse_json}
     return {who: contender(who, call, lambda pair: pair[1]) for who, call in pairs.items()} | {
@@ -51,52 +53,65 @@ def parsing(text, cold):
     }
 
 
-def parses():
-    for name, text in inputs.documents().items():
-        yield f"cold/{name}", parsing(text, cold=True)
-        if len(text) > 9000:
-            yield f"again/{name}", parsing(text, cold=False)
-    for name, text in inputs.other_shapes().items():
-        yield f"shapes/{name}", parsing(text, cold=True)
+def cold(name):
+    return parsers(inputs.DOCUMENTS[name](), is_new=True)
 
 
-def paths():
-    text, parser = inputs.documents()["listing_1m"], simdjson.Parser()
+def kept(name):
+    """A result that is dropped at once may never meet the collector. These all do."""
+
+    def collecting(call, text):
+        result = call(text)
+        gc.collect(0)
+        return result
+
+    return {who: replace(it, call=partial(collecting, it.call)) for who, it in cold(name).items()}
+
+
+def again(name):
+    return parsers(inputs.DOCUMENTS[name](), is_new=False)
+
+
+def shapes(name):
+    return parsers(inputs.OTHER_SHAPES[name](random.Random(3)), is_new=True)
+
+
+def path(name):
+    text, parser = inputs.DOCUMENTS[name](), simdjson.Parser()
     calls = {
         OURS: lambda s: fastcoerce.lookup("s[1].items[1250].author.login", {"s": s})[1],
         "orjson": lambda s: peers.orjson.loads(s)[1]["items"][1250]["author"]["login"],
         "pysimdjson": lambda s: parser.parse(s).at_pointer("/1/items/1250/author/login"),
     }
-    yield (
-        "path/listing_1m",
-        {who: Contender(call, lambda: inputs.unseen(text)) for who, call in calls.items()},
-    )
+    return {who: Contender(call, lambda: inputs.unseen(text)) for who, call in calls.items()}
 
 
-def templates():
-    stdout = inputs.documents()["listing_1m"]
+def item_context():
+    stdout = inputs.DOCUMENTS["listing_1m"]()
     item = json.loads(stdout)["items"][1250]
-    context = {
-        "fetch": {"stdout": stdout},
-        "config": {"region": "eu-west-1"},
-        "item": item,
-        "__index__": 1250,
-    }
+    return {"fetch": {"stdout": stdout}, "config": {"region": "eu-west-1"}, "item": item, "__index__": 1250}
+
+
+def resolve(name):
+    context, params = item_context(), inputs.PARAMS[name]
     modules = {
         OURS: fastcoerce,
         "pflow": reference.templates,
         "pflow with a cache": peers.reference_with_identity_cache(),
     }
 
-    def contender(resolve, params):
+    def contender(resolve):
         return Contender(
             lambda context: resolve(params, context, auto_parse=True), lambda: context, lambda it: it.value
         )
 
-    for name, params in {"batch": inputs.BATCH_PARAMS, "plain": inputs.PLAIN_PARAMS}.items():
-        yield f"resolve/{name}", {who: contender(module.resolve, params) for who, module in modules.items()}
-    calls = {OURS: fastcoerce.Params(inputs.PLAIN_PARAMS).resolve, "by hand": inputs.plain_params_by_hand}
-    yield "params/plain", {who: Contender(call, lambda: context) for who, call in calls.items()}
+    return {who: contender(module.resolve) for who, module in modules.items()}
+
+
+def params(name):
+    context = item_context()
+    calls = {OURS: fastcoerce.Params(inputs.PARAMS[name]).resolve, "by hand": inputs.plain_params_by_hand}
+    return {who: Contender(call, lambda: context) for who, call in calls.items()}
 
 
 class Todo(TypedDict):
@@ -105,44 +120,56 @@ class Todo(TypedDict):
     priority: NotRequired[int]
 
 
-def coercions():
-    for name, arguments, todos in [
-        ("clean", inputs.CLEAN_ARGUMENTS, list[Todo]),
-        ("stringified", inputs.STRINGIFIED_ARGUMENTS, pydantic.Json[list[Todo]]),
-    ]:
-        fields = {
-            "timeout": NotRequired[int],
-            "enabled": NotRequired[bool],
-            "note": NotRequired[str],
-            "todos": todos,
-        }
-        adapter = pydantic.TypeAdapter(TypedDict("Arguments", fields))
-        calls = {OURS: fastcoerce.Coercer(inputs.TOOL_SCHEMA).coerce, "pydantic": adapter.validate_python}
-        yield f"coerce/{name}", {who: Contender(call, lambda it=arguments: it) for who, call in calls.items()}
+def coerce(name):
+    fields = {
+        "timeout": NotRequired[int],
+        "enabled": NotRequired[bool],
+        "note": NotRequired[str],
+        "todos": pydantic.Json[list[Todo]] if name == "stringified" else list[Todo],
+    }
+    adapter, arguments = pydantic.TypeAdapter(TypedDict("Arguments", fields)), inputs.ARGUMENTS[name]
+    calls = {OURS: fastcoerce.Coercer(inputs.TOOL_SCHEMA).coerce, "pydantic": adapter.validate_python}
+    return {who: Contender(call, lambda: arguments) for who, call in calls.items()}
 
 
-def commands():
-    def contender(workflow, accelerated):
-        def run(name):
-            with tempfile.TemporaryDirectory() as folder:
-                shutil.copytree(pflow_command.WORKFLOWS, folder, dirs_exist_ok=True)
-                result = pflow_command.run_pflow(Path(folder), name, "-p", accelerated=accelerated)
-            result.check_returncode()
-            return result.stdout
+def command(name):
+    def run(workflow, accelerated):
+        with tempfile.TemporaryDirectory() as folder:
+            shutil.copytree(pflow_command.WORKFLOWS, folder, dirs_exist_ok=True)
+            result = pflow_command.run_pflow(Path(folder), workflow, "-p", accelerated=accelerated)
+        result.check_returncode()
+        return result.stdout
 
-        return Contender(run, lambda: f"{workflow}.pflow.md")
-
-    for workflow in ("shell_seq", "item_only") if pflow_command.PACKAGES.exists() else ():
-        yield f"command/{workflow}", {OURS: contender(workflow, True), "pflow": contender(workflow, False)}
-
-    def importing(module):
-        return Contender(subprocess.check_call, lambda: [sys.executable, "-c", f"import {module}"])
-
-    yield "import/process", {OURS: importing("fastcoerce"), "orjson": importing("orjson")}
+    return {
+        who: Contender(partial(run, accelerated=who == OURS), lambda: f"{name}.pflow.md")
+        for who in (OURS, "pflow")
+    }
 
 
+def process(name):
+    def contender(module):
+        return Contender(subprocess.check_call, lambda: [sys.executable, "-c", f"{name} {module}"])
+
+    return {module: contender(module) for module in (OURS, "orjson")}
+
+
+LONG_DOCUMENTS = [name for name in inputs.DOCUMENTS if name != "tool_call"]
+
+# Each makes its contenders, and their input, only when it is called.
 CONTESTS = {
-    name: contenders
-    for kind in (rejections, parses, paths, templates, coercions, commands)
-    for name, contenders in kind()
+    f"{kind.__name__}/{name}": partial(kind, name)
+    for kind, names in {
+        reject: inputs.REJECTS,
+        cold: inputs.DOCUMENTS,
+        kept: LONG_DOCUMENTS[1:],
+        again: LONG_DOCUMENTS,
+        shapes: inputs.OTHER_SHAPES,
+        path: ["listing_1m"],
+        resolve: inputs.PARAMS,
+        params: ["plain"],
+        coerce: inputs.ARGUMENTS,
+        command: ["shell_seq", "item_only"] if pflow_command.PACKAGES.exists() else [],
+        process: ["import"],
+    }.items()
+    for name in names
 }

@@ -7,8 +7,8 @@ import peers
 import reference
 from cases.json_edges import EDGES
 from corpora import DATA
-from report import table
 from support import flatten
+from tables import table
 
 
 def guarded(who, parse):
@@ -35,7 +35,7 @@ def answers(texts):
     ]
 
 
-if __name__ == "__main__":
+def print_table():
     logging.disable()
     files = sorted((DATA / "JSONTestSuite").rglob("*.json"))
     suites = {

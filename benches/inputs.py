@@ -1,5 +1,6 @@
 """What the benchmarks run on. Everything generated is seeded."""
 
+import functools
 import itertools
 import json
 import random
@@ -41,52 +42,65 @@ def stdout(value, **options):
     return json.dumps(value, **options) + "\n"
 
 
-def documents():
-    """The documents that the targets are stated on, less those of the corpus if it is absent."""
-    call = {"path": "src/app/main.py", "offset": 120, "limit": 80, "follow": True, "tags": ["read", "source"]}
-    texts = {"tool_call": stdout(call), "page_10k": stdout(listing(25)), "listing_1m": stdout(listing(2500))}
-    paths = [DATA / "bench" / f"{name}.json" for name in CORPUS_DOCUMENTS]
-    return texts | {path.stem: path.read_text("utf-8") for path in paths if path.exists()}
+def posts(rng, vocabulary):
+    return [
+        {"id": n, "text": words(rng, 20, vocabulary), "by": words(rng, 1, vocabulary)} for n in range(2000)
+    ]
 
 
-def other_shapes():
-    """Documents of other shapes, to show whether the speed is general."""
-    rng = random.Random(3)
-    han = ["".join(chr(rng.randrange(0x4E00, 0x9FA5)) for _ in range(3)) for _ in range(200)]
-    emoji = [*VOCABULARY, *map(chr, range(0x1F600, 0x1F605))]
-
-    def posts(vocabulary):
-        return [
-            {"id": n, "text": words(rng, 20, vocabulary), "by": words(rng, 1, vocabulary)}
-            for n in range(2000)
-        ]
-
-    def nest(depth):
-        return {"level": depth, "inner": [nest(depth - 1)]} if depth else None
-
-    return {
-        "cjk": stdout(posts(han), ensure_ascii=False),
-        "cjk_escaped": stdout(posts(han)),
-        "emoji": stdout(posts(emoji), ensure_ascii=False),
-        "long_strings": stdout([words(rng, 3000) for _ in range(50)]),
-        "unique_keys": stdout([{f"{rng.getrandbits(48):x}": n for n in range(10)} for _ in range(2000)]),
-        "integers": stdout([[rng.randrange(10 ** rng.randint(1, 12)) for _ in range(100)] for _ in range(300)]),
-        "vectors": stdout([[rng.gauss(0, 0.05) for _ in range(768)] for _ in range(40)]),
-        "pretty": stdout(listing(1000), indent=4),
-        "deep": stdout([nest(60) for _ in range(150)]),
-    }
+def han(rng):
+    return ["".join(chr(rng.randrange(0x4E00, 0x9FA5)) for _ in range(3)) for _ in range(200)]
 
 
-def rejects():
-    """Texts that are not JSON. The near misses start as JSON might."""
-    rng = random.Random(2)
-    return {
-        "prose": f"Here is the summary: {words(rng, 30)}",
-        "log_1m": f"INFO {words(rng, 170_000)}\n",
-        "near_miss_word": f"the {words(rng, 30)}",
-        "near_miss_date": f"2026-03-14 09:26:53 {words(rng, 10)}",
-    }
+def nest(depth):
+    return {"level": depth, "inner": [nest(depth - 1)]} if depth else None
 
+
+TOOL_CALL = {
+    "path": "src/app/main.py",
+    "offset": 120,
+    "limit": 80,
+    "follow": True,
+    "tags": ["read", "source"],
+}
+EMOJI = [*VOCABULARY, *map(chr, range(0x1F600, 0x1F605))]
+
+# How to make the documents that the targets are stated on, less those of the corpus if it is absent.
+DOCUMENTS = {
+    "tool_call": lambda: stdout(TOOL_CALL),
+    "page_10k": lambda: stdout(listing(25)),
+    "listing_1m": lambda: stdout(listing(2500)),
+} | {
+    name: functools.partial(path.read_text, "utf-8")
+    for name in CORPUS_DOCUMENTS
+    if (path := DATA / "bench" / f"{name}.json").exists()
+}
+
+# Documents of other shapes, to show whether the speed is general. Each takes a seeded generator.
+OTHER_SHAPES = {
+    "cjk": lambda rng: stdout(posts(rng, han(rng)), ensure_ascii=False),
+    "cjk_escaped": lambda rng: stdout(posts(rng, han(rng))),
+    "emoji": lambda rng: stdout(posts(rng, EMOJI), ensure_ascii=False),
+    "emoji_escaped": lambda rng: stdout(posts(rng, EMOJI)),
+    "long_strings": lambda rng: stdout([words(rng, 3000) for _ in range(50)]),
+    "unique_keys": lambda rng: stdout(
+        [{f"{rng.getrandbits(48):x}": n for n in range(10)} for _ in range(2000)]
+    ),
+    "optional_keys": lambda rng: stdout([dict.fromkeys(rng.sample(VOCABULARY, 6), n) for n in range(3000)]),
+    "integers": lambda rng: stdout([rng.randrange(10 ** rng.randint(1, 12)) for _ in range(30_000)]),
+    "vectors": lambda rng: stdout([[rng.gauss(0, 0.05) for _ in range(768)] for _ in range(40)]),
+    "pretty": lambda rng: stdout(listing(1000), indent=4),
+    "deep": lambda rng: stdout([nest(60) for _ in range(150)]),
+}
+
+
+# Texts that are not JSON. The near misses start as JSON might.
+REJECTS = {
+    "prose": lambda rng: f"Here is the summary: {words(rng, 30)}",
+    "log_1m": lambda rng: f"INFO {words(rng, 170_000)}\n",
+    "near_miss_word": lambda rng: f"the {words(rng, 30)}",
+    "near_miss_date": lambda rng: f"2026-03-14 09:26:53 {words(rng, 10)}",
+}
 
 _serials = itertools.count(1_000_000)
 
@@ -106,6 +120,7 @@ BATCH_PARAMS = PLAIN_PARAMS | {
     "url": "https://api.example.com/${fetch.stdout.meta.region}/issues/${item.id}",
     "author": "${fetch.stdout.items[${__index__}].author.login}",
 }
+PARAMS = {"batch": BATCH_PARAMS, "plain": PLAIN_PARAMS}
 
 
 def plain_params_by_hand(context):
@@ -134,5 +149,7 @@ TOOL_SCHEMA = {
     },
 }
 TODOS = [{"id": str(n), "content": f"write part {n}", "priority": n} for n in range(5)]
-CLEAN_ARGUMENTS = {"timeout": 180000, "enabled": True, "note": "42", "todos": TODOS}
-STRINGIFIED_ARGUMENTS = {"timeout": "180000", "enabled": "true", "note": "42", "todos": json.dumps(TODOS)}
+ARGUMENTS = {
+    "clean": {"timeout": 180000, "enabled": True, "note": "42", "todos": TODOS},
+    "stringified": {"timeout": "180000", "enabled": "true", "note": "42", "todos": json.dumps(TODOS)},
+}

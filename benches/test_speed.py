@@ -1,39 +1,47 @@
-"""Times every contest. The collector stays on, and freeing each result is part of the time."""
+"""Times contests. The collector stays on, and freeing each result is part of the time."""
 
+import functools
 import gc
 import random
 import time
 
-import pytest
-
 import fastcoerce
-from contests import CONTESTS, OURS
+from contests import CONTESTS
+from results import OURS
 
-PASSES = 7
-ROUNDS = 3
-ROUND_SECONDS = 0.01
+PASSES = 25
+COMMAND_PASSES = 5
+TURN_SECONDS = 0.01
 WARM_UP_CALLS = 4
 
 
-def turns():
-    """Each pass runs all of a contest's contenders in a new order, so that drift and order cancel out."""
-    rng = random.Random(0)
-    for contest, contenders in CONTESTS.items():
-        for number in range(PASSES):
-            for who in rng.sample(list(contenders), len(contenders)):
-                yield pytest.param(contest, who, id=f"{contest}-{who}-{number}")
+def pytest_generate_tests(metafunc):
+    contests = metafunc.config.getoption("contest") or list(CONTESTS)
+    if "who" in metafunc.fixturenames:
+        metafunc.parametrize(("contest", "number", "who"), [turn for it in contests for turn in turns(it)])
+    else:
+        metafunc.parametrize("contest", contests)
 
 
-@pytest.mark.parametrize("contest", CONTESTS)
+@functools.cache
+def contenders(contest):
+    return CONTESTS[contest]()
+
+
+def turns(contest):
+    """Each pass runs all the contenders in a new order, so that drift and order cancel out."""
+    rng, names = random.Random(0), list(contenders(contest))
+    passes = COMMAND_PASSES if contest.startswith("command/") else PASSES
+    return [(contest, number, who) for number in range(passes) for who in rng.sample(names, len(names))]
+
+
 def test_the_contenders_agree(contest):
-    answers = {who: repr(it.answer(it.call(it.argument()))) for who, it in CONTESTS[contest].items()}
-    if disagreeing := [who for who, answer in answers.items() if answer != answers[OURS]]:
-        pytest.exit(f"{contest}: the answer of {', '.join(disagreeing)} differs from ours", returncode=1)
+    answers = {who: repr(it.answer(it.call(it.argument()))) for who, it in contenders(contest).items()}
+    assert [who for who, answer in answers.items() if answer != answers[OURS]] == []
 
 
-@pytest.mark.parametrize(("contest", "who"), list(turns()))
-def test_time(benchmark, contest, who):
-    call, argument = CONTESTS[contest][who].call, CONTESTS[contest][who].argument
+def test_time(benchmark, contest, number, who):
+    call, argument = contenders(contest)[who].call, contenders(contest)[who].argument
 
     def run(arguments):
         for one in arguments:
@@ -48,10 +56,10 @@ def test_time(benchmark, contest, who):
     # Otherwise each full collection would also walk pytest's own large heap, at the contender's cost.
     gc.collect()
     gc.freeze()
-    calls, rounds = 1, 1
+    calls = 1
     if not contest.startswith("command/"):
         quickest = min(duration([argument()]) for _ in range(WARM_UP_CALLS))
-        calls, rounds = max(2, min(5000, int(ROUND_SECONDS / quickest))), ROUNDS
+        calls = max(2, min(5000, int(TURN_SECONDS / quickest)))
     benchmark.group = contest
-    benchmark.extra_info.update(contender=who, calls=calls)
-    benchmark.pedantic(run, setup=lambda: (([argument() for _ in range(calls)],), {}), rounds=rounds)
+    benchmark.extra_info.update(contender=who, calls=calls, number=number)
+    benchmark.pedantic(run, setup=lambda: (([argument() for _ in range(calls)],), {}))

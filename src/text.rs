@@ -189,7 +189,8 @@ impl std::hash::Hash for Text<'_> {
 pub fn short_words(bytes: &[u8]) -> Option<[u64; 2]> {
     let len = bytes.len();
     let word = |at: usize| bytes[at..].first_chunk().copied().map_or(0, u64::from_le_bytes);
-    let half = |at: usize| u64::from(bytes[at..].first_chunk().copied().map_or(0, u32::from_le_bytes)) << (8 * at);
+    let half =
+        |at: usize| u64::from(bytes[at..].first_chunk().copied().map_or(0, u32::from_le_bytes)) << (8 * at);
     let byte = |at: usize| u64::from(bytes[at]) << (8 * at);
     match len {
         0 => Some([0, 0]),
@@ -203,7 +204,8 @@ pub fn short_words(bytes: &[u8]) -> Option<[u64; 2]> {
 /// `bytes.is_ascii()`, which is slow on few bytes.
 #[inline(always)]
 pub fn is_ascii(bytes: &[u8]) -> bool {
-    short_words(bytes).map_or_else(|| bytes.is_ascii(), |[low, high]| (low | high) & 0x8080_8080_8080_8080 == 0)
+    short_words(bytes)
+        .map_or_else(|| bytes.is_ascii(), |[low, high]| (low | high) & 0x8080_8080_8080_8080 == 0)
 }
 
 /// The [`Unit::byte`] at `at`, or 0 past the end.

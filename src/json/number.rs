@@ -141,12 +141,19 @@ fn value_of<U: Unit>(text: &[U], at: usize, end: usize) -> Option<u64> {
         return Some(digit_by_digit(&before[at..]));
     }
     // Floats in full have about sixteen places, so the two ways part below that.
-    if count < 14 && let Some(last) = before.last_chunk() {
+    if count < 14
+        && let Some(last) = before.last_chunk()
+    {
         return Some(Block::load(last).last_digits(count));
     }
-    if count <= 2 * LANES && let Some((rest, low)) = before.split_last_chunk() && let Some(high) = rest.last_chunk() {
+    if count <= 2 * LANES
+        && let Some((rest, low)) = before.split_last_chunk()
+        && let Some(high) = rest.last_chunk()
+    {
         let high = Block::load(high).last_digits(count.saturating_sub(LANES));
-        return high.checked_mul(POWERS_OF_TEN[LANES])?.checked_add(Block::load(low).last_digits(count.min(LANES)));
+        return high
+            .checked_mul(POWERS_OF_TEN[LANES])?
+            .checked_add(Block::load(low).last_digits(count.min(LANES)));
     }
     (count <= MOST_DIGITS).then(|| digit_by_digit(&before[at..]))
 }
@@ -160,7 +167,8 @@ fn digit_by_digit<U: Unit>(digits: &[U]) -> u64 {
 #[inline(always)]
 pub fn scan<U: Unit>(text: &[U], start: usize) -> Result<RawNumber, Error> {
     let first_digit = start + usize::from(byte_at(text, start) == b'-');
-    let whole_end = if byte_at(text, first_digit) == b'0' { first_digit + 1 } else { whole_digits(text, first_digit)? };
+    let whole_end =
+        if byte_at(text, first_digit) == b'0' { first_digit + 1 } else { whole_digits(text, first_digit)? };
     let fraction_end =
         if byte_at(text, whole_end) == b'.' { digits(text, whole_end + 1)? } else { whole_end };
     let mut end = fraction_end;

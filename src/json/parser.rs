@@ -63,7 +63,11 @@ pub fn validate<U: Unit>(text: &[U], limit: DigitLimit<'_>) -> Result<(), Error>
 #[inline]
 pub fn is_bare_scalar<U: Unit>(text: &[U]) -> bool {
     let is = |word: &[u8]| text.len() == word.len() && has_word_at(text, 0, word);
-    is(b"true") || is(b"false") || is(b"null") || is(b"-Infinity") || number::scan(text, 0).is_ok_and(|number| number.end == text.len())
+    is(b"true")
+        || is(b"false")
+        || is(b"null")
+        || is(b"-Infinity")
+        || number::scan(text, 0).is_ok_and(|number| number.end == text.len())
 }
 
 /// An open container, or the top level.

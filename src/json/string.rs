@@ -65,7 +65,8 @@ pub fn scan_on<U: Unit>(
                 string.bits |= code;
                 string.shrinkage += next - string.end - 1;
                 while let Some(code) = basic_escape_at(text, next) {
-                    (string.bits, string.shrinkage, next) = (string.bits | code, string.shrinkage + 5, next + 6);
+                    (string.bits, string.shrinkage, next) =
+                        (string.bits | code, string.shrinkage + 5, next + 6);
                 }
                 next
             }

@@ -108,7 +108,9 @@ pub fn any_value<'py>(
     let text = ffi::text(string)?;
     match screen(value.py(), text, max_size, voice)? {
         Some((span, Outline::Container)) => whole_container(string, span, voice),
-        Some((span, _)) if !is_near_miss(text.slice(span.clone())) => Ok(build::whole_value(value.py(), text.slice(span))?),
+        Some((span, _)) if !is_near_miss(text.slice(span.clone())) => {
+            Ok(build::whole_value(value.py(), text.slice(span))?)
+        }
         _ => Ok(None),
     }
 }
@@ -124,7 +126,11 @@ pub fn container<'py>(string: &Bound<'py, PyString>, voice: Voice) -> Made<Optio
         }
     }
     let text = ffi::text(string)?;
-    if text.byte_at(0).is_ascii_alphanumeric() && text.len() <= DEFAULT_MAX_SIZE { Ok(None) } else { guarded(string, voice) }
+    if text.byte_at(0).is_ascii_alphanumeric() && text.len() <= DEFAULT_MAX_SIZE {
+        Ok(None)
+    } else {
+        guarded(string, voice)
+    }
 }
 
 /// Opens `string` for path reads, if it holds an object or an array.

@@ -48,6 +48,10 @@ impl<const WITH_VERDICT: bool> Shortcut for Parse<WITH_VERDICT> {
                 Outline::Scalar | Outline::Container => build::whole_value(value.py(), stripped)?,
             }
         });
-        Ok(Some(if WITH_VERDICT { parse::verdict(parsed, value)?.into_any() } else { parsed.unwrap_or_else(|| value.clone()) }))
+        Ok(Some(if WITH_VERDICT {
+            parse::verdict(parsed, value)?.into_any()
+        } else {
+            parsed.unwrap_or_else(|| value.clone())
+        }))
     }
 }

@@ -150,8 +150,11 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..20_000 {
             let count = random.usize(..=LANES);
-            let bytes = std::array::from_fn(|lane| if lane + count < LANES { random.u8(..) } else { random.u8(b'0'..=b'9') });
-            let expected: u64 = format!("0{}", str::from_utf8(&bytes[LANES - count..]).unwrap()).parse().unwrap();
+            let bytes = std::array::from_fn(|lane| {
+                if lane + count < LANES { random.u8(..) } else { random.u8(b'0'..=b'9') }
+            });
+            let expected: u64 =
+                format!("0{}", str::from_utf8(&bytes[LANES - count..]).unwrap()).parse().unwrap();
             assert_eq!(Block::load(&bytes).last_digits(count), expected);
             assert_eq!(words::last_digits(bytes, count), expected);
         }

@@ -71,8 +71,12 @@ impl Block {
             let digits = _mm_and_si128(self.0, mask.0);
             let pairs = _mm_srli_epi16::<8>(_mm_mullo_epi16(digits, _mm_set1_epi16((10 << 8) + 1)));
             let fours = _mm_madd_epi16(pairs, _mm_set1_epi32((1 << 16) + 100));
-            _mm_cvtsi128_si64(_mm_madd_epi16(_mm_packs_epi32(fours, fours), _mm_set1_epi32((1 << 16) + 10_000)))
-        }.cast_unsigned();
+            _mm_cvtsi128_si64(_mm_madd_epi16(
+                _mm_packs_epi32(fours, fours),
+                _mm_set1_epi32((1 << 16) + 10_000),
+            ))
+        }
+        .cast_unsigned();
         (eights & 0xFFFF_FFFF) * 100_000_000 + (eights >> 32)
     }
 

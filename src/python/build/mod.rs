@@ -52,14 +52,18 @@ pub struct Built<'py> {
 #[inline(always)]
 pub fn value_at<'py>(py: Python<'py>, text: Text<'_>, start: usize) -> Made<Result<Built<'py>, Error>> {
     let _pause = (text.len() - start > SHORTEST_PAUSED).then(|| CollectorPause::new(py));
-    let built = with_builder(py, #[inline(always)] |builder| {
-        builder.unchecked = Some((text, start));
-        builder.parents = Parents::for_text_of(text.len() - start);
-        let end = with_units!(text, |units| json::parse_value(units, start, builder));
-        let end = end.map_err(|error| builder.late_fault.unwrap_or(error))?;
-        let value = builder.take().ok_or_else(|| ErrorKind::ExpectedValue.at(start))?;
-        Ok(Built { value, end, longest_integer: builder.longest_integer })
-    });
+    let built = with_builder(
+        py,
+        #[inline(always)]
+        |builder| {
+            builder.unchecked = Some((text, start));
+            builder.parents = Parents::for_text_of(text.len() - start);
+            let end = with_units!(text, |units| json::parse_value(units, start, builder));
+            let end = end.map_err(|error| builder.late_fault.unwrap_or(error))?;
+            let value = builder.take().ok_or_else(|| ErrorKind::ExpectedValue.at(start))?;
+            Ok(Built { value, end, longest_integer: builder.longest_integer })
+        },
+    );
     match built {
         Err(Error { kind: ErrorKind::OutOfMemory, .. }) => Err(Raised),
         built => Ok(built),
@@ -84,22 +88,26 @@ pub fn checked_value_at<'py>(py: Python<'py>, text: Text<'_>, start: usize) -> P
 /// Lends `work` a builder with an empty stack.
 #[inline(always)]
 pub fn with_builder<'py, 't, T>(py: Python<'py>, work: impl FnOnce(&mut Builder<'py, 't, '_>) -> T) -> T {
-    WORKSPACES.lend(py, #[inline(always)] |workspace| {
-        workspace.keys.misses = 0;
-        let result = work(&mut Builder {
-            py,
-            workspace,
-            parents: None,
-            containers: 0,
-            longest_integer: 0,
-            unchecked: None,
-            late_fault: None,
-        });
-        if !workspace.stack.is_empty() || workspace.stack.capacity() > KEPT_STACK {
-            ffi::release(std::mem::take(&mut workspace.stack));
-        }
-        result
-    })
+    WORKSPACES.lend(
+        py,
+        #[inline(always)]
+        |workspace| {
+            workspace.keys.misses = 0;
+            let result = work(&mut Builder {
+                py,
+                workspace,
+                parents: None,
+                containers: 0,
+                longest_integer: 0,
+                unchecked: None,
+                late_fault: None,
+            });
+            if !workspace.stack.is_empty() || workspace.stack.capacity() > KEPT_STACK {
+                ffi::release(std::mem::take(&mut workspace.stack));
+            }
+            result
+        },
+    )
 }
 
 /// A stack machine that makes Python values.
@@ -203,7 +211,8 @@ impl Sink for Builder<'_, '_, '_> {
     #[inline(always)]
     fn close_object(&mut self, mark: usize) -> Flow {
         let Workspace { shapes, stack, .. } = self.workspace;
-        let dict = shapes.dict(self.py, stack, mark, self.parents.as_mut().and_then(Parents::close_object))?;
+        let dict =
+            shapes.dict(self.py, stack, mark, self.parents.as_mut().and_then(Parents::close_object))?;
         self.push(dict.into_any())
     }
 }

@@ -73,11 +73,22 @@ pub fn string<'py, U: Unit>(py: Python<'py>, text: &[U], string: RawString) -> M
 }
 
 #[inline(always)]
-fn decoded<'py, U: Unit, Out: Unit>(py: Python<'py>, text: &[U], string: RawString, ceiling: u32) -> Made<Bound<'py, PyString>> {
-    ffi::filled_string(py, string.decoded_len(), ceiling, #[inline(always)] |out| match Out::units(U::text(string.body(text))) {
-        Some(verbatim) if string.shrinkage == 0 => out.copy_from_slice(verbatim),
-        _ => decode_into(text, string, out),
-    })
+fn decoded<'py, U: Unit, Out: Unit>(
+    py: Python<'py>,
+    text: &[U],
+    string: RawString,
+    ceiling: u32,
+) -> Made<Bound<'py, PyString>> {
+    ffi::filled_string(
+        py,
+        string.decoded_len(),
+        ceiling,
+        #[inline(always)]
+        |out| match Out::units(U::text(string.body(text))) {
+            Some(verbatim) if string.shrinkage == 0 => out.copy_from_slice(verbatim),
+            _ => decode_into(text, string, out),
+        },
+    )
 }
 
 /// The value of a string without escapes, which is all ASCII or one character long.

@@ -72,7 +72,9 @@ impl Shapes {
         };
         let shape = &mut set[way];
         // A shape holds its keys, so equal addresses mean equal keys.
-        if shape.keys.len() != members.len() || !shape.keys.iter().zip(members).all(|(own, [key, _])| own.is(key)) {
+        if shape.keys.len() != members.len()
+            || !shape.keys.iter().zip(members).all(|(own, [key, _])| own.is(key))
+        {
             shape.learn(py, members)?;
         }
         Ok(Some(shape))

@@ -47,8 +47,9 @@ impl Compiled {
     }
 
     fn cached_json<'py>(snapshot: Snapshot<'_, 'py>, schema: &Bound<'py, PyAny>) -> PyResult<Arc<Self>> {
-        let refuse =
-            |why: String| host::error(schema.py(), "_errors", "SchemaError", (format!("invalid schema: {why}"),));
+        let refuse = |why: String| {
+            host::error(schema.py(), "_errors", "SchemaError", (format!("invalid schema: {why}"),))
+        };
         // Generated schemas may have an infinite bound or default.
         let source = snapshot.take(schema, false)?;
         let source =

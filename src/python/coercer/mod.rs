@@ -52,7 +52,8 @@ impl Coercer {
             Ok((_, after)) => snapshot.restore(after).map(Ok),
             Err(refused) => Ok(Err(refused)),
         })?;
-        outcome.map_err(|Refused(original, remaining)| host::error(py, WORDING, "error", (original, remaining)))
+        outcome
+            .map_err(|Refused(original, remaining)| host::error(py, WORDING, "error", (original, remaining)))
     }
 
     /// Return a `Report` of what `coerce` changes, or of why it refuses.

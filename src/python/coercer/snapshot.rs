@@ -60,7 +60,11 @@ enum Stop {
 pub fn with_snapshot<'py, T>(py: Python<'py>, work: impl FnOnce(Snapshot<'_, 'py>) -> T) -> T {
     STORES.lend(py, |(arena, held)| {
         let result = work(Snapshot { py, arena, held });
-        if arena.allocated_bytes() > KEPT_BYTES { *arena = Bump::new() } else { arena.reset() }
+        if arena.allocated_bytes() > KEPT_BYTES {
+            *arena = Bump::new()
+        } else {
+            arena.reset()
+        }
         held.clear(py, KEPT_REFERENCES);
         result
     })
@@ -122,9 +126,15 @@ impl<'a, 'py> Snapshot<'a, 'py> {
     fn open(self, handle: Handle, container: &Container<'py>, pending: &'a Node<'a>) -> Made<Open<'a>> {
         let (mut position, mut indexes) = (0, 0..);
         let held = match container {
-            Container::Dict(dict) => self.held.keep(dict.len(), || ffi::dict_next(dict, &mut position).map(Into::into)),
-            Container::List(list) => self.held.keep::<1>(list.len(), || Some([ffi::list_item(list, indexes.next()?)?])),
-            Container::Tuple(tuple) => self.held.keep(tuple.len(), || Some([tuple.get_item(indexes.next()?).ok()?])),
+            Container::Dict(dict) => {
+                self.held.keep(dict.len(), || ffi::dict_next(dict, &mut position).map(Into::into))
+            }
+            Container::List(list) => {
+                self.held.keep::<1>(list.len(), || Some([ffi::list_item(list, indexes.next()?)?]))
+            }
+            Container::Tuple(tuple) => {
+                self.held.keep(tuple.len(), || Some([tuple.get_item(indexes.next()?).ok()?]))
+            }
         }?;
         let children = if matches!(container, Container::Dict(_)) {
             let member = Member { key: Text::Latin1(&[]), key_handle: None, value: pending };
@@ -176,7 +186,12 @@ impl<'a, 'py> Snapshot<'a, 'py> {
     }
 
     #[inline(never)]
-    fn other_scalar(self, value: &Bound<'py, PyAny>, handle: Handle, finite: bool) -> Made<Option<&'a Node<'a>>> {
+    fn other_scalar(
+        self,
+        value: &Bound<'py, PyAny>,
+        handle: Handle,
+        finite: bool,
+    ) -> Made<Option<&'a Node<'a>>> {
         let kind = if value.is_none() {
             Some(Kind::Null)
         } else if let Some(flag) = value.as_a::<PyBool>() {
@@ -228,4 +243,3 @@ fn unfit(value: &Bound<'_, PyAny>) -> PyResult<String> {
         format!("expected a JSON value, got an object of type {}", value.get_type().name()?)
     })
 }
-

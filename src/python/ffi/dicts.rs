@@ -76,7 +76,12 @@ pub fn replace_from_stack(dict: &Bound<'_, PyDict>, stack: &mut Vec<Py<PyAny>>, 
 /// `copy[key] = value`, for a dict that was just made and only the caller has. If `key` is at
 /// `place` in its table, there is no look-up.
 #[inline(always)]
-pub fn dict_replace<'py>(copy: &Bound<'py, PyDict>, place: usize, key: &Py<PyAny>, value: Bound<'py, PyAny>) -> Made<()> {
+pub fn dict_replace<'py>(
+    copy: &Bound<'py, PyDict>,
+    place: usize,
+    key: &Py<PyAny>,
+    value: Bound<'py, PyAny>,
+) -> Made<()> {
     if needs_tracking(&value) {
         track(copy);
     }
@@ -130,4 +135,3 @@ pub fn dict_next<'py>(
         }
     })
 }
-

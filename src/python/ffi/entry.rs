@@ -42,7 +42,10 @@ pub fn add_shortcut<S: Shortcut>(module: &Bound<'_, PyModule>, name: &str) -> Py
             ml_flags: ffi::METH_FASTCALL | ffi::METH_KEYWORDS,
             ..*(*general.as_ptr().cast::<ffi::PyCFunctionObject>()).m_ml
         }));
-        owned::<PyAny>(module.py(), ffi::PyCFunction_NewEx(definition, module.as_ptr(), module_name.as_ptr()))?
+        owned::<PyAny>(
+            module.py(),
+            ffi::PyCFunction_NewEx(definition, module.as_ptr(), module_name.as_ptr()),
+        )?
     };
     module.setattr(name, function)
 }
@@ -59,7 +62,8 @@ unsafe extern "C" fn enter<S: Shortcut>(
     // The general function was stored before this one was made.
     unsafe {
         if positional == 1 && keywords.is_null() {
-            let argument = Borrowed::from_ptr_or_opt(Python::assume_attached(), *arguments).unwrap_unchecked();
+            let argument =
+                Borrowed::from_ptr_or_opt(Python::assume_attached(), *arguments).unwrap_unchecked();
             match catch_unwind(AssertUnwindSafe(|| S::call(&argument))) {
                 Ok(Ok(Some(answer))) => return answer.into_ptr(),
                 Ok(Err(_)) if ffi::PyErr_Occurred().is_null() => return ffi::PyErr_NoMemory(),

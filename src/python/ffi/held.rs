@@ -2,9 +2,9 @@
 
 use std::cell::RefCell;
 
+use pyo3::Borrowed;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
-use pyo3::Borrowed;
 
 use super::{Made, Raised, text};
 use crate::text::Text;

@@ -107,4 +107,3 @@ pub fn is_last_reference(object: &Py<PyString>) -> bool {
     // SAFETY: the object is alive. Without the GIL the count may be stale, which callers allow for.
     unsafe { ffi::Py_REFCNT(object.as_ptr()) == 1 }
 }
-

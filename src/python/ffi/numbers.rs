@@ -57,4 +57,3 @@ pub fn long_float<'py>(py: Python<'py>, literal: Text<'_>) -> Made<Bound<'py, Py
     // SAFETY: the argument is a live object, and the call returns a new reference or null.
     unsafe { owned(py, ffi::PyFloat_FromString(literal.as_ptr())) }
 }
-

@@ -84,4 +84,3 @@ pub fn list_copy<'py>(list: &Bound<'py, PyList>) -> Made<Bound<'py, PyList>> {
 pub fn list_item<'py>(list: &Bound<'py, PyList>, index: usize) -> Option<Bound<'py, PyAny>> {
     if index < list.len() { list.get_item(index).ok() } else { None }
 }
-

@@ -92,4 +92,3 @@ pub fn interned(name: Bound<'_, PyString>) -> Bound<'_, PyString> {
         Bound::from_owned_ptr(py, name).cast_into_unchecked()
     }
 }
-

@@ -51,7 +51,11 @@ pub fn forget_all(py: Python<'_>) {
 impl Recent {
     /// Lends `work` the template for `source`.
     #[inline(always)]
-    pub fn with<T>(&mut self, source: &Bound<'_, PyString>, work: impl FnOnce(&Template) -> Made<T>) -> Made<T> {
+    pub fn with<T>(
+        &mut self,
+        source: &Bound<'_, PyString>,
+        work: impl FnOnce(&Template) -> Made<T>,
+    ) -> Made<T> {
         // Objects are at least sixteen bytes apart.
         let address = source.as_ptr().addr() / 16;
         let slot = &mut self.0[(address ^ (address / SLOTS)) % SLOTS];

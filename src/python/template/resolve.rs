@@ -10,8 +10,8 @@ use super::render::{Gap, Mode};
 use super::resolution::Resolution;
 use super::tree_of;
 use super::walk::Scope;
-use crate::python::{ffi, parse};
 use crate::python::host::ThisPython;
+use crate::python::{ffi, parse};
 use crate::template::split_raw_path;
 
 /// A copy of `value` with every template in it rendered.
@@ -25,7 +25,9 @@ pub fn render_all<'py>(
     with_recent(value.py(), |templates| {
         while let Some(leaf) = tree.next_leaf()? {
             if let Some(source) = template_source(&leaf)? {
-                tree.put(templates.with(source, |template| template.render(scope, mode, &mut |gap| on_gap(template, gap)))?)?;
+                tree.put(templates.with(source, |template| {
+                    template.render(scope, mode, &mut |gap| on_gap(template, gap))
+                })?)?;
             }
         }
         ffi::Made::Ok(())

@@ -80,7 +80,9 @@ impl<'py> TreeCopy<'py> {
     #[inline(always)]
     pub fn put(&mut self, value: Bound<'py, PyAny>) -> Made<()> {
         match self.trail.innermost().map(|level| (level.container(), level.key(), level.place())) {
-            Some((Container::Dict(dict), Some(key), place)) => ffi::dict_replace(dict, place, key.as_unbound(), value)?,
+            Some((Container::Dict(dict), Some(key), place)) => {
+                ffi::dict_replace(dict, place, key.as_unbound(), value)?
+            }
             Some((Container::List(list), _, index)) => list.set_item(index, value)?,
             _ => self.root = value,
         }

@@ -139,4 +139,3 @@ impl<'py> Children<'py> {
         matches!(self.container, Container::Dict(_))
     }
 }
-

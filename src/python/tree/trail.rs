@@ -69,4 +69,3 @@ impl<'py> Trail<'py> {
         self.levels.iter().map(|(_, children)| children)
     }
 }
-

@@ -1,0 +1,156 @@
+"""The worst shapes of input for each public function."""
+
+import json
+
+import fastcoerce as fc
+import inputs
+from fastcoerce import pipelines
+
+INTEGERS = {"type": "array", "items": {"type": "integer"}}
+TREE = {"anyOf": [{"type": "integer"}, {"type": "array", "items": {"$ref": "#"}}]}
+REGISTRY = pipelines.Registry.standard()
+
+
+def repeat(unit, size, start="", end=""):
+    return start + unit * (size // len(unit)) + end
+
+
+def array(item, size):
+    return repeat(f"{item},", size, "[", f"{item}]")
+
+
+def wide_object(size):
+    return json.dumps({f"k{n:08}": 0 for n in range(size // 16)})
+
+
+def deep(size):
+    return array("[" * 1000 + "1" + "]" * 1000, size)
+
+
+def each(call, arguments):
+    for argument in arguments:
+        call(argument)
+
+
+def beyond_the_cache(size):
+    fc.cache_configure(max_bytes=size // 4)
+    return [array(n, 10_000) for n in range(size // 10_000)] * 4
+
+
+def doubling(size):
+    return "a0: &a0 [x]\n" + "".join(
+        f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(size // 200_000 + 12)
+    )
+
+
+# How to make an input of about so many characters, and what to do with it.
+CASES = {
+    "try_parse_json: a listing": (lambda n: inputs.stdout(inputs.listing(n // 375)), fc.try_parse_json),
+    "json.loads: the same listing": (lambda n: inputs.stdout(inputs.listing(n // 375)), json.loads),
+    "try_parse_json: deep": (deep, fc.try_parse_json),
+    "try_parse_json: wide": (wide_object, fc.try_parse_json),
+    "try_parse_json: all escapes": (lambda n: repeat("\\ud83d\\n", n, '"', '"'), fc.try_parse_json),
+    "try_parse_json: all duplicate keys": (
+        lambda n: repeat('"key":"value",', n, "{", '"a":1}'),
+        fc.try_parse_json,
+    ),
+    "try_parse_json: longest integers": (lambda n: array("9" * 4300, n), fc.try_parse_json),
+    "try_parse_json: cut off": (lambda n: array("{}", n)[:-1], fc.try_parse_json),
+    "try_parse_json: cut off at a bracket": (lambda n: array("[]", n)[:-1], fc.try_parse_json),
+    "try_parse_json: past the depth limit": (lambda n: "[" * n, fc.try_parse_json),
+    "try_parse_json: past the size limit": (lambda n: array("1", 11 * n), fc.try_parse_json),
+    "diagnose_json: many lines": (lambda n: array("1\n", n)[:-1], fc.diagnose_json),
+    "lookup: each element in turn": (
+        lambda n: array('"0123456789012"', n),
+        lambda s: each(lambda i: fc.lookup(f"s[{i}]", {"s": s}), range(len(s) // 16)),
+    ),
+    "lookup: each key in turn": (
+        wide_object,
+        lambda s: each(lambda i: fc.lookup(f"s.k{i:08}", {"s": s}), range(len(s) // 16)),
+    ),
+    "lookup: all duplicate keys, read often": (
+        lambda n: repeat('"key":"value",', n, "{", '"a":1}'),
+        lambda s: each(lambda _: fc.lookup("s.key", {"s": s}), range(len(s) // 16)),
+    ),
+    "lookup: more strings than the cache holds": (
+        beyond_the_cache,
+        lambda all: each(lambda s: fc.lookup("s[99]", {"s": s}), all),
+    ),
+    "lookup: a path of dots": (lambda n: "." * (n // 10), lambda path: fc.lookup(path, {})),
+    "resolve: unclosed ${": (lambda n: repeat("${", n), lambda text: fc.resolve(text, {})),
+    "resolve: unclosed $${": (lambda n: repeat("$${{}", n), lambda text: fc.resolve(text, {})),
+    "resolve: a ?? chain that fails": (
+        lambda n: repeat("null ?? ", n, "${", " }"),
+        lambda text: fc.resolve(text, {}),
+    ),
+    "resolve: many expressions": (
+        lambda n: repeat("${a.b} and ", n),
+        lambda text: fc.resolve(text, {"a": {"b": 1}}),
+    ),
+    "resolve: deep parameters": (
+        lambda n: fc.parse_json_or_original(deep(n // 10)),
+        lambda value: fc.resolve(value, {}),
+    ),
+    "scan: many issues": (lambda n: repeat("${ } text ", n // 10), fc.scan),
+    "has_templates: unclosed strings": (lambda n: repeat('${"}', n), fc.has_templates),
+    "extract_variables: many expressions": (lambda n: repeat("${a.b} and ", n), fc.extract_variables),
+    "is_simple_template: spaces": (lambda n: repeat(" ", n, "${a", "}"), fc.is_simple_template),
+    "Params.resolve_batch: a long batch": (
+        lambda n: {"s": array('{"id":123456789}', n)},
+        lambda context: fc.Params({"id": "${s[${__index__}].id}"}).resolve_batch("${s}", context),
+    ),
+    "coerce_declared: to text, deep": (
+        lambda n: fc.parse_json_or_original(deep(n // 10)),
+        lambda it: fc.coerce_declared(it, "str"),
+    ),
+    "for_display: text in text": (lambda n: array(json.dumps(json.dumps(["[1, 2]"])), n), fc.for_display),
+    "merge_script_output: blank lines of escapes": (
+        lambda n: repeat("\x1b[0m\r\n", n),
+        lambda text: fc.merge_script_output(text, last_line=True),
+    ),
+    "merge_script_output: unclosed escapes": (
+        lambda n: repeat("\x1b]0;", n),
+        lambda text: fc.merge_script_output(text, last_line=True),
+    ),
+    "extract_json: unclosed {": (lambda n: "{" * n, fc.extract_json),
+    "extract_json: unclosed [1,": (lambda n: repeat("[1, x ", n), fc.extract_json),
+    "extract_json: fences and tags": (lambda n: repeat("```a ``` <think></think>", n), fc.extract_json),
+    "Coercer: every item converted": (lambda n: array('"123456789"', n), fc.Coercer(INTEGERS).explain),
+    "Coercer: every item wrong": (lambda n: array('"not a number"', n // 10), fc.Coercer(INTEGERS).explain),
+    "Coercer: wide": (
+        wide_object,
+        fc.Coercer({"type": "object", "additionalProperties": {"type": "integer"}}).coerce,
+    ),
+    "Coercer: unions 1,000 deep": (lambda n: deep(n // 100).replace("1", '"1"'), fc.Coercer(TREE).coerce),
+    "Coercer: a wide schema": (
+        lambda n: {"properties": {f"p{i}": {"type": "integer"} for i in range(n // 250)}},
+        fc.Coercer,
+    ),
+    "Registry.coerce: Html, wide": (
+        lambda n: repeat("<p>some <b>text</b></p>", n // 10),
+        lambda it: REGISTRY.coerce(it, "Html", "Text"),
+    ),
+    "Registry.coerce: Html, deep": (
+        lambda n: repeat("<div>" * 4000 + "</div>" * 4000, n // 10),
+        lambda it: REGISTRY.coerce(it, "Html", "Text"),
+    ),
+    "Registry.coerce: Markdown, unclosed": (
+        lambda n: repeat("*a [b ", n // 100),
+        lambda it: REGISTRY.coerce(it, "Markdown", "Text"),
+    ),
+    "Condition.filter: many items": (
+        lambda n: [{"n": 1}] * (n // 100),
+        pipelines.Condition("n > 0 and n < 2").filter,
+    ),
+    "load_pipeline: many steps": (
+        lambda n: "".join(
+            f"- {{op: search, params: {{query: a}}, output: o{i}}}\n" for i in range(n // 5000)
+        ),
+        pipelines.load_pipeline,
+    ),
+    "load_pipeline: many unknown names": (
+        lambda n: "".join(f"- {{op: fetch, input: x{i}, output: o{i}}}\n" for i in range(n // 5000)),
+        pipelines.load_pipeline,
+    ),
+    "load_pipeline: an alias bomb": (doubling, pipelines.load_pipeline),
+}
