@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from corpora import DATA, absent
 from fastcoerce import Coercer, SchemaError
+from fastcoerce._core import LENIENT_NAMES
 from support import assert_same, flatten, nested
 
-OPTIONS = ["wrap_scalars", "drop_empty", "stringify", "yes_no", "enum_case", "python_literals"]
 DRAFTS = {
     "draft7": "http://json-schema.org/draft-07/schema#",
     "draft2020-12": "https://json-schema.org/draft/2020-12/schema",
@@ -99,7 +99,7 @@ SCHEMAS = st.recursive(
 )
 
 
-@given(SCHEMAS, st.lists(VALUES, min_size=5, max_size=10), st.sets(st.sampled_from(OPTIONS)))
+@given(SCHEMAS, st.lists(VALUES, min_size=5, max_size=10), st.sets(st.sampled_from(LENIENT_NAMES)))
 def test_results_validate_and_are_stable_and_inputs_are_untouched(schema, values, lenient):
     coercer, validator = Coercer(schema, lenient=lenient), jsonschema.Draft202012Validator(schema)
     for value in values:

@@ -350,10 +350,13 @@ def test_a_failed_python_allocation_is_a_memory_error():
         import _testcapi, json, sys, fastcoerce as fc
         value = {"rows": [{"id": 10**6 + n, "name": f"n{n}\\n", "tags": [1.5, "\\u4e2d", 10**30]} for n in range(6)]}
         text = json.dumps(value)
+        spaced = text[:-1] + " " * 40_000 + "}"
         params = fc.Params({"a": ["${s.rows}", "<${s.rows[1]}>"], "b": "${s}"}, {"a": "str", "b": "dict"})
         coercer = fc.Coercer({"type": "object"})
         calls = [
             lambda: fc.try_parse_json(text),
+            lambda: fc.try_parse_json('[{"a": [1.5, "text"]}, {"a": {"b": 1000}}]'),
+            lambda: fc.try_parse_json(spaced),
             lambda: fc.lookup("s.rows[2].tags", {"s": text}),
             lambda: fc.resolve({"a": ["${s}", "<${s.rows[1]}> ${gone}"]}, {"s": text}, auto_parse=True).value,
             lambda: params.resolve_batch([1, 2], {"s": text}),
@@ -383,7 +386,7 @@ def test_a_failed_python_allocation_is_a_memory_error():
                     assert result == expected == call()
             print(failures > 0)
     """)
-    assert output.split() == ["True"] * 10
+    assert output.split() == ["True"] * 12
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

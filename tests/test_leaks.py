@@ -64,3 +64,21 @@ def test_a_million_mixed_calls():
     # One leak in any of the twenty calls would be 50,000 blocks, and 800 kB or more.
     assert int(blocks) < 1000
     assert int(resident) < 700_000
+
+
+def test_short_parses_alone_let_go_of_old_keys_and_shapes():
+    """They skip PyO3's entry, where it would drop the references that it had put off."""
+    output = run_script("""
+        import sys, fastcoerce as fc
+
+        def blocks_after(steps):
+            for step in steps:
+                record = f'{{"k{step}": 1, "\\u4e2d{step}": [1.5]}}'
+                fc.try_parse_json(f"[{record}, {record}, {record}]")
+                fc.parse_json_or_original(f"[{record}, 1.5, oops]")
+            return sys.getallocatedblocks()
+
+        before = blocks_after(range(20_000))
+        print(blocks_after(range(20_000, 60_000)) - before)
+    """)
+    assert int(output) < 1000

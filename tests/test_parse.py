@@ -3,8 +3,10 @@
 import collections
 import decimal
 import gc
+import inspect
 import json
 import math
+import pickle
 import random
 import struct
 import sys
@@ -97,6 +99,32 @@ def test_floats_round_as_python_rounds():
     literals.append("0." + "0" * 700_000 + "1e700001")
     text = f"[{','.join(literals)}]"
     assert_same(parse_json_or_original(text), json.loads(text))
+
+
+@pytest.mark.parametrize("widener", ["a", "\u4e2d", "\U0001f600"])
+def test_decimals_beside_a_float_or_a_halfway_point(widener):
+    rng, literals = random.Random(7), []
+    with decimal.localcontext(decimal.Context(prec=200)):
+        for _ in range(4000):
+            low = rng.random() * 10 ** rng.randint(-12, 18)
+            halfway = (decimal.Decimal(low) + decimal.Decimal(math.nextafter(low, math.inf))) / 2
+            for point in (decimal.Decimal(low), halfway):
+                places = max(1, rng.randint(13, 21) - point.adjusted())
+                last_place = decimal.Decimal(10) ** -places
+                literals += [f"{point + step * last_place:.{places}f}" for step in (-1, 0, 1)]
+    text = f'["{widener}",{",".join(literals)},-{",-".join(literals)}]'
+    assert_same(parse_json_or_original(text), json.loads(text))
+    # Alone, they start too near the text's start for a vector load.
+    assert_same(list(map(parse_json_or_original, literals)), list(map(float, literals)))
+
+
+def test_the_functions_are_ordinary_builtins():
+    for function in (try_parse_json, parse_json_or_original):
+        assert pickle.loads(pickle.dumps(function)) is function
+        assert str(inspect.signature(function)) == "(value, *, max_size=10485760)"
+        assert function.__doc__.startswith("Return ")
+        with pytest.raises(TypeError, match=function.__name__):
+            function()
 
 
 def test_integers_of_every_length():

@@ -5,6 +5,7 @@ from fastcoerce._records import JsonProblem, Report, Segment
 
 __all__ = [
     "DEFAULT_MAX_JSON_SIZE",
+    "LENIENT_NAMES",
     "Coercer",
     "Deferred",
     "Params",
@@ -36,6 +37,7 @@ __all__ = [
 
 __version__: str
 DEFAULT_MAX_JSON_SIZE: int
+LENIENT_NAMES: list[str]
 
 def try_parse_json(value: object, *, max_size: float = 10485760) -> tuple[bool, Any]: ...
 def parse_json_or_original(value: object, *, max_size: float = 10485760) -> Any: ...

@@ -1,14 +1,16 @@
-//! Entry points for `fastcoerce.pflow`. Each raises `Deferred` where pflow would say something.
+//! Entry points for callers that word their own messages, chiefly `fastcoerce.pflow`. Each raises
+//! `Deferred` where there is something to say.
 
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyString, PyTuple};
 
-use super::host::{Deferred, Voice};
-use super::parse::{self, MaxSize};
+use super::max_size::MaxSize;
+use super::parse;
 use super::template::compile::{Path, Step};
 use super::template::render::Mode;
 use super::template::resolve::{found_or_none, render_all};
 use super::template::walk::Scope;
+use super::voice::{Deferred, Voice};
 
 fn scope<'a, 'py>(context: &'a Bound<'py, PyAny>) -> Scope<'a, 'py> {
     Scope { voice: Voice::Defer, ..Scope::new(context) }

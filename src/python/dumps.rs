@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyString};
 
 use super::ffi::{self, Peek};
-use super::host::Pace;
+use super::pace::Pace;
 use super::tree::{Container, Nesting, Trail};
 use crate::json::writer::{write_float, write_string};
 use crate::text_buffer::TextBuffer;

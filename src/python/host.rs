@@ -1,13 +1,11 @@
 //! What the core asks of the interpreter and of the package's Python half.
 
 use std::sync::OnceLock;
-use std::time::{Duration, Instant};
 
-use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 
 use super::export::{self, Arguments};
-use super::ffi::{self, Made};
+use super::ffi;
 use crate::json::number::DigitLimit;
 use crate::template::Interpreter;
 use crate::text::Text;
@@ -23,7 +21,8 @@ pub fn call<'py>(
     method(&import(py, &format!("fastcoerce.{module}"))?, name, arguments)
 }
 
-fn import<'py>(py: Python<'py>, module: &str) -> PyResult<Bound<'py, PyAny>> {
+/// `importlib.import_module(module)`.
+pub fn import<'py>(py: Python<'py>, module: &str) -> PyResult<Bound<'py, PyAny>> {
     py.import(export::string(py, module)?).map(Bound::into_any)
 }
 
@@ -59,39 +58,6 @@ pub fn template_error(py: Python<'_>, message: String) -> PyErr {
     error(py, "_errors", "TemplateError", (message,))
 }
 
-pyo3::create_exception!(
-    fastcoerce._core,
-    Deferred,
-    PyException,
-    "The call has something to report, and its caller asked to do the reporting."
-);
-
-/// What becomes of a warning.
-#[derive(Clone, Copy)]
-pub enum Voice {
-    /// It goes to the logger `fastcoerce`.
-    Log,
-    /// It raises [`Deferred`], so that pflow can repeat the call and warn in its own words.
-    Defer,
-    /// It has been given already.
-    Silent,
-}
-
-impl Voice {
-    /// Gives a warning.
-    #[cold]
-    pub fn warn(self, py: Python<'_>, message: &str) -> PyResult<()> {
-        match self {
-            Self::Log => {
-                let logger = method(&import(py, "logging")?, "getLogger", ("fastcoerce",))?;
-                method(&logger, "warning", ("%s", message)).map(drop)
-            }
-            Self::Defer => Err(Deferred::new_err(())),
-            Self::Silent => Ok(()),
-        }
-    }
-}
-
 /// The limit that `sys.get_int_max_str_digits` gives at the time of each check.
 pub const DIGIT_LIMIT: DigitLimit<'static> = DigitLimit(&|| {
     // Releases before 3.10.7 have neither the function nor a limit.
@@ -121,35 +87,5 @@ impl Interpreter for ThisPython<'_> {
 
     fn converts_digits(&self, count: usize) -> bool {
         DIGIT_LIMIT.check(count).is_ok()
-    }
-}
-
-/// Lets Ctrl-C and other threads into a long loop.
-#[derive(Default)]
-pub struct Pace {
-    steps: u32,
-    running_since: Option<Instant>,
-}
-
-impl Pace {
-    const STEPS_BETWEEN_CHECKS: u32 = 64;
-    /// Several of Python's switch intervals, so that waiting for the GIL never takes most of the time.
-    const TURN: Duration = Duration::from_millis(25);
-
-    /// Counts one step of the loop.
-    #[inline(always)]
-    pub fn step(&mut self, py: Python<'_>) -> Made<()> {
-        self.steps += 1;
-        if self.steps < Self::STEPS_BETWEEN_CHECKS { Ok(()) } else { self.check(py) }
-    }
-
-    #[cold]
-    fn check(&mut self, py: Python<'_>) -> Made<()> {
-        self.steps = 0;
-        if self.running_since.get_or_insert_with(Instant::now).elapsed() > Self::TURN {
-            py.detach(|| ());
-            self.running_since = None;
-        }
-        Ok(py.check_signals()?)
     }
 }

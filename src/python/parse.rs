@@ -1,62 +1,20 @@
 //! Guarded parsing: a string either is JSON, or is left alone.
 
-use std::convert::Infallible;
 use std::ops::Range;
 
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyInt, PyString, PyTuple};
+use pyo3::types::{PyBool, PyString, PyTuple};
 
 use super::document::{Reader, cache};
 use super::ffi::{Made, Peek};
-use super::host::{self, DIGIT_LIMIT, Voice};
+use super::host::DIGIT_LIMIT;
+use super::max_size::MaxSize;
+use super::voice::Voice;
 use super::{build, ffi};
 use crate::guard::{DEFAULT_MAX_SIZE, Outline, outline};
 use crate::json::{self, Error, ErrorKind, MAX_DEPTH};
-use crate::text::{BYTE_ORDER_MARK, Text};
+use crate::text::Text;
 use crate::with_units;
-
-/// The `max_size` argument: the default, or anything that an `int` compares with.
-#[derive(Clone, Copy)]
-pub struct MaxSize<'a, 'py>(Option<Borrowed<'a, 'py, PyAny>>);
-
-impl<'a, 'py> FromPyObject<'a, 'py> for MaxSize<'a, 'py> {
-    type Error = Infallible;
-
-    fn extract(limit: Borrowed<'a, 'py, PyAny>) -> Result<Self, Infallible> {
-        Ok(Self(Some(limit)))
-    }
-}
-
-impl MaxSize<'_, '_> {
-    pub const DEFAULT: Self = Self(None);
-
-    /// Whether a text of `len` characters may be parsed. Warns if not.
-    #[inline(always)]
-    pub fn admits(self, py: Python<'_>, len: usize, voice: Voice) -> PyResult<bool> {
-        if self.refuses(len)? { self.warn(py, len, voice) } else { Ok(true) }
-    }
-
-    #[cold]
-    fn warn(self, py: Python<'_>, len: usize, voice: Voice) -> PyResult<bool> {
-        voice.warn(py, &format!("Text was not parsed as JSON: {}", self.describe(len))).map(|()| false)
-    }
-
-    #[inline(always)]
-    fn refuses(self, len: usize) -> PyResult<bool> {
-        let Some(limit) = self.0 else { return Ok(len > DEFAULT_MAX_SIZE) };
-        let len = i64::try_from(len).unwrap_or(i64::MAX);
-        match limit.as_exactly::<PyInt>().and_then(ffi::integer_value) {
-            Some(limit) => Ok(len > limit),
-            None => ffi::integer(limit.py(), len)?.gt(limit),
-        }
-    }
-
-    #[cold]
-    fn describe(self, len: usize) -> String {
-        let limit = self.0.map_or_else(|| DEFAULT_MAX_SIZE.to_string(), |limit| limit.to_string());
-        format!("too large: {len} characters exceeds the size limit of {limit}")
-    }
-}
 
 /// Applies the guard. Gives the stripped span and whether it is a container, if it may parse.
 #[inline(always)]
@@ -206,49 +164,4 @@ pub fn parse_json_or_original<'py>(
     max_size: MaxSize<'_, 'py>,
 ) -> PyResult<Bound<'py, PyAny>> {
     Ok(any_value(value, max_size, Voice::Log)?.unwrap_or_else(|| value.clone()))
-}
-
-/// Return why `try_parse_json` refuses `value`, as a `JsonProblem`, or `None` if it parses.
-#[pyfunction]
-#[pyo3(signature = (value, *, max_size = MaxSize::DEFAULT), text_signature = "(value, *, max_size=10485760)")]
-pub fn diagnose_json<'py>(
-    value: &Bound<'py, PyAny>,
-    max_size: MaxSize<'_, 'py>,
-) -> PyResult<Option<Bound<'py, PyAny>>> {
-    let problem = |kind: &str, message: String, place: Option<(usize, usize)>| {
-        let (line, column) = place.unzip();
-        host::call(value.py(), "_records", "JsonProblem", (kind, message, line, column)).map(Some)
-    };
-    let Some(string) = value.as_a::<PyString>() else {
-        return problem("not_text", format!("expected a str, found {}", value.get_type().name()?), None);
-    };
-    let text = ffi::text(string)?;
-    let span = text.stripped_span();
-    if span.is_empty() {
-        return problem("blank", "blank: empty, or nothing but white space".into(), None);
-    }
-    if max_size.refuses(span.len())? {
-        return problem("too_large", max_size.describe(span.len()), None);
-    }
-    if text.code_at(span.start) == Some(BYTE_ORDER_MARK) {
-        let (line, column) = text.line_and_column(span.start);
-        let message = format!(
-            "starts with a byte order mark (BOM) at line {line}, column {column}; decode the bytes as 'utf-8-sig'"
-        );
-        return problem("byte_order_mark", message, Some((line, column)));
-    }
-    let stripped = text.slice(span.clone());
-    let checked = match outline(stripped) {
-        Outline::NotJson => Err(ErrorKind::ExpectedValue.at(0)),
-        _ => with_units!(stripped, |units| json::validate(units, DIGIT_LIMIT)),
-    };
-    let Err(error) = checked.map_err(|error| error.shifted(span.start)) else { return Ok(None) };
-    let kind = match error.kind {
-        ErrorKind::Truncated => "truncated",
-        ErrorKind::ExtraData => "extra_data",
-        ErrorKind::TooDeep => "too_deep",
-        ErrorKind::IntegerTooLong => "integer_too_long",
-        _ => "syntax",
-    };
-    problem(kind, error.describe(text), Some(text.line_and_column(error.offset)))
 }

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from fastcoerce._core import DEFAULT_MAX_JSON_SIZE, __version__
-
-_LENIENT = ("wrap_scalars", "drop_empty", "stringify", "yes_no", "enum_case", "python_literals")
+from fastcoerce._core import DEFAULT_MAX_JSON_SIZE, LENIENT_NAMES, __version__
 
 _EXAMPLES = {
     "parse": ["fastcoerce parse out.json --path 'items[0].id'"],
@@ -69,9 +67,9 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
         "--lenient",
         action="append",
         default=[],
-        choices=_LENIENT,
+        choices=LENIENT_NAMES,
         metavar="NAME",
-        help=f"also allow one of: {', '.join(_LENIENT)}",
+        help=f"also allow one of: {', '.join(LENIENT_NAMES)}",
     )
 
     check = command("check", "check a pipeline's YAML and the types of its connections")

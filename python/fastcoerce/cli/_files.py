@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from fastcoerce._core import diagnose_json, parse_json_or_original
+from fastcoerce._core import Deferred, diagnose_json, parse_or_defer
 from fastcoerce._encoding import detect_encoding
 from fastcoerce.cli._console import BAD_USAGE, CommandError
 
@@ -70,9 +70,12 @@ def parse_line(line: str, max_size: int) -> Any:
 
 
 def parse_json(text: str, max_size: int, prefix: str = "") -> Any:
-    if problem := diagnose_json(text, max_size=max_size):
-        raise CommandError(f"{prefix}not JSON: {problem}")
-    return parse_json_or_original(text, max_size=max_size)
+    # The library's warning would only repeat the diagnosis.
+    with contextlib.suppress(Deferred):
+        parsed, value = parse_or_defer(text, max_size)
+        if parsed:
+            return value
+    raise CommandError(f"{prefix}not JSON: {diagnose_json(text, max_size=max_size)}")
 
 
 def _check(text: str, max_size: int, line_format: str = "line {}, ") -> None:

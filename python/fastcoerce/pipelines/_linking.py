@@ -1,4 +1,4 @@
-"""Follows types through a pipeline's stages, checking every connection."""
+"""Follows types through one step of a pipeline, checking each of its connections."""
 
 from __future__ import annotations
 
@@ -11,15 +11,14 @@ from fastcoerce._core import extract_variables, is_simple_template
 from fastcoerce._wording import unknown
 from fastcoerce.pipelines._binding import name_problems
 from fastcoerce.pipelines._conversions import Conversion
-from fastcoerce.pipelines._declarations import read_declaration
+from fastcoerce.pipelines._declaration_syntax import read_declaration
 from fastcoerce.pipelines._operations import advice, feed
 from fastcoerce.pipelines._reader import Reader
 from fastcoerce.pipelines._registry import Registry
 from fastcoerce.pipelines._type_syntax import OBJECT, STRING, VOID, Array, Object, Operation, Type
 from fastcoerce.pipelines._yaml import Node
 
-_GROUPS = ("sequential", "parallel")
-_LABELS = ("name", "description")
+LABELS = ("name", "description")
 
 # The type of each name; None where an earlier problem hides it.
 Scope = ChainMap[str, Type | None]
@@ -53,39 +52,11 @@ class Linker:
         self._registry = registry
         self.steps: list[Step] = []
         # For each parallel group that is being linked, the outputs of its earlier members.
-        self._siblings: list[dict[str, Type | None]] = []
+        self.siblings: list[dict[str, Type | None]] = []
 
-    def sequence(self, nodes: list[Node], scope: Scope, stage: str | None = None) -> None:
-        for node in nodes:
-            if (
-                isinstance(node.value, dict)
-                and "op" not in node.value
-                and not node.value.keys().isdisjoint(_GROUPS)
-            ):
-                self.group(node, scope, stage)
-            else:
-                self._step(node, scope, stage)
-
-    def group(self, node: Node, scope: Scope, stage: str | None = None) -> None:
-        entries = self._reader.mapping(node, "a stage", _LABELS + _GROUPS)
-        stage = str(entries["name"].plain()) if "name" in entries else stage
-        if sum(kind in entries for kind in _GROUPS) != 1:
-            self._reader.report(node.line, "a stage needs either 'sequential' or 'parallel'")
-        self.sequence(self._reader.items(entries.get("sequential"), "sequential"), scope, stage)
-        outputs: dict[str, Type | None] = {}
-        self._siblings.append(outputs)
-        for member in self._reader.items(entries.get("parallel"), "parallel"):
-            own = scope.new_child()
-            self.sequence([member], own, stage)
-            for name in own.maps[0].keys() & outputs.keys():
-                self._reader.report(member.line, f"two parallel steps both write {name!r}")
-            outputs |= own.maps[0]
-        self._siblings.pop()
-        scope.update(outputs)
-
-    def _step(self, node: Node, scope: Scope, stage: str | None) -> None:
+    def link(self, node: Node, scope: Scope, stage: str | None) -> None:
         reader = self._reader
-        entries = reader.mapping(node, "a step", ("op", "input", "output", "params", *_LABELS), ["op"])
+        entries = reader.mapping(node, "a step", ("op", "input", "output", "params", *LABELS), ["op"])
         operation = self._operation(entries.get("op"))
         params = dict(reader.mapping(entries.get("params"), "params"))
         step = Step(operation.name if operation else "", node.line, stage, {})
@@ -133,7 +104,7 @@ class Linker:
     def _check_known(self, name: str, scope: Scope, line: int) -> None:
         if name in scope:
             return
-        if any(name in outputs for outputs in self._siblings):
+        if any(name in outputs for outputs in self.siblings):
             self._reader.report(line, f"{name!r} is written by a parallel step, so it is not there yet")
         else:
             self._reader.report(line, f"{unknown('name', name, scope)}: no input or earlier step gives it")

@@ -11,11 +11,13 @@ from typing import Any
 from fastcoerce._wording import excerpt
 from fastcoerce.pipelines import _yaml
 from fastcoerce.pipelines._custom_types import define_types
-from fastcoerce.pipelines._declarations import Declaration, conform_all, read_declaration
+from fastcoerce.pipelines._declaration_syntax import read_declaration
+from fastcoerce.pipelines._declarations import Declaration, conform_all
 from fastcoerce.pipelines._diagnostics import Diagnostic, raise_any
 from fastcoerce.pipelines._linking import Linker, Scope, Step
 from fastcoerce.pipelines._reader import Reader
 from fastcoerce.pipelines._registry import Registry
+from fastcoerce.pipelines._stages import Stages
 
 _SECTIONS = ("name", "description", "version", "types", "inputs", "stages")
 
@@ -65,10 +67,11 @@ def load_pipeline(yaml_text: str, registry: Registry | None = None) -> Pipeline:
 
     reader = Reader(registry._catalogue)
     linker = Linker(reader, registry)
+    stages = Stages(reader, linker)
     scope: Scope = ChainMap()
     inputs = {}
     if isinstance(root.value, list):
-        linker.sequence(root.value, scope)
+        stages.sequence(root.value, scope)
     elif root.value is None:
         reader.report(1, "the pipeline is empty")
     else:
@@ -76,7 +79,7 @@ def load_pipeline(yaml_text: str, registry: Registry | None = None) -> Pipeline:
         define_types(reader, registry, sections.get("types"))
         inputs = _read_inputs(reader, sections.get("inputs"), scope)
         for stage in reader.items(sections.get("stages"), "stages"):
-            linker.group(stage, scope)
+            stages.group(stage, scope)
     diagnostics = sorted(dict.fromkeys(reader.diagnostics), key=lambda problem: problem.line or 0)
     types = {name: str(type) for name, type in scope.items() if type is not None}
     return Pipeline(tuple(diagnostics), types, tuple(linker.steps), registry, inputs)

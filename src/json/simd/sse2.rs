@@ -60,6 +60,9 @@ impl Block {
     }
 
     /// The number that the last `count` lanes spell, which are digits.
+    ///
+    /// # Panics
+    /// If there are not that many lanes.
     #[inline(always)]
     pub fn last_digits(self, count: usize) -> u64 {
         /// From `count` on, this keeps the value of just those digits.

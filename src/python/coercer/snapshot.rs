@@ -8,7 +8,8 @@ use smallvec::SmallVec;
 
 use crate::json::MAX_DEPTH;
 use crate::python::ffi::{self, Held, Made, Peek, Pool, Raised};
-use crate::python::host::{Pace, is_mapping};
+use crate::python::host::is_mapping;
+use crate::python::pace::Pace;
 use crate::python::tree::{Container, Nesting, is_container, plain_dict};
 use crate::schema::pointer_segment;
 use crate::schema::value::{Handle, Kind, Member, Node};
@@ -61,9 +62,9 @@ pub fn with_snapshot<'py, T>(py: Python<'py>, work: impl FnOnce(Snapshot<'_, 'py
     STORES.lend(py, |(arena, held)| {
         let result = work(Snapshot { py, arena, held });
         if arena.allocated_bytes() > KEPT_BYTES {
-            *arena = Bump::new()
+            *arena = Bump::new();
         } else {
-            arena.reset()
+            arena.reset();
         }
         held.clear(py, KEPT_REFERENCES);
         result
@@ -150,7 +151,7 @@ impl<'a, 'py> Snapshot<'a, 'py> {
     fn scalars(self, open: &mut Open<'a>, finite: bool, pace: &mut Pace) -> Made<Stop> {
         loop {
             pace.step(self.py)?;
-            let (place, handle) = match &mut open.children {
+            let (slot, handle) = match &mut open.children {
                 Children::Items(items) => {
                     let Some(item) = items.get_mut(open.done as usize) else { return Ok(Stop::End) };
                     (item, open.first + open.done)
@@ -164,7 +165,7 @@ impl<'a, 'py> Snapshot<'a, 'py> {
                 }
             };
             let Some(scalar) = self.scalar(handle, finite)? else { return Ok(Stop::NoScalar(handle)) };
-            *place = scalar;
+            *slot = scalar;
             open.done += 1;
         }
     }

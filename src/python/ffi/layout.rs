@@ -1,8 +1,9 @@
-//! All that is assumed about CPython's private memory layout.
+//! All that is assumed about the interpreter's private memory layout.
 //!
 //! Unless [`KNOWN`] holds, nothing here reads or writes an object, and the public API does the work.
-//! The structs follow `Include/internal/pycore_dict.h` and `Include/cpython/unicodeobject.h`.
+//! It follows the headers `internal/pycore_dict.h`, `cpython/unicodeobject.h` and `cpython/listobject.h`.
 
+use std::ffi::c_void;
 use std::{ptr, slice};
 
 use pyo3::ffi;
@@ -10,7 +11,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString};
 
 /// Whether this is an interpreter whose headers have been compared with this file. `build.rs` decides.
-const KNOWN: bool = cfg!(known_layout);
+pub const KNOWN: bool = cfg!(known_layout);
 
 /// The start of a `PyDictKeysObject`. The hash table follows it, and then the entries.
 #[repr(C)]
@@ -68,6 +69,14 @@ pub fn compact_ascii<'a>(string: &'a Bound<'_, PyString>) -> Option<&'a [u8]> {
         (KNOWN && (*header).state & FLAGS == FLAGS)
             .then(|| slice::from_raw_parts(header.add(1).cast(), (*header).length.cast_unsigned()))
     }
+}
+
+/// Where the characters start in a string that `PyUnicode_New` has made.
+#[inline(always)]
+pub fn compact_data(string: &Bound<'_, PyString>, is_ascii: bool) -> Option<*mut c_void> {
+    let header =
+        if is_ascii { size_of::<ffi::PyASCIIObject>() } else { size_of::<ffi::PyCompactUnicodeObject>() };
+    KNOWN.then(|| string.as_ptr().wrapping_byte_add(header).cast())
 }
 
 /// Moves the references in `stack[mark..]` into a list that has never had an item, and says whether

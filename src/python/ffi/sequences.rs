@@ -42,7 +42,7 @@ pub fn list_from_stack<'py>(
     stack: &mut Vec<Py<PyAny>>,
     mark: usize,
 ) -> Made<Bound<'py, PyList>> {
-    if cfg!(known_layout) {
+    if layout::KNOWN {
         let list = list(py, &[])?;
         return extend_from_stack(&list, stack, mark).map(|()| list);
     }

@@ -64,17 +64,14 @@ pub fn filled_string<Out: Unit>(
 ) -> Made<Bound<'_, PyString>> {
     assert_eq!(size_of::<Out>(), 1 + usize::from(ceiling > 0xFF) + 2 * usize::from(ceiling > 0xFFFF));
     // SAFETY: `PyUnicode_New` returns a compact string with room for `len` units of the width just
-    // checked, straight after its header. Until it is returned nobody else sees it, except for the
+    // checked. Until it is returned nobody else sees it, except for the
     // shared empty string, whose slice is empty. The units are integers that `fill` only writes.
     unsafe {
         let string = owned::<PyString>(py, ffi::PyUnicode_New(len.cast_signed(), ceiling))?;
-        let data: *mut Out = if ceiling < 0x80 {
-            string.as_ptr().cast::<ffi::PyASCIIObject>().add(1).cast()
-        } else {
-            string.as_ptr().cast::<ffi::PyCompactUnicodeObject>().add(1).cast()
-        };
-        debug_assert_eq!(data.cast(), ffi::PyUnicode_DATA(string.as_ptr()));
-        fill(slice::from_raw_parts_mut(data, len));
+        let data = layout::compact_data(&string, ceiling < 0x80)
+            .unwrap_or_else(|| ffi::PyUnicode_DATA(string.as_ptr()));
+        debug_assert_eq!(data, ffi::PyUnicode_DATA(string.as_ptr()));
+        fill(slice::from_raw_parts_mut(data.cast(), len));
         Ok(string)
     }
 }

@@ -4,8 +4,8 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString};
 
 use crate::python::dumps::{Unwritable, dumps};
-use crate::python::host::Voice;
 use crate::python::tree::is_container;
+use crate::python::voice::Voice;
 use crate::python::{ffi, parse};
 
 /// The declared types that call for a conversion.

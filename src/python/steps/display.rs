@@ -4,9 +4,9 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
-use crate::python::host::Voice;
 use crate::python::parse;
 use crate::python::tree::TreeCopy;
+use crate::python::voice::Voice;
 
 /// Return a copy for printing, with JSON objects and arrays that are held as text unfolded.
 #[pyfunction]

@@ -6,11 +6,12 @@ use pyo3::types::{PyString, PyTuple};
 use super::declared::Declared;
 use crate::python::export::{Arguments, Export};
 use crate::python::ffi;
-use crate::python::host::{self, Voice};
+use crate::python::host;
 use crate::python::template::compile::{Operand, Path, Step, Template};
 use crate::python::template::render::Gap;
 use crate::python::template::resolve::raw_path;
 use crate::python::template::walk::Scope;
+use crate::python::voice::Voice;
 use crate::text::Text;
 
 const WORDING: &str = "_template_errors";

@@ -4,8 +4,9 @@ use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 
 use crate::json::extract;
-use crate::python::host::Voice;
-use crate::python::parse::{self, MaxSize};
+use crate::python::max_size::MaxSize;
+use crate::python::parse;
+use crate::python::voice::Voice;
 use crate::python::{build, ffi};
 use crate::with_units;
 

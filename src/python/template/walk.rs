@@ -7,8 +7,9 @@ use super::compile::{Expression, Operand, Step};
 use crate::json::tape::ROOT;
 use crate::python::export::Export;
 use crate::python::ffi::{self, Made, Peek};
-use crate::python::host::{Voice, is_mapping};
+use crate::python::host::is_mapping;
 use crate::python::parse;
+use crate::python::voice::Voice;
 
 /// Where paths start.
 #[derive(Clone, Copy)]

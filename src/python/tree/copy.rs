@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 
 use super::{Children, Container, Nesting, Trail, is_container};
 use crate::python::ffi::{self, Made};
-use crate::python::host::Pace;
+use crate::python::pace::Pace;
 
 /// What a [`TreeCopy`] has come to.
 pub enum Visit<'py> {
@@ -81,7 +81,7 @@ impl<'py> TreeCopy<'py> {
     pub fn put(&mut self, value: Bound<'py, PyAny>) -> Made<()> {
         match self.trail.innermost().map(|level| (level.container(), level.key(), level.place())) {
             Some((Container::Dict(dict), Some(key), place)) => {
-                ffi::dict_replace(dict, place, key.as_unbound(), value)?
+                ffi::dict_replace(dict, place, key.as_unbound(), value)?;
             }
             Some((Container::List(list), _, index)) => list.set_item(index, value)?,
             _ => self.root = value,
