@@ -32,6 +32,9 @@ def objects(text):
     assert_same(fastcoerce.try_parse_json(text), reference.json_utils.try_parse_json(text))
     wrapped = f"[{text}{' ' * 256}]"
     expected = reference.json_utils.try_parse_json(wrapped)
+    if expected[0]:
+        # A long text has its parents made first.
+        assert_same(fastcoerce.try_parse_json(f"[{text}{' ' * 33_000}]"), expected)
     first = RESOLVER.variable_exists("s[0]", {"s": wrapped}), RESOLVER.resolve_value("s[0]", {"s": wrapped})
     for _ in range(READS_UNTIL_WARM):
         assert_same(fastcoerce.try_parse_json(wrapped), expected)

@@ -51,7 +51,7 @@ def test_shell_examples(transcript, tmp_path):
 def test_links(page):
     for target, _, anchor in re.findall(r"\]\(([\w./-]+)(#([\w-]+))?\)", page.read_text("utf-8")):
         text = (page.parent / target).read_text("utf-8")
-        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in text.lower()
+        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in text.lower().replace("'", "")
 
 
 @pytest.mark.parametrize("module", ["fastcoerce", "fastcoerce.pipelines", "fastcoerce.pflow"])
