@@ -52,6 +52,14 @@ impl TextBuffer {
         Ok(())
     }
 
+    /// Empties it, keeping room for a short text.
+    #[inline]
+    pub fn clear(&mut self) {
+        self.narrow.clear();
+        self.narrow.shrink_to(4096);
+        self.wide = Vec::new();
+    }
+
     /// Everything appended so far.
     #[inline]
     pub fn text(&self) -> Text<'_> {

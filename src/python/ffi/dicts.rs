@@ -98,6 +98,9 @@ pub fn dict_replace<'py>(
 /// `dict.get(key)`, for a dict that is no subclass's instance.
 #[inline(always)]
 pub fn dict_get<'py>(dict: &Bound<'py, PyDict>, key: &Py<PyString>) -> Made<Option<Bound<'py, PyAny>>> {
+    if let Some(value) = layout::scan_for(dict, key.bind(dict.py())) {
+        return Ok(Some(value));
+    }
     let mut value = ptr::null_mut();
     // SAFETY: both objects are alive. Unless the call fails, `value` is a new reference or null.
     unsafe {

@@ -6,9 +6,9 @@
 use std::ffi::c_void;
 use std::{ptr, slice};
 
-use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString};
+use pyo3::{Borrowed, ffi};
 
 /// Whether this is an interpreter whose headers have been compared with this file. `build.rs` decides.
 pub const KNOWN: bool = cfg!(known_layout);
@@ -54,6 +54,27 @@ pub fn entries(dict: &Bound<'_, PyDict>) -> *mut [Entry] {
         }
         let first = keys.add(1).byte_add(1 << (*keys).log2_table_bytes);
         ptr::slice_from_raw_parts_mut(first.cast(), (*keys).entries.cast_unsigned())
+    }
+}
+
+/// The value under `key`, if the dict is so small that a scan beats a look-up. Finding nothing
+/// proves nothing.
+#[inline(always)]
+pub fn scan_for<'py>(dict: &Bound<'py, PyDict>, key: &Bound<'py, PyString>) -> Option<Bound<'py, PyAny>> {
+    const FEW: usize = 16;
+    let (py, entries) = (dict.py(), entries(dict));
+    if entries.len() > FEW || !key.is_exact_instance_of::<PyString>() {
+        return None;
+    }
+    // SAFETY: no Python code runs here, so the entries stay put. One that has a key has a value, and
+    // the key is a string, whose header holds its hash.
+    unsafe {
+        let hash = |string: *mut ffi::PyObject| (*string.cast::<ffi::PyASCIIObject>()).hash;
+        let entry =
+            (*entries).iter().find(|entry| !entry.key.is_null() && hash(entry.key) == hash(key.as_ptr()))?;
+        let found = Borrowed::from_ptr_or_opt(py, entry.key)?.cast_unchecked::<PyString>();
+        (found.is(key) || compact_ascii(&found)? == compact_ascii(key)?)
+            .then(|| Bound::from_borrowed_ptr(py, entry.value))
     }
 }
 

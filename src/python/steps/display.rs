@@ -20,5 +20,5 @@ pub fn for_display<'py>(value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>
             tree.graft(container)?;
         }
     }
-    Ok(tree.into_root())
+    Ok(tree.root())
 }

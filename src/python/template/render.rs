@@ -10,7 +10,7 @@ use super::compile::{Expression, Part, Template};
 use super::spell::spell;
 use super::walk::Scope;
 use crate::python::export::Arguments;
-use crate::python::ffi::{Made, Peek};
+use crate::python::ffi::{Made, Peek, Pool};
 use crate::python::{ffi, parse};
 use crate::text_buffer::TextBuffer;
 
@@ -63,9 +63,24 @@ impl Template {
         mode: Mode<'_, 'py>,
         on_gap: &mut dyn FnMut(Gap<'_>) -> PyResult<()>,
     ) -> Made<Bound<'py, PyAny>> {
+        static BUFFERS: Pool<TextBuffer> = Pool::new();
         let py = scope.context.py();
-        let source = ffi::text(self.source.bind(py))?;
-        let mut out = TextBuffer::default();
+        BUFFERS.lend(py, |out| {
+            let text = self.write(out, scope, mode, on_gap).and_then(|()| ffi::string(py, out.text()));
+            out.clear();
+            text.map(Bound::into_any)
+        })
+    }
+
+    #[inline(always)]
+    fn write<'py>(
+        &self,
+        out: &mut TextBuffer,
+        scope: &Scope<'_, 'py>,
+        mode: Mode<'_, 'py>,
+        on_gap: &mut dyn FnMut(Gap<'_>) -> PyResult<()>,
+    ) -> Made<()> {
+        let source = ffi::text(self.source.bind(scope.context.py()))?;
         for part in &self.parts {
             let verbatim = match part {
                 Part::Text(span) => span,
@@ -77,14 +92,14 @@ impl Template {
                         continue;
                     }
                     (Some(value), _) => {
-                        spell(&mut out, &value)?;
+                        spell(out, &value)?;
                         continue;
                     }
                 },
             };
             out.push(source.slice(verbatim.clone()))?;
         }
-        Ok(ffi::string(py, out.text())?.into_any())
+        Ok(())
     }
 
     /// A part of the source as a string.

@@ -32,7 +32,7 @@ pub fn render_all<'py>(
         }
         ffi::Made::Ok(())
     })?;
-    Ok(tree.into_root())
+    Ok(tree.root())
 }
 
 /// Resolve every `${...}` in a string, or in the strings of nested dicts and lists.

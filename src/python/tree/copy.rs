@@ -94,8 +94,8 @@ impl<'py> TreeCopy<'py> {
         &self.trail
     }
 
-    /// The copy.
-    pub fn into_root(self) -> Bound<'py, PyAny> {
-        self.root
+    /// The copy, as far as it has come.
+    pub fn root(&self) -> Bound<'py, PyAny> {
+        self.root.clone()
     }
 }
