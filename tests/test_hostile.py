@@ -392,9 +392,9 @@ def test_a_failed_python_allocation_is_a_memory_error():
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_running_out_of_address_space_while_parsing():
     output = run_script("""
-        import resource, fastcoerce as fc
+        import pathlib, resource, fastcoerce as fc
         texts = ["[" + part * 3_000_000 + "0]" for part in ("[],", "1,")]
-        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        used = int(pathlib.Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_AS, (used + 10_000_000, resource.getrlimit(resource.RLIMIT_AS)[1]))
         for text in texts:
             for call in (fc.try_parse_json, lambda text: fc.lookup("s[0]", {"s": text})):

@@ -10,7 +10,7 @@ from support import run_script
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_a_million_mixed_calls():
     output = run_script("""
-        import gc, json, logging, resource, sys, fastcoerce as fc
+        import gc, json, logging, pathlib, resource, sys, fastcoerce as fc
         logging.disable()
         fc.cache_configure(max_bytes=60_000)
         texts = [json.dumps({"n": n, "rows": [{"k": "v" * 40, "x": 1.5}] * 6, "in": json.dumps([0] * 99)}) for n in range(40)]
@@ -50,7 +50,7 @@ def test_a_million_mixed_calls():
             fc.cache_clear()
             gc.collect()
             watched = [*texts, leaf, broken, deep, template, template["a"], template["b"], good, good["kept"], bad]
-            resident = int(open("/proc/self/statm").read().split()[1]) * resource.getpagesize()
+            resident = int(pathlib.Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
             return list(map(sys.getrefcount, watched)), sys.getallocatedblocks(), resident
 
         calls(5_000)
