@@ -1,5 +1,5 @@
-//! The calls of `try_parse_json` and `parse_json_or_original` that are over in a moment: a text
-//! that is rejected on sight, or is too short to meet the cache or a limit.
+//! The calls of `try_parse_json` and `parse_json_or_original` that are over in a moment: a value
+//! that is rejected on sight, or a text too short to meet the cache or a limit.
 
 use std::sync::OnceLock;
 
@@ -12,6 +12,7 @@ use super::{build, parse};
 use crate::guard::{DEFAULT_MAX_SIZE, Outline, outline};
 use crate::json::MAX_DEPTH;
 use crate::json::number::DigitLimit;
+use crate::text::Unit;
 use crate::with_units;
 
 const _: () = assert!(SHORTEST_CACHED <= MAX_DEPTH && SHORTEST_CACHED <= DigitLimit::LOWEST);
@@ -32,14 +33,21 @@ impl<const WITH_VERDICT: bool> Shortcut for Parse<WITH_VERDICT> {
 
     #[inline(always)]
     fn call<'py>(value: &Bound<'py, PyAny>) -> Made<Option<Bound<'py, PyAny>>> {
-        let Some(string) = value.as_a::<PyString>() else { return Ok(None) };
+        let answer = |parsed: Option<Bound<'py, PyAny>>| {
+            Ok(Some(if WITH_VERDICT {
+                parse::verdict(parsed, value)?.into_any()
+            } else {
+                parsed.unwrap_or_else(|| value.clone())
+            }))
+        };
+        let Some(string) = value.as_a::<PyString>() else { return answer(None) };
         let text = ffi::text(string)?;
         if text.len() > DEFAULT_MAX_SIZE {
             return Ok(None);
         }
-        let parsed = with_units!(text, |units| {
-            let stripped = crate::text::Unit::text(units);
-            let stripped = stripped.slice(stripped.stripped_span());
+        // Compiled for each width, so that the steps do not each ask for it.
+        answer(with_units!(text, |units| {
+            let stripped = Unit::text(&units[Unit::text(units).stripped_span()]);
             match outline(stripped) {
                 Outline::NotJson => None,
                 Outline::Scalar if parse::is_near_miss(stripped) => None,
@@ -47,11 +55,6 @@ impl<const WITH_VERDICT: bool> Shortcut for Parse<WITH_VERDICT> {
                 Outline::Unclosed => None,
                 Outline::Scalar | Outline::Container => build::whole_value(value.py(), stripped)?,
             }
-        });
-        Ok(Some(if WITH_VERDICT {
-            parse::verdict(parsed, value)?.into_any()
-        } else {
-            parsed.unwrap_or_else(|| value.clone())
         }))
     }
 }
