@@ -18,9 +18,11 @@ use crate::text::{Text, Unit, byte_at, has_word_at, is_space};
 use crate::with_units;
 
 /// The position of the first `${` from `from`.
-#[inline]
+#[inline(always)]
 pub fn find_opening(source: Text<'_>, from: usize) -> Option<usize> {
     let found = match source {
+        // Most templates open at once, and a search costs more to start than this check.
+        Text::Latin1(bytes) if has_word_at(bytes, from, b"${") => Some(0),
         Text::Latin1(bytes) => {
             memchr::memchr_iter(b'$', &bytes[from..]).find(|at| byte_at(bytes, from + at + 1) == b'{')
         }

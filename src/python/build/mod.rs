@@ -102,8 +102,11 @@ pub fn with_builder<'py, 't, T>(py: Python<'py>, work: impl FnOnce(&mut Builder<
                 unchecked: None,
                 late_fault: None,
             });
-            if !workspace.stack.is_empty() || workspace.stack.capacity() > KEPT_STACK {
-                ffi::release(std::mem::take(&mut workspace.stack));
+            while let Some(part) = workspace.stack.pop() {
+                part.drop_ref(py);
+            }
+            if workspace.stack.capacity() > KEPT_STACK {
+                workspace.stack = Vec::new();
             }
             result
         },

@@ -7,7 +7,7 @@ use pyo3::types::{PyBool, PyString};
 
 use crate::json::Constant;
 use crate::json::number::RawNumber;
-use crate::json::string::{RawString, copy_narrowing, decode_into};
+use crate::json::string::{RawString, decode_into};
 use crate::python::ffi::{self, Made};
 use crate::text::Unit;
 
@@ -98,11 +98,5 @@ pub fn plain_string<'py, U: Unit>(py: Python<'py>, body: &[U]) -> Made<Bound<'py
         // Python has these ready.
         return ffi::string(py, U::text(body));
     }
-    ffi::filled_string::<u8>(
-        py,
-        body.len(),
-        0x7F,
-        #[inline(always)]
-        |out| copy_narrowing(body, out),
-    )
+    ffi::ascii_string(py, body)
 }

@@ -48,12 +48,12 @@ impl Coercer {
     /// Return arguments that fit the schema, or raise `CoercionError`. The input is never changed.
     fn coerce<'py>(&self, arguments: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let py = arguments.py();
-        let outcome = with_snapshot(py, |snapshot| match self.run(snapshot, arguments)? {
-            Ok((_, after)) => snapshot.restore(after).map(Ok),
-            Err(refused) => Ok(Err(refused)),
-        })?;
-        outcome
-            .map_err(|Refused(original, remaining)| host::error(py, WORDING, "error", (original, remaining)))
+        with_snapshot(py, |snapshot| match self.run(snapshot, arguments)? {
+            Ok((_, after)) => snapshot.restore(after),
+            Err(Refused(original, remaining)) => {
+                Err(host::error(py, WORDING, "error", (original, remaining)))
+            }
+        })
     }
 
     /// Return a `Report` of what `coerce` changes, or of why it refuses.

@@ -6,7 +6,6 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt};
 use smallvec::SmallVec;
 
-use crate::json::MAX_DEPTH;
 use crate::python::ffi::{self, Held, Made, Peek, Pool, Raised};
 use crate::python::host::is_mapping;
 use crate::python::pace::Pace;
@@ -89,9 +88,8 @@ impl<'a, 'py> Snapshot<'a, 'py> {
         loop {
             let value = self.object(next);
             let Some(container) = container_of(&value)? else { return self.not_json(&trail, unfit(&value)?) };
-            let is_cyclic = trail.iter().any(|outer| self.object(outer.container).is(value));
-            if is_cyclic || trail.len() == MAX_DEPTH {
-                let nesting = if is_cyclic { Nesting::Cyclic } else { Nesting::TooDeep };
+            let outer = trail.iter().map(|outer| self.object(outer.container));
+            if let Err(nesting) = Nesting::check(&value, outer, trail.len()) {
                 return self.not_json(&[], nesting.describe("the value"));
             }
             let mut open = self.open(next, &container, pending)?;

@@ -40,15 +40,25 @@ pub fn text<'a>(string: &'a Bound<'_, PyString>) -> Made<Text<'a>> {
 pub fn string<'py>(py: Python<'py>, text: Text<'_>) -> Made<Bound<'py, PyString>> {
     let (kind, data) = match text {
         // Python has the shorter ones ready.
-        Text::Latin1(units @ [_, _, ..]) if is_ascii(units) => {
-            return filled_string::<u8>(py, units.len(), 0x7F, |out| copy_narrowing(units, out));
-        }
+        Text::Latin1(units @ [_, _, ..]) if is_ascii(units) => return ascii_string(py, units),
         Text::Latin1(units) => (1, units.as_ptr().cast()),
         Text::Ucs2(units) => (2, units.as_ptr().cast()),
         Text::Ucs4(units) => (4, units.as_ptr().cast()),
     };
     // SAFETY: `data` points at `len` units of `kind` bytes each, and the call returns a new string.
     unsafe { owned(py, ffi::PyUnicode_FromKindAndData(kind, data, text.len().cast_signed())) }
+}
+
+/// A string of `units`, which are all ASCII.
+#[inline(always)]
+pub fn ascii_string<'py, U: Unit>(py: Python<'py>, units: &[U]) -> Made<Bound<'py, PyString>> {
+    filled_string::<u8>(
+        py,
+        units.len(),
+        0x7F,
+        #[inline(always)]
+        |out| copy_narrowing(units, out),
+    )
 }
 
 /// A string of `len` characters that `fill` writes, all of them.
@@ -64,8 +74,8 @@ pub fn filled_string<Out: Unit>(
 ) -> Made<Bound<'_, PyString>> {
     assert_eq!(size_of::<Out>(), 1 + usize::from(ceiling > 0xFF) + 2 * usize::from(ceiling > 0xFFFF));
     // SAFETY: `PyUnicode_New` returns a compact string with room for `len` units of the width just
-    // checked. Until it is returned nobody else sees it, except for the
-    // shared empty string, whose slice is empty. The units are integers that `fill` only writes.
+    // checked. Until it is returned nobody else sees it, except for the shared empty string, whose
+    // slice is empty. The units are integers that `fill` only writes.
     unsafe {
         let string = owned::<PyString>(py, ffi::PyUnicode_New(len.cast_signed(), ceiling))?;
         let data = layout::compact_data(&string, ceiling < 0x80)

@@ -55,9 +55,7 @@ pub enum Step {
 #[inline(always)]
 pub fn template_source<'a, 'py>(value: &'a Bound<'py, PyAny>) -> Made<Option<&'a Bound<'py, PyString>>> {
     let Some(string) = value.as_a::<PyString>() else { return Ok(None) };
-    let text = ffi::text(string)?;
-    let opens_at_once = text.byte_at(0) == b'$' && text.byte_at(1) == b'{';
-    Ok((opens_at_once || syntax::find_opening(text, 0).is_some()).then_some(string))
+    Ok(syntax::find_opening(ffi::text(string)?, 0).map(|_| string))
 }
 
 impl Template {

@@ -14,6 +14,19 @@ pub enum Nesting {
 }
 
 impl Nesting {
+    /// Refuses a container that is among the `outer` ones, or that is `depth` levels in, where that is too deep.
+    #[inline(always)]
+    pub fn check(
+        container: &Bound<'_, PyAny>,
+        mut outer: impl Iterator<Item = impl AsRef<Py<PyAny>>>,
+        depth: usize,
+    ) -> Result<(), Self> {
+        if outer.any(|outer| container.is(outer)) {
+            return Err(Self::Cyclic);
+        }
+        if depth == MAX_DEPTH { Err(Self::TooDeep) } else { Ok(()) }
+    }
+
     /// A sentence about `subject`.
     pub fn describe(self, subject: &str) -> String {
         match self {
@@ -36,12 +49,8 @@ impl<'py> Trail<'py> {
     /// Goes into `original`, whose children `container` holds.
     #[inline(always)]
     pub fn enter(&mut self, original: Bound<'py, PyAny>, container: Container<'py>) -> Result<(), Nesting> {
-        if self.levels.iter().any(|(outer, _)| outer.is(&original)) {
-            return Err(Nesting::Cyclic);
-        }
-        if self.levels.len() - self.restarts.last().unwrap_or(&0) == MAX_DEPTH {
-            return Err(Nesting::TooDeep);
-        }
+        let depth = self.levels.len() - self.restarts.last().unwrap_or(&0);
+        Nesting::check(&original, self.levels.iter().map(|(outer, _)| outer), depth)?;
         self.levels.push((original, Children::new(container)));
         Ok(())
     }
