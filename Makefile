@@ -1,6 +1,8 @@
 # Each target sets up what it needs in $(VENV).
 PYTHON ?= python3
 VENV ?= .venv
+# `dev` builds quickly and checks more as it runs. `release` is what pip installs.
+PROFILE ?= dev
 
 BIN := $(abspath $(VENV))/bin
 PY := "$(BIN)/python"
@@ -16,13 +18,13 @@ export PYO3_PYTHON := $(BIN)/python
 demo: build
 	@$(PY) examples/demo.py $(if $(JSON),"$(JSON)")
 
-build: $(VENV)/.built
+build: $(VENV)/.built-$(PROFILE)
 
 test: test-python
 	cargo test --locked
 
 test-python: build $(VENV)/.test
-	$(PY) -m pytest -q
+	$(PY) -m pytest -q -n auto
 
 # The real pflow command, with and without fastcoerce.
 test-pflow: build $(VENV)/.test $(VENV)/.pflow
@@ -50,10 +52,10 @@ format: $(VENV)/.group-lint
 
 # ONLY=cold runs some of the contests, and leaves the chart alone.
 CHART ?= docs/speed.svg
-bench: build $(VENV)/.test $(VENV)/.group-bench $(VENV)/.serde-baseline $(VENV)/.pflow
+bench: $(VENV)/.built-release $(VENV)/.test $(VENV)/.group-bench $(VENV)/.serde-baseline $(VENV)/.pflow
 	@PYTHONPATH=tests $(PY) benches/run.py --only "$(ONLY)" --chart "$(CHART)"
 
-growth: build $(VENV)/.test
+growth: $(VENV)/.built-release $(VENV)/.test
 	@PYTHONPATH=tests $(PY) benches/growth.py $(ONLY)
 
 # SECONDS=N a target; ONLY names some of them.
@@ -83,6 +85,7 @@ $(VENV)/.serde-baseline: $(VENV)/.created benches/serde_baseline/src/lib.rs
 	$(PIP) ./benches/serde_baseline
 	@touch $@
 
-$(VENV)/.built: $(SOURCES) $(VENV)/.group-build
-	env -u CONDA_PREFIX VIRTUAL_ENV="$(abspath $(VENV))" "$(BIN)/maturin" develop --release --locked
+$(VENV)/.built-%: $(SOURCES) $(VENV)/.group-build
+	@rm -f $(VENV)/.built-*
+	env -u CONDA_PREFIX VIRTUAL_ENV="$(abspath $(VENV))" "$(BIN)/maturin" develop --profile $* --locked
 	@touch $@
