@@ -12,7 +12,7 @@ fn main() {
     }
 }
 
-/// Whether `src/python/ffi/layout.rs` describes it. Compare the two before adding a version.
+/// Whether `src/python/cpython/layout.rs` describes it. Compare the two before adding a version.
 #[cfg(feature = "python")]
 fn has_known_layout() -> bool {
     let python = pyo3_build_config::get();

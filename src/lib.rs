@@ -1,14 +1,20 @@
 //! The core of the `fastcoerce` Python package. `docs/architecture.md` has the map.
 //!
-//! Only the `python` module touches Python objects.
+//! Each module uses only those before it. Only the last touches Python objects.
+
+pub mod text;
 
 pub mod cache;
-pub mod guard;
+
 pub mod json;
-pub mod schema;
+
+pub mod value;
+
+pub mod reply;
+
 pub mod template;
-pub mod text;
-pub mod text_buffer;
+
+pub mod schema;
 
 #[cfg(feature = "python")]
 mod python;

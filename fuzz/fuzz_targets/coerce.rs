@@ -6,7 +6,8 @@
 use std::ptr;
 
 use bumpalo::Bump;
-use fastcoerce::schema::{Lenient, Schema, changes, decode};
+use fastcoerce::schema::{Lenient, Schema, changes};
+use fastcoerce::value::from_text::decode;
 use fastcoerce::text::{Text, codes_of};
 
 libfuzzer_sys::fuzz_target!(|source: &str| {

@@ -2,7 +2,8 @@
 #![no_main]
 
 use fastcoerce::json::number::DigitLimit;
-use fastcoerce::json::{Validator, extract, parse_value, validate};
+use fastcoerce::json::{Validator, parse_value, validate};
+use fastcoerce::reply::extract;
 use fastcoerce::text::codes_of;
 
 libfuzzer_sys::fuzz_target!(|source: &str| {

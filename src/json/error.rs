@@ -2,7 +2,7 @@
 
 use super::MAX_DEPTH;
 use crate::text::Text;
-use crate::text_buffer::OutOfMemory;
+use crate::text::buffer::OutOfMemory;
 
 /// What went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! JSON as Python's `json` module reads and writes it, over text of any width.
 
 mod error;
-pub mod extract;
+pub mod guard;
 pub mod number;
 mod parser;
 pub mod simd;

@@ -6,10 +6,10 @@ use std::hash::{BuildHasher, Hasher};
 
 use foldhash::fast::RandomState;
 
+use super::guard::DEFAULT_MAX_SIZE;
 use super::number::{DigitLimit, RawNumber};
 use super::string::{self, RawString};
 use super::{Constant, Error, ErrorKind, Flow, Sink};
-use crate::guard::DEFAULT_MAX_SIZE;
 use crate::text::{Text, Unit};
 use crate::with_units;
 

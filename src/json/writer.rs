@@ -1,8 +1,8 @@
 //! Strings and floats, spelled as Python's `json.dumps` spells them.
 
 use super::simd::{self, Stop};
+use crate::text::buffer::{OutOfMemory, TextBuffer};
 use crate::text::{Text, Unit};
-use crate::text_buffer::{OutOfMemory, TextBuffer};
 use crate::with_units;
 
 /// Appends `text` in quotes. With `ensure_ascii`, everything but printable ASCII is escaped.

@@ -1,7 +1,7 @@
 //! What coercion did, found by comparing its result with its input.
 
-use super::faults::pointer_segment;
-use super::value::{Kind, Node};
+use super::messages::pointer_segment;
+use crate::value::node::{Kind, Node};
 
 /// One value that was converted or dropped.
 pub struct Change<'a> {
@@ -16,7 +16,9 @@ pub struct Change<'a> {
 /// The changes in document order. Text that became a container comes before the changes inside it.
 pub fn changes<'a>(before: &'a Node<'a>, after: &'a Node<'a>) -> Vec<Change<'a>> {
     let mut found = Vec::new();
-    super::with_stack_for(after.height(), || compare(before, after, &mut String::new(), &mut found));
+    crate::value::stack::with_stack_for(after.height(), || {
+        compare(before, after, &mut String::new(), &mut found)
+    });
     found
 }
 

@@ -9,9 +9,9 @@ use jsonschema::json::{self, Json, JsonNumber, NodeIdentity};
 use jsonschema_value::LazyInstance;
 use serde_json::{Number, Value};
 
-use super::faults;
-use super::value::{Kind, Member, Name, Node, text_in};
+use super::messages;
 use crate::text::Text;
+use crate::value::node::{Kind, Member, Name, Node, text_in};
 
 /// The representation's name.
 pub struct Nodes;
@@ -95,7 +95,7 @@ impl<'a> json::Node<'a, Nodes> for &'a Node<'a> {
 
     /// An error gets a few words about its value instead of a copy, which may be huge.
     fn lazy_value(&self) -> LazyInstance<'a> {
-        LazyInstance::Ready(Cow::Owned(faults::summary(self)))
+        LazyInstance::Ready(Cow::Owned(messages::summary(self)))
     }
 
     fn identity(&self) -> Option<NodeIdentity> {

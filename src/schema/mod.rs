@@ -3,21 +3,18 @@
 //! Unlike the rest of the core this recurses, as that crate does, so it works on a snapshot of the
 //! arguments and moves to a larger stack whenever the thread's own might not be enough.
 
-mod blame;
 mod changes;
-mod decimal;
-mod decode;
 mod dialect;
-mod faults;
+mod errors;
+mod from_text;
 mod instance;
-mod judge;
 mod lenient;
+mod messages;
 mod plan;
 mod python_literal;
-mod readings;
 mod types;
 mod validators;
-pub mod value;
+mod validity;
 mod walk;
 
 use bumpalo::Bump;
@@ -25,13 +22,13 @@ use serde_json::Value;
 use smallvec::SmallVec;
 
 pub use self::changes::{Change, changes};
-pub use self::decode::decode;
-pub use self::faults::{Fault, pointer_segment};
 pub use self::lenient::Lenient;
+pub use self::messages::{Fault, pointer_segment};
 use self::plan::{Plan, ROOT, Rule, RuleId};
 use self::validators::{Extent, Validators};
-use self::value::{Kind, Node};
 use crate::text::Text;
+use crate::value::node::{Kind, Node};
+use crate::value::stack::with_stack_for;
 
 /// A schema, compiled.
 pub struct Schema {
@@ -79,11 +76,11 @@ impl Schema {
         if valid {
             return Ok(arguments);
         }
-        let original = blame::faults(self, arena, arguments);
+        let original = errors::faults(self, arena, arguments);
         let remaining = if std::ptr::eq(coerced, arguments) {
             original.clone()
         } else {
-            blame::faults(self, arena, coerced)
+            errors::faults(self, arena, coerced)
         };
         Err(Refusal { original, remaining })
     }
@@ -109,14 +106,4 @@ impl Schema {
         }
         ids
     }
-}
-
-/// Runs `work`, which recurses `levels` deep with frames of ordinary size.
-#[inline]
-fn with_stack_for<T>(levels: usize, work: impl FnOnce() -> T) -> T {
-    // Generous, since stack that is never touched costs only address space.
-    const BASE: usize = 64 * 1024;
-    const LEVEL: usize = if cfg!(debug_assertions) { 16 * 1024 } else { 4 * 1024 };
-    let needed = BASE + levels * LEVEL;
-    stacker::maybe_grow(needed, needed + 1024 * 1024, work)
 }

@@ -1,8 +1,8 @@
 //! Respells a Python literal as JSON, for the parser to judge. Nothing is evaluated.
 
 use crate::json::writer::write_escape;
+use crate::text::buffer::TextBuffer;
 use crate::text::{Text, Unit};
-use crate::text_buffer::TextBuffer;
 
 /// JSON text for `source`, unless it uses more of Python than strings, keywords, tuples and
 /// trailing commas.

@@ -12,11 +12,11 @@ use referencing::Resolver;
 use serde_json::{Value, json};
 
 use super::dialect::{percent_encoded, references_hide_siblings};
-use super::faults::{self, Fault, pointer_segment};
 use super::instance::Nodes;
+use super::messages::{self, Fault, pointer_segment};
 use super::plan::{Plan, ROOT, RuleId};
-use super::value::Node;
 use super::with_stack_for;
+use crate::value::node::Node;
 
 /// What a rule's validator checks.
 #[derive(Clone)]
@@ -228,7 +228,7 @@ impl Validators {
     ) -> Vec<Fault> {
         let Some(validator) = self.validator(rule, extent) else { return Vec::new() };
         self.with_stack(node, || {
-            validator.iter_errors(node).map(|error| faults::from_error(&error, pointer)).collect()
+            validator.iter_errors(node).map(|error| messages::from_error(&error, pointer)).collect()
         })
     }
 
@@ -261,6 +261,6 @@ pub fn describe_reference(error: &ReferencingError) -> String {
 fn describe_invalid(error: &ValidationError<'_>) -> String {
     match error.kind() {
         ValidationErrorKind::Referencing(error) => describe_reference(error),
-        _ => format!("at '#{}': {}", error.instance_path(), faults::clipped(&error.to_string(), 300)),
+        _ => format!("at '#{}': {}", error.instance_path(), messages::clipped(&error.to_string(), 300)),
     }
 }

@@ -12,7 +12,7 @@
 use std::ops::Range;
 
 use super::syntax::{Interpreter, Operand, Path, Segment, SegmentKind, Step, index_from};
-use crate::guard::DEFAULT_MAX_SIZE;
+use crate::json::guard::DEFAULT_MAX_SIZE;
 use crate::json::string;
 use crate::text::{Text, Unit, byte_at, has_word_at, is_space};
 use crate::with_units;

@@ -9,8 +9,8 @@ use foldhash::HashSet;
 
 use super::types::Types;
 use super::validators::{Subject, Validators};
-use super::value::{Kind, Name, Node};
 use crate::text::Text;
+use crate::value::node::{Kind, Name, Node};
 
 /// A rule's place in the plan.
 pub type RuleId = usize;
@@ -134,7 +134,8 @@ impl Plan {
         let mut plan = Self { rules, subjects, longest_chain: 0 };
         let mut chains = vec![Chain::Unknown; plan.rules.len()];
         for id in 0..plan.rules.len() {
-            let chain = super::with_stack_for(LONGEST_CHAIN, || plan.settle(id, 0, &mut chains));
+            let chain =
+                crate::value::stack::with_stack_for(LONGEST_CHAIN, || plan.settle(id, 0, &mut chains));
             plan.longest_chain = plan.longest_chain.max(chain.map_err(|(id, why)| {
                 format!("the subschema at '#{}' {why}", validators.pointer_to(&plan.subjects[id]))
             })?);

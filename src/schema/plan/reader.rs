@@ -9,7 +9,7 @@ use super::{Conditional, Rule, RuleId, Union, by_length};
 use crate::schema::dialect::references_hide_siblings;
 use crate::schema::types::Types;
 use crate::schema::validators::{Subject, Validators, describe_reference};
-use crate::schema::value::Name;
+use crate::value::node::Name;
 
 const MOST_RULES: usize = 50_000;
 

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{Outcome, Walk};
 use crate::schema::plan::{Rule, RuleId, Union};
 use crate::schema::types::Types;
-use crate::schema::value::{Kind, Node};
+use crate::value::node::{Kind, Node};
 
 impl<'a> Walk<'a> {
     /// Applies the rules that `rule` picks by looking at the value.

@@ -4,12 +4,12 @@ use std::ptr;
 
 use super::{Outcome, Walk};
 use crate::json::MAX_DEPTH;
+use crate::schema::from_text::{self, content_span, looks_like_container};
 use crate::schema::lenient::Lenient;
 use crate::schema::plan::RuleId;
-use crate::schema::readings::{self, content_span, looks_like_container};
 use crate::schema::types::Types;
-use crate::schema::value::{Kind, Name, Node, text_in};
 use crate::text::Text;
+use crate::value::node::{Kind, Name, Node, text_in};
 
 impl<'a> Walk<'a> {
     /// Gives a value that does not fit another type or spelling.
@@ -42,7 +42,7 @@ impl<'a> Walk<'a> {
         {
             return Some(parsed);
         }
-        let obstacle = match readings::read(self.arena, text, wanted, self.lenient) {
+        let obstacle = match from_text::read(self.arena, text, wanted, self.lenient) {
             Ok(read) if self.depth + read.height() > MAX_DEPTH => {
                 format!("it is nested deeper than {MAX_DEPTH} levels")
             }

@@ -9,13 +9,14 @@ use bumpalo::Bump;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::decimal::Decimal;
-use super::judge::Judge;
+use super::Schema;
 use super::lenient::Lenient;
 use super::plan::{ROOT, Rule, RuleId};
 use super::types::Types;
-use super::value::{Kind, Member, Node};
-use super::{Schema, with_stack_for};
+use super::validity::Judge;
+use crate::value::decimal::Decimal;
+use crate::value::node::{Kind, Member, Node};
+use crate::value::stack::with_stack_for;
 
 /// The best that conversion can make of `arguments`, which may still be invalid.
 pub fn coerce<'a>(

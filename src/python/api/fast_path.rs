@@ -1,0 +1,61 @@
+//! The calls of `try_parse_json` and `parse_json_or_original` that are over in a moment: a value
+//! that is rejected on sight, or a text too short to meet the cache or a limit.
+
+use std::sync::OnceLock;
+
+use pyo3::prelude::*;
+use pyo3::types::{PyCFunction, PyString};
+
+use crate::json::MAX_DEPTH;
+use crate::json::guard::{DEFAULT_MAX_SIZE, Outline, outline};
+use crate::json::number::DigitLimit;
+use crate::python::cache::documents::SHORTEST_CACHED;
+use crate::python::convert::builder;
+use crate::python::cpython::{self, Made, Peek, Shortcut};
+use crate::python::eval::parse;
+use crate::text::Unit;
+use crate::with_units;
+
+const _: () = assert!(SHORTEST_CACHED <= MAX_DEPTH && SHORTEST_CACHED <= DigitLimit::LOWEST);
+
+/// Puts the shortcuts in front of the two functions.
+pub fn add_to(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    cpython::add_shortcut::<Parse<true>>(module, "try_parse_json")?;
+    cpython::add_shortcut::<Parse<false>>(module, "parse_json_or_original")
+}
+
+struct Parse<const WITH_VERDICT: bool>;
+
+impl<const WITH_VERDICT: bool> Shortcut for Parse<WITH_VERDICT> {
+    fn general() -> &'static OnceLock<Py<PyCFunction>> {
+        static FUNCTIONS: [OnceLock<Py<PyCFunction>>; 2] = [const { OnceLock::new() }; 2];
+        &FUNCTIONS[usize::from(WITH_VERDICT)]
+    }
+
+    #[inline(always)]
+    fn call<'py>(value: &Bound<'py, PyAny>) -> Made<Option<Bound<'py, PyAny>>> {
+        let answer = |parsed: Option<Bound<'py, PyAny>>| {
+            Ok(Some(if WITH_VERDICT {
+                parse::verdict(parsed, value)?.into_any()
+            } else {
+                parsed.unwrap_or_else(|| value.clone())
+            }))
+        };
+        let Some(string) = value.as_a::<PyString>() else { return answer(None) };
+        let text = cpython::text(string)?;
+        if text.len() > DEFAULT_MAX_SIZE {
+            return Ok(None);
+        }
+        // Compiled for each width, so that the steps do not each ask for it.
+        answer(with_units!(text, |units| {
+            let stripped = Unit::text(&units[Unit::text(units).stripped_span()]);
+            match outline(stripped) {
+                Outline::NotJson => None,
+                Outline::Scalar if parse::is_near_miss(stripped) => None,
+                _ if stripped.len() >= SHORTEST_CACHED => return Ok(None),
+                Outline::Unclosed => None,
+                Outline::Scalar | Outline::Container => builder::whole_value(value.py(), stripped)?,
+            }
+        }))
+    }
+}

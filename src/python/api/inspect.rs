@@ -1,0 +1,76 @@
+//! Questions about templates that need no context.
+
+use pyo3::prelude::*;
+use pyo3::types::{PySet, PyString};
+
+use crate::python::convert::template::template_source;
+use crate::python::cpython::interpreter::{self, ThisPython};
+use crate::python::cpython::{self};
+use crate::python::eval::tree_of;
+use crate::template::{self, Operand, Segment, SegmentKind};
+use crate::text::buffer::TextBuffer;
+
+/// Split a template into its `Segment`s: text, expressions and issues.
+#[pyfunction]
+pub fn scan<'py>(text: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyAny>> {
+    let py = text.py();
+    let source = cpython::text(text)?;
+    let mut fields = Vec::new();
+    for Segment { span, kind } in template::scan(source, &ThisPython(py)) {
+        let mut content = TextBuffer::default();
+        let (kind, pushed) = match kind {
+            SegmentKind::Text(pieces) => {
+                ("text", pieces.into_iter().try_for_each(|piece| content.push(source.slice(piece))))
+            }
+            SegmentKind::Expression(_) => {
+                ("expression", content.push(source.slice(span.start + 2..span.end - 1)))
+            }
+            SegmentKind::Issue => ("issue", content.push(source.slice(span.clone()))),
+        };
+        pushed?;
+        fields.push((kind, cpython::string(py, content.text())?, (span.start, span.end)));
+    }
+    interpreter::call(py, "_records", "segments_from", (fields,))
+}
+
+/// Whether `resolve` would rewrite anything in `value`: it has an expression or a `$${` escape.
+#[pyfunction]
+pub fn has_templates(value: &Bound<'_, PyAny>) -> PyResult<bool> {
+    let rewrites = |segment: Segment| match segment.kind {
+        SegmentKind::Text(pieces) => pieces.len() > 1,
+        SegmentKind::Expression(_) => true,
+        SegmentKind::Issue => false,
+    };
+    let mut tree = tree_of(value);
+    while let Some(leaf) = tree.next_leaf()? {
+        if let Some(source) = template_source(&leaf)?
+            && template::scan(cpython::text(source)?, &ThisPython(value.py())).any(rewrites)
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// The paths that a template's expressions read, as they are written.
+#[pyfunction]
+pub fn extract_variables<'py>(text: &Bound<'py, PyString>) -> PyResult<Bound<'py, PySet>> {
+    let source = cpython::text(text)?;
+    let variables = PySet::empty(text.py())?;
+    for segment in template::scan(source, &ThisPython(text.py())) {
+        let SegmentKind::Expression(operands) = segment.kind else { continue };
+        for operand in operands {
+            if let Operand::Path(path) = operand {
+                variables.add(cpython::string(text.py(), source.slice(path.span))?)?;
+            }
+        }
+    }
+    Ok(variables)
+}
+
+/// Whether `text` is one expression, and so resolves to a value of any type.
+#[pyfunction]
+pub fn is_simple_template(text: &Bound<'_, PyString>) -> PyResult<bool> {
+    let source = cpython::text(text)?;
+    Ok(template::scan(source, &ThisPython(text.py())).next().is_some_and(|first| first.stands_alone(source)))
+}

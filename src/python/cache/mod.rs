@@ -1,0 +1,5 @@
+//! Every cache and pool.
+
+pub mod documents;
+pub mod schemas;
+pub mod templates;

@@ -1,0 +1,91 @@
+//! Keeps compiled templates for `resolve`, which is handed their text each time.
+
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use pyo3::types::PyString;
+
+use crate::cache::{Entry, SharedCache};
+use crate::python::convert::template::Template;
+use crate::python::cpython::{self, Made, Pool};
+
+/// Keyed by the hash of the text, so that equal templates share one entry.
+static TEMPLATES: SharedCache<Template> = SharedCache::new(8 * 1024 * 1024);
+
+static RECENT: Pool<Recent> = Pool::new();
+
+const SLOTS: usize = 64;
+
+/// A longer template is not kept outside the budget.
+const LONGEST_RECENT: usize = 256;
+
+impl Entry for Template {
+    fn is_abandoned(&self) -> bool {
+        // An equal string may come at any time.
+        false
+    }
+}
+
+/// Templates by the address of their source. A call has these to itself, and so finds one without
+/// the shared cache's lock and reference count.
+pub struct Recent([Option<Arc<Template>>; SLOTS]);
+
+impl Default for Recent {
+    fn default() -> Self {
+        Self([const { None }; SLOTS])
+    }
+}
+
+/// Lends `work` the templates that earlier calls used.
+#[inline(always)]
+pub fn with_recent<T>(py: Python<'_>, work: impl FnOnce(&mut Recent) -> T) -> T {
+    RECENT.lend(py, work)
+}
+
+/// Lets go of every template.
+pub fn forget_all(py: Python<'_>) {
+    RECENT.clear(py);
+    TEMPLATES.clear();
+}
+
+impl Recent {
+    /// Lends `work` the template for `source`.
+    #[inline(always)]
+    pub fn with<T>(
+        &mut self,
+        source: &Bound<'_, PyString>,
+        work: impl FnOnce(&Template) -> Made<T>,
+    ) -> Made<T> {
+        // Objects are at least sixteen bytes apart.
+        let address = source.as_ptr().addr() / 16;
+        let slot = &mut self.0[(address ^ (address / SLOTS)) % SLOTS];
+        let found;
+        work(match slot {
+            Some(template) if template.source.is(source) => template,
+            _ => {
+                found = shared(source)?;
+                let is_plain = source.is_exact_instance_of::<PyString>();
+                if is_plain && found.source.is(source) && cpython::text(source)?.len() <= LONGEST_RECENT {
+                    *slot = Some(Arc::clone(&found));
+                }
+                &found
+            }
+        })
+    }
+}
+
+#[inline(never)]
+fn shared(source: &Bound<'_, PyString>) -> Made<Arc<Template>> {
+    if !source.is_exact_instance_of::<PyString>() {
+        return Ok(Arc::new(Template::new(source)?));
+    }
+    let (key, text) = (source.hash()?.cast_unsigned(), cpython::text(source)?);
+    if let Some(known) = TEMPLATES.find(key)
+        && (known.source.is(source) || cpython::text(known.source.bind(source.py()))? == text)
+    {
+        return Ok(known);
+    }
+    let template = Arc::new(Template::new(source)?);
+    TEMPLATES.insert(key, &template, template.size(text));
+    Ok(template)
+}

@@ -1,0 +1,221 @@
+//! Makes Python objects from what the parser reads.
+
+mod keys;
+mod parents;
+mod scalars;
+mod shapes;
+
+use pyo3::prelude::*;
+
+use self::keys::KeyCache;
+use self::parents::Parents;
+use self::shapes::Shapes;
+use crate::json::number::RawNumber;
+use crate::json::string::RawString;
+use crate::json::{self, Constant, Error, ErrorKind, Flow, Sink, Validator};
+use crate::python::cpython::interpreter::DIGIT_LIMIT;
+use crate::python::cpython::{self, CollectorPause, Made, Pool, Raised};
+use crate::text::{Text, Unit, is_ascii};
+use crate::with_units;
+
+/// What one build leaves for the next.
+#[derive(Default)]
+struct Workspace {
+    keys: KeyCache,
+    shapes: Shapes,
+    /// The parts of every open container; an object's are keys and values in turn.
+    stack: Vec<Py<PyAny>>,
+}
+
+static WORKSPACES: Pool<Workspace> = Pool::new();
+
+/// The stack capacity that a workspace keeps between builds.
+const KEPT_STACK: usize = 1 << 14;
+
+/// After this many containers the rest of a text is checked before more is built, so that a late
+/// fault wastes little memory.
+const CONTAINERS_ON_TRUST: usize = 1 << 17;
+
+/// A shorter text makes too few containers to be worth pausing the collector for.
+const SHORTEST_PAUSED: usize = 512;
+
+/// A value that has been parsed.
+pub struct Built<'py> {
+    pub value: Bound<'py, PyAny>,
+    /// The position after it.
+    pub end: usize,
+    /// The digits of its longest integer, if that is too long for 64 bits.
+    pub longest_integer: usize,
+}
+
+/// The value that starts at `start`, or why there is none.
+#[inline(always)]
+pub fn value_at<'py>(py: Python<'py>, text: Text<'_>, start: usize) -> Made<Result<Built<'py>, Error>> {
+    let _pause = (text.len() - start > SHORTEST_PAUSED).then(|| CollectorPause::new(py));
+    let built = with_builder(
+        py,
+        #[inline(always)]
+        |builder| {
+            builder.unchecked = Some((text, start));
+            builder.parents = Parents::for_text_of(text.len() - start);
+            let end = with_units!(text, |units| json::parse_value(units, start, builder));
+            let end = end.map_err(|error| builder.late_fault.unwrap_or(error))?;
+            let value = builder.take().ok_or_else(|| ErrorKind::ExpectedValue.at(start))?;
+            Ok(Built { value, end, longest_integer: builder.longest_integer })
+        },
+    );
+    match built {
+        Err(Error { kind: ErrorKind::OutOfMemory, .. }) => Err(Raised),
+        built => Ok(built),
+    }
+}
+
+/// The value of a stripped text, if all of it is one.
+#[inline(never)]
+pub fn whole_value<'py>(py: Python<'py>, stripped: Text<'_>) -> Made<Option<Bound<'py, PyAny>>> {
+    Ok(value_at(py, stripped, 0)?.ok().filter(|built| built.end == stripped.len()).map(|built| built.value))
+}
+
+/// The value that starts at `start` in a text that is known to be JSON.
+pub fn checked_value_at<'py>(py: Python<'py>, text: Text<'_>, start: usize) -> PyResult<Bound<'py, PyAny>> {
+    match value_at(py, text, start)? {
+        Ok(built) => Ok(built.value),
+        // Another thread has lowered the limit on digits since the check.
+        Err(error) => Err(pyo3::exceptions::PyValueError::new_err(error.describe(text))),
+    }
+}
+
+/// Lends `work` a builder with an empty stack.
+#[inline(always)]
+pub fn with_builder<'py, 't, T>(py: Python<'py>, work: impl FnOnce(&mut Builder<'py, 't, '_>) -> T) -> T {
+    WORKSPACES.lend(
+        py,
+        #[inline(always)]
+        |workspace| {
+            workspace.keys.misses = 0;
+            let result = work(&mut Builder {
+                py,
+                workspace,
+                parents: None,
+                containers: 0,
+                longest_integer: 0,
+                unchecked: None,
+                late_fault: None,
+            });
+            while let Some(part) = workspace.stack.pop() {
+                part.drop_ref(py);
+            }
+            if workspace.stack.capacity() > KEPT_STACK {
+                workspace.stack = Vec::new();
+            }
+            result
+        },
+    )
+}
+
+/// A stack machine that makes Python values.
+pub struct Builder<'py, 't, 'w> {
+    py: Python<'py>,
+    workspace: &'w mut Workspace,
+    parents: Option<Parents<'py>>,
+    containers: usize,
+    longest_integer: usize,
+    /// The text being read, and where its value starts.
+    unchecked: Option<(Text<'t>, usize)>,
+    late_fault: Option<Error>,
+}
+
+impl<'py> Builder<'py, '_, '_> {
+    /// Adds a finished value, or a key.
+    #[inline(always)]
+    pub fn push(&mut self, value: Bound<'py, PyAny>) -> Flow {
+        let stack = &mut self.workspace.stack;
+        if stack.len() == stack.capacity() {
+            stack.try_reserve(1).map_err(|_| ErrorKind::OutOfMemory)?;
+        }
+        stack.push(value.unbind());
+        Ok(())
+    }
+
+    /// Adds a key that has no escapes left to undo.
+    #[inline(always)]
+    pub fn decoded_key(&mut self, key: Text<'_>) -> Flow {
+        match key {
+            Text::Latin1(bytes) if is_ascii(bytes) && bytes.last() != Some(&0) => {
+                self.key(bytes, RawString::plain(0, bytes.len()))
+            }
+            _ => self.push(cpython::string(self.py, key)?.into_any()),
+        }
+    }
+
+    /// Removes the value that was finished last.
+    pub fn take(&mut self) -> Option<Bound<'py, PyAny>> {
+        self.workspace.stack.pop().map(|value| value.into_bound(self.py))
+    }
+
+    #[cold]
+    fn check_the_rest(&mut self) -> Flow {
+        let Some((text, start)) = self.unchecked.take() else { return Ok(()) };
+        self.late_fault =
+            with_units!(text, |units| json::parse_value(units, start, &mut Validator(DIGIT_LIMIT))).err();
+        self.late_fault.map_or(Ok(()), |fault| Err(fault.kind))
+    }
+}
+
+impl Sink for Builder<'_, '_, '_> {
+    #[inline(always)]
+    fn constant(&mut self, constant: Constant, _: usize) -> Flow {
+        self.push(scalars::constant(self.py, constant)?)
+    }
+
+    #[inline(always)]
+    fn number<U: Unit>(&mut self, text: &[U], number: RawNumber) -> Flow {
+        if let Some(value) = scalars::short_number(self.py, text, number) {
+            return self.push(value?);
+        }
+        DIGIT_LIMIT.check(number.integer_digits())?;
+        self.longest_integer = self.longest_integer.max(number.integer_digits());
+        self.push(scalars::long_number(self.py, text, number)?)
+    }
+
+    #[inline(always)]
+    fn string<U: Unit>(&mut self, text: &[U], string: RawString) -> Flow {
+        self.push(scalars::string(self.py, text, string)?.into_any())
+    }
+
+    #[inline(always)]
+    fn key<U: Unit>(&mut self, text: &[U], key: RawString) -> Flow {
+        let key = self.workspace.keys.get(self.py, text, key)?;
+        self.push(key.into_any())
+    }
+
+    #[inline(always)]
+    fn open(&mut self, _: usize, is_object: bool) -> Flow<usize> {
+        if let Some(parents) = &mut self.parents {
+            parents.open(self.py, is_object)?;
+        }
+        self.containers += 1;
+        if self.containers == CONTAINERS_ON_TRUST {
+            self.check_the_rest()?;
+        }
+        Ok(self.workspace.stack.len())
+    }
+
+    #[inline(always)]
+    fn close_array(&mut self, mark: usize) -> Flow {
+        let stack = &mut self.workspace.stack;
+        let list = match self.parents.as_mut().and_then(Parents::close_array) {
+            Some(list) => cpython::extend_from_stack(&list, stack, mark).map(|()| list)?,
+            None => cpython::list_from_stack(self.py, stack, mark)?,
+        };
+        self.push(list.into_any())
+    }
+
+    #[inline(always)]
+    fn close_object(&mut self, mark: usize) -> Flow {
+        let Workspace { shapes, stack, .. } = self.workspace;
+        let dict =
+            shapes.dict(self.py, stack, mark, self.parents.as_mut().and_then(Parents::close_object))?;
+        self.push(dict.into_any())
+    }
+}

@@ -1,0 +1,246 @@
+//! Mirrors Python values as the nodes that the schema code works on.
+
+use bumpalo::Bump;
+use pyo3::Borrowed;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyFloat, PyInt};
+use smallvec::SmallVec;
+
+use super::tree::{Container, Nesting, is_container, plain_dict};
+use crate::python::cpython::interpreter::is_mapping;
+use crate::python::cpython::interrupts::Pace;
+use crate::python::cpython::{self, Held, Made, Peek, Pool, Raised};
+use crate::schema::pointer_segment;
+use crate::text::Text;
+use crate::value::node::{Handle, Kind, Member, Node};
+
+static STORES: Pool<(Bump, Held)> = Pool::new();
+
+/// The bytes of nodes, and the references, for which a store keeps room between calls.
+const KEPT_BYTES: usize = 64 * 1024;
+const KEPT_REFERENCES: usize = 2048;
+
+/// A value that JSON cannot express.
+pub struct NotJson {
+    pub pointer: String,
+    pub message: String,
+}
+
+/// The nodes of one call, and the Python objects that they mirror.
+#[derive(Clone, Copy)]
+pub struct Snapshot<'a, 'py> {
+    pub py: Python<'py>,
+    pub arena: &'a Bump,
+    held: &'a Held,
+}
+
+/// A container whose children are all held, and are being mirrored.
+struct Open<'a> {
+    container: Handle,
+    /// Its first item, or its first key. Each value follows its key.
+    first: Handle,
+    children: Children<'a>,
+    done: u32,
+}
+
+enum Children<'a> {
+    Items(&'a mut [&'a Node<'a>]),
+    Members(&'a mut [Member<'a>]),
+}
+
+/// Where the mirroring of a container's scalars has stopped.
+enum Stop {
+    End,
+    NoScalar(Handle),
+    BadKey,
+}
+
+/// Lends `work` an empty snapshot.
+#[inline(always)]
+pub fn with_snapshot<'py, T>(py: Python<'py>, work: impl FnOnce(Snapshot<'_, 'py>) -> T) -> T {
+    STORES.lend(py, |(arena, held)| {
+        let result = work(Snapshot { py, arena, held });
+        if arena.allocated_bytes() > KEPT_BYTES {
+            *arena = Bump::new();
+        } else {
+            arena.reset();
+        }
+        held.clear(py, KEPT_REFERENCES);
+        result
+    })
+}
+
+impl<'a, 'py> Snapshot<'a, 'py> {
+    /// The object that a node mirrors.
+    #[inline(always)]
+    pub fn object(self, handle: Handle) -> Borrowed<'a, 'py, PyAny> {
+        self.held.get(self.py, handle)
+    }
+
+    /// Mirrors `root`. Floats that are not finite are refused if `finite` is set.
+    pub fn take(self, root: &Bound<'py, PyAny>, finite: bool) -> PyResult<Result<&'a Node<'a>, NotJson>> {
+        let mut next = self.held.keep(1, || Some([root.clone()]))?.start;
+        if let Some(scalar) = self.scalar(next, finite)? {
+            return Ok(Ok(scalar));
+        }
+        let (mut trail, mut pace) = (SmallVec::<[Open<'a>; 8]>::new(), Pace::default());
+        let pending = self.node(Kind::Null, next)?;
+        loop {
+            let value = self.object(next);
+            let Some(container) = container_of(&value)? else { return self.not_json(&trail, unfit(&value)?) };
+            let outer = trail.iter().map(|outer| self.object(outer.container));
+            if let Err(nesting) = Nesting::check(&value, outer, trail.len()) {
+                return self.not_json(&[], nesting.describe("the value"));
+            }
+            let mut open = self.open(next, &container, pending)?;
+            next = loop {
+                match self.scalars(&mut open, finite, &mut pace)? {
+                    Stop::End => {}
+                    Stop::NoScalar(handle) => {
+                        trail.push(open);
+                        break handle;
+                    }
+                    Stop::BadKey => {
+                        trail.push(open);
+                        return self.not_json(&trail, "expected a string as its key".into());
+                    }
+                }
+                let finished = match open.children {
+                    Children::Items(items) => self.node(Kind::Array(items), open.container)?,
+                    Children::Members(members) => self.node(Kind::Object(members), open.container)?,
+                };
+                let Some(outer) = trail.pop() else { return Ok(Ok(finished)) };
+                open = outer;
+                match &mut open.children {
+                    Children::Items(items) => items[open.done as usize] = finished,
+                    Children::Members(members) => members[open.done as usize].value = finished,
+                }
+                open.done += 1;
+            };
+        }
+    }
+
+    /// Holds the children as they are now, so that no later change to the container shows.
+    #[inline(always)]
+    fn open(self, handle: Handle, container: &Container<'py>, pending: &'a Node<'a>) -> Made<Open<'a>> {
+        let (mut position, mut indexes) = (0, 0..);
+        let held = match container {
+            Container::Dict(dict) => {
+                self.held.keep(dict.len(), || cpython::dict_next(dict, &mut position).map(Into::into))
+            }
+            Container::List(list) => {
+                self.held.keep::<1>(list.len(), || Some([cpython::list_item(list, indexes.next()?)?]))
+            }
+            Container::Tuple(tuple) => {
+                self.held.keep(tuple.len(), || Some([tuple.get_item(indexes.next()?).ok()?]))
+            }
+        }?;
+        let children = if matches!(container, Container::Dict(_)) {
+            let member = Member { key: Text::Latin1(&[]), key_handle: None, value: pending };
+            self.arena.try_alloc_slice_fill_copy(held.len() / 2, member).map(Children::Members)
+        } else {
+            self.arena.try_alloc_slice_fill_copy(held.len(), pending).map(Children::Items)
+        };
+        Ok(Open { container: handle, first: held.start, children: children.map_err(|_| Raised)?, done: 0 })
+    }
+
+    /// Mirrors children for as long as they are scalars.
+    #[inline(always)]
+    fn scalars(self, open: &mut Open<'a>, finite: bool, pace: &mut Pace) -> Made<Stop> {
+        loop {
+            pace.step(self.py)?;
+            let (slot, handle) = match &mut open.children {
+                Children::Items(items) => {
+                    let Some(item) = items.get_mut(open.done as usize) else { return Ok(Stop::End) };
+                    (item, open.first + open.done)
+                }
+                Children::Members(members) => {
+                    let Some(member) = members.get_mut(open.done as usize) else { return Ok(Stop::End) };
+                    let key_handle = open.first + 2 * open.done;
+                    let Some(key) = cpython::text_of(self.object(key_handle))? else {
+                        return Ok(Stop::BadKey);
+                    };
+                    (member.key, member.key_handle) = (key, Some(key_handle));
+                    (&mut member.value, key_handle + 1)
+                }
+            };
+            let Some(scalar) = self.scalar(handle, finite)? else { return Ok(Stop::NoScalar(handle)) };
+            *slot = scalar;
+            open.done += 1;
+        }
+    }
+
+    /// The node for an object, if it is a scalar that JSON has.
+    #[inline(always)]
+    fn scalar(self, handle: Handle, finite: bool) -> Made<Option<&'a Node<'a>>> {
+        let value = self.object(handle);
+        if let Some(text) = cpython::text_of(value)? {
+            return self.node(Kind::Text(text), handle).map(Some);
+        }
+        if let Some(integer) = value.as_exactly::<PyInt>().and_then(cpython::integer_value) {
+            return self.node(Kind::Int(integer), handle).map(Some);
+        }
+        if is_container(&value) {
+            return Ok(None);
+        }
+        self.other_scalar(&value, handle, finite)
+    }
+
+    #[inline(never)]
+    fn other_scalar(
+        self,
+        value: &Bound<'py, PyAny>,
+        handle: Handle,
+        finite: bool,
+    ) -> Made<Option<&'a Node<'a>>> {
+        let kind = if value.is_none() {
+            Some(Kind::Null)
+        } else if let Some(flag) = value.as_a::<PyBool>() {
+            Some(Kind::Bool(flag.is_true()))
+        } else if let Some(integer) = value.as_a::<PyInt>() {
+            match (cpython::integer_value(integer), cpython::integer_digits(integer)?) {
+                (Some(small), _) => Some(Kind::Int(small)),
+                (None, Some(digits)) => Some(Kind::BigInt(self.arena.alloc_str(digits.to_str()?))),
+                (None, None) => None,
+            }
+        } else {
+            let float = value.as_a::<PyFloat>().map(PyFloatMethods::value);
+            float.filter(|float| float.is_finite() || !finite).map(|float| Kind::Float(float, ""))
+        };
+        kind.map(|kind| self.node(kind, handle)).transpose()
+    }
+
+    #[inline(always)]
+    fn node(self, kind: Kind<'a>, handle: Handle) -> Made<&'a Node<'a>> {
+        self.arena.try_alloc(Node::new(kind, Some(handle))).map(|node| &*node).map_err(|_| Raised)
+    }
+
+    #[cold]
+    #[allow(clippy::unnecessary_wraps)]
+    fn not_json<T>(self, trail: &[Open<'a>], message: String) -> PyResult<Result<T, NotJson>> {
+        let steps = trail.iter().map(|open| match open.children {
+            Children::Items(_) => open.done.to_string(),
+            Children::Members(_) => self.object(open.first + 2 * open.done).to_string(),
+        });
+        Ok(Err(NotJson { pointer: steps.map(|step| pointer_segment(&step)).collect(), message }))
+    }
+}
+
+#[inline(always)]
+fn container_of<'py>(value: &Bound<'py, PyAny>) -> PyResult<Option<Container<'py>>> {
+    match Container::of(value)? {
+        None if is_mapping(value)? => Ok(Some(Container::Dict(plain_dict(value)?))),
+        container => Ok(container),
+    }
+}
+
+#[cold]
+fn unfit(value: &Bound<'_, PyAny>) -> PyResult<String> {
+    Ok(if let Some(float) = value.as_a::<PyFloat>() {
+        format!("expected a finite number, got {}", float.value())
+    } else if value.is_instance_of::<PyInt>() {
+        "expected an integer of no more digits than sys.get_int_max_str_digits()".into()
+    } else {
+        format!("expected a JSON value, got an object of type {}", value.get_type().name()?)
+    })
+}

@@ -1,0 +1,75 @@
+//! Makes the Python value of a node.
+
+use pyo3::prelude::*;
+use pyo3::types::PyBool;
+use smallvec::SmallVec;
+
+use super::builder::{Builder, with_builder};
+use super::from_python::Snapshot;
+use crate::json::{ErrorKind, Flow, Sink};
+use crate::python::cpython::{self, Raised};
+use crate::value::node::{Kind, Member, Node};
+
+/// The children of a container that are still to be made, and the builder's mark for it.
+enum Rest<'r, 'a> {
+    Items(&'r [&'a Node<'a>], usize),
+    Members(&'a [Member<'a>], usize),
+}
+
+impl<'a, 'py> Snapshot<'a, 'py> {
+    /// The Python value of a node: the caller's own object wherever it mirrors one.
+    #[inline]
+    pub fn restore(self, root: &'a Node<'a>) -> PyResult<Bound<'py, PyAny>> {
+        if let Some(handle) = root.handle {
+            return Ok(self.object(handle).to_owned());
+        }
+        with_builder(self.py, |builder| self.build(builder, root)).map_err(|_| Raised.into())
+    }
+
+    fn build(self, builder: &mut Builder<'py, '_, '_>, root: &'a Node<'a>) -> Flow<Bound<'py, PyAny>> {
+        let (py, root) = (self.py, [root]);
+        let (mut rest, mut outer) = (Rest::Items(&root, 0), SmallVec::<[_; 8]>::new());
+        loop {
+            let node = match rest {
+                Rest::Items([item, others @ ..], mark) => {
+                    rest = Rest::Items(others, mark);
+                    *item
+                }
+                Rest::Members([member, others @ ..], mark) => {
+                    rest = Rest::Members(others, mark);
+                    match member.key_handle {
+                        Some(handle) => builder.push(self.object(handle).to_owned())?,
+                        None => builder.decoded_key(member.key)?,
+                    }
+                    member.value
+                }
+                _ => {
+                    let Some(next) = outer.pop() else { return builder.take().ok_or(ErrorKind::OutOfMemory) };
+                    match std::mem::replace(&mut rest, next) {
+                        Rest::Items(_, mark) => builder.close_array(mark)?,
+                        Rest::Members(_, mark) => builder.close_object(mark)?,
+                    }
+                    continue;
+                }
+            };
+            let value = match (node.handle, node.kind) {
+                (Some(handle), _) => self.object(handle).to_owned(),
+                (_, Kind::Null) => py.None().into_bound(py),
+                (_, Kind::Bool(flag)) => PyBool::new(py, flag).to_owned().into_any(),
+                (_, Kind::Int(integer)) => cpython::integer(py, integer)?,
+                (_, Kind::BigInt(digits)) => cpython::long_integer(py, digits)?,
+                (_, Kind::Float(float, _)) => cpython::float(py, float)?,
+                (_, Kind::Text(text)) => cpython::string(py, text)?.into_any(),
+                (_, Kind::Array(items)) => {
+                    outer.push(std::mem::replace(&mut rest, Rest::Items(items, builder.open(0, false)?)));
+                    continue;
+                }
+                (_, Kind::Object(members)) => {
+                    outer.push(std::mem::replace(&mut rest, Rest::Members(members, builder.open(0, true)?)));
+                    continue;
+                }
+            };
+            builder.push(value)?;
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! Dicts.
+
+use std::ptr;
+
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyString};
+use pyo3::{Borrowed, ffi};
+
+use super::gc::{needs_tracking, track};
+use super::{Made, Raised, layout, owned};
+
+/// An empty dict.
+#[inline(always)]
+pub fn dict(py: Python<'_>) -> Made<Bound<'_, PyDict>> {
+    // SAFETY: the call returns a new dict or null.
+    unsafe { owned(py, ffi::PyDict_New()) }
+}
+
+/// A plain dict with the items of a dict. Its table is copied whole, with no hashing.
+#[inline(always)]
+pub fn dict_copy<'py>(dict: &Bound<'py, PyDict>) -> Made<Bound<'py, PyDict>> {
+    // SAFETY: the argument is a dict, and the call returns a new dict or null.
+    unsafe { owned(dict.py(), ffi::PyDict_Copy(dict.as_ptr())) }
+}
+
+/// `dict[key] = value`.
+#[inline(always)]
+pub fn dict_set(dict: &Bound<'_, PyDict>, key: &Py<PyAny>, value: &Py<PyAny>) -> Made<()> {
+    // SAFETY: all three objects are alive, and the call takes its own references.
+    let status = unsafe { ffi::PyDict_SetItem(dict.as_ptr(), key.as_ptr(), value.as_ptr()) };
+    if status == 0 { Ok(()) } else { Err(Raised) }
+}
+
+/// Gives an empty dict the items of another. Its table is copied whole, with no hashing.
+#[inline(always)]
+pub fn dict_update(dict: &Bound<'_, PyDict>, source: &Bound<'_, PyDict>) -> Made<()> {
+    // SAFETY: both objects are dicts, and the call takes its own references.
+    let status = unsafe { ffi::PyDict_Update(dict.as_ptr(), source.as_ptr()) };
+    if status == 0 { Ok(()) } else { Err(Raised) }
+}
+
+/// Moves `stack[mark..]`, which are keys and values in turn, into a dict.
+#[inline(never)]
+pub fn insert_from_stack(dict: &Bound<'_, PyDict>, stack: &mut Vec<Py<PyAny>>, mark: usize) -> Made<()> {
+    stack[mark..].as_chunks().0.iter().try_for_each(|[key, value]| dict_set(dict, key, value))?;
+    stack.drain(mark..).for_each(|part| part.drop_ref(dict.py()));
+    Ok(())
+}
+
+/// The same, for a new dict that has just those keys, in that order, each with `None`.
+#[inline(always)]
+pub fn replace_from_stack(dict: &Bound<'_, PyDict>, stack: &mut Vec<Py<PyAny>>, mark: usize) -> Made<()> {
+    let py = dict.py();
+    let members: &[[Py<PyAny>; 2]] = stack[mark..].as_chunks().0;
+    let entries = layout::entries(dict);
+    if entries.len() != dict.len() || 2 * entries.len() != stack.len() - mark {
+        return insert_from_stack(dict, stack, mark);
+    }
+    // SAFETY: nobody else has the copy, so its entries stay put, and each of them owns a value. The
+    // new values move there, the keys are let go, and the stack forgets both.
+    unsafe {
+        let mut may_close_a_cycle = false;
+        for (entry, [key, value]) in (*entries).iter_mut().zip(members) {
+            may_close_a_cycle |= needs_tracking(value.bind(py));
+            ffi::Py_DECREF(std::mem::replace(&mut entry.value, value.as_ptr()));
+            ffi::Py_DECREF(key.as_ptr());
+        }
+        stack.set_len(mark);
+        if may_close_a_cycle {
+            track(dict);
+        }
+    }
+    Ok(())
+}
+
+/// `copy[key] = value`, for a dict that was just made and only the caller has. If `key` is at
+/// `place` in its table, there is no look-up.
+#[inline(always)]
+pub fn dict_replace<'py>(
+    copy: &Bound<'py, PyDict>,
+    place: usize,
+    key: &Py<PyAny>,
+    value: Bound<'py, PyAny>,
+) -> Made<()> {
+    if needs_tracking(&value) {
+        track(copy);
+    }
+    // SAFETY: an entry that has a key owns a value, and takes over the new one instead. It is not
+    // used after the old one is let go, which may run Python code.
+    unsafe {
+        let entry = (&mut *layout::entries(copy)).get_mut(place).filter(|entry| entry.key == key.as_ptr());
+        let Some(entry) = entry else { return dict_set(copy, key, value.as_unbound()) };
+        ffi::Py_DECREF(std::mem::replace(&mut entry.value, value.into_ptr()));
+    }
+    Ok(())
+}
+
+/// `dict.get(key)`, for a dict that is no subclass's instance.
+#[inline(always)]
+pub fn dict_get<'py>(dict: &Bound<'py, PyDict>, key: &Py<PyString>) -> Made<Option<Bound<'py, PyAny>>> {
+    if let Some(value) = layout::scan_for(dict, key.bind(dict.py())) {
+        return Ok(Some(value));
+    }
+    let mut value = ptr::null_mut();
+    // SAFETY: both objects are alive. Unless the call fails, `value` is a new reference or null.
+    unsafe {
+        if ffi::compat::PyDict_GetItemRef(dict.as_ptr(), key.as_ptr(), &raw mut value) < 0 {
+            return Err(Raised);
+        }
+        Ok(Bound::from_owned_ptr_or_opt(dict.py(), value))
+    }
+}
+
+/// The key and value at or after `position`, which moves on. A dict that changes meanwhile may
+/// skip or repeat items, but does not panic as `PyO3`'s iterator does.
+#[inline(always)]
+pub fn dict_next<'py>(
+    dict: &Bound<'py, PyDict>,
+    position: &mut isize,
+) -> Option<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
+    // SAFETY: an entry that has a value has a key, and both are owned before any other code can run.
+    unsafe {
+        if let Some(entry) = (&*layout::entries(dict)).get(position.cast_unsigned())
+            && let Some(value) = Borrowed::from_ptr_or_opt(dict.py(), entry.value)
+        {
+            *position += 1;
+            return Some((Borrowed::from_ptr(dict.py(), entry.key).to_owned(), value.to_owned()));
+        }
+    }
+    pyo3::sync::critical_section::with_critical_section(dict, || {
+        let (mut key, mut value) = (ptr::null_mut(), ptr::null_mut());
+        // SAFETY: the call checks `position` against the table as it now is. Its borrowed results
+        // become owned before any other code can run, and before the critical section ends.
+        unsafe {
+            let own = |object| Borrowed::from_ptr(dict.py(), object).to_owned();
+            (ffi::PyDict_Next(dict.as_ptr(), position, &raw mut key, &raw mut value) != 0)
+                .then(|| (own(key), own(value)))
+        }
+    })
+}

@@ -1,0 +1,70 @@
+//! Rust values as Python objects, for the paths that are not hot.
+//!
+//! `PyO3`'s own conversions panic when an allocation fails. These raise `MemoryError`.
+
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyString, PyTuple};
+
+use crate::python::cpython;
+
+/// A value that has a Python counterpart.
+pub trait Export<'py> {
+    fn export(self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>>;
+}
+
+/// A Rust tuple, whose counterpart is a Python one.
+pub trait Arguments<'py> {
+    fn tuple(self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>>;
+}
+
+/// A `str`.
+pub fn string<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyString>> {
+    PyString::from_bytes(py, text.as_bytes())
+}
+
+macro_rules! export {
+    ($(<$($generic:ident $(: $bound:path)?),*> $type:ty => |$value:ident, $py:ident| $body:expr;)*) => {$(
+        impl<'py, $($generic $(: $bound)?),*> Export<'py> for $type {
+            fn export(self, $py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+                let $value = self;
+                Ok($body)
+            }
+        }
+    )*};
+}
+
+export! {
+    <> bool => |flag, py| PyBool::new(py, flag).to_owned().into_any();
+    <> usize => |count, py| cpython::integer(py, i64::try_from(count).unwrap_or(i64::MAX))?;
+    <> &str => |text, py| string(py, text)?.into_any();
+    <> String => |text, py| text.as_str().export(py)?;
+    <T> Bound<'py, T> => |object, _py| object.into_any();
+    <T> &Bound<'py, T> => |object, _py| object.clone().into_any();
+    <T> &Py<T> => |object, py| object.bind(py).export(py)?;
+    <T: Export<'py>> Option<T> => |option, py| match option {
+        Some(value) => value.export(py)?,
+        None => py.None().into_bound(py),
+    };
+    <T: Export<'py>> Vec<T> => |items, py| {
+        let mut stack = items.into_iter().map(|item| Ok(item.export(py)?.unbind())).collect::<PyResult<_>>()?;
+        cpython::list_from_stack(py, &mut stack, 0)?.into_any()
+    };
+}
+
+macro_rules! export_tuples {
+    ($(($($type:ident $index:tt),*))*) => {$(
+        impl<'py, $($type: Export<'py>),*> Arguments<'py> for ($($type,)*) {
+            fn tuple(self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+                Ok(cpython::tuple(py, [$(self.$index.export(py)?),*])?)
+            }
+        }
+
+        impl<'py, $($type: Export<'py>),*> Export<'py> for ($($type,)*) {
+            fn export(self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+                self.tuple(py).map(Bound::into_any)
+            }
+        }
+    )*};
+}
+
+export_tuples! { () (A 0) (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3) (A 0, B 1, C 2, D 3, E 4) }

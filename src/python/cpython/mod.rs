@@ -1,0 +1,112 @@
+//! Every direct use of Python's C API, and every difference between its versions.
+//!
+//! Each function is safe to call, and reports a failed allocation as an error where `PyO3`'s own
+//! constructors would panic. A `Python` token or a `Bound` proves that the thread is attached.
+
+mod dicts;
+mod fast_call;
+mod gc;
+pub mod interpreter;
+pub mod interrupts;
+pub mod into_py;
+mod keep_alive;
+mod layout;
+mod numbers;
+mod pool;
+mod sequences;
+mod strings;
+
+use pyo3::exceptions::PyMemoryError;
+use pyo3::prelude::*;
+use pyo3::types::PyString;
+use pyo3::{PyTypeInfo, ffi};
+
+pub use self::dicts::*;
+pub use self::fast_call::*;
+pub use self::gc::*;
+pub use self::keep_alive::*;
+pub use self::numbers::*;
+pub use self::pool::*;
+pub use self::sequences::*;
+pub use self::strings::*;
+use crate::json::ErrorKind;
+use crate::text::buffer::OutOfMemory;
+
+/// A call failed and left its exception set. It is the size of nothing, unlike a `PyErr`.
+#[derive(Clone, Copy, Debug)]
+pub struct Raised;
+
+/// The result of a call that may leave an exception set.
+pub type Made<T> = Result<T, Raised>;
+
+impl From<Raised> for PyErr {
+    #[cold]
+    fn from(_: Raised) -> Self {
+        // Rust's own allocations fail without setting anything.
+        Python::attach(PyErr::take).unwrap_or_else(|| PyMemoryError::new_err(()))
+    }
+}
+
+impl From<PyErr> for Raised {
+    #[cold]
+    fn from(error: PyErr) -> Self {
+        Python::attach(|py| error.restore(py));
+        Self
+    }
+}
+
+impl From<OutOfMemory> for Raised {
+    fn from(_: OutOfMemory) -> Self {
+        Self
+    }
+}
+
+impl From<OutOfMemory> for PyErr {
+    fn from(_: OutOfMemory) -> Self {
+        Raised.into()
+    }
+}
+
+impl From<Raised> for ErrorKind {
+    fn from(_: Raised) -> Self {
+        Self::OutOfMemory
+    }
+}
+
+/// # Safety
+/// `object` is null with an exception set, or a new reference to a `T`.
+#[inline(always)]
+unsafe fn owned<T>(py: Python<'_>, object: *mut ffi::PyObject) -> Made<Bound<'_, T>> {
+    // SAFETY: as the caller promises.
+    unsafe {
+        Bound::from_owned_ptr_or_opt(py, object).map(|object| object.cast_into_unchecked()).ok_or(Raised)
+    }
+}
+
+/// Type tests that cost nothing when they fail, where `cast` would prepare an error.
+pub trait Peek<'py> {
+    /// The object as a `T`, which may be a subclass's instance.
+    fn as_a<T: PyTypeInfo>(&self) -> Option<&Bound<'py, T>>;
+    /// The object as a `T` and nothing more.
+    fn as_exactly<T: PyTypeInfo>(&self) -> Option<&Bound<'py, T>>;
+}
+
+impl<'py> Peek<'py> for Bound<'py, PyAny> {
+    #[inline(always)]
+    fn as_a<T: PyTypeInfo>(&self) -> Option<&Bound<'py, T>> {
+        // SAFETY: the type has just been checked.
+        T::is_type_of(self).then(|| unsafe { self.cast_unchecked() })
+    }
+
+    #[inline(always)]
+    fn as_exactly<T: PyTypeInfo>(&self) -> Option<&Bound<'py, T>> {
+        // SAFETY: the type has just been checked.
+        T::is_exact_type_of(self).then(|| unsafe { self.cast_unchecked() })
+    }
+}
+
+/// Whether this is the last reference to the object.
+pub fn is_last_reference(object: &Py<PyString>) -> bool {
+    // SAFETY: the object is alive. Without the GIL the count may be stale, which callers allow for.
+    unsafe { ffi::Py_REFCNT(object.as_ptr()) == 1 }
+}

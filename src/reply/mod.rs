@@ -1,0 +1,3 @@
+//! JSON inside a model's reply.
+
+pub mod extract;

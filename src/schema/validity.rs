@@ -1,0 +1,92 @@
+//! Says whether a value is valid under one rule.
+//!
+//! The walks ask this at every level of a value. Handing each whole subtree to the validator would
+//! cost its depth times its size, so a deep value is judged from remembered verdicts on its parts.
+
+use std::cell::RefCell;
+
+use bumpalo::Bump;
+use foldhash::HashMap;
+
+use super::Schema;
+use super::plan::{Conditional, Rule, RuleId, Union};
+use super::types::Types;
+use super::validators::Extent;
+use crate::value::node::{Kind, Node};
+use crate::value::stack::with_stack_for;
+
+/// The validator takes a value of this height in one go.
+const TALLEST_WHOLE: usize = 8;
+
+/// The verdicts of one call.
+pub struct Judge<'a> {
+    schema: &'a Schema,
+    arena: &'a Bump,
+    verdicts: RefCell<Option<HashMap<(RuleId, usize), bool>>>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(schema: &'a Schema, arena: &'a Bump) -> Self {
+        Self { schema, arena, verdicts: None.into() }
+    }
+
+    pub fn fits(&self, id: RuleId, node: &'a Node<'a>) -> bool {
+        let Schema { plan, validators } = self.schema;
+        if !plan.rules[id].admits.meets(Types::of(node)) {
+            return false;
+        }
+        if node.height() <= TALLEST_WHOLE || plan.conjuncts(id).iter().any(|&id| plan.rules[id].is_opaque) {
+            return validators.fits(id, Extent::Whole, node);
+        }
+        if let Some(&verdict) =
+            self.verdicts.borrow().as_ref().and_then(|known| known.get(&(id, node.address())))
+        {
+            return verdict;
+        }
+        let verdict = with_stack_for(0, || {
+            plan.conjuncts(id).iter().all(|&id| {
+                let rule = &plan.rules[id];
+                validators.fits(id, Extent::Own, node)
+                    && self.children_fit(rule, node)
+                    && self.choices_fit(rule, node)
+            })
+        });
+        self.verdicts.borrow_mut().get_or_insert_default().insert((id, node.address()), verdict);
+        verdict
+    }
+
+    /// The rules that `if` and the value's keys bring into force.
+    pub fn consequences(&self, rule: &Rule, node: &'a Node<'a>) -> Vec<RuleId> {
+        let branch =
+            |Conditional { test, then, otherwise }| if self.fits(test, node) { then } else { otherwise };
+        rule.conditional.and_then(branch).into_iter().chain(rule.dependents_of(node)).collect()
+    }
+
+    fn children_fit(&self, rule: &Rule, node: &'a Node<'a>) -> bool {
+        match node.kind {
+            Kind::Array(items) => {
+                (0..).zip(items).all(|(at, item)| rule.item(at).is_none_or(|id| self.fits(id, item)))
+            }
+            Kind::Object(members) => members.iter().all(|member| {
+                let ids = self.schema.member_rules(self.arena, rule, member.key);
+                ids.into_iter().all(|id| self.fits(id, member.value))
+            }),
+            _ => true,
+        }
+    }
+
+    fn choices_fit(&self, rule: &Rule, node: &'a Node<'a>) -> bool {
+        rule.unions.iter().all(|union| self.fitting_branches(union, node) == 1)
+            && self.consequences(rule, node).into_iter().all(|id| self.fits(id, node))
+    }
+
+    /// 1 if the union holds, 0 if no branch fits, and 2 if more fit than may.
+    pub fn fitting_branches(&self, union: &Union, node: &'a Node<'a>) -> usize {
+        union
+            .branches
+            .iter()
+            .filter(|&&id| self.fits(id, node))
+            .take(1 + usize::from(union.exclusive))
+            .count()
+    }
+}
