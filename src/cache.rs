@@ -9,7 +9,7 @@ use foldhash::fast::FixedState;
 use indexmap::IndexMap;
 
 /// Something that can be cached.
-pub trait Entry {
+pub trait Cacheable {
     /// Whether nobody can ask for it again.
     fn is_abandoned(&self) -> bool;
 }
@@ -29,7 +29,7 @@ struct Slot<T> {
 /// The cache's counters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
-pub struct Figures {
+pub struct CacheStats {
     pub hits: usize,
     pub misses: usize,
     pub entries: usize,
@@ -40,15 +40,15 @@ pub struct Figures {
 /// Entries by key, for any number of threads.
 pub struct SharedCache<T>(Mutex<Cache<T>>);
 
-impl<T: Entry> SharedCache<T> {
+impl<T: Cacheable> SharedCache<T> {
     /// An empty cache.
     pub const fn new(max_bytes: usize) -> Self {
         Self(Mutex::new(Cache::new(max_bytes)))
     }
 
     /// The counters as they stand.
-    pub fn figures(&self) -> Figures {
-        self.lock().figures()
+    pub fn stats(&self) -> CacheStats {
+        self.lock().stats()
     }
 
     /// The entry under `key`. Counts as a hit or a miss.
@@ -102,15 +102,15 @@ struct Cache<T> {
     max_bytes: usize,
 }
 
-impl<T: Entry> Cache<T> {
+impl<T: Cacheable> Cache<T> {
     const fn new(max_bytes: usize) -> Self {
         let slots = IndexMap::with_hasher(FixedState::with_seed(0));
         Self { slots, hand: 0, hits: 0, misses: 0, bytes: 0, max_bytes }
     }
 
-    fn figures(&self) -> Figures {
+    fn stats(&self) -> CacheStats {
         let Self { hits, misses, bytes, max_bytes, .. } = *self;
-        Figures { hits, misses, entries: self.slots.len(), bytes, max_bytes }
+        CacheStats { hits, misses, entries: self.slots.len(), bytes, max_bytes }
     }
 
     #[inline]
@@ -199,7 +199,7 @@ mod tests {
         abandoned: bool,
     }
 
-    impl Entry for Item {
+    impl Cacheable for Item {
         fn is_abandoned(&self) -> bool {
             self.abandoned
         }
@@ -228,7 +228,7 @@ mod tests {
         let mut cache = Cache::new(1000);
         add(&mut cache, 0, 10, true);
         add(&mut cache, 1, 10, false);
-        assert_eq!((cache.figures().entries, cache.figures().bytes), (1, 10));
+        assert_eq!((cache.stats().entries, cache.stats().bytes), (1, 10));
     }
 
     #[test]
@@ -238,7 +238,7 @@ mod tests {
         assert!(cache.charge(0, &first, 15, &mut Vec::new()));
         assert!(!cache.charge(1, &second, 1, &mut Vec::new()), "it was evicted");
         assert!(!cache.charge(0, &first, 6, &mut Vec::new()));
-        assert_eq!(cache.figures().bytes, 25);
+        assert_eq!(cache.stats().bytes, 25);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 #![no_main]
 
 use fastcoerce::json::number::DigitLimit;
-use fastcoerce::json::{Validator, parse_value, validate};
+use fastcoerce::json::{Checker, parse_value, validate};
 use fastcoerce::reply::extract;
 use fastcoerce::text::codes_of;
 
@@ -11,7 +11,7 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
     let found = extract::find(&text);
     if let Some(start) = found {
         assert!(matches!(char::from_u32(text[start]), Some('{' | '[')));
-        assert!(parse_value(&text, start, &mut Validator(DigitLimit::NONE)).is_ok());
+        assert!(parse_value(&text, start, &mut Checker(DigitLimit::NONE)).is_ok());
     }
     if source.is_ascii() {
         assert_eq!(extract::find(source.as_bytes()), found);

@@ -10,4 +10,4 @@ pub mod tape;
 pub mod writer;
 
 pub use error::{Error, ErrorKind};
-pub use parser::{Constant, Flow, MAX_DEPTH, Sink, Validator, is_bare_scalar, parse, parse_value, validate};
+pub use parser::{Checker, Constant, Flow, MAX_DEPTH, Sink, is_bare_scalar, parse, parse_value, validate};

@@ -56,7 +56,7 @@ pub fn parse<U: Unit>(text: &[U], sink: &mut impl Sink) -> Result<(), Error> {
 
 /// Checks a stripped text without building anything.
 pub fn validate<U: Unit>(text: &[U], limit: DigitLimit<'_>) -> Result<(), Error> {
-    parse(text, &mut Validator(limit))
+    parse(text, &mut Checker(limit))
 }
 
 /// Whether a stripped text is `true`, `false`, `null`, `-Infinity` or a number of any length.
@@ -234,9 +234,9 @@ fn non_finite<U: Unit>(text: &[U], at: usize, sink: &mut impl Sink) -> Result<us
 }
 
 /// The sink that keeps nothing.
-pub struct Validator<'a>(pub DigitLimit<'a>);
+pub struct Checker<'a>(pub DigitLimit<'a>);
 
-impl Sink for Validator<'_> {
+impl Sink for Checker<'_> {
     fn constant(&mut self, _: Constant, _: usize) -> Flow {
         Ok(())
     }

@@ -14,25 +14,25 @@ use crate::text::{Text, Unit};
 use crate::with_units;
 
 /// A value or a key, by its place on the tape.
-pub type NodeId = u32;
+pub type TokenId = u32;
 
 /// The whole document.
-pub const ROOT: NodeId = 0;
+pub const ROOT: TokenId = 0;
 
 const CONTAINER: u32 = 1 << 31;
 const ESCAPED: u32 = 1 << 30;
 const _: () = assert!(DEFAULT_MAX_SIZE < ESCAPED as usize);
 
 #[derive(Clone, Copy)]
-struct Node {
+struct Token {
     start: u32,
-    /// For a container, `CONTAINER` and the node that follows its last descendant. For a string,
+    /// For a container, `CONTAINER` and the token that follows its last descendant. For a string,
     /// its length in the source, with `ESCAPED` if it has escapes.
     extent: u32,
 }
 
-/// The nodes of one document in source order. An object's children are keys and values in turn.
-pub struct Tape(Box<[Node]>);
+/// The tokens of one document in source order. An object's children are keys and values in turn.
+pub struct Tape(Box<[Token]>);
 
 impl Tape {
     /// Checks a stripped text and maps it. Also returns the digit count of its longest integer.
@@ -41,11 +41,11 @@ impl Tape {
     /// If the text is longer than [`DEFAULT_MAX_SIZE`].
     pub fn build(text: Text<'_>, limit: DigitLimit<'_>) -> Result<(Self, usize), Error> {
         assert!(text.len() <= DEFAULT_MAX_SIZE);
-        let mut recorder = Recorder { nodes: Vec::new(), limit, longest_integer: 0 };
-        // Typical JSON has a node for every dozen characters or more; growing covers the rest.
-        recorder.nodes.try_reserve(text.len() / 12 + 8).map_err(|_| ErrorKind::OutOfMemory.at(0))?;
+        let mut recorder = Recorder { tokens: Vec::new(), limit, longest_integer: 0 };
+        // Typical JSON has a token for every dozen characters or more; growing covers the rest.
+        recorder.tokens.try_reserve(text.len() / 12 + 8).map_err(|_| ErrorKind::OutOfMemory.at(0))?;
         with_units!(text, |units| super::parse(units, &mut recorder))?;
-        Ok((Self(recorder.nodes.into_boxed_slice()), recorder.longest_integer))
+        Ok((Self(recorder.tokens.into_boxed_slice()), recorder.longest_integer))
     }
 
     /// Its size in bytes.
@@ -53,38 +53,39 @@ impl Tape {
         size_of_val(&*self.0)
     }
 
-    /// The position of a node's first character.
+    /// The position of a token's first character.
     #[inline]
-    pub fn start(&self, node: NodeId) -> usize {
-        self.0[node as usize].start as usize
+    pub fn start(&self, token: TokenId) -> usize {
+        self.0[token as usize].start as usize
     }
 
-    /// An upper bound on the characters that a node spans, given the length of the text.
+    /// An upper bound on the characters that a token spans, given the length of the text.
     #[inline]
-    pub fn reach(&self, node: NodeId, text_len: usize) -> usize {
-        self.0.get(self.after(node) as usize).map_or(text_len, |next| next.start as usize) - self.start(node)
+    pub fn reach(&self, token: TokenId, text_len: usize) -> usize {
+        self.0.get(self.after(token) as usize).map_or(text_len, |next| next.start as usize)
+            - self.start(token)
     }
 
     #[inline]
-    fn after(&self, node: NodeId) -> NodeId {
-        let extent = self.0[node as usize].extent;
-        if extent & CONTAINER == 0 { node + 1 } else { extent & !CONTAINER }
+    fn after(&self, token: TokenId) -> TokenId {
+        let extent = self.0[token as usize].extent;
+        if extent & CONTAINER == 0 { token + 1 } else { extent & !CONTAINER }
     }
 
     /// The elements of an array.
     #[inline]
-    pub fn elements(&self, array: NodeId) -> impl Iterator<Item = NodeId> {
+    pub fn elements(&self, array: TokenId) -> impl Iterator<Item = TokenId> {
         self.children(array, 0)
     }
 
-    /// The keys of an object. Each one's value is the node after it.
+    /// The keys of an object. Each one's value is the token after it.
     #[inline]
-    pub fn keys(&self, object: NodeId) -> impl Iterator<Item = NodeId> {
+    pub fn keys(&self, object: TokenId) -> impl Iterator<Item = TokenId> {
         self.children(object, 1)
     }
 
     #[inline]
-    fn children(&self, container: NodeId, key_nodes: u32) -> impl Iterator<Item = NodeId> {
+    fn children(&self, container: TokenId, key_nodes: u32) -> impl Iterator<Item = TokenId> {
         let (mut next, end) = (container + 1, self.after(container));
         std::iter::from_fn(move || {
             let child = (next < end).then_some(next)?;
@@ -98,14 +99,14 @@ impl Tape {
     pub fn member(
         &self,
         text: Text<'_>,
-        keys: impl Iterator<Item = NodeId>,
+        keys: impl Iterator<Item = TokenId>,
         name: Text<'_>,
-    ) -> Option<NodeId> {
+    ) -> Option<TokenId> {
         keys.filter(|&key| self.key_is(text, key, name)).last().map(|key| key + 1)
     }
 
     #[inline]
-    fn key_is(&self, text: Text<'_>, key: NodeId, name: Text<'_>) -> bool {
+    fn key_is(&self, text: Text<'_>, key: TokenId, name: Text<'_>) -> bool {
         let extent = self.0[key as usize].extent;
         if extent & ESCAPED == 0 {
             return extent as usize == name.len() && self.key_body(text, key) == name;
@@ -113,7 +114,7 @@ impl Tape {
         with_units!(self.key_body(text, key), |body| string::decoded(body).eq(name.codes()))
     }
 
-    fn key_body<'a>(&self, text: Text<'a>, key: NodeId) -> Text<'a> {
+    fn key_body<'a>(&self, text: Text<'a>, key: TokenId) -> Text<'a> {
         let start = self.start(key) + 1;
         text.slice(start..start + (self.0[key as usize].extent & !ESCAPED) as usize)
     }
@@ -122,12 +123,12 @@ impl Tape {
 /// The keys of a wide object, sorted by hash.
 pub struct KeyIndex {
     hasher: RandomState,
-    keys: Box<[(u32, NodeId)]>,
+    keys: Box<[(u32, TokenId)]>,
 }
 
 impl KeyIndex {
     /// Indexes `object`.
-    pub fn new(tape: &Tape, text: Text<'_>, object: NodeId) -> Self {
+    pub fn new(tape: &Tape, text: Text<'_>, object: TokenId) -> Self {
         let hasher = RandomState::default();
         let hash_of =
             |key| with_units!(tape.key_body(text, key), |body| hash(&hasher, string::decoded(body)));
@@ -142,7 +143,7 @@ impl KeyIndex {
     }
 
     /// The value of the last key that spells `name`.
-    pub fn member(&self, tape: &Tape, text: Text<'_>, name: Text<'_>) -> Option<NodeId> {
+    pub fn member(&self, tape: &Tape, text: Text<'_>, name: Text<'_>) -> Option<TokenId> {
         let wanted = hash(&self.hasher, name.codes());
         let end = self.keys.partition_point(|&(hash, _)| hash <= wanted);
         let mut candidates = self.keys[..end].iter().rev().take_while(|&&(hash, _)| hash == wanted);
@@ -158,7 +159,7 @@ fn hash(hasher: &RandomState, codes: impl Iterator<Item = u32>) -> u32 {
 }
 
 struct Recorder<'a> {
-    nodes: Vec<Node>,
+    tokens: Vec<Token>,
     limit: DigitLimit<'a>,
     longest_integer: usize,
 }
@@ -168,10 +169,10 @@ struct Recorder<'a> {
 impl Recorder<'_> {
     #[inline(always)]
     fn push(&mut self, start: usize, extent: u32) -> Flow {
-        if self.nodes.len() == self.nodes.capacity() {
-            self.nodes.try_reserve(1).map_err(|_| ErrorKind::OutOfMemory)?;
+        if self.tokens.len() == self.tokens.capacity() {
+            self.tokens.try_reserve(1).map_err(|_| ErrorKind::OutOfMemory)?;
         }
-        self.nodes.push(Node { start: start as u32, extent });
+        self.tokens.push(Token { start: start as u32, extent });
         Ok(())
     }
 
@@ -183,7 +184,7 @@ impl Recorder<'_> {
 
     #[inline(always)]
     fn close(&mut self, container: usize) {
-        self.nodes[container].extent = self.nodes.len() as u32 | CONTAINER;
+        self.tokens[container].extent = self.tokens.len() as u32 | CONTAINER;
     }
 }
 
@@ -213,7 +214,7 @@ impl Sink for Recorder<'_> {
     #[inline(always)]
     fn open(&mut self, at: usize, _: bool) -> Flow<usize> {
         self.push(at, 0)?;
-        Ok(self.nodes.len() - 1)
+        Ok(self.tokens.len() - 1)
     }
 
     #[inline(always)]

@@ -16,7 +16,7 @@ use super::messages::{self, Fault, pointer_segment};
 use super::plan::{ROOT, Rule, RuleId, Union};
 use super::types::Types;
 use super::validators::Extent;
-use super::validity::Judge;
+use super::validity::Validity;
 use crate::value::node::{Kind, Node};
 use crate::value::stack::with_stack_for;
 
@@ -26,7 +26,7 @@ type Faults = IndexSet<Rc<Fault>, RandomState>;
 /// The faults of a value that is invalid under the whole schema.
 pub fn faults<'a>(schema: &'a Schema, arena: &'a Bump, node: &'a Node<'a>) -> Vec<Fault> {
     let mut search =
-        Search { schema, arena, judge: Judge::new(schema, arena), pointer: String::new(), known: None };
+        Search { schema, arena, validity: Validity::new(schema, arena), pointer: String::new(), known: None };
     let found = search.rule(ROOT, node);
     if found.is_empty() {
         // A dynamic reference went somewhere that the plan does not.
@@ -39,7 +39,7 @@ pub fn faults<'a>(schema: &'a Schema, arena: &'a Bump, node: &'a Node<'a>) -> Ve
 struct Search<'a> {
     schema: &'a Schema,
     arena: &'a Bump,
-    judge: Judge<'a>,
+    validity: Validity<'a>,
     /// Where the current value is.
     pointer: String,
     /// There from the first time that two rules meet one value.
@@ -115,7 +115,7 @@ impl<'a> Search<'a> {
         for union in &rule.unions {
             found.extend(self.union(union, node));
         }
-        for id in self.judge.consequences(rule, node) {
+        for id in self.validity.consequences(rule, node) {
             found.extend(self.rule(id, node));
         }
     }
@@ -123,7 +123,7 @@ impl<'a> Search<'a> {
     /// The faults under the one branch that the value was meant for, or one fault that sums up all.
     fn union(&mut self, union: &Union, node: &'a Node<'a>) -> Faults {
         let keyword = if union.exclusive { "oneOf" } else { "anyOf" };
-        let fault = match self.judge.fitting_branches(union, node) {
+        let fault = match self.validity.fitting_branches(union, node) {
             1 => return Faults::default(),
             2 => self.fault(
                 keyword,

@@ -37,7 +37,7 @@ pub fn read<'a>(arena: &'a Bump, text: Text<'a>, wanted: Types, lenient: Lenient
     let node = match content.byte_at(0) {
         b'[' | b'{' | b'(' | b'"' if wanted.meets(Types::CONTAINER) => container(arena, text, lenient)?,
         b'0'..=b'9' | b'-' | b'+' | b'.' if wanted.meets(Types::NUMBER) => number(arena, content)?,
-        _ => Node::made(arena, word(content, lenient).ok_or_else(|| unreadable(wanted))?),
+        _ => Node::alloc(arena, word(content, lenient).ok_or_else(|| unreadable(wanted))?),
     };
     if wanted.meets(Types::of(node)) {
         Ok(node)
@@ -81,12 +81,12 @@ fn number<'a>(arena: &'a Bump, content: Text<'a>) -> Reading<'a> {
     const SPARSE: f64 = 9_007_199_254_740_992.0;
     let literal = content.to_utf8();
     if let Ok(small) = literal.parse() {
-        return Ok(Node::made(arena, Kind::Int(small)));
+        return Ok(Node::alloc(arena, Kind::Int(small)));
     }
     let exact = Decimal::parse(&literal).ok_or_else(|| unreadable(Types::NUMBER))?;
     let integer = || exact.to_integer(arena).ok_or_else(|| format!("it has more than {MOST_DIGITS} digits"));
     if exact.is_plain_integer {
-        return Ok(Node::made(arena, integer()?));
+        return Ok(Node::alloc(arena, integer()?));
     }
     let kind = match exact.to_float(&literal) {
         nearest
@@ -97,7 +97,7 @@ fn number<'a>(arena: &'a Bump, content: Text<'a>) -> Reading<'a> {
         Some(nearest) => Kind::Float(nearest, arena.alloc_str(&literal)),
         None => return Err("it is out of the range of a float".into()),
     };
-    Ok(Node::made(arena, kind))
+    Ok(Node::alloc(arena, kind))
 }
 
 fn container<'a>(arena: &'a Bump, text: Text<'a>, lenient: Lenient) -> Reading<'a> {

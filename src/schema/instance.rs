@@ -32,7 +32,7 @@ impl Json for Nodes {
         string: &str,
         work: impl FnOnce(Self::Node<'_>) -> T,
     ) -> T {
-        work(Node::made(arena, Kind::Text(text_in(arena, Name::new(string).text()))))
+        work(Node::alloc(arena, Kind::Text(text_in(arena, Name::new(string).text()))))
     }
 }
 

@@ -93,7 +93,7 @@ impl Schema {
             ids.push(id);
         }
         if !rule.patterns.is_empty() {
-            let key = Node::made(arena, Kind::Text(key));
+            let key = Node::alloc(arena, Kind::Text(key));
             ids.extend(
                 rule.patterns
                     .iter()

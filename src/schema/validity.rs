@@ -19,13 +19,13 @@ use crate::value::stack::with_stack_for;
 const TALLEST_WHOLE: usize = 8;
 
 /// The verdicts of one call.
-pub struct Judge<'a> {
+pub struct Validity<'a> {
     schema: &'a Schema,
     arena: &'a Bump,
     verdicts: RefCell<Option<HashMap<(RuleId, usize), bool>>>,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> Validity<'a> {
     pub fn new(schema: &'a Schema, arena: &'a Bump) -> Self {
         Self { schema, arena, verdicts: None.into() }
     }

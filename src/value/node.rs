@@ -72,7 +72,7 @@ impl<'a> Node<'a> {
 
     /// A node that mirrors no object of the caller's.
     #[inline]
-    pub fn made(arena: &'a Bump, kind: Kind<'a>) -> &'a Self {
+    pub fn alloc(arena: &'a Bump, kind: Kind<'a>) -> &'a Self {
         arena.alloc(Self::new(kind, None))
     }
 

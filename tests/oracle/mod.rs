@@ -2,7 +2,7 @@
 
 use fastcoerce::json::number::{DigitLimit, RawNumber};
 use fastcoerce::json::string::{self, RawString};
-use fastcoerce::json::tape::{KeyIndex, NodeId, ROOT, Tape};
+use fastcoerce::json::tape::{KeyIndex, ROOT, Tape, TokenId};
 use fastcoerce::json::{self, Constant, ErrorKind, Flow, Sink};
 use fastcoerce::text::{Text, Unit, codes_of};
 use serde_json::Value;
@@ -68,7 +68,7 @@ impl Sink for Values {
     }
 }
 
-fn check_paths<U: Unit>(units: &[U], tape: &Tape, node: NodeId, expected: &Value) {
+fn check_paths<U: Unit>(units: &[U], tape: &Tape, node: TokenId, expected: &Value) {
     let text = U::text(units);
     match expected {
         Value::Array(items) => {

@@ -8,7 +8,7 @@ use pyo3::types::PyString;
 
 use crate::python::cache::schemas::Compiled;
 use crate::python::convert::from_python::{NotJson, Snapshot, with_snapshot};
-use crate::python::cpython::into_py::Export;
+use crate::python::cpython::into_py::IntoPy;
 use crate::python::cpython::{self, interpreter};
 use crate::schema::{Fault, Lenient, Refusal, changes};
 use crate::value::node::Node;
@@ -81,8 +81,8 @@ impl Coercer {
 
     fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         let keywords = cpython::dict(py)?;
-        keywords.set_item("lenient".export(py)?, self.lenient.names().collect::<Vec<_>>().export(py)?)?;
-        ((self.compiled.source(py)?,), keywords).export(py)
+        keywords.set_item("lenient".into_py(py)?, self.lenient.names().collect::<Vec<_>>().into_py(py)?)?;
+        ((self.compiled.source(py)?,), keywords).into_py(py)
     }
 }
 

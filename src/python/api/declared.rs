@@ -6,7 +6,7 @@ use pyo3::types::{PyDict, PyList, PyString};
 use crate::python::convert::to_json::{Unwritable, dumps};
 use crate::python::convert::tree::is_container;
 use crate::python::cpython;
-use crate::python::errors::warnings::Voice;
+use crate::python::errors::warnings::WarningMode;
 use crate::python::eval::parse;
 
 /// The declared types that call for a conversion.
@@ -61,7 +61,7 @@ impl Declared {
     pub fn parse<'py>(self, value: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyAny>>> {
         match value.cast::<PyString>() {
             Ok(text) if self != Self::Text => {
-                Ok(parse::container(text, Voice::Log)?.filter(|it| self.admits(it)))
+                Ok(parse::container(text, WarningMode::Log)?.filter(|it| self.admits(it)))
             }
             _ => Ok(None),
         }
@@ -92,7 +92,7 @@ pub fn coerce_declared<'py>(
             Ok(text) => Ok(text),
             Err(unwritable) => {
                 let message = unwritable.describe("A value was not made into text: it");
-                Voice::Log.warn(value.py(), &message).map(|()| value)
+                WarningMode::Log.warn(value.py(), &message).map(|()| value)
             }
         },
         Some(declared) => Ok(declared.parse(&value)?.unwrap_or(value)),

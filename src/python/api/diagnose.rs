@@ -6,7 +6,7 @@ use pyo3::types::PyString;
 use crate::json::guard::{Outline, outline};
 use crate::json::{self, ErrorKind};
 use crate::python::cpython::interpreter::{self, DIGIT_LIMIT};
-use crate::python::cpython::{self, Peek};
+use crate::python::cpython::{self, TryCast};
 use crate::python::eval::max_size::MaxSize;
 use crate::text::BYTE_ORDER_MARK;
 use crate::with_units;

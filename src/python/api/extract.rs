@@ -5,7 +5,7 @@ use pyo3::types::{PyString, PyTuple};
 
 use crate::python::convert::builder;
 use crate::python::cpython;
-use crate::python::errors::warnings::Voice;
+use crate::python::errors::warnings::WarningMode;
 use crate::python::eval::max_size::MaxSize;
 use crate::python::eval::parse;
 use crate::reply::extract;
@@ -24,7 +24,7 @@ pub fn extract_json<'py>(text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyTupl
 fn embedded<'py>(reply: &Bound<'py, PyString>) -> PyResult<Option<Bound<'py, PyAny>>> {
     let (py, prose) = (reply.py(), cpython::text(reply)?);
     let prose = prose.slice(prose.stripped_span());
-    if !MaxSize::DEFAULT.admits(py, prose.len(), Voice::Log)? {
+    if !MaxSize::DEFAULT.admits(py, prose.len(), WarningMode::Log)? {
         return Ok(None);
     }
     let Some(start) = with_units!(prose, |units| extract::find(units)) else { return Ok(None) };

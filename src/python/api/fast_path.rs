@@ -11,7 +11,7 @@ use crate::json::guard::{DEFAULT_MAX_SIZE, Outline, outline};
 use crate::json::number::DigitLimit;
 use crate::python::cache::documents::SHORTEST_CACHED;
 use crate::python::convert::builder;
-use crate::python::cpython::{self, Made, Peek, Shortcut};
+use crate::python::cpython::{self, FastPath, FfiResult, TryCast};
 use crate::python::eval::parse;
 use crate::text::Unit;
 use crate::with_units;
@@ -20,20 +20,20 @@ const _: () = assert!(SHORTEST_CACHED <= MAX_DEPTH && SHORTEST_CACHED <= DigitLi
 
 /// Puts the shortcuts in front of the two functions.
 pub fn add_to(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    cpython::add_shortcut::<Parse<true>>(module, "try_parse_json")?;
-    cpython::add_shortcut::<Parse<false>>(module, "parse_json_or_original")
+    cpython::add_fast_path::<Parse<true>>(module, "try_parse_json")?;
+    cpython::add_fast_path::<Parse<false>>(module, "parse_json_or_original")
 }
 
 struct Parse<const WITH_VERDICT: bool>;
 
-impl<const WITH_VERDICT: bool> Shortcut for Parse<WITH_VERDICT> {
+impl<const WITH_VERDICT: bool> FastPath for Parse<WITH_VERDICT> {
     fn general() -> &'static OnceLock<Py<PyCFunction>> {
         static FUNCTIONS: [OnceLock<Py<PyCFunction>>; 2] = [const { OnceLock::new() }; 2];
         &FUNCTIONS[usize::from(WITH_VERDICT)]
     }
 
     #[inline(always)]
-    fn call<'py>(value: &Bound<'py, PyAny>) -> Made<Option<Bound<'py, PyAny>>> {
+    fn call<'py>(value: &Bound<'py, PyAny>) -> FfiResult<Option<Bound<'py, PyAny>>> {
         let answer = |parsed: Option<Bound<'py, PyAny>>| {
             Ok(Some(if WITH_VERDICT {
                 parse::verdict(parsed, value)?.into_any()

@@ -27,13 +27,9 @@ pub fn batch_items<'py>(
         }
         Err(_) => (items.clone(), Mode::AutoParse),
     };
-    let value =
-        render_all(
-            &source,
-            &scope,
-            mode,
-            &mut |template, gap| Err(Place::ITEMS.gap(template, gap, &scope)?),
-        )?;
+    let value = render_all(&source, &scope, mode, &mut |template, unresolved| {
+        Err(Place::ITEMS.unresolved(template, unresolved, &scope)?)
+    })?;
     match Declared::List.parse(&value)?.as_ref().unwrap_or(&value).cast::<PyList>() {
         Ok(list) => Ok(cpython::list_copy(list)?),
         Err(_) => Err(Place::ITEMS.wrong_type(&source, Declared::List, &value)),

@@ -11,11 +11,11 @@ use super::declared::{Declared, serialise};
 use super::items::batch_items;
 use crate::python::convert::blueprint::Blueprint;
 use crate::python::convert::template::{Template, template_source};
-use crate::python::convert::tree::{Trail, is_container, plain_dict};
+use crate::python::convert::tree::{PathStack, is_container, plain_dict};
 use crate::python::cpython::interpreter::is_mapping;
-use crate::python::cpython::interrupts::Pace;
-use crate::python::cpython::into_py::{self, Arguments, Export};
-use crate::python::cpython::{self, Peek};
+use crate::python::cpython::interrupts::InterruptCheck;
+use crate::python::cpython::into_py::{self, Arguments, IntoPy};
+use crate::python::cpython::{self, TryCast};
 use crate::python::eval::explain::Place;
 use crate::python::eval::render::Mode;
 use crate::python::eval::scope::Scope;
@@ -58,12 +58,12 @@ impl Params {
         let params = dict_of("params", params)?;
         let types = types.map(|types| dict_of("types", types)).transpose()?;
         let mut roots = Vec::new();
-        let blueprint = Blueprint::record(params.py(), tree_of(&params), |leaf, trail| {
+        let blueprint = Blueprint::record(params.py(), tree_of(&params), |leaf, path| {
             let Some(source) = template_source(leaf)? else { return Ok(None) };
-            let inline = trail.levels().len() > 1;
+            let inline = path.levels().len() > 1;
             let template = Template::new(source)?;
             roots.extend(template.roots().map(|root| root.bind(leaf.py()).clone()));
-            Ok(Some(Hole { template, location: location(trail), inline }))
+            Ok(Some(Hole { template, location: location(path), inline }))
         })?;
         let mut conversions = Vec::new();
         for (name, type_name) in types.iter().flatten() {
@@ -112,12 +112,12 @@ impl Params {
         let py = context.py();
         let name = |name| into_py::string(py, name).map(cpython::interned);
         let (alias, index_name) = (name(alias)?, name("__index__")?);
-        let mut pace = Pace::default();
+        let mut interrupts = InterruptCheck::default();
         // The list is this call's own, so each result can take its item's place.
         let batch = batch_items(items, context)?;
         for (index, item) in batch.iter().enumerate() {
-            pace.step(py)?;
-            let position = index.export(py)?;
+            interrupts.step(py)?;
+            let position = index.into_py(py)?;
             let locals = [(&alias, &item), (&index_name, &position)];
             batch.set_item(
                 index,
@@ -146,8 +146,8 @@ impl Params {
     fn resolve_in<'py>(&self, scope: &Scope<'_, 'py>, index: Option<usize>) -> PyResult<Bound<'py, PyAny>> {
         let resolved = self.blueprint.make(scope.context.py(), |Hole { template, location, inline }| {
             let mode = if *inline { Mode::AutoParse } else { Mode::Raw };
-            template.render(scope, mode, &mut |gap| {
-                Err(Place { parameter: Some(location), index }.gap(template, gap, scope)?)
+            template.render(scope, mode, &mut |unresolved| {
+                Err(Place { parameter: Some(location), index }.unresolved(template, unresolved, scope)?)
             })
         })?;
         for typed in &self.typed {
@@ -218,9 +218,9 @@ fn dict_of<'py>(argument: &str, mapping: &Bound<'py, PyAny>) -> PyResult<Bound<'
     Err(PyTypeError::new_err(format!("{argument} must be a mapping, not {}", mapping.get_type().name()?)))
 }
 
-fn location(trail: &Trail<'_>) -> String {
+fn location(path: &PathStack<'_>) -> String {
     let mut location = String::new();
-    for (depth, level) in trail.levels().enumerate() {
+    for (depth, level) in path.levels().enumerate() {
         // Writing to a `String` cannot fail.
         let _ = match level.key() {
             Some(key) => write!(location, "{}{key}", if depth == 0 { "" } else { "." }),

@@ -6,14 +6,14 @@ use pyo3::types::{PyList, PyString, PyTuple};
 
 use super::resolve::{found_or_none, render_all};
 use crate::python::convert::template::{Path, Step};
-use crate::python::errors::warnings::{Deferred, Voice};
+use crate::python::errors::warnings::{Deferred, WarningMode};
 use crate::python::eval::max_size::MaxSize;
 use crate::python::eval::parse;
 use crate::python::eval::render::Mode;
 use crate::python::eval::scope::Scope;
 
 fn scope<'a, 'py>(context: &'a Bound<'py, PyAny>) -> Scope<'a, 'py> {
-    Scope { voice: Voice::Defer, ..Scope::new(context) }
+    Scope { warnings: WarningMode::Defer, ..Scope::new(context) }
 }
 
 /// `try_parse_json`.
@@ -22,7 +22,7 @@ pub fn parse_or_defer<'py>(
     value: &Bound<'py, PyAny>,
     max_size: MaxSize<'_, 'py>,
 ) -> PyResult<Bound<'py, PyTuple>> {
-    Ok(parse::verdict(parse::any_value(value, max_size, Voice::Defer)?, value)?)
+    Ok(parse::verdict(parse::any_value(value, max_size, WarningMode::Defer)?, value)?)
 }
 
 /// The value that `resolve` gives, if everything resolves.

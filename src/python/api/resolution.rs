@@ -19,7 +19,7 @@ pub struct Resolution {
 
 impl Resolution {
     #[inline]
-    pub fn with_gaps<'py>(
+    pub fn with_unresolved<'py>(
         value: Bound<'py, PyAny>,
         unresolved: &[Bound<'py, PyString>],
         issues: &[Bound<'py, PyString>],
@@ -53,7 +53,7 @@ impl Resolution {
                 texts.try_iter()?.map(|text| Ok(text?.cast_into()?)).collect()
             })
         };
-        Self::with_gaps(value, &strings(unresolved)?, &strings(issues)?)
+        Self::with_unresolved(value, &strings(unresolved)?, &strings(issues)?)
     }
 
     /// The body of each expression that found nothing, such as `a.b`.

@@ -9,7 +9,7 @@ use crate::python::cache::templates::with_recent;
 use crate::python::convert::template::{Path, Step, Template, template_source};
 use crate::python::cpython;
 use crate::python::cpython::interpreter::ThisPython;
-use crate::python::eval::render::{Gap, Mode};
+use crate::python::eval::render::{Mode, Unresolved};
 use crate::python::eval::scope::Scope;
 use crate::python::eval::{parse, tree_of};
 use crate::template::split_raw_path;
@@ -19,18 +19,18 @@ pub fn render_all<'py>(
     value: &Bound<'py, PyAny>,
     scope: &Scope<'_, 'py>,
     mode: Mode<'_, 'py>,
-    on_gap: &mut dyn FnMut(&Template, Gap<'_>) -> PyResult<()>,
+    on_unresolved: &mut dyn FnMut(&Template, Unresolved<'_>) -> PyResult<()>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let mut tree = tree_of(value);
     with_recent(value.py(), |templates| {
         while let Some(leaf) = tree.next_leaf()? {
             if let Some(source) = template_source(&leaf)? {
                 tree.put(templates.with(source, |template| {
-                    template.render(scope, mode, &mut |gap| on_gap(template, gap))
+                    template.render(scope, mode, &mut |unresolved| on_unresolved(template, unresolved))
                 })?)?;
             }
         }
-        cpython::Made::Ok(())
+        cpython::FfiResult::Ok(())
     })?;
     Ok(tree.root())
 }
@@ -62,14 +62,14 @@ pub fn resolve<'py>(
         None => Mode::Raw,
     };
     let (mut unresolved, mut issues) = (Vec::new(), Vec::new());
-    let value = render_all(value, &Scope::new(context), mode, &mut |template, gap| {
-        match gap {
-            Gap::Miss(expression) => unresolved.push(template.excerpt(py, expression.body())?),
-            Gap::Issue(span) => issues.push(template.excerpt(py, span)?),
+    let value = render_all(value, &Scope::new(context), mode, &mut |template, part| {
+        match part {
+            Unresolved::Miss(expression) => unresolved.push(template.excerpt(py, expression.body())?),
+            Unresolved::Issue(span) => issues.push(template.excerpt(py, span)?),
         }
         Ok(())
     })?;
-    Resolution::with_gaps(value, &unresolved, &issues)
+    Resolution::with_unresolved(value, &unresolved, &issues)
 }
 
 /// Return `(True, value)` for the value at a path such as `a[0][1].@type`, or `(False, None)`.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::fast::FixedState;
 use pyo3::prelude::*;
 
-use crate::cache::{Entry, SharedCache};
+use crate::cache::{Cacheable, SharedCache};
 use crate::python::convert::builder;
 use crate::python::convert::from_python::{NotJson, Snapshot, with_snapshot};
 use crate::python::cpython::{interpreter, into_py};
@@ -25,7 +25,7 @@ pub struct Compiled {
     json: TextBuffer,
 }
 
-impl Entry for Compiled {
+impl Cacheable for Compiled {
     fn is_abandoned(&self) -> bool {
         false
     }

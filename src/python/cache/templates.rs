@@ -5,9 +5,9 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
-use crate::cache::{Entry, SharedCache};
+use crate::cache::{Cacheable, SharedCache};
 use crate::python::convert::template::Template;
-use crate::python::cpython::{self, Made, Pool};
+use crate::python::cpython::{self, FfiResult, Pool};
 
 /// Keyed by the hash of the text, so that equal templates share one entry.
 static TEMPLATES: SharedCache<Template> = SharedCache::new(8 * 1024 * 1024);
@@ -19,7 +19,7 @@ const SLOTS: usize = 64;
 /// A longer template is not kept outside the budget.
 const LONGEST_RECENT: usize = 256;
 
-impl Entry for Template {
+impl Cacheable for Template {
     fn is_abandoned(&self) -> bool {
         // An equal string may come at any time.
         false
@@ -54,8 +54,8 @@ impl Recent {
     pub fn with<T>(
         &mut self,
         source: &Bound<'_, PyString>,
-        work: impl FnOnce(&Template) -> Made<T>,
-    ) -> Made<T> {
+        work: impl FnOnce(&Template) -> FfiResult<T>,
+    ) -> FfiResult<T> {
         // Objects are at least sixteen bytes apart.
         let address = source.as_ptr().addr() / 16;
         let slot = &mut self.0[(address ^ (address / SLOTS)) % SLOTS];
@@ -75,7 +75,7 @@ impl Recent {
 }
 
 #[inline(never)]
-fn shared(source: &Bound<'_, PyString>) -> Made<Arc<Template>> {
+fn shared(source: &Bound<'_, PyString>) -> FfiResult<Arc<Template>> {
     if !source.is_exact_instance_of::<PyString>() {
         return Ok(Arc::new(Template::new(source)?));
     }

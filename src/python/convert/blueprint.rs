@@ -9,17 +9,17 @@ use pyo3::types::{PyDict, PyList};
 use pyo3::{PyTraverseError, PyVisit};
 use smallvec::SmallVec;
 
-use super::tree::{Container, Trail, TreeCopy, Visit};
-use crate::python::cpython::{self, Made, Peek};
+use super::tree::{Container, PathStack, TreeCopy, Visit};
+use crate::python::cpython::{self, FfiResult, TryCast};
 
 /// Makes one value, and puts it into the latest container that is one level up.
-struct Step<Hole> {
+struct Instruction<Hole> {
     part: Part<Hole>,
     /// Its key, if that container is a dict.
     key: Option<Py<PyAny>>,
     place: usize,
     depth: u16,
-    /// Whether later steps put values into it.
+    /// Whether later instructions put values into it.
     is_open: bool,
 }
 
@@ -33,8 +33,8 @@ enum Part<Hole> {
 
 /// See the module's documentation.
 pub struct Blueprint<Hole> {
-    steps: Box<[Step<Hole>]>,
-    /// The items of each list in turn. As in the prototypes, `None` stands where a step puts a value.
+    instructions: Box<[Instruction<Hole>]>,
+    /// The items of each list in turn. As in the prototypes, `None` stands where a instruction puts a value.
     items: Box<[Py<PyAny>]>,
 }
 
@@ -43,15 +43,15 @@ impl<Hole> Blueprint<Hole> {
     pub fn record<'py>(
         py: Python<'py>,
         mut tree: TreeCopy<'py>,
-        mut hole: impl FnMut(&Bound<'py, PyAny>, &Trail<'py>) -> PyResult<Option<Hole>>,
+        mut hole: impl FnMut(&Bound<'py, PyAny>, &PathStack<'py>) -> PyResult<Option<Hole>>,
     ) -> PyResult<Self> {
-        let (mut steps, mut items): (Vec<Step<Hole>>, Vec<Py<PyAny>>) = Default::default();
-        // For each container on the trail, its step and where its items start.
+        let (mut instructions, mut items): (Vec<Instruction<Hole>>, Vec<Py<PyAny>>) = Default::default();
+        // For each container on the path, its instruction and where its items start.
         let mut parents: Vec<(usize, usize)> = Vec::new();
         while let Some(visit) = tree.next()? {
-            let (mut levels, first_item) = (tree.trail().levels(), items.len());
+            let (mut levels, first_item) = (tree.path().levels(), items.len());
             let part = match visit {
-                Visit::Leaf(leaf) => match hole(&leaf, tree.trail())? {
+                Visit::Leaf(leaf) => match hole(&leaf, tree.path())? {
                     Some(hole) => Part::Hole(hole),
                     None => continue,
                 },
@@ -65,21 +65,21 @@ impl<Hole> Blueprint<Hole> {
                     }
                 },
             };
-            let depth = u16::try_from(levels.len()).expect("the trail limits it");
+            let depth = u16::try_from(levels.len()).expect("the path limits it");
             parents.truncate(depth.into());
             let (mut key, mut place) = (None, 0);
             if let (Some(level), Some(&(parent, siblings))) = (levels.next_back(), parents.last()) {
                 (key, place) = (level.key().map(|key| key.clone().unbind()), level.place());
-                steps[parent].is_open = true;
+                instructions[parent].is_open = true;
                 match (level.container(), &key) {
                     (Container::Dict(prototype), Some(key)) => cpython::dict_set(prototype, key, &py.None())?,
                     _ => items[siblings + place] = py.None(),
                 }
             }
-            parents.push((steps.len(), first_item));
-            steps.push(Step { part, key, place, depth, is_open: false });
+            parents.push((instructions.len(), first_item));
+            instructions.push(Instruction { part, key, place, depth, is_open: false });
         }
-        Ok(Self { steps: steps.into(), items: items.into() })
+        Ok(Self { instructions: instructions.into(), items: items.into() })
     }
 
     /// Makes the value, asking `fill` for each hole in document order.
@@ -87,16 +87,16 @@ impl<Hole> Blueprint<Hole> {
     pub fn make<'py>(
         &self,
         py: Python<'py>,
-        mut fill: impl FnMut(&Hole) -> Made<Bound<'py, PyAny>>,
-    ) -> Made<Bound<'py, PyAny>> {
+        mut fill: impl FnMut(&Hole) -> FfiResult<Bound<'py, PyAny>>,
+    ) -> FfiResult<Bound<'py, PyAny>> {
         let mut parents: SmallVec<[Bound<'py, PyAny>; 8]> = SmallVec::new();
         let mut items = &*self.items;
-        for step in &self.steps {
-            let value = match &step.part {
+        for instruction in &self.instructions {
+            let value = match &instruction.part {
                 Part::Hole(hole) => fill(hole)?,
                 Part::Dict(prototype) => {
                     let dict = cpython::dict_copy(prototype.bind(py))?;
-                    if step.is_open {
+                    if instruction.is_open {
                         cpython::track(&dict);
                     }
                     dict.into_any()
@@ -107,28 +107,28 @@ impl<Hole> Blueprint<Hole> {
                     cpython::list(py, own)?.into_any()
                 }
             };
-            parents.truncate(step.depth.into());
+            parents.truncate(instruction.depth.into());
             let Some(parent) = parents.last() else {
                 parents.push(value);
                 continue;
             };
-            let open = step.is_open.then(|| value.clone());
-            if let (Some(dict), Some(key)) = (parent.as_exactly::<PyDict>(), &step.key) {
-                cpython::dict_replace(dict, step.place, key, value)?;
+            let open = instruction.is_open.then(|| value.clone());
+            if let (Some(dict), Some(key)) = (parent.as_exactly::<PyDict>(), &instruction.key) {
+                cpython::dict_replace(dict, instruction.place, key, value)?;
             } else if let Some(list) = parent.as_exactly::<PyList>() {
-                list.set_item(step.place, value)?;
+                list.set_item(instruction.place, value)?;
             }
             if let Some(open) = open {
                 parents.push(open);
             }
         }
         parents.truncate(1);
-        Ok(parents.pop().expect("there is a step for the root"))
+        Ok(parents.pop().expect("there is a instruction for the root"))
     }
 
     /// The dicts that it copies.
     pub fn prototypes(&self) -> impl Iterator<Item = &Py<PyDict>> {
-        self.steps.iter().filter_map(|step| match &step.part {
+        self.instructions.iter().filter_map(|instruction| match &instruction.part {
             Part::Dict(prototype) => Some(prototype),
             _ => None,
         })
@@ -136,13 +136,13 @@ impl<Hole> Blueprint<Hole> {
 
     /// The bytes of its own tables, without the objects in them.
     pub fn size(&self) -> usize {
-        size_of_val(&*self.steps) + size_of_val(&*self.items)
+        size_of_val(&*self.instructions) + size_of_val(&*self.items)
     }
 
     /// Shows the collector what it holds, holes aside.
     pub fn traverse(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
         self.prototypes().try_for_each(|prototype| visit.call(prototype))?;
-        let keys = self.steps.iter().filter_map(|step| step.key.as_ref());
+        let keys = self.instructions.iter().filter_map(|instruction| instruction.key.as_ref());
         keys.chain(&self.items).try_for_each(|object| visit.call(object))
     }
 }

@@ -8,13 +8,13 @@ use smallvec::SmallVec;
 
 use super::tree::{Container, Nesting, is_container, plain_dict};
 use crate::python::cpython::interpreter::is_mapping;
-use crate::python::cpython::interrupts::Pace;
-use crate::python::cpython::{self, Held, Made, Peek, Pool, Raised};
+use crate::python::cpython::interrupts::InterruptCheck;
+use crate::python::cpython::{self, ErrorSet, FfiResult, KeepAlive, Pool, TryCast};
 use crate::schema::pointer_segment;
 use crate::text::Text;
 use crate::value::node::{Handle, Kind, Member, Node};
 
-static STORES: Pool<(Bump, Held)> = Pool::new();
+static STORES: Pool<(Bump, KeepAlive)> = Pool::new();
 
 /// The bytes of nodes, and the references, for which a store keeps room between calls.
 const KEPT_BYTES: usize = 64 * 1024;
@@ -31,7 +31,7 @@ pub struct NotJson {
 pub struct Snapshot<'a, 'py> {
     pub py: Python<'py>,
     pub arena: &'a Bump,
-    held: &'a Held,
+    held: &'a KeepAlive,
 }
 
 /// A container whose children are all held, and are being mirrored.
@@ -83,33 +83,33 @@ impl<'a, 'py> Snapshot<'a, 'py> {
         if let Some(scalar) = self.scalar(next, finite)? {
             return Ok(Ok(scalar));
         }
-        let (mut trail, mut pace) = (SmallVec::<[Open<'a>; 8]>::new(), Pace::default());
+        let (mut path, mut interrupts) = (SmallVec::<[Open<'a>; 8]>::new(), InterruptCheck::default());
         let pending = self.node(Kind::Null, next)?;
         loop {
             let value = self.object(next);
-            let Some(container) = container_of(&value)? else { return self.not_json(&trail, unfit(&value)?) };
-            let outer = trail.iter().map(|outer| self.object(outer.container));
-            if let Err(nesting) = Nesting::check(&value, outer, trail.len()) {
+            let Some(container) = container_of(&value)? else { return self.not_json(&path, unfit(&value)?) };
+            let outer = path.iter().map(|outer| self.object(outer.container));
+            if let Err(nesting) = Nesting::check(&value, outer, path.len()) {
                 return self.not_json(&[], nesting.describe("the value"));
             }
             let mut open = self.open(next, &container, pending)?;
             next = loop {
-                match self.scalars(&mut open, finite, &mut pace)? {
+                match self.scalars(&mut open, finite, &mut interrupts)? {
                     Stop::End => {}
                     Stop::NoScalar(handle) => {
-                        trail.push(open);
+                        path.push(open);
                         break handle;
                     }
                     Stop::BadKey => {
-                        trail.push(open);
-                        return self.not_json(&trail, "expected a string as its key".into());
+                        path.push(open);
+                        return self.not_json(&path, "expected a string as its key".into());
                     }
                 }
                 let finished = match open.children {
                     Children::Items(items) => self.node(Kind::Array(items), open.container)?,
                     Children::Members(members) => self.node(Kind::Object(members), open.container)?,
                 };
-                let Some(outer) = trail.pop() else { return Ok(Ok(finished)) };
+                let Some(outer) = path.pop() else { return Ok(Ok(finished)) };
                 open = outer;
                 match &mut open.children {
                     Children::Items(items) => items[open.done as usize] = finished,
@@ -122,7 +122,7 @@ impl<'a, 'py> Snapshot<'a, 'py> {
 
     /// Holds the children as they are now, so that no later change to the container shows.
     #[inline(always)]
-    fn open(self, handle: Handle, container: &Container<'py>, pending: &'a Node<'a>) -> Made<Open<'a>> {
+    fn open(self, handle: Handle, container: &Container<'py>, pending: &'a Node<'a>) -> FfiResult<Open<'a>> {
         let (mut position, mut indexes) = (0, 0..);
         let held = match container {
             Container::Dict(dict) => {
@@ -141,14 +141,14 @@ impl<'a, 'py> Snapshot<'a, 'py> {
         } else {
             self.arena.try_alloc_slice_fill_copy(held.len(), pending).map(Children::Items)
         };
-        Ok(Open { container: handle, first: held.start, children: children.map_err(|_| Raised)?, done: 0 })
+        Ok(Open { container: handle, first: held.start, children: children.map_err(|_| ErrorSet)?, done: 0 })
     }
 
     /// Mirrors children for as long as they are scalars.
     #[inline(always)]
-    fn scalars(self, open: &mut Open<'a>, finite: bool, pace: &mut Pace) -> Made<Stop> {
+    fn scalars(self, open: &mut Open<'a>, finite: bool, interrupts: &mut InterruptCheck) -> FfiResult<Stop> {
         loop {
-            pace.step(self.py)?;
+            interrupts.step(self.py)?;
             let (slot, handle) = match &mut open.children {
                 Children::Items(items) => {
                     let Some(item) = items.get_mut(open.done as usize) else { return Ok(Stop::End) };
@@ -172,7 +172,7 @@ impl<'a, 'py> Snapshot<'a, 'py> {
 
     /// The node for an object, if it is a scalar that JSON has.
     #[inline(always)]
-    fn scalar(self, handle: Handle, finite: bool) -> Made<Option<&'a Node<'a>>> {
+    fn scalar(self, handle: Handle, finite: bool) -> FfiResult<Option<&'a Node<'a>>> {
         let value = self.object(handle);
         if let Some(text) = cpython::text_of(value)? {
             return self.node(Kind::Text(text), handle).map(Some);
@@ -192,7 +192,7 @@ impl<'a, 'py> Snapshot<'a, 'py> {
         value: &Bound<'py, PyAny>,
         handle: Handle,
         finite: bool,
-    ) -> Made<Option<&'a Node<'a>>> {
+    ) -> FfiResult<Option<&'a Node<'a>>> {
         let kind = if value.is_none() {
             Some(Kind::Null)
         } else if let Some(flag) = value.as_a::<PyBool>() {
@@ -211,14 +211,14 @@ impl<'a, 'py> Snapshot<'a, 'py> {
     }
 
     #[inline(always)]
-    fn node(self, kind: Kind<'a>, handle: Handle) -> Made<&'a Node<'a>> {
-        self.arena.try_alloc(Node::new(kind, Some(handle))).map(|node| &*node).map_err(|_| Raised)
+    fn node(self, kind: Kind<'a>, handle: Handle) -> FfiResult<&'a Node<'a>> {
+        self.arena.try_alloc(Node::new(kind, Some(handle))).map(|node| &*node).map_err(|_| ErrorSet)
     }
 
     #[cold]
     #[allow(clippy::unnecessary_wraps)]
-    fn not_json<T>(self, trail: &[Open<'a>], message: String) -> PyResult<Result<T, NotJson>> {
-        let steps = trail.iter().map(|open| match open.children {
+    fn not_json<T>(self, path: &[Open<'a>], message: String) -> PyResult<Result<T, NotJson>> {
+        let steps = path.iter().map(|open| match open.children {
             Children::Items(_) => open.done.to_string(),
             Children::Members(_) => self.object(open.first + 2 * open.done).to_string(),
         });

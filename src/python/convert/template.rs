@@ -7,7 +7,7 @@ use pyo3::types::PyString;
 
 use super::builder;
 use crate::python::cpython::interpreter::ThisPython;
-use crate::python::cpython::{self, Made, Peek};
+use crate::python::cpython::{self, FfiResult, TryCast};
 use crate::template as syntax;
 use crate::template::SegmentKind;
 use crate::text::Text;
@@ -54,7 +54,7 @@ pub enum Step {
 
 /// `value` as a string, if it is one that has `${` in it.
 #[inline(always)]
-pub fn template_source<'a, 'py>(value: &'a Bound<'py, PyAny>) -> Made<Option<&'a Bound<'py, PyString>>> {
+pub fn template_source<'a, 'py>(value: &'a Bound<'py, PyAny>) -> FfiResult<Option<&'a Bound<'py, PyString>>> {
     let Some(string) = value.as_a::<PyString>() else { return Ok(None) };
     Ok(syntax::find_opening(cpython::text(string)?, 0).map(|_| string))
 }

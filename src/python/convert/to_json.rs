@@ -4,10 +4,10 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyString};
 
-use super::tree::{Container, Nesting, Trail};
+use super::tree::{Container, Nesting, PathStack};
 use crate::json::writer::{write_float, write_string};
-use crate::python::cpython::interrupts::Pace;
-use crate::python::cpython::{self, Peek};
+use crate::python::cpython::interrupts::InterruptCheck;
+use crate::python::cpython::{self, TryCast};
 use crate::text::buffer::TextBuffer;
 
 /// Why a value has no JSON text.
@@ -37,23 +37,24 @@ pub fn json_text<'py>(value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyString
 
 /// The text of `json.dumps(value, ensure_ascii=ensure_ascii)`.
 pub fn dumps(value: &Bound<'_, PyAny>, ensure_ascii: bool) -> PyResult<Result<TextBuffer, Unwritable>> {
-    let (mut out, mut trail, mut pace) = (TextBuffer::default(), Trail::default(), Pace::default());
+    let (mut out, mut path, mut interrupts) =
+        (TextBuffer::default(), PathStack::default(), InterruptCheck::default());
     let mut value = value.clone();
     loop {
-        pace.step(value.py())?;
+        interrupts.step(value.py())?;
         if let Some(container) = Container::of(&value)? {
             out.push_ascii(if matches!(container, Container::Dict(_)) { "{" } else { "[" })?;
-            if let Err(nesting) = trail.enter(value, container) {
+            if let Err(nesting) = path.enter(value, container) {
                 return Ok(Err(Unwritable::Nesting(nesting)));
             }
         } else if !write_scalar(&mut out, &value, ensure_ascii)? {
             return foreign("a value", &value);
         }
         value = loop {
-            let Some(children) = trail.innermost() else { return Ok(Ok(out)) };
+            let Some(children) = path.innermost() else { return Ok(Ok(out)) };
             let Some(child) = children.next() else {
                 out.push_ascii(if children.are_keyed() { "}" } else { "]" })?;
-                trail.leave();
+                path.leave();
                 continue;
             };
             if children.index() > 0 {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::builder::{Builder, with_builder};
 use super::from_python::Snapshot;
 use crate::json::{ErrorKind, Flow, Sink};
-use crate::python::cpython::{self, Raised};
+use crate::python::cpython::{self, ErrorSet};
 use crate::value::node::{Kind, Member, Node};
 
 /// The children of a container that are still to be made, and the builder's mark for it.
@@ -23,7 +23,7 @@ impl<'a, 'py> Snapshot<'a, 'py> {
         if let Some(handle) = root.handle {
             return Ok(self.object(handle).to_owned());
         }
-        with_builder(self.py, |builder| self.build(builder, root)).map_err(|_| Raised.into())
+        with_builder(self.py, |builder| self.build(builder, root)).map_err(|_| ErrorSet.into())
     }
 
     fn build(self, builder: &mut Builder<'py, '_, '_>, root: &'a Node<'a>) -> Flow<Bound<'py, PyAny>> {

@@ -7,41 +7,41 @@ use pyo3::types::{PyDict, PyString};
 use pyo3::{Borrowed, ffi};
 
 use super::gc::{needs_tracking, track};
-use super::{Made, Raised, layout, owned};
+use super::{ErrorSet, FfiResult, layout, owned};
 
 /// An empty dict.
 #[inline(always)]
-pub fn dict(py: Python<'_>) -> Made<Bound<'_, PyDict>> {
+pub fn dict(py: Python<'_>) -> FfiResult<Bound<'_, PyDict>> {
     // SAFETY: the call returns a new dict or null.
     unsafe { owned(py, ffi::PyDict_New()) }
 }
 
 /// A plain dict with the items of a dict. Its table is copied whole, with no hashing.
 #[inline(always)]
-pub fn dict_copy<'py>(dict: &Bound<'py, PyDict>) -> Made<Bound<'py, PyDict>> {
+pub fn dict_copy<'py>(dict: &Bound<'py, PyDict>) -> FfiResult<Bound<'py, PyDict>> {
     // SAFETY: the argument is a dict, and the call returns a new dict or null.
     unsafe { owned(dict.py(), ffi::PyDict_Copy(dict.as_ptr())) }
 }
 
 /// `dict[key] = value`.
 #[inline(always)]
-pub fn dict_set(dict: &Bound<'_, PyDict>, key: &Py<PyAny>, value: &Py<PyAny>) -> Made<()> {
+pub fn dict_set(dict: &Bound<'_, PyDict>, key: &Py<PyAny>, value: &Py<PyAny>) -> FfiResult<()> {
     // SAFETY: all three objects are alive, and the call takes its own references.
     let status = unsafe { ffi::PyDict_SetItem(dict.as_ptr(), key.as_ptr(), value.as_ptr()) };
-    if status == 0 { Ok(()) } else { Err(Raised) }
+    if status == 0 { Ok(()) } else { Err(ErrorSet) }
 }
 
 /// Gives an empty dict the items of another. Its table is copied whole, with no hashing.
 #[inline(always)]
-pub fn dict_update(dict: &Bound<'_, PyDict>, source: &Bound<'_, PyDict>) -> Made<()> {
+pub fn dict_update(dict: &Bound<'_, PyDict>, source: &Bound<'_, PyDict>) -> FfiResult<()> {
     // SAFETY: both objects are dicts, and the call takes its own references.
     let status = unsafe { ffi::PyDict_Update(dict.as_ptr(), source.as_ptr()) };
-    if status == 0 { Ok(()) } else { Err(Raised) }
+    if status == 0 { Ok(()) } else { Err(ErrorSet) }
 }
 
 /// Moves `stack[mark..]`, which are keys and values in turn, into a dict.
 #[inline(never)]
-pub fn insert_from_stack(dict: &Bound<'_, PyDict>, stack: &mut Vec<Py<PyAny>>, mark: usize) -> Made<()> {
+pub fn insert_from_stack(dict: &Bound<'_, PyDict>, stack: &mut Vec<Py<PyAny>>, mark: usize) -> FfiResult<()> {
     stack[mark..].as_chunks().0.iter().try_for_each(|[key, value]| dict_set(dict, key, value))?;
     stack.drain(mark..).for_each(|part| part.drop_ref(dict.py()));
     Ok(())
@@ -49,7 +49,11 @@ pub fn insert_from_stack(dict: &Bound<'_, PyDict>, stack: &mut Vec<Py<PyAny>>, m
 
 /// The same, for a new dict that has just those keys, in that order, each with `None`.
 #[inline(always)]
-pub fn replace_from_stack(dict: &Bound<'_, PyDict>, stack: &mut Vec<Py<PyAny>>, mark: usize) -> Made<()> {
+pub fn replace_from_stack(
+    dict: &Bound<'_, PyDict>,
+    stack: &mut Vec<Py<PyAny>>,
+    mark: usize,
+) -> FfiResult<()> {
     let py = dict.py();
     let members: &[[Py<PyAny>; 2]] = stack[mark..].as_chunks().0;
     let entries = layout::entries(dict);
@@ -81,7 +85,7 @@ pub fn dict_replace<'py>(
     place: usize,
     key: &Py<PyAny>,
     value: Bound<'py, PyAny>,
-) -> Made<()> {
+) -> FfiResult<()> {
     if needs_tracking(&value) {
         track(copy);
     }
@@ -97,7 +101,7 @@ pub fn dict_replace<'py>(
 
 /// `dict.get(key)`, for a dict that is no subclass's instance.
 #[inline(always)]
-pub fn dict_get<'py>(dict: &Bound<'py, PyDict>, key: &Py<PyString>) -> Made<Option<Bound<'py, PyAny>>> {
+pub fn dict_get<'py>(dict: &Bound<'py, PyDict>, key: &Py<PyString>) -> FfiResult<Option<Bound<'py, PyAny>>> {
     if let Some(value) = layout::scan_for(dict, key.bind(dict.py())) {
         return Ok(Some(value));
     }
@@ -105,7 +109,7 @@ pub fn dict_get<'py>(dict: &Bound<'py, PyDict>, key: &Py<PyString>) -> Made<Opti
     // SAFETY: both objects are alive. Unless the call fails, `value` is a new reference or null.
     unsafe {
         if ffi::compat::PyDict_GetItemRef(dict.as_ptr(), key.as_ptr(), &raw mut value) < 0 {
-            return Err(Raised);
+            return Err(ErrorSet);
         }
         Ok(Bound::from_owned_ptr_or_opt(dict.py(), value))
     }

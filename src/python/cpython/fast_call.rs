@@ -9,10 +9,10 @@ use pyo3::prelude::*;
 use pyo3::types::PyCFunction;
 use pyo3::{Borrowed, ffi};
 
-use super::{Made, owned};
+use super::{FfiResult, owned};
 
 /// Answers some of a function's calls that have one positional argument and no other.
-pub trait Shortcut {
+pub trait FastPath {
     /// Where the function is kept, for all other calls.
     fn general() -> &'static OnceLock<Py<PyCFunction>>;
 
@@ -20,17 +20,17 @@ pub trait Shortcut {
     ///
     /// `PyO3` does not know that the thread is attached, so it would put off dropping a `Py` until
     /// its own next call. Use `drop_ref` or [`release`].
-    fn call<'py>(argument: &Bound<'py, PyAny>) -> Made<Option<Bound<'py, PyAny>>>;
+    fn call<'py>(argument: &Bound<'py, PyAny>) -> FfiResult<Option<Bound<'py, PyAny>>>;
 }
 
-/// Drops a value that holds `Py` references, even inside a [`Shortcut`].
+/// Drops a value that holds `Py` references, even inside a [`FastPath`].
 #[cold]
 pub fn release<T>(value: T) {
     Python::try_attach(move |_| drop(value));
 }
 
 /// Replaces the function `name` of `module` with one that tries `S` first.
-pub fn add_shortcut<S: Shortcut>(module: &Bound<'_, PyModule>, name: &str) -> PyResult<()> {
+pub fn add_fast_path<S: FastPath>(module: &Bound<'_, PyModule>, name: &str) -> PyResult<()> {
     let general = module.getattr(name)?.cast_into::<PyCFunction>()?;
     let general = S::general().get_or_init(|| general.unbind());
     let module_name = module.name()?;
@@ -52,7 +52,7 @@ pub fn add_shortcut<S: Shortcut>(module: &Bound<'_, PyModule>, name: &str) -> Py
 
 /// # Safety
 /// Python calls it, as a `METH_FASTCALL | METH_KEYWORDS` function.
-unsafe extern "C" fn enter<S: Shortcut>(
+unsafe extern "C" fn enter<S: FastPath>(
     _module: *mut ffi::PyObject,
     arguments: *const *mut ffi::PyObject,
     positional: isize,

@@ -8,8 +8,8 @@ use pyo3::types::{PyBool, PyString, PyTuple};
 use crate::python::cpython;
 
 /// A value that has a Python counterpart.
-pub trait Export<'py> {
-    fn export(self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>>;
+pub trait IntoPy<'py> {
+    fn into_py(self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>>;
 }
 
 /// A Rust tuple, whose counterpart is a Python one.
@@ -24,8 +24,8 @@ pub fn string<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyString>
 
 macro_rules! export {
     ($(<$($generic:ident $(: $bound:path)?),*> $type:ty => |$value:ident, $py:ident| $body:expr;)*) => {$(
-        impl<'py, $($generic $(: $bound)?),*> Export<'py> for $type {
-            fn export(self, $py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        impl<'py, $($generic $(: $bound)?),*> IntoPy<'py> for $type {
+            fn into_py(self, $py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
                 let $value = self;
                 Ok($body)
             }
@@ -37,30 +37,30 @@ export! {
     <> bool => |flag, py| PyBool::new(py, flag).to_owned().into_any();
     <> usize => |count, py| cpython::integer(py, i64::try_from(count).unwrap_or(i64::MAX))?;
     <> &str => |text, py| string(py, text)?.into_any();
-    <> String => |text, py| text.as_str().export(py)?;
+    <> String => |text, py| text.as_str().into_py(py)?;
     <T> Bound<'py, T> => |object, _py| object.into_any();
     <T> &Bound<'py, T> => |object, _py| object.clone().into_any();
-    <T> &Py<T> => |object, py| object.bind(py).export(py)?;
-    <T: Export<'py>> Option<T> => |option, py| match option {
-        Some(value) => value.export(py)?,
+    <T> &Py<T> => |object, py| object.bind(py).into_py(py)?;
+    <T: IntoPy<'py>> Option<T> => |option, py| match option {
+        Some(value) => value.into_py(py)?,
         None => py.None().into_bound(py),
     };
-    <T: Export<'py>> Vec<T> => |items, py| {
-        let mut stack = items.into_iter().map(|item| Ok(item.export(py)?.unbind())).collect::<PyResult<_>>()?;
+    <T: IntoPy<'py>> Vec<T> => |items, py| {
+        let mut stack = items.into_iter().map(|item| Ok(item.into_py(py)?.unbind())).collect::<PyResult<_>>()?;
         cpython::list_from_stack(py, &mut stack, 0)?.into_any()
     };
 }
 
 macro_rules! export_tuples {
     ($(($($type:ident $index:tt),*))*) => {$(
-        impl<'py, $($type: Export<'py>),*> Arguments<'py> for ($($type,)*) {
+        impl<'py, $($type: IntoPy<'py>),*> Arguments<'py> for ($($type,)*) {
             fn tuple(self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-                Ok(cpython::tuple(py, [$(self.$index.export(py)?),*])?)
+                Ok(cpython::tuple(py, [$(self.$index.into_py(py)?),*])?)
             }
         }
 
-        impl<'py, $($type: Export<'py>),*> Export<'py> for ($($type,)*) {
-            fn export(self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        impl<'py, $($type: IntoPy<'py>),*> IntoPy<'py> for ($($type,)*) {
+            fn into_py(self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
                 self.tuple(py).map(Bound::into_any)
             }
         }

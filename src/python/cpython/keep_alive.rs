@@ -6,14 +6,14 @@ use pyo3::Borrowed;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
-use super::{Made, Raised, text};
+use super::{ErrorSet, FfiResult, text};
 use crate::text::Text;
 
-/// Keeps objects alive, by number. Only [`Held::clear`] lets go of them.
+/// Keeps objects alive, by number. Only [`KeepAlive::clear`] lets go of them.
 #[derive(Default)]
-pub struct Held(RefCell<Vec<Py<PyAny>>>);
+pub struct KeepAlive(RefCell<Vec<Py<PyAny>>>);
 
-impl Held {
+impl KeepAlive {
     /// Takes over at most `most` of the `objects`, which run no Python code as they come. Returns
     /// their numbers.
     #[inline(always)]
@@ -21,15 +21,15 @@ impl Held {
         &self,
         most: usize,
         mut objects: impl FnMut() -> Option<[Bound<'py, PyAny>; N]>,
-    ) -> Made<std::ops::Range<u32>> {
+    ) -> FfiResult<std::ops::Range<u32>> {
         let mut kept = self.0.borrow_mut();
-        let first = u32::try_from(kept.len()).map_err(|_| Raised)?;
-        kept.try_reserve(N * most).map_err(|_| Raised)?;
+        let first = u32::try_from(kept.len()).map_err(|_| ErrorSet)?;
+        kept.try_reserve(N * most).map_err(|_| ErrorSet)?;
         for _ in 0..most {
             let Some(next) = objects() else { break };
             kept.extend(next.map(Bound::unbind));
         }
-        Ok(first..u32::try_from(kept.len()).map_err(|_| Raised)?)
+        Ok(first..u32::try_from(kept.len()).map_err(|_| ErrorSet)?)
     }
 
     /// The object that was given this number.
@@ -51,8 +51,8 @@ impl Held {
 
 /// The characters of `object`, if it is a string, for as long as it is borrowed.
 #[inline(always)]
-pub fn text_of<'a>(object: Borrowed<'a, '_, PyAny>) -> Made<Option<Text<'a>>> {
-    let Some(string) = super::Peek::as_a::<PyString>(&*object) else { return Ok(None) };
+pub fn text_of<'a>(object: Borrowed<'a, '_, PyAny>) -> FfiResult<Option<Text<'a>>> {
+    let Some(string) = super::TryCast::as_a::<PyString>(&*object) else { return Ok(None) };
     // SAFETY: the characters are in the string object, which never moves and is alive for `'a`.
     Ok(Some(unsafe { std::mem::transmute::<Text<'_>, Text<'a>>(text(string)?) }))
 }

@@ -31,7 +31,7 @@ const ONLY_STRINGS: u8 = 1;
 /// A `PyDictUnicodeEntry`. Both are null in one that was deleted.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Entry {
+pub struct DictEntry {
     pub key: *mut ffi::PyObject,
     pub value: *mut ffi::PyObject,
 }
@@ -41,7 +41,7 @@ pub struct Entry {
 ///
 /// They stay where they are until the dict changes, which any Python code could make it do.
 #[inline(always)]
-pub fn entries(dict: &Bound<'_, PyDict>) -> *mut [Entry] {
+pub fn entries(dict: &Bound<'_, PyDict>) -> *mut [DictEntry] {
     let none = ptr::slice_from_raw_parts_mut(ptr::dangling_mut(), 0);
     if !KNOWN {
         return none;

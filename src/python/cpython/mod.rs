@@ -34,20 +34,20 @@ use crate::text::buffer::OutOfMemory;
 
 /// A call failed and left its exception set. It is the size of nothing, unlike a `PyErr`.
 #[derive(Clone, Copy, Debug)]
-pub struct Raised;
+pub struct ErrorSet;
 
 /// The result of a call that may leave an exception set.
-pub type Made<T> = Result<T, Raised>;
+pub type FfiResult<T> = Result<T, ErrorSet>;
 
-impl From<Raised> for PyErr {
+impl From<ErrorSet> for PyErr {
     #[cold]
-    fn from(_: Raised) -> Self {
+    fn from(_: ErrorSet) -> Self {
         // Rust's own allocations fail without setting anything.
         Python::attach(PyErr::take).unwrap_or_else(|| PyMemoryError::new_err(()))
     }
 }
 
-impl From<PyErr> for Raised {
+impl From<PyErr> for ErrorSet {
     #[cold]
     fn from(error: PyErr) -> Self {
         Python::attach(|py| error.restore(py));
@@ -55,7 +55,7 @@ impl From<PyErr> for Raised {
     }
 }
 
-impl From<OutOfMemory> for Raised {
+impl From<OutOfMemory> for ErrorSet {
     fn from(_: OutOfMemory) -> Self {
         Self
     }
@@ -63,12 +63,12 @@ impl From<OutOfMemory> for Raised {
 
 impl From<OutOfMemory> for PyErr {
     fn from(_: OutOfMemory) -> Self {
-        Raised.into()
+        ErrorSet.into()
     }
 }
 
-impl From<Raised> for ErrorKind {
-    fn from(_: Raised) -> Self {
+impl From<ErrorSet> for ErrorKind {
+    fn from(_: ErrorSet) -> Self {
         Self::OutOfMemory
     }
 }
@@ -76,22 +76,22 @@ impl From<Raised> for ErrorKind {
 /// # Safety
 /// `object` is null with an exception set, or a new reference to a `T`.
 #[inline(always)]
-unsafe fn owned<T>(py: Python<'_>, object: *mut ffi::PyObject) -> Made<Bound<'_, T>> {
+unsafe fn owned<T>(py: Python<'_>, object: *mut ffi::PyObject) -> FfiResult<Bound<'_, T>> {
     // SAFETY: as the caller promises.
     unsafe {
-        Bound::from_owned_ptr_or_opt(py, object).map(|object| object.cast_into_unchecked()).ok_or(Raised)
+        Bound::from_owned_ptr_or_opt(py, object).map(|object| object.cast_into_unchecked()).ok_or(ErrorSet)
     }
 }
 
 /// Type tests that cost nothing when they fail, where `cast` would prepare an error.
-pub trait Peek<'py> {
+pub trait TryCast<'py> {
     /// The object as a `T`, which may be a subclass's instance.
     fn as_a<T: PyTypeInfo>(&self) -> Option<&Bound<'py, T>>;
     /// The object as a `T` and nothing more.
     fn as_exactly<T: PyTypeInfo>(&self) -> Option<&Bound<'py, T>>;
 }
 
-impl<'py> Peek<'py> for Bound<'py, PyAny> {
+impl<'py> TryCast<'py> for Bound<'py, PyAny> {
     #[inline(always)]
     fn as_a<T: PyTypeInfo>(&self) -> Option<&Bound<'py, T>> {
         // SAFETY: the type has just been checked.

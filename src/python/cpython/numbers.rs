@@ -8,19 +8,19 @@ use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyInt, PyString};
 
-use super::{Made, Raised, owned, string};
+use super::{ErrorSet, FfiResult, owned, string};
 use crate::text::Text;
 
 /// An `int`.
 #[inline(always)]
-pub fn integer(py: Python<'_>, value: i64) -> Made<Bound<'_, PyAny>> {
+pub fn integer(py: Python<'_>, value: i64) -> FfiResult<Bound<'_, PyAny>> {
     // SAFETY: the call returns a new reference or null.
     unsafe { owned(py, ffi::PyLong_FromLongLong(value)) }
 }
 
 /// The `int` that ASCII `digits` spell, with an optional sign.
-pub fn long_integer<'py>(py: Python<'py>, digits: &str) -> Made<Bound<'py, PyAny>> {
-    let digits = CString::new(digits).map_err(|_| Raised)?;
+pub fn long_integer<'py>(py: Python<'py>, digits: &str) -> FfiResult<Bound<'py, PyAny>> {
+    let digits = CString::new(digits).map_err(|_| ErrorSet)?;
     // SAFETY: `digits` ends in a NUL, and the call returns a new reference or null.
     unsafe { owned(py, ffi::PyLong_FromString(digits.as_ptr(), ptr::null_mut(), 10)) }
 }
@@ -46,13 +46,13 @@ pub fn integer_digits<'py>(integer: &Bound<'py, PyInt>) -> PyResult<Option<Bound
 
 /// A `float`.
 #[inline(always)]
-pub fn float(py: Python<'_>, value: f64) -> Made<Bound<'_, PyAny>> {
+pub fn float(py: Python<'_>, value: f64) -> FfiResult<Bound<'_, PyAny>> {
     // SAFETY: the call returns a new reference or null.
     unsafe { owned(py, ffi::PyFloat_FromDouble(value)) }
 }
 
 /// The `float` that `literal` spells, however long it is.
-pub fn long_float<'py>(py: Python<'py>, literal: Text<'_>) -> Made<Bound<'py, PyAny>> {
+pub fn long_float<'py>(py: Python<'py>, literal: Text<'_>) -> FfiResult<Bound<'py, PyAny>> {
     let literal = string(py, literal)?;
     // SAFETY: the argument is a live object, and the call returns a new reference or null.
     unsafe { owned(py, ffi::PyFloat_FromString(literal.as_ptr())) }

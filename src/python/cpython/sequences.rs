@@ -4,14 +4,14 @@ use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
 
-use super::{Made, Raised, layout, owned};
+use super::{ErrorSet, FfiResult, layout, owned};
 
 /// A tuple of `items`.
 #[inline(always)]
 pub fn tuple<'py, const N: usize>(
     py: Python<'py>,
     items: [Bound<'py, PyAny>; N],
-) -> Made<Bound<'py, PyTuple>> {
+) -> FfiResult<Bound<'py, PyTuple>> {
     // SAFETY: the tuple is new and has `N` empty slots, each of which takes over one reference.
     unsafe {
         let tuple = owned::<PyTuple>(py, ffi::PyTuple_New(N.cast_signed()))?;
@@ -24,7 +24,7 @@ pub fn tuple<'py, const N: usize>(
 
 /// A list of `items`.
 #[inline(always)]
-pub fn list<'py>(py: Python<'py>, items: &[Py<PyAny>]) -> Made<Bound<'py, PyList>> {
+pub fn list<'py>(py: Python<'py>, items: &[Py<PyAny>]) -> FfiResult<Bound<'py, PyList>> {
     // SAFETY: the list is new and has a slot for each item, which takes over a new reference.
     unsafe {
         let list = owned::<PyList>(py, ffi::PyList_New(items.len().cast_signed()))?;
@@ -41,7 +41,7 @@ pub fn list_from_stack<'py>(
     py: Python<'py>,
     stack: &mut Vec<Py<PyAny>>,
     mark: usize,
-) -> Made<Bound<'py, PyList>> {
+) -> FfiResult<Bound<'py, PyList>> {
     if layout::KNOWN {
         let list = list(py, &[])?;
         return extend_from_stack(&list, stack, mark).map(|()| list);
@@ -61,20 +61,20 @@ pub fn list_from_stack<'py>(
 
 /// Moves `stack[mark..]` to the end of a list.
 #[inline(always)]
-pub fn extend_from_stack(list: &Bound<'_, PyList>, stack: &mut Vec<Py<PyAny>>, mark: usize) -> Made<()> {
+pub fn extend_from_stack(list: &Bound<'_, PyList>, stack: &mut Vec<Py<PyAny>>, mark: usize) -> FfiResult<()> {
     if layout::move_into_list(list, stack, mark) {
         return Ok(());
     }
     // SAFETY: both objects are alive, and the call takes its own reference.
     let append = |item: &Py<PyAny>| unsafe { ffi::PyList_Append(list.as_ptr(), item.as_ptr()) } == 0;
-    stack[mark..].iter().all(append).then_some(()).ok_or(Raised)?;
+    stack[mark..].iter().all(append).then_some(()).ok_or(ErrorSet)?;
     stack.drain(mark..).for_each(|item| item.drop_ref(list.py()));
     Ok(())
 }
 
 /// A plain list with the items of a list.
 #[inline]
-pub fn list_copy<'py>(list: &Bound<'py, PyList>) -> Made<Bound<'py, PyList>> {
+pub fn list_copy<'py>(list: &Bound<'py, PyList>) -> FfiResult<Bound<'py, PyList>> {
     // SAFETY: the call clamps the bounds, and returns a new list or null.
     unsafe { owned(list.py(), ffi::PyList_GetSlice(list.as_ptr(), 0, isize::MAX)) }
 }

@@ -6,13 +6,13 @@ use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
-use super::{Made, layout, owned};
+use super::{FfiResult, layout, owned};
 use crate::json::string::copy_narrowing;
 use crate::text::{Text, Unit, is_ascii};
 
 /// A string's characters, where they lie.
 #[inline(always)]
-pub fn text<'a>(string: &'a Bound<'_, PyString>) -> Made<Text<'a>> {
+pub fn text<'a>(string: &'a Bound<'_, PyString>) -> FfiResult<Text<'a>> {
     if let Some(bytes) = layout::compact_ascii(string) {
         return Ok(Text::Latin1(bytes));
     }
@@ -24,7 +24,7 @@ pub fn text<'a>(string: &'a Bound<'_, PyString>) -> Made<Text<'a>> {
         // Only strings from an API that 3.12 removed can be unready.
         #[cfg(not(Py_3_12))]
         if ffi::PyUnicode_READY(object) != 0 {
-            return Err(super::Raised);
+            return Err(super::ErrorSet);
         }
         let (data, len) = (ffi::PyUnicode_DATA(object), ffi::PyUnicode_GET_LENGTH(object).cast_unsigned());
         Ok(match ffi::PyUnicode_KIND(object) {
@@ -37,7 +37,7 @@ pub fn text<'a>(string: &'a Bound<'_, PyString>) -> Made<Text<'a>> {
 
 /// A string with the characters of `text`.
 #[inline]
-pub fn string<'py>(py: Python<'py>, text: Text<'_>) -> Made<Bound<'py, PyString>> {
+pub fn string<'py>(py: Python<'py>, text: Text<'_>) -> FfiResult<Bound<'py, PyString>> {
     let (kind, data) = match text {
         // Python has the shorter ones ready.
         Text::Latin1(units @ [_, _, ..]) if is_ascii(units) => return ascii_string(py, units),
@@ -51,7 +51,7 @@ pub fn string<'py>(py: Python<'py>, text: Text<'_>) -> Made<Bound<'py, PyString>
 
 /// A string of `units`, which are all ASCII.
 #[inline(always)]
-pub fn ascii_string<'py, U: Unit>(py: Python<'py>, units: &[U]) -> Made<Bound<'py, PyString>> {
+pub fn ascii_string<'py, U: Unit>(py: Python<'py>, units: &[U]) -> FfiResult<Bound<'py, PyString>> {
     filled_string::<u8>(
         py,
         units.len(),
@@ -71,7 +71,7 @@ pub fn filled_string<Out: Unit>(
     len: usize,
     ceiling: u32,
     fill: impl FnOnce(&mut [Out]),
-) -> Made<Bound<'_, PyString>> {
+) -> FfiResult<Bound<'_, PyString>> {
     assert_eq!(size_of::<Out>(), 1 + usize::from(ceiling > 0xFF) + 2 * usize::from(ceiling > 0xFFFF));
     // SAFETY: `PyUnicode_New` returns a compact string with room for `len` units of the width just
     // checked. Until it is returned nobody else sees it, except for the shared empty string, whose

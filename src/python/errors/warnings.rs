@@ -14,7 +14,7 @@ pyo3::create_exception!(
 
 /// What becomes of a warning.
 #[derive(Clone, Copy)]
-pub enum Voice {
+pub enum WarningMode {
     /// It goes to the logger `fastcoerce`.
     Log,
     /// It raises [`Deferred`], so that pflow can repeat the call and warn in its own words.
@@ -23,7 +23,7 @@ pub enum Voice {
     Silent,
 }
 
-impl Voice {
+impl WarningMode {
     /// Gives a warning.
     #[cold]
     pub fn warn(self, py: Python<'_>, message: &str) -> PyResult<()> {

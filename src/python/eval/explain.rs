@@ -3,14 +3,14 @@
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 
-use super::render::Gap;
+use super::render::Unresolved;
 use super::scope::Scope;
 use crate::python::api::declared::Declared;
 use crate::python::api::resolve::raw_path;
 use crate::python::convert::template::{Operand, Path, Step, Template};
-use crate::python::cpython::into_py::{Arguments, Export};
+use crate::python::cpython::into_py::{Arguments, IntoPy};
 use crate::python::cpython::{self, interpreter};
-use crate::python::errors::warnings::Voice;
+use crate::python::errors::warnings::WarningMode;
 use crate::text::Text;
 
 const WORDING: &str = "_template_errors";
@@ -28,13 +28,18 @@ impl Place<'_> {
     /// The template that gives a batch its items.
     pub const ITEMS: Self = Self { parameter: None, index: None };
 
-    /// The error for a gap in `template`.
+    /// The error for a unresolved in `template`.
     #[cold]
-    pub fn gap(self, template: &Template, gap: Gap<'_>, scope: &Scope<'_, '_>) -> PyResult<PyErr> {
+    pub fn unresolved(
+        self,
+        template: &Template,
+        unresolved: Unresolved<'_>,
+        scope: &Scope<'_, '_>,
+    ) -> PyResult<PyErr> {
         let py = scope.context.py();
         let place = (self.parameter, self.index);
-        let expression = match gap {
-            Gap::Issue(span) => {
+        let expression = match unresolved {
+            Unresolved::Issue(span) => {
                 return Ok(interpreter::error(
                     py,
                     WORDING,
@@ -42,10 +47,10 @@ impl Place<'_> {
                     (place, template.excerpt(py, span)?),
                 ));
             }
-            Gap::Miss(expression) => expression,
+            Unresolved::Miss(expression) => expression,
         };
         // Whatever there was to warn of, the first walk has done so.
-        let scope = Scope { voice: Voice::Silent, ..*scope };
+        let scope = Scope { warnings: WarningMode::Silent, ..*scope };
         let mut misses = Vec::new();
         for operand in &expression.operands {
             if let Operand::Path(path) = operand {
@@ -86,8 +91,11 @@ pub fn why_missing<'py>(
     path: &Bound<'py, PyString>,
     context: &Bound<'py, PyAny>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let miss =
-        miss(cpython::text(path)?, &raw_path(path)?, &Scope { voice: Voice::Silent, ..Scope::new(context) })?;
+    let miss = miss(
+        cpython::text(path)?,
+        &raw_path(path)?,
+        &Scope { warnings: WarningMode::Silent, ..Scope::new(context) },
+    )?;
     interpreter::call(path.py(), WORDING, "reason", (miss,))
 }
 
@@ -99,7 +107,7 @@ fn miss<'py>(source: Text<'_>, path: &Path, scope: &Scope<'_, 'py>) -> PyResult<
     let Ok(holder) = scope.walk(&path.steps[..failed])? else { return Ok(None) };
     let key = match &path.steps[failed] {
         Step::Field(name) => name.bind(py).clone().into_any(),
-        Step::Index(index) => index.export(py)?,
+        Step::Index(index) => index.into_py(py)?,
         Step::Indirect(inner) => match scope.walk(&inner.steps)? {
             Ok(index) => index,
             Err(_) => return miss(source, inner, scope),

@@ -6,8 +6,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyInt;
 
 use crate::json::guard::DEFAULT_MAX_SIZE;
-use crate::python::cpython::{self, Peek};
-use crate::python::errors::warnings::Voice;
+use crate::python::cpython::{self, TryCast};
+use crate::python::errors::warnings::WarningMode;
 
 /// The `max_size` argument: the default, or anything that an `int` compares with.
 #[derive(Clone, Copy)]
@@ -26,13 +26,13 @@ impl MaxSize<'_, '_> {
 
     /// Whether a text of `len` characters may be parsed. Warns if not.
     #[inline(always)]
-    pub fn admits(self, py: Python<'_>, len: usize, voice: Voice) -> PyResult<bool> {
-        if self.refuses(len)? { self.warn(py, len, voice) } else { Ok(true) }
+    pub fn admits(self, py: Python<'_>, len: usize, warnings: WarningMode) -> PyResult<bool> {
+        if self.refuses(len)? { self.warn(py, len, warnings) } else { Ok(true) }
     }
 
     #[cold]
-    fn warn(self, py: Python<'_>, len: usize, voice: Voice) -> PyResult<bool> {
-        voice.warn(py, &format!("Text was not parsed as JSON: {}", self.describe(len))).map(|()| false)
+    fn warn(self, py: Python<'_>, len: usize, warnings: WarningMode) -> PyResult<bool> {
+        warnings.warn(py, &format!("Text was not parsed as JSON: {}", self.describe(len))).map(|()| false)
     }
 
     /// Whether a text of `len` characters is too long.

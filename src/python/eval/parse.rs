@@ -8,11 +8,11 @@ use pyo3::types::{PyBool, PyString, PyTuple};
 use super::max_size::MaxSize;
 use crate::json::guard::{DEFAULT_MAX_SIZE, Outline, outline};
 use crate::json::{self, Error, ErrorKind, MAX_DEPTH};
-use crate::python::cache::documents::{Reader, store};
+use crate::python::cache::documents::{PathReader, store};
 use crate::python::convert::builder;
 use crate::python::cpython::interpreter::DIGIT_LIMIT;
-use crate::python::cpython::{self, Made, Peek};
-use crate::python::errors::warnings::Voice;
+use crate::python::cpython::{self, FfiResult, TryCast};
+use crate::python::errors::warnings::WarningMode;
 use crate::text::Text;
 use crate::with_units;
 
@@ -22,37 +22,38 @@ fn screen(
     py: Python<'_>,
     text: Text<'_>,
     max_size: MaxSize<'_, '_>,
-    voice: Voice,
+    warnings: WarningMode,
 ) -> PyResult<Option<(Range<usize>, Outline)>> {
     let span = text.stripped_span();
-    if span.is_empty() || !max_size.admits(py, span.len(), voice)? {
+    if span.is_empty() || !max_size.admits(py, span.len(), warnings)? {
         return Ok(None);
     }
     let stripped = text.slice(span.clone());
     match outline(stripped) {
         Outline::NotJson => Ok(None),
-        Outline::Unclosed => refuse_unclosed(py, stripped, voice).map(|()| None),
+        Outline::Unclosed => refuse_unclosed(py, stripped, warnings).map(|()| None),
         outline => Ok(Some((span, outline))),
     }
 }
 
 /// It fails either way; this only finds out whether depth is why.
 #[inline(never)]
-fn refuse_unclosed(py: Python<'_>, stripped: Text<'_>, voice: Voice) -> PyResult<()> {
+fn refuse_unclosed(py: Python<'_>, stripped: Text<'_>, warnings: WarningMode) -> PyResult<()> {
     if stripped.len() > MAX_DEPTH
         && let Err(error) = with_units!(stripped, |units| json::validate(units, DIGIT_LIMIT))
     {
-        warn_if_too_deep(py, error, voice)?;
+        warn_if_too_deep(py, error, warnings)?;
     }
     Ok(())
 }
 
 #[inline]
-fn warn_if_too_deep(py: Python<'_>, error: Error, voice: Voice) -> PyResult<()> {
+fn warn_if_too_deep(py: Python<'_>, error: Error, warnings: WarningMode) -> PyResult<()> {
     if error.kind != ErrorKind::TooDeep {
         return Ok(());
     }
-    voice.warn(py, &format!("Text was not parsed as JSON: too deep, the nesting limit is {MAX_DEPTH} levels"))
+    warnings
+        .warn(py, &format!("Text was not parsed as JSON: too deep, the nesting limit is {MAX_DEPTH} levels"))
 }
 
 /// The value that `value` holds, if it is a string of JSON.
@@ -60,12 +61,12 @@ fn warn_if_too_deep(py: Python<'_>, error: Error, voice: Voice) -> PyResult<()> 
 pub fn any_value<'py>(
     value: &Bound<'py, PyAny>,
     max_size: MaxSize<'_, '_>,
-    voice: Voice,
+    warnings: WarningMode,
 ) -> PyResult<Option<Bound<'py, PyAny>>> {
     let Some(string) = value.as_a::<PyString>() else { return Ok(None) };
     let text = cpython::text(string)?;
-    match screen(value.py(), text, max_size, voice)? {
-        Some((span, Outline::Container)) => whole_container(string, span, voice),
+    match screen(value.py(), text, max_size, warnings)? {
+        Some((span, Outline::Container)) => whole_container(string, span, warnings),
         Some((span, _)) if !is_near_miss(text.slice(span.clone())) => {
             Ok(builder::whole_value(value.py(), text.slice(span))?)
         }
@@ -75,11 +76,17 @@ pub fn any_value<'py>(
 
 /// The dict or list that `string` holds, if it does.
 #[inline(always)]
-pub fn container<'py>(string: &Bound<'py, PyString>, voice: Voice) -> Made<Option<Bound<'py, PyAny>>> {
+pub fn container<'py>(
+    string: &Bound<'py, PyString>,
+    warnings: WarningMode,
+) -> FfiResult<Option<Bound<'py, PyAny>>> {
     #[inline(never)]
-    fn guarded<'py>(string: &Bound<'py, PyString>, voice: Voice) -> Made<Option<Bound<'py, PyAny>>> {
-        match screen(string.py(), cpython::text(string)?, MaxSize::DEFAULT, voice)? {
-            Some((span, Outline::Container)) => Ok(whole_container(string, span, voice)?),
+    fn guarded<'py>(
+        string: &Bound<'py, PyString>,
+        warnings: WarningMode,
+    ) -> FfiResult<Option<Bound<'py, PyAny>>> {
+        match screen(string.py(), cpython::text(string)?, MaxSize::DEFAULT, warnings)? {
+            Some((span, Outline::Container)) => Ok(whole_container(string, span, warnings)?),
             _ => Ok(None),
         }
     }
@@ -87,20 +94,20 @@ pub fn container<'py>(string: &Bound<'py, PyString>, voice: Voice) -> Made<Optio
     if text.byte_at(0).is_ascii_alphanumeric() && text.len() <= DEFAULT_MAX_SIZE {
         Ok(None)
     } else {
-        guarded(string, voice)
+        guarded(string, warnings)
     }
 }
 
 /// Opens `string` for path reads, if it holds an object or an array.
-pub fn reader(string: &Bound<'_, PyString>, voice: Voice) -> PyResult<Option<Reader>> {
+pub fn reader(string: &Bound<'_, PyString>, warnings: WarningMode) -> PyResult<Option<PathReader>> {
     let Some((span, Outline::Container)) =
-        screen(string.py(), cpython::text(string)?, MaxSize::DEFAULT, voice)?
+        screen(string.py(), cpython::text(string)?, MaxSize::DEFAULT, warnings)?
     else {
         return Ok(None);
     };
-    match Reader::open(string, span)? {
+    match PathReader::open(string, span)? {
         Ok(reader) => Ok(Some(reader)),
-        Err(error) => warn_if_too_deep(string.py(), error, voice).map(|()| None),
+        Err(error) => warn_if_too_deep(string.py(), error, warnings).map(|()| None),
     }
 }
 
@@ -115,7 +122,7 @@ pub fn is_near_miss(stripped: Text<'_>) -> bool {
 fn whole_container<'py>(
     string: &Bound<'py, PyString>,
     span: Range<usize>,
-    voice: Voice,
+    warnings: WarningMode,
 ) -> PyResult<Option<Bound<'py, PyAny>>> {
     let py = string.py();
     let cacheable = store::accepts(string, span.len());
@@ -130,7 +137,7 @@ fn whole_container<'py>(
             Ok(Some(built.value))
         }
         Ok(_) => Ok(None),
-        Err(error) => warn_if_too_deep(py, error, voice).map(|()| None),
+        Err(error) => warn_if_too_deep(py, error, warnings).map(|()| None),
     }
 }
 
@@ -139,7 +146,7 @@ fn whole_container<'py>(
 pub fn verdict<'py>(
     parsed: Option<Bound<'py, PyAny>>,
     original: &Bound<'py, PyAny>,
-) -> Made<Bound<'py, PyTuple>> {
+) -> FfiResult<Bound<'py, PyTuple>> {
     let found = PyBool::new(original.py(), parsed.is_some()).to_owned().into_any();
     cpython::tuple(original.py(), [found, parsed.unwrap_or_else(|| original.clone())])
 }
@@ -154,7 +161,7 @@ pub fn try_parse_json<'py>(
     value: &Bound<'py, PyAny>,
     max_size: MaxSize<'_, 'py>,
 ) -> PyResult<Bound<'py, PyTuple>> {
-    Ok(verdict(any_value(value, max_size, Voice::Log)?, value)?)
+    Ok(verdict(any_value(value, max_size, WarningMode::Log)?, value)?)
 }
 
 /// Return the parsed value if `value` is a string of JSON, and `value` itself otherwise.
@@ -164,5 +171,5 @@ pub fn parse_json_or_original<'py>(
     value: &Bound<'py, PyAny>,
     max_size: MaxSize<'_, 'py>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    Ok(any_value(value, max_size, Voice::Log)?.unwrap_or_else(|| value.clone()))
+    Ok(any_value(value, max_size, WarningMode::Log)?.unwrap_or_else(|| value.clone()))
 }

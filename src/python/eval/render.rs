@@ -8,10 +8,10 @@ use pyo3::types::PyString;
 
 use super::parse;
 use super::scope::Scope;
-use super::to_text::spell;
+use super::to_text::write_value;
 use crate::python::convert::template::{Expression, Part, Template};
 use crate::python::cpython::into_py::Arguments;
-use crate::python::cpython::{self, Made, Peek, Pool};
+use crate::python::cpython::{self, FfiResult, Pool, TryCast};
 use crate::text::buffer::TextBuffer;
 
 /// What becomes of the values that are found.
@@ -26,30 +26,30 @@ pub enum Mode<'a, 'py> {
 }
 
 /// A part of a template that stays as it was written.
-pub enum Gap<'a> {
+pub enum Unresolved<'a> {
     Miss(&'a Expression),
     Issue(Range<usize>),
 }
 
 impl Template {
-    /// The template's value in `scope`. `on_gap` hears of each gap, and may end the rendering.
+    /// The template's value in `scope`. `on_unresolved` hears of each unresolved, and may end the rendering.
     #[inline(always)]
     pub fn render<'py>(
         &self,
         scope: &Scope<'_, 'py>,
         mode: Mode<'_, 'py>,
-        on_gap: &mut dyn FnMut(Gap<'_>) -> PyResult<()>,
-    ) -> Made<Bound<'py, PyAny>> {
+        on_unresolved: &mut dyn FnMut(Unresolved<'_>) -> PyResult<()>,
+    ) -> FfiResult<Bound<'py, PyAny>> {
         let expression = match (self.parts.first(), mode) {
             (Some(Part::Expression(expression)), Mode::Raw | Mode::AutoParse) if self.lone => expression,
-            _ => return self.interpolate(scope, mode, on_gap),
+            _ => return self.interpolate(scope, mode, on_unresolved),
         };
         let Some(value) = scope.evaluate(expression)? else {
-            on_gap(Gap::Miss(expression))?;
+            on_unresolved(Unresolved::Miss(expression))?;
             return Ok(self.source.bind(scope.context.py()).clone().into_any());
         };
         if let (Mode::AutoParse, Some(string)) = (mode, value.as_a::<PyString>())
-            && let Some(container) = parse::container(string, scope.voice)?
+            && let Some(container) = parse::container(string, scope.warnings)?
         {
             return Ok(container);
         }
@@ -61,12 +61,13 @@ impl Template {
         &self,
         scope: &Scope<'_, 'py>,
         mode: Mode<'_, 'py>,
-        on_gap: &mut dyn FnMut(Gap<'_>) -> PyResult<()>,
-    ) -> Made<Bound<'py, PyAny>> {
+        on_unresolved: &mut dyn FnMut(Unresolved<'_>) -> PyResult<()>,
+    ) -> FfiResult<Bound<'py, PyAny>> {
         static BUFFERS: Pool<TextBuffer> = Pool::new();
         let py = scope.context.py();
         BUFFERS.lend(py, |out| {
-            let text = self.write(out, scope, mode, on_gap).and_then(|()| cpython::string(py, out.text()));
+            let text =
+                self.write(out, scope, mode, on_unresolved).and_then(|()| cpython::string(py, out.text()));
             out.clear();
             text.map(Bound::into_any)
         })
@@ -78,21 +79,21 @@ impl Template {
         out: &mut TextBuffer,
         scope: &Scope<'_, 'py>,
         mode: Mode<'_, 'py>,
-        on_gap: &mut dyn FnMut(Gap<'_>) -> PyResult<()>,
-    ) -> Made<()> {
+        on_unresolved: &mut dyn FnMut(Unresolved<'_>) -> PyResult<()>,
+    ) -> FfiResult<()> {
         let source = cpython::text(self.source.bind(scope.context.py()))?;
         for part in &self.parts {
             let verbatim = match part {
                 Part::Text(span) => span,
-                Part::Issue(span) => on_gap(Gap::Issue(span.clone())).map(|()| span)?,
+                Part::Issue(span) => on_unresolved(Unresolved::Issue(span.clone())).map(|()| span)?,
                 Part::Expression(expression) => match (scope.evaluate(expression)?, mode) {
-                    (None, _) => on_gap(Gap::Miss(expression)).map(|()| &expression.span)?,
+                    (None, _) => on_unresolved(Unresolved::Miss(expression)).map(|()| &expression.span)?,
                     (Some(value), Mode::Escape(escape)) => {
                         out.push(cpython::text(&escaped(&value, escape)?)?)?;
                         continue;
                     }
                     (Some(value), _) => {
-                        spell(out, &value)?;
+                        write_value(out, &value)?;
                         continue;
                     }
                 },
@@ -110,7 +111,7 @@ impl Template {
 
 fn escaped<'py>(value: &Bound<'py, PyAny>, escape: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyString>> {
     let mut piece = TextBuffer::default();
-    spell(&mut piece, value)?;
+    write_value(&mut piece, value)?;
     let result = escape.call1((cpython::string(value.py(), piece.text())?,).tuple(value.py())?)?;
     match result.cast() {
         Ok(string) => Ok(string.clone()),

@@ -7,9 +7,9 @@ use super::parse;
 use crate::json::tape::ROOT;
 use crate::python::convert::template::{Expression, Operand, Step};
 use crate::python::cpython::interpreter::is_mapping;
-use crate::python::cpython::into_py::Export;
-use crate::python::cpython::{self, Made, Peek};
-use crate::python::errors::warnings::Voice;
+use crate::python::cpython::into_py::IntoPy;
+use crate::python::cpython::{self, FfiResult, TryCast};
+use crate::python::errors::warnings::WarningMode;
 
 /// Where paths start.
 #[derive(Clone, Copy)]
@@ -17,7 +17,7 @@ pub struct Scope<'a, 'py> {
     pub context: &'a Bound<'py, PyAny>,
     /// Names that hide the context's.
     pub locals: &'a [(&'a Bound<'py, PyString>, &'a Bound<'py, PyAny>)],
-    pub voice: Voice,
+    pub warnings: WarningMode,
 }
 
 /// The value at the end of a path, or the position of the step that failed.
@@ -26,12 +26,12 @@ pub type Reach<'py> = Result<Bound<'py, PyAny>, usize>;
 impl<'a, 'py> Scope<'a, 'py> {
     /// A scope of the context alone, which logs its warnings.
     pub fn new(context: &'a Bound<'py, PyAny>) -> Self {
-        Self { context, locals: &[], voice: Voice::Log }
+        Self { context, locals: &[], warnings: WarningMode::Log }
     }
 
     /// The value of the first operand that has one.
     #[inline(always)]
-    pub fn evaluate(&self, expression: &Expression) -> Made<Option<Bound<'py, PyAny>>> {
+    pub fn evaluate(&self, expression: &Expression) -> FfiResult<Option<Bound<'py, PyAny>>> {
         let py = self.context.py();
         for operand in &expression.operands {
             return Ok(Some(match operand {
@@ -49,7 +49,7 @@ impl<'a, 'py> Scope<'a, 'py> {
 
     /// Follows `steps` from the scope's root.
     #[inline(always)]
-    pub fn walk(&self, steps: &[Step]) -> Made<Reach<'py>> {
+    pub fn walk(&self, steps: &[Step]) -> FfiResult<Reach<'py>> {
         let (mut current, mut at) = match self.local(steps.first())? {
             Some(local) => (local.clone(), 1),
             None => (self.context.clone(), 0),
@@ -76,7 +76,7 @@ impl<'a, 'py> Scope<'a, 'py> {
     }
 
     #[inline(always)]
-    fn local(&self, root: Option<&Step>) -> Made<Option<&'a Bound<'py, PyAny>>> {
+    fn local(&self, root: Option<&Step>) -> FfiResult<Option<&'a Bound<'py, PyAny>>> {
         let Some(Step::Field(root)) = root else { return Ok(None) };
         for &(name, value) in self.locals {
             if name.is(root) || cpython::text(name)? == cpython::text(root.bind(name.py()))? {
@@ -101,7 +101,7 @@ impl<'a, 'py> Scope<'a, 'py> {
             return Ok(cpython::list_item(list, index));
         }
         (parent.is_instance_of::<PyList>() && index < parent.len()?)
-            .then(|| parent.get_item(index.export(parent.py())?))
+            .then(|| parent.get_item(index.into_py(parent.py())?))
             .transpose()
     }
 
@@ -113,7 +113,7 @@ impl<'a, 'py> Scope<'a, 'py> {
         at: &mut usize,
     ) -> PyResult<Option<Bound<'py, PyAny>>> {
         let py = string.py();
-        let Some(reader) = parse::reader(string, self.voice)? else {
+        let Some(reader) = parse::reader(string, self.warnings)? else {
             // A bad index is reported wherever the walk reaches it.
             return self.index(&steps[*at]).map(|_| None);
         };
@@ -148,7 +148,7 @@ impl<'a, 'py> Scope<'a, 'py> {
             _ => {
                 let message =
                     format!("An index in a template must be an integer, not {}", value.get_type().name()?);
-                self.voice.warn(value.py(), &message).map(|()| None)
+                self.warnings.warn(value.py(), &message).map(|()| None)
             }
         }
     }

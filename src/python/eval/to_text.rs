@@ -8,23 +8,23 @@ use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString};
 use crate::json::writer::write_float;
 use crate::python::convert::to_json::{Unwritable, dumps};
 use crate::python::convert::tree::{Nesting, is_container};
-use crate::python::cpython::{self, Made, Peek, interpreter};
+use crate::python::cpython::{self, FfiResult, TryCast, interpreter};
 use crate::text::buffer::TextBuffer;
 
 /// Appends `value`: `None` as nothing, any zero as `0`, containers as JSON, and the rest by `str`.
 #[inline(always)]
-pub fn spell(out: &mut TextBuffer, value: &Bound<'_, PyAny>) -> Made<()> {
+pub fn write_value(out: &mut TextBuffer, value: &Bound<'_, PyAny>) -> FfiResult<()> {
     if let Some(string) = value.as_exactly::<PyString>() {
         return Ok(out.push(cpython::text(string)?)?);
     }
     match value.as_exactly::<PyInt>().and_then(cpython::integer_value) {
         Some(integer) => Ok(out.push_integer(integer)?),
-        None => Ok(spell_other(out, value)?),
+        None => Ok(write_other(out, value)?),
     }
 }
 
 #[inline(never)]
-fn spell_other(out: &mut TextBuffer, value: &Bound<'_, PyAny>) -> PyResult<()> {
+fn write_other(out: &mut TextBuffer, value: &Bound<'_, PyAny>) -> PyResult<()> {
     if value.is_none() {
         return Ok(());
     }

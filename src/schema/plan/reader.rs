@@ -16,8 +16,12 @@ const MOST_RULES: usize = 50_000;
 /// Every rule that the root leads to, the root first, and what validates each.
 pub fn read_rules(validators: &Validators) -> Result<(Vec<Rule>, Vec<Subject>), String> {
     let (root, resolver, draft) = validators.root()?;
-    let mut reader =
-        Reader { rules: Vec::new(), subjects: Vec::new(), known: HashMap::default(), pending: Vec::new() };
+    let mut reader = RuleReader {
+        rules: Vec::new(),
+        subjects: Vec::new(),
+        known: HashMap::default(),
+        pending: Vec::new(),
+    };
     reader.rule_for(root, resolver, draft);
     while let Some(Pending { id, schema, resolver, draft }) = reader.pending.pop() {
         if reader.rules.len() > MOST_RULES {
@@ -41,14 +45,14 @@ struct Pending<'r> {
 }
 
 /// Turns subschemas into rules, following references.
-struct Reader<'r> {
+struct RuleReader<'r> {
     rules: Vec<Rule>,
     subjects: Vec<Subject>,
     known: HashMap<*const Value, RuleId>,
     pending: Vec<Pending<'r>>,
 }
 
-impl<'r> Reader<'r> {
+impl<'r> RuleReader<'r> {
     fn rule_for(&mut self, schema: &'r Value, resolver: Resolver<'r>, draft: Draft) -> RuleId {
         if let Some(&id) = self.known.get(&std::ptr::from_ref(schema)) {
             return id;

@@ -14,7 +14,7 @@ impl<'a> Walk<'a> {
         for union in &rule.unions {
             outcome = outcome.then(|node| self.best_branch(union, node));
         }
-        for id in self.judge.consequences(rule, outcome.node) {
+        for id in self.validity.consequences(rule, outcome.node) {
             outcome = outcome.then(|node| self.refine(id, node));
         }
         outcome
@@ -40,7 +40,7 @@ impl<'a> Walk<'a> {
         let works = |&&(id, Outcome { node, edits }): &&(RuleId, Outcome<'a>)| {
             edits > 0
                 && self.fits(id, node)
-                && (!union.exclusive || self.judge.fitting_branches(union, node) == 1)
+                && (!union.exclusive || self.validity.fitting_branches(union, node) == 1)
         };
         // If none works, the one that was evidently meant still shows what is left to mend.
         let meant = || {

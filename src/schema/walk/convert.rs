@@ -35,7 +35,7 @@ impl<'a> Walk<'a> {
         let wanted = self.rule(id).wants & Types::NOT_STRING;
         let (Kind::Text(text), true) = (node.kind, wanted != Types::NONE) else { return None };
         if self.depth == 0 && wanted.meets(Types::OBJECT) && content_span(text).is_empty() {
-            return Some(Node::made(self.arena, Kind::Object(&[])));
+            return Some(Node::alloc(self.arena, Kind::Object(&[])));
         }
         if let Some(&parsed) = self.memo.as_ref().and_then(|memo| memo.parsed.get(&node.address()))
             && wanted.meets(Types::of(parsed))
@@ -66,7 +66,7 @@ impl<'a> Walk<'a> {
         let words = rules.iter().flat_map(|&id| &self.rule(id).words).map(Name::text);
         let mut matches = words.filter(|&word| fold(word) == folded);
         let word = matches.next().filter(|&first| first != text && matches.all(|other| other == first))?;
-        Some(Node::made(self.arena, Kind::Text(text_in(self.arena, word))))
+        Some(Node::alloc(self.arena, Kind::Text(text_in(self.arena, word))))
     }
 
     fn stringify(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
@@ -79,7 +79,7 @@ impl<'a> Walk<'a> {
             return None;
         }
         let json = node.to_text().ok()?;
-        Some(Node::made(self.arena, Kind::Text(text_in(self.arena, json.text()))))
+        Some(Node::alloc(self.arena, Kind::Text(text_in(self.arena, json.text()))))
     }
 
     fn wrap(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
@@ -96,6 +96,6 @@ impl<'a> Walk<'a> {
             _ => true,
         };
         (is_one_item && self.depth < MAX_DEPTH && !self.wrapped.is_some_and(|wrapped| ptr::eq(wrapped, node)))
-            .then(|| Node::made(self.arena, Kind::Array(self.arena.alloc([node]))))
+            .then(|| Node::alloc(self.arena, Kind::Array(self.arena.alloc([node]))))
     }
 }

@@ -13,7 +13,7 @@ use super::Schema;
 use super::lenient::Lenient;
 use super::plan::{ROOT, Rule, RuleId};
 use super::types::Types;
-use super::validity::Judge;
+use super::validity::Validity;
 use crate::value::decimal::Decimal;
 use crate::value::node::{Kind, Member, Node};
 use crate::value::stack::with_stack_for;
@@ -28,7 +28,7 @@ pub fn coerce<'a>(
     let mut walk = Walk {
         schema,
         arena,
-        judge: Judge::new(schema, arena),
+        validity: Validity::new(schema, arena),
         lenient,
         depth: 0,
         wrapped: None,
@@ -68,7 +68,7 @@ struct Memo<'a> {
 struct Walk<'a> {
     schema: &'a Schema,
     arena: &'a Bump,
-    judge: Judge<'a>,
+    validity: Validity<'a>,
     lenient: Lenient,
     /// The containers around the current value.
     depth: usize,
@@ -84,7 +84,7 @@ impl<'a> Walk<'a> {
     }
 
     fn fits(&self, id: RuleId, node: &'a Node<'a>) -> bool {
-        self.judge.fits(id, node)
+        self.validity.fits(id, node)
     }
 
     #[inline(always)]
@@ -130,7 +130,7 @@ impl<'a> Walk<'a> {
                 let literal = if literal.is_empty() { &format!("{value:.0}") } else { literal };
                 let integer = Decimal::parse(literal).and_then(|exact| exact.to_integer(self.arena));
                 integer.map_or(Outcome::unchanged(node), |kind| Outcome {
-                    node: Node::made(self.arena, kind),
+                    node: Node::alloc(self.arena, kind),
                     edits: 1,
                 })
             }

@@ -8,88 +8,91 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyInt, PyString};
 
 use super::{Document, store};
-use crate::json::tape::{KeyIndex, NodeId};
+use crate::json::tape::{KeyIndex, TokenId};
 use crate::python::convert::blueprint::Blueprint;
 use crate::python::convert::tree::TreeCopy;
-use crate::python::cpython::{self, Peek, interpreter};
+use crate::python::cpython::{self, TryCast, interpreter};
 
 /// A question about a node.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Topic {
-    Value(NodeId),
-    Children(NodeId),
+pub enum MemoKey {
+    Value(TokenId),
+    Children(TokenId),
 }
 
 /// An answer worth keeping.
-pub enum Kept {
+pub enum MemoValue {
     String(Py<PyAny>),
     Blueprint(Blueprint<Infallible>),
-    Elements(Box<[NodeId]>),
+    Elements(Box<[TokenId]>),
     Keys(KeyIndex),
 }
 
-/// What is known about a topic.
+/// What is known about a key.
 #[derive(Clone)]
-pub enum Recall {
+pub enum MemoState {
     /// Nothing, or that the answer does not fit the budget.
     Nothing,
     /// It has come up before, so its answer is worth keeping.
-    AskedBefore,
-    Kept(Arc<Kept>),
+    SeenOnce,
+    MemoValue(Arc<MemoValue>),
 }
 
 /// The lock is held only to read or write the map: no Python object is made or freed under it.
 #[derive(Default)]
-pub struct Memos(Mutex<HashMap<Topic, Recall>>);
+pub struct Memos(Mutex<HashMap<MemoKey, MemoState>>);
 
-/// A map entry at the table's lowest load, and an `Arc<Kept>`.
+/// A map entry at the table's lowest load, and an `Arc<MemoValue>`.
 const MEMO_SIZE: usize = 160;
 
 impl Document {
-    fn memos(&self) -> MutexGuard<'_, HashMap<Topic, Recall>> {
+    fn memos(&self) -> MutexGuard<'_, HashMap<MemoKey, MemoState>> {
         self.memos.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// What is known about `topic`. Notes that it has come up.
-    pub(super) fn recall(&self, topic: Topic) -> Recall {
-        if let Some(known) = self.memos().get(&topic) {
+    /// What is known about `key`. Notes that it has come up.
+    pub(super) fn memo(&self, key: MemoKey) -> MemoState {
+        if let Some(known) = self.memos().get(&key) {
             return known.clone();
         }
         if store::charge(self, MEMO_SIZE) {
-            self.memos().entry(topic).or_insert(Recall::AskedBefore);
+            self.memos().entry(key).or_insert(MemoState::SeenOnce);
         }
-        Recall::Nothing
+        MemoState::Nothing
     }
 
-    /// Keeps the answer to a topic that was recalled, if the budget has `size` bytes for it.
-    pub(super) fn keep(&self, topic: Topic, kept: Kept, size: usize) -> Arc<Kept> {
+    /// Keeps the answer to a key that was recalled, if the budget has `size` bytes for it.
+    pub(super) fn store(&self, key: MemoKey, kept: MemoValue, size: usize) -> Arc<MemoValue> {
         let kept = Arc::new(kept);
-        let recall =
-            if store::charge(self, size) { Recall::Kept(Arc::clone(&kept)) } else { Recall::Nothing };
-        let replaced = self.memos().get_mut(&topic).map(|known| std::mem::replace(known, recall));
+        let memo = if store::charge(self, size) {
+            MemoState::MemoValue(Arc::clone(&kept))
+        } else {
+            MemoState::Nothing
+        };
+        let replaced = self.memos().get_mut(&key).map(|known| std::mem::replace(known, memo));
         drop(replaced);
         kept
     }
 
     /// The index of a wide container, which is made the second time that it is wanted.
-    pub(super) fn index(&self, node: NodeId, make: impl FnOnce() -> Kept) -> Option<Arc<Kept>> {
-        match self.recall(Topic::Children(node)) {
-            Recall::Nothing => None,
-            Recall::Kept(index) => Some(index),
-            Recall::AskedBefore => {
+    pub(super) fn index(&self, node: TokenId, make: impl FnOnce() -> MemoValue) -> Option<Arc<MemoValue>> {
+        match self.memo(MemoKey::Children(node)) {
+            MemoState::Nothing => None,
+            MemoState::MemoValue(index) => Some(index),
+            MemoState::SeenOnce => {
                 let index = make();
                 let size = match &index {
-                    Kept::Elements(elements) => size_of_val(&**elements),
-                    Kept::Keys(keys) => keys.size(),
-                    Kept::String(_) | Kept::Blueprint(_) => unreachable!("not an index"),
+                    MemoValue::Elements(elements) => size_of_val(&**elements),
+                    MemoValue::Keys(keys) => keys.size(),
+                    MemoValue::String(_) | MemoValue::Blueprint(_) => unreachable!("not an index"),
                 };
-                Some(self.keep(Topic::Children(node), index, size))
+                Some(self.store(MemoKey::Children(node), index, size))
             }
         }
     }
 
     /// Keeps a blueprint of a container that has just been parsed.
-    pub(super) fn keep_blueprint(&self, topic: Topic, value: &Bound<'_, PyAny>) -> PyResult<()> {
+    pub(super) fn keep_blueprint(&self, key: MemoKey, value: &Bound<'_, PyAny>) -> PyResult<()> {
         let py = value.py();
         let mut size = 0;
         let tree = TreeCopy::new(value, |_, _| unreachable!("the parser has the same limit on depth"));
@@ -107,7 +110,7 @@ impl Document {
             }
         }
         size += blueprint.size();
-        self.keep(topic, Kept::Blueprint(blueprint), size);
+        self.store(key, MemoValue::Blueprint(blueprint), size);
         Ok(())
     }
 }

@@ -9,12 +9,12 @@ use std::sync::{Arc, OnceLock};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
-use self::memo::{Kept, Memos, Recall, Topic};
-use crate::json::tape::{KeyIndex, NodeId, ROOT, Tape};
+use self::memo::{MemoKey, MemoState, MemoValue, Memos};
+use crate::json::tape::{KeyIndex, ROOT, Tape, TokenId};
 use crate::json::{Error, ErrorKind};
 use crate::python::convert::builder;
 use crate::python::cpython::interpreter::DIGIT_LIMIT;
-use crate::python::cpython::{self, CollectorPause, Made, Raised};
+use crate::python::cpython::{self, CollectorPause, ErrorSet, FfiResult};
 use crate::text::Text;
 
 /// Shorter text is parsed again sooner than it is looked up.
@@ -25,7 +25,7 @@ const WIDEST_SCANNED: usize = 16;
 
 /// See the module's documentation.
 pub struct Document {
-    /// Held so that its address, which is the cache's key, cannot pass to another string.
+    /// KeepAlive so that its address, which is the cache's key, cannot pass to another string.
     source: Py<PyString>,
     /// What is left of the source after stripping. The tape counts from its start.
     span: Range<usize>,
@@ -42,7 +42,7 @@ impl Document {
         Self { source, span, longest_integer, tape: OnceLock::new(), memos: Memos::default() }
     }
 
-    fn text<'a>(&'a self, py: Python<'a>) -> Made<Text<'a>> {
+    fn text<'a>(&'a self, py: Python<'a>) -> FfiResult<Text<'a>> {
         Ok(cpython::text(self.source.bind(py))?.slice(self.span.clone()))
     }
 
@@ -52,41 +52,45 @@ impl Document {
     }
 
     /// Parses a container the first two times that it is read, and copies a blueprint after that.
-    fn container<'py>(&self, py: Python<'py>, node: NodeId, start: usize) -> PyResult<Bound<'py, PyAny>> {
-        let recall = self.recall(Topic::Value(node));
-        if let Recall::Kept(kept) = &recall
-            && let Kept::Blueprint(blueprint) = &**kept
+    fn container<'py>(&self, py: Python<'py>, node: TokenId, start: usize) -> PyResult<Bound<'py, PyAny>> {
+        let memo = self.memo(MemoKey::Value(node));
+        if let MemoState::MemoValue(kept) = &memo
+            && let MemoValue::Blueprint(blueprint) = &**kept
         {
             let _pause = CollectorPause::new(py);
             return Ok(blueprint.make(py, |&hole| match hole {})?);
         }
         let value = builder::checked_value_at(py, self.text(py)?, start)?;
-        if matches!(recall, Recall::AskedBefore) {
-            self.keep_blueprint(Topic::Value(node), &value)?;
+        if matches!(memo, MemoState::SeenOnce) {
+            self.keep_blueprint(MemoKey::Value(node), &value)?;
         }
         Ok(value)
     }
 
     /// A long string is kept, which gives JSON inside it an identity that the cache can know.
-    fn long_string<'py>(&self, py: Python<'py>, node: NodeId, start: usize) -> PyResult<Bound<'py, PyAny>> {
-        if let Recall::Kept(kept) = self.recall(Topic::Value(node))
-            && let Kept::String(string) = &*kept
+    fn long_string<'py>(&self, py: Python<'py>, node: TokenId, start: usize) -> PyResult<Bound<'py, PyAny>> {
+        if let MemoState::MemoValue(kept) = self.memo(MemoKey::Value(node))
+            && let MemoValue::String(string) = &*kept
         {
             return Ok(string.bind(py).clone());
         }
         let string = builder::checked_value_at(py, self.text(py)?, start)?;
-        self.keep(Topic::Value(node), Kept::String(string.clone().unbind()), memo::leaf_size(&string)?);
+        self.store(
+            MemoKey::Value(node),
+            MemoValue::String(string.clone().unbind()),
+            memo::leaf_size(&string)?,
+        );
         Ok(string)
     }
 }
 
 /// A document with its tape, ready for path reads.
-pub struct Reader {
+pub struct PathReader {
     document: Arc<Document>,
     tape: Arc<Tape>,
 }
 
-impl Reader {
+impl PathReader {
     /// Opens the part of `source` in `span`, which passed the guard as a container.
     pub fn open(source: &Bound<'_, PyString>, span: Range<usize>) -> PyResult<Result<Self, Error>> {
         let cacheable = store::accepts(source, span.len());
@@ -99,7 +103,7 @@ impl Reader {
         let (tape, longest_integer) =
             match Tape::build(cpython::text(source)?.slice(span.clone()), DIGIT_LIMIT) {
                 Ok((tape, longest_integer)) => (Arc::new(tape), longest_integer),
-                Err(Error { kind: ErrorKind::OutOfMemory, .. }) => return Err(Raised.into()),
+                Err(Error { kind: ErrorKind::OutOfMemory, .. }) => return Err(ErrorSet.into()),
                 Err(error) => return Ok(Err(error)),
             };
         let Some(document) = known else {
@@ -117,24 +121,24 @@ impl Reader {
     }
 
     /// The stripped text, which the other methods take.
-    pub fn text<'a>(&'a self, py: Python<'a>) -> Made<Text<'a>> {
+    pub fn text<'a>(&'a self, py: Python<'a>) -> FfiResult<Text<'a>> {
         self.document.text(py)
     }
 
     /// Whether `node` is a string.
-    pub fn is_string(&self, text: Text<'_>, node: NodeId) -> bool {
+    pub fn is_string(&self, text: Text<'_>, node: TokenId) -> bool {
         text.byte_at(self.tape.start(node)) == b'"'
     }
 
     /// The value under `name`, if `node` is an object that has it.
-    pub fn member(&self, text: Text<'_>, node: NodeId, name: Text<'_>) -> Option<NodeId> {
+    pub fn member(&self, text: Text<'_>, node: TokenId, name: Text<'_>) -> Option<TokenId> {
         let tape = &*self.tape;
         if text.byte_at(tape.start(node)) != b'{' {
             return None;
         }
         if tape.keys(node).nth(WIDEST_SCANNED).is_some()
-            && let Some(kept) = self.document.index(node, || Kept::Keys(KeyIndex::new(tape, text, node)))
-            && let Kept::Keys(index) = &*kept
+            && let Some(kept) = self.document.index(node, || MemoValue::Keys(KeyIndex::new(tape, text, node)))
+            && let MemoValue::Keys(index) = &*kept
         {
             return index.member(tape, text, name);
         }
@@ -142,14 +146,15 @@ impl Reader {
     }
 
     /// The element at `index`, if `node` is an array that long.
-    pub fn element(&self, text: Text<'_>, node: NodeId, index: usize) -> Option<NodeId> {
+    pub fn element(&self, text: Text<'_>, node: TokenId, index: usize) -> Option<TokenId> {
         let tape = &*self.tape;
         if text.byte_at(tape.start(node)) != b'[' {
             return None;
         }
         if index > WIDEST_SCANNED
-            && let Some(kept) = self.document.index(node, || Kept::Elements(tape.elements(node).collect()))
-            && let Kept::Elements(elements) = &*kept
+            && let Some(kept) =
+                self.document.index(node, || MemoValue::Elements(tape.elements(node).collect()))
+            && let MemoValue::Elements(elements) = &*kept
         {
             return elements.get(index).copied();
         }
@@ -157,7 +162,7 @@ impl Reader {
     }
 
     /// The Python value of `node`, with fresh containers.
-    pub fn value<'py>(&self, py: Python<'py>, text: Text<'_>, node: NodeId) -> PyResult<Bound<'py, PyAny>> {
+    pub fn value<'py>(&self, py: Python<'py>, text: Text<'_>, node: TokenId) -> PyResult<Bound<'py, PyAny>> {
         let start = self.tape.start(node);
         let long = self.tape.reach(node, text.len()) >= SHORTEST_CACHED;
         match text.byte_at(start) {

@@ -10,13 +10,13 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyInt, PyString};
 
-use super::memo::Topic;
+use super::memo::MemoKey;
 use super::{Document, SHORTEST_CACHED};
-use crate::cache::{Entry, SharedCache};
+use crate::cache::{Cacheable, SharedCache};
 use crate::json::tape::ROOT;
 use crate::python::cpython;
 use crate::python::cpython::interpreter::DIGIT_LIMIT;
-use crate::python::cpython::into_py::Export;
+use crate::python::cpython::into_py::IntoPy;
 use crate::with_units;
 
 static DOCUMENTS: SharedCache<Document> = SharedCache::new(128 * 1024 * 1024);
@@ -28,7 +28,7 @@ static SEEN_ONCE: [AtomicU32; 4096] = [const { AtomicU32::new(0) }; 4096];
 /// A `Document`, its slot, and its source's header.
 const ENTRY_SIZE: usize = 320;
 
-impl Entry for Document {
+impl Cacheable for Document {
     fn is_abandoned(&self) -> bool {
         cpython::is_last_reference(&self.source)
     }
@@ -54,7 +54,7 @@ pub(super) fn insert(source: &Bound<'_, PyString>, document: &Arc<Document>, ext
     Ok(())
 }
 
-/// Counts more bytes against a document, and says whether it may keep them.
+/// Counts more bytes against a document, and says whether it may store them.
 pub(super) fn charge(document: &Document, bytes: usize) -> bool {
     DOCUMENTS.charge(document.source.as_ptr().addr(), document, bytes)
 }
@@ -74,15 +74,15 @@ pub fn note_parsed(source: &Bound<'_, PyString>, span: Range<usize>, longest_int
     }
     let document = Arc::new(Document::new(source, span, longest_integer));
     insert(source, &document, 0)?;
-    document.recall(Topic::Value(ROOT));
+    document.memo(MemoKey::Value(ROOT));
     Ok(())
 }
 
 /// The cache's hits, misses, entries, bytes and budget.
 #[pyfunction]
 pub fn cache_figures(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
-    let figures = DOCUMENTS.figures();
-    (figures.hits, figures.misses, figures.entries, figures.bytes, figures.max_bytes).export(py)
+    let figures = DOCUMENTS.stats();
+    (figures.hits, figures.misses, figures.entries, figures.bytes, figures.max_bytes).into_py(py)
 }
 
 /// Let go of every cached string, template and schema, and reset the hit and miss counts.

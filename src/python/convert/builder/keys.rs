@@ -9,7 +9,7 @@ use pyo3::types::PyString;
 use super::scalars;
 use crate::json::simd::{LANES, block_at};
 use crate::json::string::RawString;
-use crate::python::cpython::{self, Made, Raised};
+use crate::python::cpython::{self, ErrorSet, FfiResult};
 use crate::text::{Unit, short_words};
 
 /// The longest key that is kept.
@@ -58,7 +58,7 @@ impl KeyCache {
         py: Python<'py>,
         text: &[U],
         key: RawString,
-    ) -> Made<Bound<'py, PyString>> {
+    ) -> FfiResult<Bound<'py, PyString>> {
         let len = key.end - key.start;
         if !key.is_ascii() || key.shrinkage != 0 || len > 2 * LANES {
             return self.get_other(scalars::string(py, text, key)?);
@@ -79,7 +79,7 @@ impl KeyCache {
         spelling: Spelling,
         text: &[U],
         key: RawString,
-    ) -> Made<Bound<'py, PyString>> {
+    ) -> FfiResult<Bound<'py, PyString>> {
         let set = &mut self.plain[set_of(spelling)];
         for way in &*set {
             // Word by word: a vector comparison would wait for the spelling to be stored first.
@@ -101,7 +101,7 @@ impl KeyCache {
         set: Option<&mut [Plain; 2]>,
         spelling: Spelling,
         body: &[U],
-    ) -> Made<Bound<'py, PyString>> {
+    ) -> FfiResult<Bound<'py, PyString>> {
         let key = scalars::plain_string(py, body)?;
         let Some(set) = set else { return Ok(key) };
         set.swap(0, 1);
@@ -111,12 +111,12 @@ impl KeyCache {
     }
 
     #[inline(never)]
-    fn get_other<'py>(&mut self, key: Bound<'py, PyString>) -> Made<Bound<'py, PyString>> {
+    fn get_other<'py>(&mut self, key: Bound<'py, PyString>) -> FfiResult<Bound<'py, PyString>> {
         let text = cpython::text(&key)?;
         if text.len() > LONGEST_KEY {
             return Ok(key);
         }
-        let set = &mut self.others[key.hash().map_err(|_| Raised)?.cast_unsigned() % OTHER_SETS];
+        let set = &mut self.others[key.hash().map_err(|_| ErrorSet)?.cast_unsigned() % OTHER_SETS];
         for known in set.iter().flatten().map(|known| known.bind(key.py())) {
             if cpython::text(known)? == text {
                 return Ok(known.clone());

@@ -12,9 +12,9 @@ use self::parents::Parents;
 use self::shapes::Shapes;
 use crate::json::number::RawNumber;
 use crate::json::string::RawString;
-use crate::json::{self, Constant, Error, ErrorKind, Flow, Sink, Validator};
+use crate::json::{self, Checker, Constant, Error, ErrorKind, Flow, Sink};
 use crate::python::cpython::interpreter::DIGIT_LIMIT;
-use crate::python::cpython::{self, CollectorPause, Made, Pool, Raised};
+use crate::python::cpython::{self, CollectorPause, ErrorSet, FfiResult, Pool};
 use crate::text::{Text, Unit, is_ascii};
 use crate::with_units;
 
@@ -50,7 +50,7 @@ pub struct Built<'py> {
 
 /// The value that starts at `start`, or why there is none.
 #[inline(always)]
-pub fn value_at<'py>(py: Python<'py>, text: Text<'_>, start: usize) -> Made<Result<Built<'py>, Error>> {
+pub fn value_at<'py>(py: Python<'py>, text: Text<'_>, start: usize) -> FfiResult<Result<Built<'py>, Error>> {
     let _pause = (text.len() - start > SHORTEST_PAUSED).then(|| CollectorPause::new(py));
     let built = with_builder(
         py,
@@ -65,14 +65,14 @@ pub fn value_at<'py>(py: Python<'py>, text: Text<'_>, start: usize) -> Made<Resu
         },
     );
     match built {
-        Err(Error { kind: ErrorKind::OutOfMemory, .. }) => Err(Raised),
+        Err(Error { kind: ErrorKind::OutOfMemory, .. }) => Err(ErrorSet),
         built => Ok(built),
     }
 }
 
 /// The value of a stripped text, if all of it is one.
 #[inline(never)]
-pub fn whole_value<'py>(py: Python<'py>, stripped: Text<'_>) -> Made<Option<Bound<'py, PyAny>>> {
+pub fn whole_value<'py>(py: Python<'py>, stripped: Text<'_>) -> FfiResult<Option<Bound<'py, PyAny>>> {
     Ok(value_at(py, stripped, 0)?.ok().filter(|built| built.end == stripped.len()).map(|built| built.value))
 }
 
@@ -157,7 +157,7 @@ impl<'py> Builder<'py, '_, '_> {
     fn check_the_rest(&mut self) -> Flow {
         let Some((text, start)) = self.unchecked.take() else { return Ok(()) };
         self.late_fault =
-            with_units!(text, |units| json::parse_value(units, start, &mut Validator(DIGIT_LIMIT))).err();
+            with_units!(text, |units| json::parse_value(units, start, &mut Checker(DIGIT_LIMIT))).err();
         self.late_fault.map_or(Ok(()), |fault| Err(fault.kind))
     }
 }

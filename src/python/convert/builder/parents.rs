@@ -7,7 +7,7 @@
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
 
-use crate::python::cpython::{self, Made};
+use crate::python::cpython::{self, FfiResult};
 
 /// A shorter text seldom makes enough containers to set off a collection.
 const SHORTEST_TEXT: usize = 32 * 1024;
@@ -29,12 +29,12 @@ impl<'py> Parents<'py> {
 
     /// A container opens.
     #[inline(always)]
-    pub fn open(&mut self, py: Python<'py>, is_object: bool) -> Made<()> {
+    pub fn open(&mut self, py: Python<'py>, is_object: bool) -> FfiResult<()> {
         self.unmade.replace(is_object).map_or(Ok(()), |is_object| self.make(py, is_object))
     }
 
     #[inline(never)]
-    fn make(&mut self, py: Python<'py>, is_object: bool) -> Made<()> {
+    fn make(&mut self, py: Python<'py>, is_object: bool) -> FfiResult<()> {
         if is_object {
             self.dicts.push(cpython::dict(py).inspect(cpython::track)?);
         } else {

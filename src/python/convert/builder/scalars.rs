@@ -8,12 +8,12 @@ use pyo3::types::{PyBool, PyString};
 use crate::json::Constant;
 use crate::json::number::RawNumber;
 use crate::json::string::{RawString, decode_into};
-use crate::python::cpython::{self, Made};
+use crate::python::cpython::{self, FfiResult};
 use crate::text::Unit;
 
 /// The value of a constant.
 #[inline(always)]
-pub fn constant(py: Python<'_>, constant: Constant) -> Made<Bound<'_, PyAny>> {
+pub fn constant(py: Python<'_>, constant: Constant) -> FfiResult<Bound<'_, PyAny>> {
     // Containers compare by identity first, so only a shared NaN makes two parses of `[NaN]` equal,
     // as they are with `json.loads`.
     static NAN: OnceLock<Py<PyAny>> = OnceLock::new();
@@ -39,7 +39,7 @@ pub fn short_number<'py, U: Unit>(
     py: Python<'py>,
     text: &[U],
     number: RawNumber,
-) -> Option<Made<Bound<'py, PyAny>>> {
+) -> Option<FfiResult<Bound<'py, PyAny>>> {
     Some(if number.is_integer() {
         cpython::integer(py, number.to_i64(text)?)
     } else {
@@ -49,7 +49,11 @@ pub fn short_number<'py, U: Unit>(
 
 /// The value of any number, by Python's own conversions.
 #[cold]
-pub fn long_number<'py, U: Unit>(py: Python<'py>, text: &[U], number: RawNumber) -> Made<Bound<'py, PyAny>> {
+pub fn long_number<'py, U: Unit>(
+    py: Python<'py>,
+    text: &[U],
+    number: RawNumber,
+) -> FfiResult<Bound<'py, PyAny>> {
     let literal = U::text(number.literal(text));
     if number.is_integer() {
         cpython::long_integer(py, &literal.to_utf8())
@@ -60,7 +64,11 @@ pub fn long_number<'py, U: Unit>(py: Python<'py>, text: &[U], number: RawNumber)
 
 /// The value of a string.
 #[inline(always)]
-pub fn string<'py, U: Unit>(py: Python<'py>, text: &[U], string: RawString) -> Made<Bound<'py, PyString>> {
+pub fn string<'py, U: Unit>(
+    py: Python<'py>,
+    text: &[U],
+    string: RawString,
+) -> FfiResult<Bound<'py, PyString>> {
     if string.shrinkage == 0 && (string.is_ascii() || string.decoded_len() == 1) {
         return plain_string(py, string.body(text));
     }
@@ -82,7 +90,7 @@ fn decoded<'py, U: Unit, Out: Unit>(
     text: &[U],
     string: RawString,
     ceiling: u32,
-) -> Made<Bound<'py, PyString>> {
+) -> FfiResult<Bound<'py, PyString>> {
     cpython::filled_string(
         py,
         string.decoded_len(),
@@ -97,7 +105,7 @@ fn decoded<'py, U: Unit, Out: Unit>(
 
 /// The value of a string without escapes, which is all ASCII or one character long.
 #[inline(always)]
-pub fn plain_string<'py, U: Unit>(py: Python<'py>, body: &[U]) -> Made<Bound<'py, PyString>> {
+pub fn plain_string<'py, U: Unit>(py: Python<'py>, body: &[U]) -> FfiResult<Bound<'py, PyString>> {
     if body.len() <= 1 {
         // Python has these ready.
         return cpython::string(py, U::text(body));

@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
 use super::keys::{LONGEST_KEY, table};
-use crate::python::cpython::{self, Made, Peek};
+use crate::python::cpython::{self, FfiResult, TryCast};
 
 const SETS: usize = 128;
 const MOST_KEYS: usize = 128;
@@ -41,7 +41,7 @@ impl Shapes {
         stack: &mut Vec<Py<PyAny>>,
         mark: usize,
         early: Option<Bound<'py, PyDict>>,
-    ) -> Made<Bound<'py, PyDict>> {
+    ) -> FfiResult<Bound<'py, PyDict>> {
         let members: &[Member] = stack[mark..].as_chunks().0;
         let Some(Shape { prototype: Some(prototype), .. }) = self.find(py, members)? else {
             let dict = early.map_or_else(|| cpython::dict(py), Ok)?;
@@ -56,7 +56,7 @@ impl Shapes {
 
     #[inline(always)]
     #[allow(clippy::cast_possible_truncation)] // Only the top bits are left.
-    fn find(&mut self, py: Python<'_>, members: &[Member]) -> Made<Option<&Shape>> {
+    fn find(&mut self, py: Python<'_>, members: &[Member]) -> FfiResult<Option<&Shape>> {
         if !(1..=MOST_KEYS).contains(&members.len()) {
             return Ok(None);
         }
@@ -90,7 +90,7 @@ impl Shape {
     }
 
     #[cold]
-    fn learn(&mut self, py: Python<'_>, members: &[Member]) -> Made<()> {
+    fn learn(&mut self, py: Python<'_>, members: &[Member]) -> FfiResult<()> {
         self.forget();
         let (prototype, none) = (cpython::dict(py)?, py.None().into_bound(py));
         for [key, _] in members {

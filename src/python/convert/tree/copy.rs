@@ -2,15 +2,15 @@
 
 use pyo3::prelude::*;
 
-use super::{Children, Container, Nesting, Trail, is_container};
-use crate::python::cpython::interrupts::Pace;
-use crate::python::cpython::{self, Made};
+use super::{Children, Container, Nesting, PathStack, is_container};
+use crate::python::cpython::interrupts::InterruptCheck;
+use crate::python::cpython::{self, FfiResult};
 
 /// What a [`TreeCopy`] has come to.
 pub enum Visit<'py> {
     /// A value that is no dict or list.
     Leaf(Bound<'py, PyAny>),
-    /// A dict or list, whose copy is now the innermost level of the trail.
+    /// A dict or list, whose copy is now the innermost level of the path.
     Entered,
 }
 
@@ -19,8 +19,8 @@ pub enum Visit<'py> {
 pub struct TreeCopy<'py> {
     root: Bound<'py, PyAny>,
     started: bool,
-    trail: Trail<'py>,
-    pace: Pace,
+    path: PathStack<'py>,
+    interrupts: InterruptCheck,
     refuse: fn(Python<'_>, Nesting) -> PyErr,
 }
 
@@ -28,17 +28,23 @@ impl<'py> TreeCopy<'py> {
     /// Starts before `root`. `refuse` makes the error for a cyclic or over-deep value.
     #[inline]
     pub fn new(root: &Bound<'py, PyAny>, refuse: fn(Python<'_>, Nesting) -> PyErr) -> Self {
-        Self { root: root.clone(), started: false, trail: Trail::default(), pace: Pace::default(), refuse }
+        Self {
+            root: root.clone(),
+            started: false,
+            path: PathStack::default(),
+            interrupts: InterruptCheck::default(),
+            refuse,
+        }
     }
 
     /// Moves to the next value.
     #[inline(always)]
-    pub fn next(&mut self) -> Made<Option<Visit<'py>>> {
-        self.pace.step(self.root.py())?;
+    pub fn next(&mut self) -> FfiResult<Option<Visit<'py>>> {
+        self.interrupts.step(self.root.py())?;
         let value = loop {
-            match self.trail.innermost().map(Children::next) {
+            match self.path.innermost().map(Children::next) {
                 Some(Some(child)) => break child,
-                Some(None) => self.trail.leave(),
+                Some(None) => self.path.leave(),
                 None if std::mem::replace(&mut self.started, true) => return Ok(None),
                 None => break self.root.clone(),
             }
@@ -52,7 +58,7 @@ impl<'py> TreeCopy<'py> {
 
     /// Moves to the next leaf.
     #[inline(always)]
-    pub fn next_leaf(&mut self) -> Made<Option<Bound<'py, PyAny>>> {
+    pub fn next_leaf(&mut self) -> FfiResult<Option<Bound<'py, PyAny>>> {
         while let Some(visit) = self.next()? {
             if let Visit::Leaf(leaf) = visit {
                 return Ok(Some(leaf));
@@ -62,24 +68,24 @@ impl<'py> TreeCopy<'py> {
     }
 
     /// Walks a dict or list in place of the current leaf, with a depth allowance of its own.
-    pub fn graft(&mut self, container: Bound<'py, PyAny>) -> Made<()> {
+    pub fn graft(&mut self, container: Bound<'py, PyAny>) -> FfiResult<()> {
         self.enter(container, true)
     }
 
     #[inline(never)]
-    fn enter(&mut self, container: Bound<'py, PyAny>, is_separate: bool) -> Made<()> {
+    fn enter(&mut self, container: Bound<'py, PyAny>, is_separate: bool) -> FfiResult<()> {
         let copy = Container::copy_of(&container)?;
         self.put(copy.as_any().clone())?;
         if is_separate {
-            self.trail.restart();
+            self.path.restart();
         }
-        self.trail.enter(container, copy).map_err(|nesting| (self.refuse)(self.root.py(), nesting).into())
+        self.path.enter(container, copy).map_err(|nesting| (self.refuse)(self.root.py(), nesting).into())
     }
 
     /// Puts `value` in place of the current leaf.
     #[inline(always)]
-    pub fn put(&mut self, value: Bound<'py, PyAny>) -> Made<()> {
-        match self.trail.innermost().map(|level| (level.container(), level.key(), level.place())) {
+    pub fn put(&mut self, value: Bound<'py, PyAny>) -> FfiResult<()> {
+        match self.path.innermost().map(|level| (level.container(), level.key(), level.place())) {
             Some((Container::Dict(dict), Some(key), place)) => {
                 cpython::dict_replace(dict, place, key.as_unbound(), value)?;
             }
@@ -90,8 +96,8 @@ impl<'py> TreeCopy<'py> {
     }
 
     /// The way to the current value.
-    pub fn trail(&self) -> &Trail<'py> {
-        &self.trail
+    pub fn path(&self) -> &PathStack<'py> {
+        &self.path
     }
 
     /// The copy, as far as it has come.

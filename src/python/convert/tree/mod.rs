@@ -7,9 +7,9 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
 
 pub use self::copy::{TreeCopy, Visit};
-pub use self::path_stack::{Nesting, Trail};
+pub use self::path_stack::{Nesting, PathStack};
 use crate::python::cpython::into_py::Arguments;
-use crate::python::cpython::{self, Peek, interpreter};
+use crate::python::cpython::{self, TryCast, interpreter};
 
 /// The children of one container, one at a time.
 pub struct Children<'py> {

@@ -38,14 +38,14 @@ impl Nesting {
 
 /// The containers from the root to the current value.
 #[derive(Default)]
-pub struct Trail<'py> {
+pub struct PathStack<'py> {
     /// Each container as it was given, and the walk through it or its stand-in.
     levels: SmallVec<[(Bound<'py, PyAny>, Children<'py>); 4]>,
     /// The levels at which a separate value starts, whose depth counts from there.
     restarts: Vec<usize>,
 }
 
-impl<'py> Trail<'py> {
+impl<'py> PathStack<'py> {
     /// Goes into `original`, whose children `container` holds.
     #[inline(always)]
     pub fn enter(&mut self, original: Bound<'py, PyAny>, container: Container<'py>) -> Result<(), Nesting> {
