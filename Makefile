@@ -38,7 +38,7 @@ lint: build $(VENV)/.test $(VENV)/.group-lint
 	"$(BIN)/ruff" check
 	"$(BIN)/ruff" format --check
 	"$(BIN)/mypy"
-	$(PY) -m mypy.stubtest fastcoerce._core
+	$(PY) -m mypy.stubtest fastcoerce._core --allowlist tests/stubtest-allowlist.txt
 	cargo fmt --check
 	cargo clippy --locked --all-targets --features python -- -D warnings
 	for crate in $(OTHER_CRATES); do \

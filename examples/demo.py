@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import fastcoerce
+from fastcoerce._core import IS_OPTIMISED
 
 ITEMS = 2000
 SLOW_ITEMS = 20
@@ -94,6 +95,8 @@ def main() -> None:
     print(f"fastcoerce  {fast * 1e6:10,.1f} us per reference, first parse included")
     print(f"json.loads  {slow * 1e6:10,.1f} us per reference, over the first {len(expected)}")
     print(f"            {slow / fast:10,.1f} times as long")
+    if not IS_OPTIMISED:
+        print("\nThis is the quick build. `make demo PROFILE=release` shows the full speed.")
 
 
 if __name__ == "__main__":

@@ -67,6 +67,17 @@ impl<T: Cacheable> SharedCache<T> {
         self.evicting(|cache, evicted| cache.charge(key, entry, bytes, evicted))
     }
 
+    /// Removes `entry`, if it is there.
+    pub fn remove(&self, key: usize, entry: &T) {
+        self.evicting(|cache, evicted| {
+            let found =
+                cache.slots.get_full(&key).filter(|(.., slot)| std::ptr::eq(&raw const *slot.entry, entry));
+            if let Some((index, ..)) = found {
+                cache.remove(index, evicted);
+            }
+        });
+    }
+
     /// Changes the budget.
     pub fn set_max_bytes(&self, max_bytes: usize) {
         self.evicting(|cache, evicted| cache.set_max_bytes(max_bytes, evicted));

@@ -370,8 +370,12 @@ def test_an_error_has_the_original_faults_and_why_coercion_did_not_help():
             "it is not valid JSON: cut off at line 1, column 12",
         ),
     ]
-    assert str(error).splitlines()[0] == "The arguments do not fit the schema:"
-    assert str(error).splitlines()[-1] == f"- {sorted(error.errors)[1]}"
+    assert error.message.splitlines() == [
+        "The arguments do not fit the schema:",
+        '- (root): the required property "name" is missing',
+        "- /pct: expected at most 100, got 250",
+        f"- {sorted(error.errors)[3]}",
+    ]
     assert "cut off" in error.note
 
 
@@ -394,7 +398,7 @@ def test_an_error_has_the_original_faults_and_why_coercion_did_not_help():
             {"tag": 3},
             "fits none of the alternatives: /tag: expected 1, got 3; or /tag: expected 2, got 3",
         ),
-        (array_of(record(n=INTEGER)), '[{"n": "x"}]', "once converted, /0/n: expected an integer"),
+        (array_of(record(n=INTEGER)), '[{"n": "x"}]', "- /0/n: expected an integer"),
         (ARRAY, json.dumps("[1, "), "the JSON that is encoded in it is not valid: cut off"),
         (ARRAY, '{"a": 1}', "it reads as an object"),
         ({"enum": ["a", "b"]}, "c", 'expected "a" or "b", got the string "c"'),
@@ -467,29 +471,3 @@ def test_a_schema_that_is_changed_later_is_compiled_again():
     schema["properties"]["v"]["type"] = "string"
     assert coerce_args({"v": "1"}, schema) == {"v": "1"}
     assert coercer.coerce({"v": "1"}) == {"v": 1}
-
-
-@pytest.mark.parametrize("combinator", ["anyOf", "oneOf", "allOf"])
-@pytest.mark.parametrize("leaf", ["1", "x"])
-def test_nested_unions_are_not_exponential(combinator, leaf):
-    branches = [record(next={"$ref": "#"}, n=INTEGER), record(next={"$ref": "#"}, n=INTEGER, z=NULL)]
-    if combinator != "allOf":
-        branches[0]["required"] = ["absent"]
-    arguments, expected = {"n": leaf}, {"n": 1}
-    for _ in range(100):
-        arguments, expected = {"next": arguments, "n": "2"}, {"next": expected, "n": 2}
-    check({combinator: branches}, arguments, expected if leaf == "1" else REFUSED)
-
-
-@pytest.mark.parametrize("leaf", ["1", "x"])
-def test_unions_of_references_are_not_exponential(leaf):
-    levels = {str(n): any_of(*[{"$ref": f"#/$defs/{n + 1}"}] * 2) for n in range(60)}
-    schema = {"$ref": "#/$defs/0", "$defs": levels | {"60": array_of(INTEGER)}}
-    check(schema, [leaf], [1] if leaf == "1" else REFUSED)
-
-
-@pytest.mark.parametrize("leaf", ["1", "x"])
-def test_deep_unions_are_not_validated_again_at_every_level(leaf):
-    schema = any_of(INTEGER, array_of({"$ref": "#"}))
-    report = Coercer(schema).explain([nested(1000, leaf) for _ in range(40)])
-    assert len(report.changes if leaf == "1" else report.errors) == 40

@@ -1,5 +1,6 @@
 """Fast, exact coercion of the values that workflow steps and LLM agents pass as text."""
 
+from fastcoerce import _core
 from fastcoerce._core import (
     DEFAULT_MAX_JSON_SIZE,
     Coercer,
@@ -9,6 +10,7 @@ from fastcoerce._core import (
     batch_items,
     cache_clear,
     cache_configure,
+    cache_info,
     coerce_args,
     coerce_declared,
     diagnose_json,
@@ -27,21 +29,21 @@ from fastcoerce._core import (
 # `typing` alone takes longer to import than the whole core, so names that need it load on first use.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from fastcoerce._errors import CoercionError, SchemaError, TemplateError
-    from fastcoerce._records import CacheInfo, Change, Fault, JsonProblem, Report, Segment, cache_info
+    from fastcoerce._errors import CoercionError, Error, SchemaError, TemplateError
+    from fastcoerce._records import CacheInfo, Change, Fault, JsonProblem, Report, Segment
     from fastcoerce._script_output import merge_script_output
 else:
     _LAZY = {
         "CacheInfo": "_records",
         "Change": "_records",
         "CoercionError": "_errors",
+        "Error": "_errors",
         "Fault": "_records",
         "JsonProblem": "_records",
         "Report": "_records",
         "SchemaError": "_errors",
         "Segment": "_records",
         "TemplateError": "_errors",
-        "cache_info": "_records",
         "merge_script_output": "_script_output",
     }
 
@@ -54,6 +56,8 @@ else:
     def __dir__() -> list[str]:
         return sorted({*globals(), *_LAZY})
 
+    _core.set_class_loader(__getattr__)
+
 
 __all__ = [
     "DEFAULT_MAX_JSON_SIZE",
@@ -61,6 +65,7 @@ __all__ = [
     "Change",
     "Coercer",
     "CoercionError",
+    "Error",
     "Fault",
     "JsonProblem",
     "Params",

@@ -5,7 +5,16 @@ from __future__ import annotations
 from fastcoerce._records import Fault, JsonProblem
 
 
-class TemplateError(ValueError):
+class Error(ValueError):
+    """The base of every exception that fastcoerce defines."""
+
+    def __init__(self, message: str = "", *others: object) -> None:
+        super().__init__(message, *others)
+        self.message = message
+        """What went wrong, in words that are safe to print or to send to a model."""
+
+
+class TemplateError(Error):
     """A template could not be resolved. Attributes that do not apply are `None`."""
 
     def __init__(
@@ -34,7 +43,7 @@ class TemplateError(ValueError):
         """Why a string on the way is not JSON."""
 
 
-class CoercionError(ValueError):
+class CoercionError(Error):
     """A value could not be converted. Its message is fit to be sent back to a model."""
 
     def __init__(
@@ -47,7 +56,6 @@ class CoercionError(ValueError):
         target: str | None = None,
     ) -> None:
         super().__init__(message)
-        self.message = message
         self.errors = errors
         """From a `Coercer`: what is wrong with the arguments as they came."""
         self.note = note
@@ -58,9 +66,9 @@ class CoercionError(ValueError):
         """From a `Registry`: the type that it was to become."""
 
 
-class SchemaError(ValueError):
+class SchemaError(Error):
     """A JSON Schema is invalid, refers to something outside itself, or never ends."""
 
 
 # Tracebacks and pickles then use the public names.
-TemplateError.__module__ = CoercionError.__module__ = SchemaError.__module__ = "fastcoerce"
+Error.__module__ = TemplateError.__module__ = CoercionError.__module__ = SchemaError.__module__ = "fastcoerce"

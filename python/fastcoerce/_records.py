@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
-from fastcoerce._core import cache_figures
-from fastcoerce._wording import clip, excerpt
+from fastcoerce._core import describe_fault, describe_pointer
+from fastcoerce._wording import excerpt
 
 ProblemKind = Literal[
     "not_text",
@@ -66,7 +65,7 @@ class Change(NamedTuple):
 
     def __str__(self) -> str:
         after = "dropped" if self.dropped else excerpt(self.after)
-        return f"{_place(self.pointer)}: {excerpt(self.before)} -> {after}"
+        return f"{describe_pointer(self.pointer)}: {excerpt(self.before)} -> {after}"
 
 
 class Fault(NamedTuple):
@@ -81,7 +80,7 @@ class Fault(NamedTuple):
     note: str = ""
 
     def __str__(self) -> str:
-        return f"{_place(self.pointer)}: {self.message}" + (f" ({self.note})" if self.note else "")
+        return describe_fault(self.pointer, self.message, self.note)
 
 
 class Report(NamedTuple):
@@ -91,16 +90,3 @@ class Report(NamedTuple):
     value: Any
     changes: tuple[Change, ...]
     errors: tuple[Fault, ...]
-
-
-def _place(pointer: str) -> str:
-    return clip(pointer) or "(root)"
-
-
-def cache_info() -> CacheInfo:
-    """Return the cache's hits, misses, entries, size and budget."""
-    return CacheInfo(*cache_figures())
-
-
-def segments_from(fields: Iterable[tuple[SegmentKind, str, tuple[int, int]]]) -> tuple[Segment, ...]:
-    return tuple(map(Segment._make, fields))

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-import difflib
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-_LONGEST_NAME = 200
+from fastcoerce._core import clip, nearest
+
+__all__ = ["LONGEST_LINE", "clip", "excerpt", "lines_within_limit", "listed", "unknown"]
+
+_LONGEST_MESSAGE = 3900
+LONGEST_LINE = 2000
 _LISTED_NAMES = 8
 _COMPARED_NAMES = 100
 
@@ -18,21 +22,22 @@ _EXCERPTS.maxstring = _EXCERPTS.maxother = 60
 def excerpt(value: object) -> str:
     """A short `repr`."""
     try:
-        return _EXCERPTS.repr(value)
+        return clip(_EXCERPTS.repr(value))
     except ValueError:  # An integer with more digits than Python will print.
         return f"<{type(value).__name__}>"
 
 
-def clip(text: str) -> str:
-    """`text`, without its middle if it is too long for a message."""
-    return text if len(text) <= _LONGEST_NAME else f"{text[:120]}...{text[-60:]}"
-
-
-def nearest(name: str, known: Iterable[object]) -> str | None:
-    """The known name that `name` is most likely a slip for."""
-    folded = {key.casefold(): key for key in known if isinstance(key, str) and len(key) <= _LONGEST_NAME}
-    matches = difflib.get_close_matches(name[:_LONGEST_NAME].casefold(), folded, n=1, cutoff=0.6)
-    return folded[matches[0]] if matches else None
+def lines_within_limit(problems: Sequence[object]) -> str:
+    """A line for each of the first problems, and how many are left out."""
+    lines: list[str] = []
+    room = _LONGEST_MESSAGE
+    for problem in problems:
+        line = clip(str(problem), LONGEST_LINE)
+        room -= len(line) + 1
+        if room < 0 and lines:
+            return "\n".join([*lines, f"and {len(problems) - len(lines)} more"])
+        lines.append(line)
+    return "\n".join(lines)
 
 
 def listed(names: Iterable[object]) -> str:

@@ -1,20 +1,18 @@
 //! Why a text is not JSON.
 
-use super::MAX_DEPTH;
-use crate::text::Text;
 use crate::text::buffer::OutOfMemory;
 
 /// What went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 // A whole word, so that results travel in registers and are never stored a byte at a time.
 #[repr(usize)]
-#[allow(missing_docs)] // `Error::describe` spells each one out.
+#[allow(missing_docs)] // `Problem` spells each one out.
 pub enum ErrorKind {
     Truncated,
     ExtraData,
     TooDeep,
     IntegerTooLong,
-    NotFinite,
+    TooLargeToIndex,
     ExpectedValue,
     ExpectedKey,
     ExpectedColon,
@@ -37,7 +35,7 @@ impl From<OutOfMemory> for ErrorKind {
 pub struct Error {
     /// What went wrong.
     pub kind: ErrorKind,
-    /// Where, in characters.
+    /// Where, in units of the text.
     pub offset: usize,
 }
 
@@ -60,31 +58,5 @@ impl Error {
     #[must_use]
     pub fn shifted(self, start: usize) -> Self {
         self.kind.at(self.offset + start)
-    }
-
-    /// A phrase that names the fault and its line and column in `text`.
-    pub fn describe(self, text: Text<'_>) -> String {
-        let (line, column) = text.line_and_column(self.offset);
-        let place = format!("at line {line}, column {column}");
-        let expected = match self.kind {
-            ErrorKind::Truncated => return format!("cut off {place}"),
-            ErrorKind::ExtraData => return format!("extra data after the value {place}"),
-            ErrorKind::TooDeep => return format!("nested deeper than {MAX_DEPTH} levels {place}"),
-            ErrorKind::IntegerTooLong => {
-                return format!("an integer {place} has more digits than sys.get_int_max_str_digits()");
-            }
-            ErrorKind::NotFinite => return format!("a number {place} is NaN, infinite or out of range"),
-            ErrorKind::OutOfMemory => return format!("out of memory {place}"),
-            ErrorKind::ExpectedValue => "a JSON value",
-            ErrorKind::ExpectedKey => "a key in double quotes",
-            ErrorKind::ExpectedColon => "':'",
-            ErrorKind::ExpectedCommaOrBracket => "',' or ']'",
-            ErrorKind::ExpectedCommaOrBrace => "',' or '}'",
-            ErrorKind::ExpectedDigit => "a digit",
-            ErrorKind::BadEscape => r"an escape such as \\, \n or \u00e9",
-            ErrorKind::ControlCharacter => "a control character to be escaped",
-        };
-        let found = text.slice(self.offset..text.len().min(self.offset + 12)).to_utf8();
-        format!("expected {expected} {place}, found {found:?}")
     }
 }

@@ -2,9 +2,6 @@
 
 use crate::text::Text;
 
-/// The longest text, in characters after stripping, that is parsed unless the caller says otherwise.
-pub const DEFAULT_MAX_SIZE: usize = 10 * 1024 * 1024;
-
 /// What the two ends of a stripped text say about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outline {
@@ -30,4 +27,16 @@ pub fn outline(stripped: Text<'_>) -> Outline {
         _ => return Outline::NotJson,
     };
     if stripped.byte_at(stripped.len() - 1) == closer { Outline::Container } else { Outline::Unclosed }
+}
+
+/// Whether its producer evidently meant `text` as an object or an array, whether or not it parses.
+#[inline]
+pub fn opens_container(text: Text<'_>) -> bool {
+    matches!(text.content().byte_at(0), b'{' | b'[')
+}
+
+/// The same, for an object or an array that has been encoded as a JSON string.
+pub fn opens_encoded_container(text: Text<'_>) -> bool {
+    let content = text.content();
+    content.byte_at(0) == b'"' && opens_container(content.slice(1..content.len()))
 }

@@ -2,12 +2,18 @@
 
 mod error;
 pub mod guard;
+mod limits;
 pub mod number;
 mod parser;
+mod problem;
 pub mod simd;
 pub mod string;
 pub mod tape;
+mod unwritable;
 pub mod writer;
 
 pub use error::{Error, ErrorKind};
-pub use parser::{Checker, Constant, Flow, MAX_DEPTH, Sink, is_bare_scalar, parse, parse_value, validate};
+pub use limits::{Limits, MAX_DEPTH};
+pub use parser::{Checker, Constant, Flow, Sink, is_bare_scalar, parse, parse_value, validate};
+pub use problem::{Locator, Problem};
+pub use unwritable::Unwritable;

@@ -194,24 +194,6 @@ fn digits<U: Unit>(text: &[U], start: usize) -> Result<usize, Error> {
     if end == start { Err(ErrorKind::ExpectedDigit.or_truncated(text, start)) } else { Ok(end) }
 }
 
-/// Python's limit on the digits of an integer that is read from text.
-#[derive(Clone, Copy)]
-pub struct DigitLimit<'a>(pub &'a dyn Fn() -> usize);
-
-impl DigitLimit<'_> {
-    /// No limit.
-    pub const NONE: DigitLimit<'static> = DigitLimit(&|| usize::MAX);
-
-    /// Python accepts no lower limit, so a shorter integer needs no look-up.
-    pub const LOWEST: usize = 640;
-
-    /// Refuses an integer of too many digits.
-    #[inline(always)]
-    pub fn check(self, digits: usize) -> Result<(), ErrorKind> {
-        if digits > Self::LOWEST && digits > (self.0)() { Err(ErrorKind::IntegerTooLong) } else { Ok(()) }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

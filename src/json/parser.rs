@@ -2,14 +2,11 @@
 
 use arrayvec::ArrayVec;
 
-use super::number::{self, DigitLimit, RawNumber};
+use super::number::{self, RawNumber};
 use super::simd::{self, Stop};
 use super::string::{self, RawString};
-use super::{Error, ErrorKind};
+use super::{Error, ErrorKind, Limits, MAX_DEPTH};
 use crate::text::{Unit, byte_at, has_word_at};
-
-/// The deepest nesting that is accepted, in text and in Python values alike.
-pub const MAX_DEPTH: usize = 1024;
 
 /// A value that is spelled as a word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +26,10 @@ pub type Flow<T = ()> = Result<T, ErrorKind>;
 /// Receives a document's parts in order.
 pub trait Sink {
     /// Whether strings may hold raw tabs and line breaks.
-    const RAW_LINE_BREAKS: bool = false;
+    #[inline(always)]
+    fn allows_raw_line_breaks(&self) -> bool {
+        false
+    }
 
     /// A constant that starts at `at`.
     fn constant(&mut self, constant: Constant, at: usize) -> Flow;
@@ -55,8 +55,8 @@ pub fn parse<U: Unit>(text: &[U], sink: &mut impl Sink) -> Result<(), Error> {
 }
 
 /// Checks a stripped text without building anything.
-pub fn validate<U: Unit>(text: &[U], limit: DigitLimit<'_>) -> Result<(), Error> {
-    parse(text, &mut Checker(limit))
+pub fn validate<U: Unit>(text: &[U], limits: Limits) -> Result<(), Error> {
+    parse(text, &mut Checker(limits))
 }
 
 /// Whether a stripped text is `true`, `false`, `null`, `-Infinity` or a number of any length.
@@ -190,7 +190,7 @@ fn string<const KEY: bool, U: Unit, S: Sink>(text: &[U], quote: usize, sink: &mu
         sink: &mut S,
     ) -> Result<usize, Error> {
         let so_far = RawString::plain(start, end);
-        deliver::<KEY, U>(text, string::scan_on(text, so_far, S::RAW_LINE_BREAKS)?, sink)
+        deliver::<KEY, U>(text, string::scan_on(text, so_far, sink.allows_raw_line_breaks())?, sink)
     }
 
     let plain = string::scan_plain(text, quote);
@@ -234,15 +234,15 @@ fn non_finite<U: Unit>(text: &[U], at: usize, sink: &mut impl Sink) -> Result<us
 }
 
 /// The sink that keeps nothing.
-pub struct Checker<'a>(pub DigitLimit<'a>);
+pub struct Checker(pub Limits);
 
-impl Sink for Checker<'_> {
+impl Sink for Checker {
     fn constant(&mut self, _: Constant, _: usize) -> Flow {
         Ok(())
     }
 
     fn number<U: Unit>(&mut self, _: &[U], number: RawNumber) -> Flow {
-        self.0.check(number.integer_digits())
+        self.0.check_digits(number.integer_digits())
     }
 
     fn string<U: Unit>(&mut self, _: &[U], _: RawString) -> Flow {

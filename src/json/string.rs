@@ -2,7 +2,7 @@
 
 use super::simd::{self, Stop};
 use super::{Error, ErrorKind};
-use crate::text::{Unit, byte_at, has_word_at};
+use crate::text::{Unit, Utf8, byte_at, char_at, has_word_at};
 
 /// A well-formed string, still in its source.
 #[derive(Clone, Copy, Debug)]
@@ -11,7 +11,7 @@ pub struct RawString {
     pub start: usize,
     /// The position of the closing quote.
     pub end: usize,
-    /// How many characters shorter it is without its escapes; 0 if it has none.
+    /// How many units shorter it is with one for each escape; 0 if it has none.
     pub shrinkage: usize,
     /// The bits of every escaped character together, and of a raw one beyond ASCII if there is any.
     pub bits: u32,
@@ -36,7 +36,7 @@ impl RawString {
         &text[self.start..self.end]
     }
 
-    /// Its length without its escapes.
+    /// Its length without its escapes, unless it is UTF-8 that goes beyond ASCII.
     #[inline(always)]
     pub fn decoded_len(self) -> usize {
         self.end - self.start - self.shrinkage
@@ -162,14 +162,38 @@ fn hex_at<U: Unit>(text: &[U], at: usize) -> Option<u32> {
 pub fn decoded<U: Unit>(body: &[U]) -> impl Iterator<Item = u32> {
     let mut at = 0;
     std::iter::from_fn(move || {
-        let code = body.get(at)?.code();
-        let (code, next) = if code == u32::from(b'\\') { escape_at(body, at).ok()? } else { (code, at + 1) };
+        let (code, next) =
+            if byte_at(body, at) == b'\\' { escape_at(body, at).ok()? } else { char_at(body, at)? };
         at = next;
         Some(code)
     })
 }
 
+/// Writes the body of a well-formed UTF-8 string to `out`, which is as long, and returns the bytes used.
+pub fn decode_utf8_into(text: &[Utf8], string: RawString, out: &mut [u8]) -> usize {
+    let (mut at, mut written) = (string.start, 0);
+    loop {
+        let end = simd::find(text, at, Stop::Special);
+        copy_narrowing(Utf8::bytes(&text[at..end]), &mut out[written..]);
+        written += end - at;
+        if end >= string.end {
+            return written;
+        }
+        // A raw line break stands for itself.
+        let code;
+        (code, at) = match text[end].byte() {
+            b'\\' => escape_at(text, end).unwrap_or((0xFFFD, string.end)),
+            raw => (raw.into(), end + 1),
+        };
+        let (bytes, len) = Utf8::encode(code);
+        copy_narrowing(&bytes[..len], &mut out[written..]);
+        written += len;
+    }
+}
+
 /// Writes a well-formed string's body to `out`, which is as long as the result and wide enough.
+///
+/// From UTF-8, only ASCII can be decoded this way.
 #[inline(never)]
 pub fn decode_into<U: Unit, Out: Unit>(text: &[U], string: RawString, out: &mut [Out]) {
     let (source, mut at, mut written) = (&text[..string.end], string.start, 0);

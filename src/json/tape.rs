@@ -6,10 +6,9 @@ use std::hash::{BuildHasher, Hasher};
 
 use foldhash::fast::RandomState;
 
-use super::guard::DEFAULT_MAX_SIZE;
-use super::number::{DigitLimit, RawNumber};
+use super::number::RawNumber;
 use super::string::{self, RawString};
-use super::{Constant, Error, ErrorKind, Flow, Sink};
+use super::{Constant, Error, ErrorKind, Flow, Limits, Sink};
 use crate::text::{Text, Unit};
 use crate::with_units;
 
@@ -21,7 +20,8 @@ pub const ROOT: TokenId = 0;
 
 const CONTAINER: u32 = 1 << 31;
 const ESCAPED: u32 = 1 << 30;
-const _: () = assert!(DEFAULT_MAX_SIZE < ESCAPED as usize);
+/// Positions and counts must leave the bit `CONTAINER` free.
+const LONGEST_TEXT: usize = CONTAINER as usize;
 
 #[derive(Clone, Copy)]
 struct Token {
@@ -36,12 +36,11 @@ pub struct Tape(Box<[Token]>);
 
 impl Tape {
     /// Checks a stripped text and maps it. Also returns the digit count of its longest integer.
-    ///
-    /// # Panics
-    /// If the text is longer than [`DEFAULT_MAX_SIZE`].
-    pub fn build(text: Text<'_>, limit: DigitLimit<'_>) -> Result<(Self, usize), Error> {
-        assert!(text.len() <= DEFAULT_MAX_SIZE);
-        let mut recorder = Recorder { tokens: Vec::new(), limit, longest_integer: 0 };
+    pub fn build(text: Text<'_>, limits: Limits) -> Result<(Self, usize), Error> {
+        if text.len() > LONGEST_TEXT {
+            return Err(ErrorKind::TooLargeToIndex.at(0));
+        }
+        let mut recorder = Recorder { tokens: Vec::new(), limits, longest_integer: 0 };
         // Typical JSON has a token for every dozen characters or more; growing covers the rest.
         recorder.tokens.try_reserve(text.len() / 12 + 8).map_err(|_| ErrorKind::OutOfMemory.at(0))?;
         with_units!(text, |units| super::parse(units, &mut recorder))?;
@@ -109,7 +108,10 @@ impl Tape {
     fn key_is(&self, text: Text<'_>, key: TokenId, name: Text<'_>) -> bool {
         let extent = self.0[key as usize].extent;
         if extent & ESCAPED == 0 {
-            return extent as usize == name.len() && self.key_body(text, key) == name;
+            let same_units = matches!(text, Text::Utf8(_)) == matches!(name, Text::Utf8(_));
+            // A name that is ASCII has one length in any encoding.
+            let may_match = extent as usize == name.len() || !same_units && !name.is_ascii();
+            return may_match && self.key_body(text, key) == name;
         }
         with_units!(self.key_body(text, key), |body| string::decoded(body).eq(name.codes()))
     }
@@ -158,15 +160,15 @@ fn hash(hasher: &RandomState, codes: impl Iterator<Item = u32>) -> u32 {
     state.finish() as u32
 }
 
-struct Recorder<'a> {
+struct Recorder {
     tokens: Vec<Token>,
-    limit: DigitLimit<'a>,
+    limits: Limits,
     longest_integer: usize,
 }
 
 // `Tape::build` bounds every position and count.
 #[allow(clippy::cast_possible_truncation)]
-impl Recorder<'_> {
+impl Recorder {
     #[inline(always)]
     fn push(&mut self, start: usize, extent: u32) -> Flow {
         if self.tokens.len() == self.tokens.capacity() {
@@ -179,7 +181,7 @@ impl Recorder<'_> {
     #[inline(always)]
     fn push_string(&mut self, string: RawString) -> Flow {
         let escaped = if string.shrinkage == 0 { 0 } else { ESCAPED };
-        self.push(string.start - 1, (string.end - string.start) as u32 | escaped)
+        self.push(string.start - 1, ((string.end - string.start) as u32).min(ESCAPED - 1) | escaped)
     }
 
     #[inline(always)]
@@ -188,7 +190,7 @@ impl Recorder<'_> {
     }
 }
 
-impl Sink for Recorder<'_> {
+impl Sink for Recorder {
     #[inline(always)]
     fn constant(&mut self, _: Constant, at: usize) -> Flow {
         self.push(at, 0)
@@ -196,7 +198,7 @@ impl Sink for Recorder<'_> {
 
     #[inline(always)]
     fn number<U: Unit>(&mut self, _: &[U], number: RawNumber) -> Flow {
-        self.limit.check(number.integer_digits())?;
+        self.limits.check_digits(number.integer_digits())?;
         self.longest_integer = self.longest_integer.max(number.integer_digits());
         self.push(number.start, 0)
     }

@@ -1,33 +1,143 @@
-//! Strings and floats, spelled as Python's `json.dumps` spells them.
+//! The one writer of JSON text. It spells values as Python's `json.dumps` does.
 
 use super::simd::{self, Stop};
 use crate::text::buffer::{OutOfMemory, TextBuffer};
-use crate::text::{Text, Unit};
+use crate::text::{Text, Unit, Utf8, byte_at, char_at};
 use crate::with_units;
 
-/// Appends `text` in quotes. With `ensure_ascii`, everything but printable ASCII is escaped.
-pub fn write_string(out: &mut TextBuffer, text: Text<'_>, ensure_ascii: bool) -> Result<(), OutOfMemory> {
-    out.push_ascii("\"")?;
-    with_units!(text, |units| write_body(out, units, ensure_ascii))?;
-    out.push_ascii("\"")
+type Written = Result<(), OutOfMemory>;
+
+/// Which characters beyond ASCII are written as escapes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Escape {
+    /// None, as with `ensure_ascii=False`.
+    Nothing,
+    /// Lone surrogates, which a UTF-8 file cannot hold.
+    Surrogates,
+    /// All, as with `ensure_ascii=True`.
+    NonAscii,
 }
 
-fn write_body<U: Unit>(out: &mut TextBuffer, mut rest: &[U], ensure_ascii: bool) -> Result<(), OutOfMemory> {
-    loop {
-        let plain = if ensure_ascii {
-            rest.iter().take_while(|unit| unit.byte() < 0x7F && !Stop::Special.matches(unit.byte())).count()
-        } else {
-            simd::find(rest, 0, Stop::Special)
-        };
-        out.push(U::text(&rest[..plain]))?;
-        let Some(special) = rest.get(plain) else { return Ok(()) };
-        write_escape(out, special.code())?;
-        rest = &rest[plain + 1..];
+/// How the text is laid out.
+#[derive(Clone, Copy)]
+pub struct Style {
+    /// Whether the space after each comma and colon is left out.
+    pub compact: bool,
+    /// See [`Escape`].
+    pub escape: Escape,
+    /// Whether a float's literal is kept even if the float's shortest spelling says as much.
+    pub keeps_literals: bool,
+}
+
+impl Style {
+    /// What `json.dumps` writes by default.
+    pub const ASCII: Self = Self { compact: false, escape: Escape::NonAscii, keeps_literals: false };
+    /// What it writes with `ensure_ascii=False`.
+    pub const UNICODE: Self = Self { compact: false, escape: Escape::Nothing, keeps_literals: false };
+    /// What a command prints.
+    pub const FILE: Self = Self { compact: false, escape: Escape::Surrogates, keeps_literals: true };
+}
+
+/// Takes a value's parts in order, and puts the punctuation between them.
+pub struct Writer<'a> {
+    out: &'a mut TextBuffer,
+    /// How it writes.
+    pub style: Style,
+    follows_value: bool,
+}
+
+impl<'a> Writer<'a> {
+    /// Appends to `out`.
+    #[inline]
+    pub fn new(out: &'a mut TextBuffer, style: Style) -> Self {
+        Self { out, style, follows_value: false }
+    }
+
+    /// Makes way for a value, and gives the buffer to write it to.
+    #[inline(always)]
+    pub fn value(&mut self) -> Result<&mut TextBuffer, OutOfMemory> {
+        if std::mem::replace(&mut self.follows_value, true) {
+            if self.style.compact { self.out.push_ascii(",") } else { self.out.push_ascii(", ") }?;
+        }
+        Ok(self.out)
+    }
+
+    /// Starts an object or an array.
+    #[inline]
+    pub fn open(&mut self, is_object: bool) -> Written {
+        self.value()?.push_char(if is_object { b'{' } else { b'[' }.into())?;
+        self.follows_value = false;
+        Ok(())
+    }
+
+    /// Ends the innermost object or array.
+    #[inline]
+    pub fn close(&mut self, is_object: bool) -> Written {
+        self.follows_value = true;
+        self.out.push_char(if is_object { b'}' } else { b']' }.into())
+    }
+
+    /// A member's key.
+    #[inline]
+    pub fn key(&mut self, key: Text<'_>) -> Written {
+        self.string(key)?;
+        self.follows_value = false;
+        if self.style.compact { self.out.push_ascii(":") } else { self.out.push_ascii(": ") }
+    }
+
+    /// A string.
+    #[inline]
+    pub fn string(&mut self, text: Text<'_>) -> Written {
+        self.value()?.push_ascii("\"")?;
+        with_units!(text, |units| write_body(self.out, units, self.style.escape))?;
+        self.out.push_ascii("\"")
+    }
+
+    /// A number or a keyword that is spelled already.
+    #[inline]
+    pub fn literal(&mut self, ascii: &str) -> Written {
+        self.value()?.push_ascii(ascii)
+    }
+
+    /// `true` or `false`.
+    #[inline]
+    pub fn boolean(&mut self, flag: bool) -> Written {
+        self.literal(if flag { "true" } else { "false" })
     }
 }
 
+fn write_body<U: Unit>(out: &mut TextBuffer, mut rest: &[U], escape: Escape) -> Written {
+    loop {
+        let plain = match escape {
+            Escape::NonAscii => rest
+                .iter()
+                .take_while(|unit| unit.byte() < 0x7F && !Stop::Special.matches(unit.byte()))
+                .count(),
+            Escape::Nothing => simd::find(rest, 0, Stop::Special),
+            Escape::Surrogates => before_surrogate(&rest[..simd::find(rest, 0, Stop::Special)]),
+        };
+        out.push(U::text(&rest[..plain]))?;
+        let Some((special, next)) = char_at(rest, plain) else { return Ok(()) };
+        write_escape(out, special)?;
+        rest = &rest[next..];
+    }
+}
+
+/// The position of the first surrogate, or the length.
+#[inline(always)]
+fn before_surrogate<U: Unit>(units: &[U]) -> usize {
+    match U::text(units) {
+        Text::Latin1(_) => None,
+        Text::Utf8(utf8) => {
+            memchr::memchr_iter(0xED, Utf8::bytes(utf8)).find(|&at| byte_at(utf8, at + 1) >= 0xA0)
+        }
+        _ => units.iter().position(|unit| (0xD800..0xE000).contains(&unit.code())),
+    }
+    .unwrap_or(units.len())
+}
+
 /// Appends the escape for any code point.
-pub fn write_escape(out: &mut TextBuffer, code: u32) -> Result<(), OutOfMemory> {
+pub fn write_escape(out: &mut TextBuffer, code: u32) -> Written {
     match code {
         0x22 => out.push_ascii(r#"\""#),
         0x5C => out.push_ascii(r"\\"),
@@ -48,7 +158,7 @@ pub fn write_escape(out: &mut TextBuffer, code: u32) -> Result<(), OutOfMemory> 
 }
 
 /// Appends a float as `repr` does, or by its JSON name if it is not finite.
-pub fn write_float(out: &mut TextBuffer, value: f64) -> Result<(), OutOfMemory> {
+pub fn write_float(out: &mut TextBuffer, value: f64) -> Written {
     if value.is_nan() {
         return out.push_ascii("NaN");
     }

@@ -1,4 +1,4 @@
-//! The extension module `fastcoerce._core`.
+//! The extension module `fastcoerce._core`. Each folder uses only those before it.
 
 mod cpython;
 
@@ -15,40 +15,38 @@ mod api;
 #[pyo3::pymodule(gil_used = false)]
 mod _core {
     #[pymodule_export]
-    use super::api::coercer::{Coercer, coerce_args};
-    #[pymodule_export]
-    use super::api::diagnose::diagnose_json;
-    #[pymodule_export]
-    use super::api::inspect::{extract_variables, has_templates, is_simple_template, scan};
-    #[pymodule_export]
-    use super::api::pflow::{parse_or_defer, resolve_or_defer, walk_or_defer};
-    #[pymodule_export]
-    use super::api::resolution::Resolution;
-    #[pymodule_export]
-    use super::api::resolve::{lookup, resolve};
-    #[pymodule_export]
     use super::api::{
-        declared::coerce_declared, display::for_display, extract::extract_json, items::batch_items,
+        cache::{cache_clear, cache_configure, cache_info},
+        coercer::{Coercer, coerce_args},
+        commands::{coerce_text, parse_text, render_text},
+        declared::{coerce_declared, for_display},
+        extract::extract_json,
+        inspect::{extract_variables, has_templates, is_simple_template, scan},
+        items::batch_items,
+        markup::html_to_text,
         params::Params,
+        parsing::{diagnose_json, opens_container, parse_json_or_original, try_parse_json},
+        pflow::{parse_or_defer, resolve_or_defer, walk_or_defer},
+        resolution::Resolution,
+        resolve::{lookup, resolve},
+        wording::{clip, describe_fault, describe_pointer, nearest},
     };
     #[pymodule_export]
-    use super::cache::documents::store::{cache_clear, cache_configure, cache_figures};
-    #[pymodule_export]
-    use super::convert::to_json::json_text;
-    #[pymodule_export]
-    use super::eval::parse::{parse_json_or_original, try_parse_json};
-    #[pymodule_export]
-    use super::{errors::warnings::Deferred, eval::explain::why_missing};
+    use super::errors::{Deferred, set_class_loader};
+    use pyo3::prelude::*;
 
     #[pymodule_init]
-    fn init(module: &pyo3::Bound<'_, pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        super::cpython::interpreter::require_main_interpreter(module.py())?;
+        module.add("USES_PRIVATE_LAYOUT", super::cpython::verify_layout(module.py())?)?;
+        module.add("LENIENT_NAMES", crate::schema::Lenient::NAMES)?;
         super::api::fast_path::add_to(module)
     }
 
     #[pymodule_export]
-    const DEFAULT_MAX_JSON_SIZE: usize = crate::json::guard::DEFAULT_MAX_SIZE;
+    const DEFAULT_MAX_JSON_SIZE: usize = crate::json::Limits::DEFAULT.size;
     #[pymodule_export]
-    const LENIENT_NAMES: [&str; 6] = crate::schema::Lenient::NAMES;
+    const IS_OPTIMISED: bool = !cfg!(debug_assertions);
     #[pymodule_export]
     #[allow(non_upper_case_globals)]
     const __version__: &str = env!("CARGO_PKG_VERSION");

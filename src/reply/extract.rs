@@ -1,7 +1,6 @@
 //! Finds the object or array that a piece of prose offers as its answer, in one pass.
 
-use crate::json::number::DigitLimit;
-use crate::json::{Checker, Error, ErrorKind, parse_value};
+use crate::json::{Checker, Error, ErrorKind, Limits, parse_value};
 use crate::text::{Unit, byte_at, has_word_at, is_space};
 
 /// Where a candidate stands. The first of the best kind wins.
@@ -48,7 +47,7 @@ struct Search<'a, U> {
 
 impl<U: Unit> Search<'_, U> {
     fn candidate(&mut self, start: usize) -> usize {
-        match parse_value(self.text, start, &mut Checker(DigitLimit::NONE)) {
+        match parse_value(self.text, start, &mut Checker(Limits::NONE)) {
             Ok(end) => {
                 let found = (self.rank(start, end), start);
                 self.best = Some(self.best.map_or(found, |best| best.min(found)));

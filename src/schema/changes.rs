@@ -1,12 +1,15 @@
 //! What coercion did, found by comparing its result with its input.
 
-use super::messages::pointer_segment;
-use crate::value::node::{Kind, Node};
+use std::ptr;
+
+use crate::value::pointer::{Cursor, PointerId, Pointers, Step};
+use crate::value::stack::with_stack_for;
+use crate::value::{Arena, Kind, Node};
 
 /// One value that was converted or dropped.
 pub struct Change<'a> {
-    /// Where, as a JSON Pointer.
-    pub pointer: String,
+    /// Where.
+    pub pointer: PointerId,
     /// What stood there.
     pub before: &'a Node<'a>,
     /// What stands there now, if anything.
@@ -14,53 +17,55 @@ pub struct Change<'a> {
 }
 
 /// The changes in document order. Text that became a container comes before the changes inside it.
-pub fn changes<'a>(before: &'a Node<'a>, after: &'a Node<'a>) -> Vec<Change<'a>> {
-    let mut found = Vec::new();
-    crate::value::stack::with_stack_for(after.height(), || {
-        compare(before, after, &mut String::new(), &mut found)
-    });
-    found
+pub fn changes<'a>(before: &'a Node<'a>, after: &'a Node<'a>) -> (Vec<Change<'a>>, Pointers) {
+    let mut comparison = Comparison { cursor: Cursor::default(), found: Vec::new() };
+    with_stack_for(after.height(), || comparison.compare(before, after));
+    (comparison.found, comparison.cursor.pointers)
 }
 
-fn compare<'a>(
-    mut before: &'a Node<'a>,
-    after: &'a Node<'a>,
-    pointer: &mut String,
-    found: &mut Vec<Change<'a>>,
-) {
-    if !std::ptr::eq(before, after) && !std::ptr::eq(before, after.basis()) {
-        found.push(Change { pointer: pointer.clone(), before, after: Some(after) });
-        before = after.basis();
-    }
-    if std::ptr::eq(before, after) {
-        return;
-    }
-    let mut descend = |step: &dyn Fn() -> String, old: &'a Node<'a>, new: Option<&'a Node<'a>>| {
-        if new.is_some_and(|new| std::ptr::eq(old, new)) {
+struct Comparison<'a> {
+    cursor: Cursor<'a>,
+    found: Vec<Change<'a>>,
+}
+
+impl<'a> Comparison<'a> {
+    fn compare(&mut self, before: &'a Node<'a>, after: &'a Node<'a>) {
+        if ptr::eq(before, after) {
             return;
         }
-        let own = pointer.len();
-        pointer.push_str(&step());
-        match new {
-            Some(new) => compare(old, new, pointer, found),
-            None => found.push(Change { pointer: pointer.clone(), before: old, after: None }),
+        if !ptr::eq(before, after.basis()) {
+            self.record(before, Some(after));
         }
-        pointer.truncate(own);
-    };
-    match (before.kind, after.kind) {
-        (Kind::Array(old), Kind::Array(new)) => {
-            for (index, (old, new)) in old.iter().zip(new).enumerate() {
-                descend(&|| format!("/{index}"), old, Some(new));
+        match (after.basis().kind, after.kind) {
+            _ if ptr::eq(after.basis(), after) => {}
+            (Kind::Array(old), Kind::Array(new)) => {
+                for (index, (old, new)) in old.iter().zip(new).enumerate() {
+                    self.child(Step::Index(index), old, Some(new));
+                }
             }
-        }
-        (Kind::Object(old), Kind::Object(new)) => {
-            // Members may have been dropped, but never added or moved.
-            let mut kept = new.iter().peekable();
-            for member in old {
-                let new = kept.next_if(|new| new.key == member.key).map(|new| new.value);
-                descend(&|| pointer_segment(&member.key.to_utf8()), member.value, new);
+            (Kind::Object(old), Kind::Object(new)) => {
+                // Members may have been dropped, but never added or moved.
+                let mut kept = new.iter().peekable();
+                for member in old {
+                    let new = kept.next_if(|new| new.key == member.key).map(|new| new.value);
+                    self.child(Step::Key(member.key), member.value, new);
+                }
             }
+            _ => {}
         }
-        _ => {}
+    }
+
+    fn child(&mut self, step: Step<'a>, before: &'a Node<'a>, after: Option<&'a Node<'a>>) {
+        self.cursor.enter(step);
+        match after {
+            Some(after) => self.compare(before, after),
+            None => self.record(before, None),
+        }
+        self.cursor.leave();
+    }
+
+    fn record(&mut self, before: &'a Node<'a>, after: Option<&'a Node<'a>>) {
+        Arena::expect(self.found.try_reserve(1));
+        self.found.push(Change { pointer: self.cursor.here(), before, after });
     }
 }

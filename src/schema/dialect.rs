@@ -1,9 +1,15 @@
 //! Picks a schema's draft, and rewrites `OpenAPI`'s keywords as JSON Schema.
 
-use std::fmt::Write;
-
 use jsonschema::Draft;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::{Map, Value, json};
+
+use super::error::SchemaError;
+use super::pattern::Patterns;
+use crate::value::pointer::Step;
+
+/// The key that marks a schema as pydantic's, whose patterns know all of Unicode.
+pub const UNICODE_PATTERNS: &str = "x-unicode-patterns";
 
 /// Keywords whose values are data, whatever they look like.
 const DATA: [&str; 5] = ["const", "default", "enum", "example", "examples"];
@@ -20,12 +26,27 @@ const NAMED: [&str; 7] = [
 /// Keywords that could refuse null and have no list to add it to.
 const OPAQUE: [&str; 7] = ["$ref", "allOf", "anyOf", "const", "not", "oneOf", "if"];
 
-/// Makes `schema` plain JSON Schema of the draft that is returned, or says why it is none.
-pub fn normalise(schema: &mut Value) -> Result<Draft, String> {
+/// Makes `schema` plain JSON Schema of the draft that is returned, with its patterns spelled for the engine.
+pub fn normalise(schema: &mut Value, patterns: &mut Patterns) -> Result<Option<Draft>, SchemaError> {
     let declared = declared_draft(schema)?;
-    let mut old_style = false;
-    rewrite(schema, declared == Some(Draft::Draft4), &mut old_style);
-    Ok(declared.unwrap_or(if old_style { Draft::Draft7 } else { Draft::Draft202012 }))
+    patterns.is_unicode = schema.get(UNICODE_PATTERNS) == Some(&Value::Bool(true));
+    let mut rewriter =
+        Rewriter { patterns, is_draft_4: declared == Some(Draft::Draft4), is_old_style: false };
+    rewriter.rewrite(schema)?;
+    Ok(declared.or(rewriter.is_old_style.then_some(Draft::Draft7)))
+}
+
+/// Checks a normalised schema against its meta-schema, all but its patterns.
+pub fn check_without_patterns(schema: &Value, draft: Draft) -> Result<(), SchemaError> {
+    let mut blanked = schema.clone();
+    normalise(&mut blanked, &mut Patterns::blanking())?;
+    Ok(match draft {
+        Draft::Draft4 => jsonschema::draft4::meta::validate(&blanked),
+        Draft::Draft6 => jsonschema::draft6::meta::validate(&blanked),
+        Draft::Draft7 => jsonschema::draft7::meta::validate(&blanked),
+        Draft::Draft201909 => jsonschema::draft201909::meta::validate(&blanked),
+        _ => jsonschema::draft202012::meta::validate(&blanked),
+    }?)
 }
 
 /// Whether the keywords beside a `$ref` are ignored.
@@ -33,7 +54,7 @@ pub fn references_hide_siblings(draft: Draft) -> bool {
     matches!(draft, Draft::Draft4 | Draft::Draft6 | Draft::Draft7)
 }
 
-fn declared_draft(schema: &mut Value) -> Result<Option<Draft>, String> {
+fn declared_draft(schema: &mut Value) -> Result<Option<Draft>, SchemaError> {
     let Some(root) = schema.as_object_mut() else { return Ok(None) };
     let Some(uri) = root.get("$schema").and_then(Value::as_str) else { return Ok(None) };
     match Draft::from_schema_uri(uri) {
@@ -43,56 +64,102 @@ fn declared_draft(schema: &mut Value) -> Result<Option<Draft>, String> {
             root.remove("$schema");
             Ok(None)
         }
-        Draft::Unknown => {
-            Err(format!("$schema names {uri:?}, which is no known draft, and nothing is ever fetched"))
-        }
+        Draft::Unknown => Err(SchemaError::UnknownDraft { uri: uri.to_owned() }),
         draft => Ok(Some(draft)),
     }
 }
 
-fn rewrite(value: &mut Value, is_draft_4: bool, old_style: &mut bool) {
-    let schema = match value {
-        Value::Object(schema) => schema,
-        Value::Array(schemas) => return schemas.iter_mut().for_each(|it| rewrite(it, is_draft_4, old_style)),
-        _ => return,
-    };
-    for (keyword, value) in schema.iter_mut().filter(|(keyword, _)| !DATA.contains(&keyword.as_str())) {
-        match value {
-            Value::Object(named) if NAMED.contains(&keyword.as_str()) => {
-                named.values_mut().for_each(|it| rewrite(it, is_draft_4, old_style));
+struct Rewriter<'a> {
+    patterns: &'a mut Patterns,
+    is_draft_4: bool,
+    /// Whether something was seen that 2020-12 does not allow.
+    is_old_style: bool,
+}
+
+impl Rewriter<'_> {
+    fn rewrite(&mut self, value: &mut Value) -> Result<(), SchemaError> {
+        let schema = match value {
+            Value::Object(schema) => schema,
+            Value::Array(schemas) => return schemas.iter_mut().try_for_each(|it| self.rewrite(it)),
+            _ => return Ok(()),
+        };
+        for (keyword, value) in schema.iter_mut().filter(|(keyword, _)| !DATA.contains(&keyword.as_str())) {
+            match value {
+                Value::Object(named) if NAMED.contains(&keyword.as_str()) => {
+                    named.values_mut().try_for_each(|it| self.rewrite(it))?;
+                }
+                _ => self.rewrite(value)?,
             }
-            _ => rewrite(value, is_draft_4, old_style),
         }
+        self.is_old_style |= schema.get("items").is_some_and(Value::is_array)
+            || schema
+                .get("$id")
+                .and_then(Value::as_str)
+                .is_some_and(|id| id.trim_end_matches('#').contains('#'));
+        self.respell_patterns(schema)?;
+        if let Some(Value::String(reference)) = schema.get_mut("$ref")
+            && let Some(pointer) = reference.strip_prefix("#/")
+        {
+            *reference = format!("#/{}", self.respell_pointer(pointer)?);
+        }
+        if schema.get("examples").is_some_and(Value::is_object) {
+            schema.remove("examples");
+        }
+        if !self.is_draft_4 {
+            make_bound_numeric(schema, "exclusiveMinimum", "minimum");
+            make_bound_numeric(schema, "exclusiveMaximum", "maximum");
+        }
+        if schema.get("nullable") == Some(&Value::Bool(true)) {
+            allow_null(schema);
+        }
+        Ok(())
     }
-    // Neither is allowed in 2020-12.
-    *old_style |= schema.get("items").is_some_and(Value::is_array)
-        || schema.get("$id").and_then(Value::as_str).is_some_and(|id| id.trim_end_matches('#').contains('#'));
-    if let Some(Value::String(reference)) = schema.get_mut("$ref")
-        && let Some(pointer) = reference.strip_prefix("#/")
-    {
-        // Generators name definitions such as `Page[Item]`, and refer to them as they are.
-        *reference = format!("#/{}", percent_encoded(pointer));
+
+    fn respell_patterns(&mut self, schema: &mut Map<String, Value>) -> Result<(), SchemaError> {
+        if let Some(Value::String(pattern)) = schema.get_mut("pattern") {
+            *pattern = self.patterns.add(pattern)?;
+        }
+        if let Some(Value::Object(by_pattern)) = schema.get_mut("patternProperties") {
+            for (pattern, subschema) in std::mem::take(by_pattern) {
+                let mut spelling = self.patterns.add(&pattern)?;
+                // Two patterns may have one spelling, and both their subschemas apply.
+                while by_pattern.contains_key(&spelling) {
+                    spelling = format!("(?:{spelling})");
+                }
+                by_pattern.insert(spelling, subschema);
+            }
+        }
+        Ok(())
     }
-    if schema.get("examples").is_some_and(Value::is_object) {
-        schema.remove("examples");
-    }
-    if !is_draft_4 {
-        make_bound_numeric(schema, "exclusiveMinimum", "minimum");
-        make_bound_numeric(schema, "exclusiveMaximum", "maximum");
-    }
-    if schema.get("nullable") == Some(&Value::Bool(true)) {
-        allow_null(schema);
+
+    /// Generators name definitions such as `Page[Item]`, and refer to them as they are.
+    fn respell_pointer(&mut self, pointer: &str) -> Result<String, SchemaError> {
+        let mut segments: Vec<String> = pointer.split('/').map(str::to_owned).collect();
+        for at in 1..segments.len() {
+            if segments[at - 1] == "patternProperties" {
+                let pattern = percent_decode_str(&segments[at])
+                    .decode_utf8_lossy()
+                    .replace("~1", "/")
+                    .replace("~0", "~");
+                segments[at] = Step::Key(self.patterns.add(&pattern)?.as_str().into()).segment()[1..]
+                    .replace('%', "%25");
+            }
+        }
+        Ok(percent_encoded(&segments.join("/")))
     }
 }
 
 /// A JSON Pointer as a URI's fragment. What is encoded already stays as it is.
 pub fn percent_encoded(pointer: &str) -> String {
-    pointer.bytes().fold(String::new(), |mut encoded, byte| {
-        let plain = byte.is_ascii_alphanumeric() || b"/~$_-.%".contains(&byte);
-        // Writing to a `String` cannot fail.
-        let _ = if plain { encoded.write_char(byte.into()) } else { write!(encoded, "%{byte:02X}") };
-        encoded
-    })
+    const ENCODED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'/')
+        .remove(b'~')
+        .remove(b'$')
+        .remove(b'_')
+        .remove(b'-')
+        .remove(b'.')
+        .remove(b'%');
+    utf8_percent_encode(pointer, ENCODED).to_string()
 }
 
 fn make_bound_numeric(schema: &mut Map<String, Value>, exclusive: &str, inclusive: &str) {

@@ -1,63 +1,109 @@
 //! What a piece of text can be read as, given the types that are wanted. The text's form decides,
 //! so there is never more than one reading.
 
-use bumpalo::Bump;
+use std::fmt::{self, Display};
 
+use super::describe::describe;
 use super::lenient::Lenient;
+use super::numbers::{Consumer, Unrepresentable};
+use super::python_literal;
 use super::types::Types;
-use super::{messages, python_literal};
-use crate::json::ErrorKind;
-use crate::text::{BYTE_ORDER_MARK, Text};
-use crate::value::decimal::{Decimal, MOST_DIGITS};
-use crate::value::from_text::decode;
-use crate::value::node::{Kind, Node, text_in};
+use crate::json::guard::opens_container;
+use crate::json::{Error, ErrorKind, Limits, MAX_DEPTH, Problem};
+use crate::text::Text;
+use crate::value::decimal::Decimal;
+use crate::value::{Arena, Kind, Node, SPARSE_FLOATS, TreeBuilder};
+
+/// How a coercer works, whatever its schema.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub struct Options {
+    pub lenient: Lenient,
+    pub limits: Limits,
+    pub consumer: Consumer,
+}
+
+/// Why a text could not be converted.
+#[derive(Clone, Copy)]
+pub enum Obstacle<'a> {
+    Blank,
+    SpellsNone(Types),
+    NotWhole,
+    ReadsAs(&'a Node<'a>),
+    TooLarge { len: usize, limit: usize },
+    TooDeep,
+    TooManyDigits,
+    OutOfRange,
+    Holds(Unrepresentable<'a>),
+    NotJson { text: Text<'a>, error: Error, is_encoded: bool },
+}
+
+impl Display for Obstacle<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let digits = Limits::DEFAULT.digits;
+        match *self {
+            Self::Blank => write!(out, "it is blank"),
+            Self::SpellsNone(wanted) => {
+                let forms = [
+                    (Types::CONTAINER, "a JSON array or object"),
+                    (Types::NUMBER, "a finite decimal number"),
+                    (Types::BOOLEAN, "true or false"),
+                    (Types::NULL, "null"),
+                ];
+                let forms: Vec<_> =
+                    forms.into_iter().filter(|it| wanted.meets(it.0)).map(|it| it.1).collect();
+                write!(out, "it does not spell {}", forms.join(", or "))
+            }
+            Self::NotWhole => write!(out, "it is not a whole number"),
+            Self::ReadsAs(node) => write!(out, "it reads as {}", describe(node)),
+            Self::TooLarge { len, limit } => write!(out, "it is {}", Problem::TooLarge { len, limit }),
+            Self::TooDeep => write!(out, "it is nested deeper than {MAX_DEPTH} levels"),
+            Self::TooManyDigits => write!(out, "it has more than {digits} digits"),
+            Self::OutOfRange => write!(out, "it is out of the range of a float"),
+            Self::Holds(Unrepresentable(number)) => {
+                write!(out, "it holds {}, which is NaN, infinite or out of range", describe(number))
+            }
+            Self::NotJson { error: Error { kind: ErrorKind::IntegerTooLong, .. }, .. } => {
+                write!(out, "an integer in it has more than {digits} digits")
+            }
+            Self::NotJson { text, error, is_encoded } => {
+                let subject = if is_encoded {
+                    "the JSON that is encoded in it is not valid"
+                } else {
+                    "it is not valid JSON"
+                };
+                write!(out, "{subject}: {}", Problem::at(text, error))
+            }
+        }
+    }
+}
 
 /// A reading, or the obstacle to one.
-pub type Reading<'a> = Result<&'a Node<'a>, String>;
-
-/// The span that is left without white space and a byte order mark.
-pub fn content_span(text: Text<'_>) -> std::ops::Range<usize> {
-    let start = usize::from(text.code_at(0) == Some(BYTE_ORDER_MARK));
-    let span = text.slice(start..text.len()).stripped_span();
-    start + span.start..start + span.end
-}
-
-/// Whether the text starts as an array or an object does, or as one that is encoded twice.
-pub fn looks_like_container(content: Text<'_>) -> bool {
-    let inner = content.slice(usize::from(content.byte_at(0) == b'"')..content.len());
-    matches!(inner.byte_at(inner.stripped_span().start), b'[' | b'{')
-}
+pub type Reading<'a> = Result<&'a Node<'a>, Obstacle<'a>>;
 
 /// Reads `text` as one of the `wanted` types.
-pub fn read<'a>(arena: &'a Bump, text: Text<'a>, wanted: Types, lenient: Lenient) -> Reading<'a> {
-    let content = text.slice(content_span(text));
+pub fn read<'a>(arena: &'a Arena, text: Text<'a>, wanted: Types, options: &Options) -> Reading<'a> {
+    let content = text.content();
     if content.is_empty() {
-        return Err("it is blank".into());
+        return Err(Obstacle::Blank);
+    }
+    if let Err(Problem::TooLarge { len, limit }) = Problem::check_size(content, options.limits.size) {
+        return Err(Obstacle::TooLarge { len, limit });
     }
     let node = match content.byte_at(0) {
-        b'[' | b'{' | b'(' | b'"' if wanted.meets(Types::CONTAINER) => container(arena, text, lenient)?,
-        b'0'..=b'9' | b'-' | b'+' | b'.' if wanted.meets(Types::NUMBER) => number(arena, content)?,
-        _ => Node::alloc(arena, word(content, lenient).ok_or_else(|| unreadable(wanted))?),
+        b'[' | b'{' | b'(' | b'"' if wanted.meets(Types::CONTAINER) => container(arena, text, options)?,
+        b'0'..=b'9' | b'-' | b'+' | b'.' if wanted.meets(Types::NUMBER) => {
+            number(arena, content, options.consumer)?
+        }
+        _ => Node::alloc(arena, word(content, options.lenient).ok_or(Obstacle::SpellsNone(wanted))?),
     };
     if wanted.meets(Types::of(node)) {
         Ok(node)
     } else if Types::of(node) == Types::FLOAT && wanted.meets(Types::INTEGER) {
-        Err("it is not a whole number".into())
+        Err(Obstacle::NotWhole)
     } else {
-        Err(format!("it reads as {}", messages::describe(node)))
+        Err(Obstacle::ReadsAs(node))
     }
-}
-
-fn unreadable(wanted: Types) -> String {
-    let forms = [
-        (Types::CONTAINER, "a JSON array or object"),
-        (Types::NUMBER, "a finite decimal number"),
-        (Types::BOOLEAN, "true or false"),
-        (Types::NULL, "null"),
-    ];
-    let forms: Vec<_> =
-        forms.into_iter().filter(|&(types, _)| wanted.meets(types)).map(|(_, form)| form).collect();
-    format!("it does not spell {}", forms.join(", or "))
 }
 
 fn word<'a>(content: Text<'_>, lenient: Lenient) -> Option<Kind<'a>> {
@@ -76,49 +122,53 @@ fn word<'a>(content: Text<'_>, lenient: Lenient) -> Option<Kind<'a>> {
     }
 }
 
-fn number<'a>(arena: &'a Bump, content: Text<'a>) -> Reading<'a> {
-    /// From here on, not every integer is a float.
-    const SPARSE: f64 = 9_007_199_254_740_992.0;
+fn number<'a>(arena: &'a Arena, content: Text<'a>, consumer: Consumer) -> Reading<'a> {
     let literal = content.to_utf8();
     if let Ok(small) = literal.parse() {
         return Ok(Node::alloc(arena, Kind::Int(small)));
     }
-    let exact = Decimal::parse(&literal).ok_or_else(|| unreadable(Types::NUMBER))?;
-    let integer = || exact.to_integer(arena).ok_or_else(|| format!("it has more than {MOST_DIGITS} digits"));
-    if exact.is_plain_integer {
-        return Ok(Node::alloc(arena, integer()?));
-    }
-    let kind = match exact.to_float(&literal) {
-        nearest
-            if !exact.is_scientific && exact.is_whole() && nearest.is_none_or(|it| it.abs() >= SPARSE) =>
-        {
-            integer()?
-        }
-        Some(nearest) => Kind::Float(nearest, arena.alloc_str(&literal)),
-        None => return Err("it is out of the range of a float".into()),
+    let exact = Decimal::parse(&literal).ok_or(Obstacle::SpellsNone(Types::NUMBER))?;
+    let nearest = exact.nearest_float();
+    let kind = if exact.is_plain_integer
+        || !exact.is_scientific && exact.is_whole() && nearest.abs() >= SPARSE_FLOATS
+    {
+        exact.to_integer(arena).ok_or(Obstacle::TooManyDigits)?
+    } else if consumer == Consumer::Text || nearest.is_finite() && (nearest != 0.0 || exact.is_zero()) {
+        Kind::Float(nearest, exact.to_json_literal(arena))
+    } else {
+        return Err(Obstacle::OutOfRange);
     };
     Ok(Node::alloc(arena, kind))
 }
 
-fn container<'a>(arena: &'a Bump, text: Text<'a>, lenient: Lenient) -> Reading<'a> {
-    let outer = document(arena, text, lenient).map_err(|why| format!("it is not valid JSON: {why}"))?;
-    match outer.kind {
-        Kind::Text(inner) if looks_like_container(inner) => document(arena, inner, lenient)
-            .map_err(|why| format!("the JSON that is encoded in it is not valid: {why}")),
-        _ => Ok(outer),
+fn container<'a>(arena: &'a Arena, text: Text<'a>, options: &Options) -> Reading<'a> {
+    let mut node = document(arena, text, options).map_err(|error| Obstacle::NotJson {
+        text,
+        error,
+        is_encoded: false,
+    })?;
+    if let Kind::Text(text) = node.kind
+        && opens_container(text)
+    {
+        node = document(arena, text, options).map_err(|error| Obstacle::NotJson {
+            text,
+            error,
+            is_encoded: true,
+        })?;
     }
+    options.consumer.accept(arena, node).map_err(Obstacle::Holds)
 }
 
-fn document<'a>(arena: &'a Bump, text: Text<'a>, lenient: Lenient) -> Reading<'a> {
-    let span = content_span(text);
+fn document<'a>(arena: &'a Arena, text: Text<'a>, options: &Options) -> Result<&'a Node<'a>, Error> {
+    let parse = |text| TreeBuilder::new(arena, text, options.limits).allow_raw_line_breaks().parse();
+    let span = text.content_span();
     let content = text.slice(span.clone());
-    decode(arena, content).or_else(|error| {
+    parse(content).or_else(|error| {
         let respelled =
-            lenient.has(Lenient::PYTHON_LITERALS).then(|| python_literal::to_json(content)).flatten();
-        let node = respelled.and_then(|json| decode(arena, text_in(arena, json.text())).ok());
-        node.ok_or_else(|| match error.kind {
-            ErrorKind::IntegerTooLong => format!("an integer in it has more than {MOST_DIGITS} digits"),
-            _ => error.shifted(span.start).describe(text),
-        })
+            options.lenient.has(Lenient::PYTHON_LITERALS).then(|| python_literal::to_json(content));
+        respelled
+            .flatten()
+            .and_then(|json| parse(arena.text(json.text())).ok())
+            .ok_or(error.shifted(span.start))
     })
 }

@@ -4,35 +4,51 @@ use std::borrow::Cow;
 use std::iter::Copied;
 use std::slice::Iter;
 
+use foldhash::HashSet;
 use jsonschema::JsonType;
 use jsonschema::json::{self, Json, JsonNumber, NodeIdentity};
 use jsonschema_value::LazyInstance;
-use serde_json::{Number, Value};
+use serde_json::{Number, Value, json};
 
-use super::messages;
-use crate::text::Text;
-use crate::value::node::{Kind, Member, Name, Node, text_in};
+use super::describe::describe;
+use super::work;
+use crate::text::{OwnedText, Text};
+use crate::value::{Arena, Handle, Kind, Member, Node};
+
+/// Marks a node whose errors get all of its value. The validator looks into that when a pattern gives up.
+pub const SHOWN_WHOLE: Handle = Handle::MAX;
+
+/// The same value for `serde_json`, with finite floats and U+FFFD for surrogates.
+pub fn to_json(node: &Node<'_>) -> Value {
+    match node.kind {
+        Kind::Null => Value::Null,
+        Kind::Bool(flag) => flag.into(),
+        Kind::Int(integer) => integer.into(),
+        Kind::BigInt(_) | Kind::Float(..) => {
+            node.decimal().and_then(|decimal| decimal.parse().ok()).map_or(Value::Null, Value::Number)
+        }
+        Kind::Text(text) => text.to_utf8().into(),
+        Kind::Array(items) => items.iter().map(|item| to_json(item)).collect(),
+        Kind::Object(members) => members.iter().map(|it| (it.key.to_utf8(), to_json(it.value))).collect(),
+    }
+}
 
 /// The representation's name.
 pub struct Nodes;
 
 impl Json for Nodes {
     type Node<'a> = &'a Node<'a>;
-    type PreparedKey = Name;
-    type StringBuffer = bumpalo::Bump;
+    type PreparedKey = OwnedText;
+    type StringBuffer = Arena;
 
     const ACYCLIC: bool = true;
 
-    fn prepare_key(key: &str) -> Name {
-        Name::new(key)
+    fn prepare_key(key: &str) -> OwnedText {
+        OwnedText::new(key)
     }
 
-    fn with_string_node<T>(
-        arena: &mut bumpalo::Bump,
-        string: &str,
-        work: impl FnOnce(Self::Node<'_>) -> T,
-    ) -> T {
-        work(Node::alloc(arena, Kind::Text(text_in(arena, Name::new(string).text()))))
+    fn with_string_node<T>(arena: &mut Arena, string: &str, work: impl FnOnce(Self::Node<'_>) -> T) -> T {
+        work(Node::alloc(arena, Kind::Text(arena.text(string.into()))))
     }
 }
 
@@ -42,10 +58,12 @@ impl<'a> json::Node<'a, Nodes> for &'a Node<'a> {
     type Number = Self;
 
     fn as_object(&self) -> Option<Members<'a>> {
+        work::step();
         if let Kind::Object(members) = self.kind { Some(Members(members)) } else { None }
     }
 
     fn as_array(&self) -> Option<Items<'a>> {
+        work::step();
         if let Kind::Array(items) = self.kind { Some(Items(items)) } else { None }
     }
 
@@ -77,25 +95,30 @@ impl<'a> json::Node<'a, Nodes> for &'a Node<'a> {
     }
 
     fn string_length(&self) -> Option<u64> {
-        if let Kind::Text(text) = self.kind { Some(text.len() as u64) } else { None }
+        if let Kind::Text(text) = self.kind { Some(text.char_count() as u64) } else { None }
     }
 
     fn equals_value(&self, expected: &Value) -> bool {
         match (self.kind, expected) {
-            (Kind::Text(text), Value::String(expected)) => text.codes().eq(expected.chars().map(u32::from)),
+            (Kind::Text(text), Value::String(expected)) => text == Text::from(expected.as_str()),
             (Kind::Array(items), Value::Array(expected)) if items.len() != expected.len() => false,
             (Kind::Object(members), Value::Object(expected)) if members.len() != expected.len() => false,
-            _ => self.json_type() == JsonType::from(expected) && json::cmp::equal(&self.to_json(), expected),
+            _ => self.json_type() == JsonType::from(expected) && json::cmp::equal(&to_json(self), expected),
         }
     }
 
     fn to_value(&self) -> Cow<'a, Value> {
-        Cow::Owned(self.to_json())
+        Cow::Owned(to_json(self))
     }
 
-    /// An error gets a few words about its value instead of a copy, which may be huge.
+    /// An error gets a few words about its value and the value's address, instead of a copy that may be huge.
     fn lazy_value(&self) -> LazyInstance<'a> {
-        LazyInstance::Ready(Cow::Owned(messages::summary(self)))
+        let is_whole = self.handle == Some(SHOWN_WHOLE);
+        LazyInstance::Ready(Cow::Owned(if is_whole {
+            to_json(self)
+        } else {
+            json!([describe(self), self.address()])
+        }))
     }
 
     fn identity(&self) -> Option<NodeIdentity> {
@@ -120,7 +143,7 @@ impl JsonNumber for &Node<'_> {
     fn as_f64(&self) -> Option<f64> {
         match self.kind {
             Kind::Int(integer) => Some(integer as f64),
-            Kind::Float(value, _) => Some(value),
+            Kind::Float(value, _) => Some(value).filter(|value| value.is_finite()),
             _ => self.to_number().as_f64(),
         }
     }
@@ -130,7 +153,7 @@ impl JsonNumber for &Node<'_> {
     }
 
     fn to_number(&self) -> Cow<'_, Number> {
-        Cow::Owned(if let Value::Number(number) = self.to_json() { number } else { 0.into() })
+        Cow::Owned(if let Value::Number(number) = to_json(self) { number } else { 0.into() })
     }
 
     fn is_integer(&self) -> bool {
@@ -164,7 +187,7 @@ impl<'a> json::Object<'a, Nodes> for Members<'a> {
     }
 
     #[inline]
-    fn get(&self, key: &Name) -> Option<Self::Node> {
+    fn get(&self, key: &OwnedText) -> Option<Self::Node> {
         let key: Text<'_> = key.text();
         self.0.iter().find(|member| member.key == key).map(|member| member.value)
     }
@@ -186,5 +209,10 @@ impl<'a> json::Array<'a, Nodes> for Items<'a> {
 
     fn elements(&self) -> Self::ElementsIter {
         self.0.iter().copied()
+    }
+
+    fn is_unique(&self) -> bool {
+        let mut seen = HashSet::default();
+        self.0.len() < 2 || self.0.iter().all(|item| seen.insert(item.canonical()))
     }
 }

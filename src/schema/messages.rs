@@ -2,120 +2,130 @@
 
 use jsonschema::error::{TypeKind, ValidationErrorKind as Error};
 use jsonschema::{JsonType, ValidationError};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::value::node::{Kind, Node};
+use super::describe::describe;
+use super::pattern::Patterns;
+use crate::text::Text;
+use crate::text::message::{self, double_quoted, excerpt};
+use crate::value::Node;
 
-/// One thing that is wrong with a value.
+/// The characters that one list in a message may take.
+const ROOM: usize = 400;
+
+/// One way in which a value breaks one keyword.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Fault {
-    /// Where, as a JSON Pointer.
-    pub pointer: String,
-    /// The keyword that it breaks.
-    pub keyword: String,
+pub struct Breach {
+    pub keyword: Box<str>,
     /// What was expected and what came.
-    pub message: String,
-    /// Why the value could not be converted, if that was tried.
-    pub obstacle: Option<String>,
-    /// For a value of the wrong sort altogether, the sorts that would do.
-    pub(super) expected: Vec<String>,
+    pub message: Box<str>,
+    /// For a value of the wrong sort altogether, the first of the sorts that would do.
+    pub expected: Box<[String]>,
+    /// The value's address.
+    pub value: usize,
 }
 
-impl Fault {
-    /// The fault in one phrase, as a part of the message of one at `pointer`.
-    pub(super) fn seen_from(&self, pointer: &str) -> String {
-        let place = if self.pointer == pointer { String::new() } else { clipped(&self.pointer, 100) + ": " };
-        let obstacle = self.obstacle.as_ref().map_or(String::new(), |obstacle| format!(" ({obstacle})"));
-        format!("{place}{}{obstacle}", clipped(&self.message, 200))
-    }
-}
-
-const LISTED: usize = 12;
-
-/// One step of a JSON Pointer.
-pub fn pointer_segment(key: &str) -> String {
-    format!("/{}", key.replace('~', "~0").replace('/', "~1"))
-}
-
-/// At most `limit` characters of `text`.
-pub(super) fn clipped(text: &str, limit: usize) -> String {
-    text.char_indices().nth(limit).map_or_else(|| text.to_owned(), |(end, _)| format!("{}...", &text[..end]))
-}
-
-/// What an error keeps of its value: a description and the obstacle to converting it.
-pub(super) fn summary(node: &Node<'_>) -> Value {
-    json!([describe(node), node.obstacle.get()])
-}
-
-/// A value in a few words.
-pub(super) fn describe(node: &Node<'_>) -> String {
-    match node.kind {
-        Kind::Text(text) => {
-            format!("the string {}", Value::from(clipped(&text.slice(0..text.len().min(41)).to_utf8(), 40)))
+impl Breach {
+    pub fn new(keyword: &str, message: String, node: &Node<'_>) -> Self {
+        Self {
+            keyword: keyword.into(),
+            message: message.into(),
+            expected: Box::default(),
+            value: node.address(),
         }
-        Kind::Array(items) => format!("an array of length {}", items.len()),
-        Kind::Object(_) => "an object".into(),
-        Kind::Float(_, literal) if !literal.is_empty() => clipped(literal, 40),
-        _ => clipped(&node.to_json().to_string(), 40),
+    }
+
+    /// That `node` is none of the `expected` sorts.
+    pub fn wrong_sort(keyword: &str, expected: Vec<String>, node: &Node<'_>) -> Self {
+        let message = expectation(&alternatives(&expected, expected.len()), node);
+        Self { expected: expected.into(), ..Self::new(keyword, message, node) }
+    }
+
+    /// What the validator found in `root`, or below it.
+    pub fn from_error(error: &ValidationError<'_>, root: &Node<'_>, patterns: &Patterns) -> Self {
+        /// No more of a list would fit in a message.
+        const MOST: usize = 40;
+        let summary = error.instance();
+        let (found, value) =
+            match (summary[0].as_str(), summary[1].as_u64().and_then(|it| it.try_into().ok())) {
+                (Some(found), Some(address)) if !error.instance_path().is_empty() => {
+                    (found.to_owned(), address)
+                }
+                _ => (describe(root), root.address()),
+            };
+        let shown = |value: &Value| excerpt(value.to_string().as_str(), 60);
+        let (expected, total): (Vec<_>, _) = match error.kind() {
+            Error::Type { kind: TypeKind::Single(name) } => (vec![type_name(*name)], 1),
+            Error::Type { kind: TypeKind::Multiple(names) } => {
+                (names.iter().map(type_name).collect(), names.len())
+            }
+            Error::Constant { expected_value } => (vec![shown(expected_value)], 1),
+            Error::Enum { options } => {
+                let options = options.as_array().map_or(&[][..], Vec::as_slice);
+                (options.iter().take(MOST).map(shown).collect(), options.len())
+            }
+            _ => (Vec::new(), 0),
+        };
+        let message = if expected.is_empty() {
+            breach(error.kind(), &found, patterns)
+        } else {
+            format!("expected {}, got {found}", alternatives(&expected, total))
+        };
+        Self {
+            keyword: error.kind().keyword().into(),
+            message: message.into(),
+            expected: expected.into(),
+            value,
+        }
     }
 }
 
 /// Says what was expected of `node`.
-pub(super) fn expectation(expected: &str, node: &Node<'_>) -> String {
+pub fn expectation(expected: &str, node: &Node<'_>) -> String {
     format!("expected {expected}, got {}", describe(node))
 }
 
-pub(super) fn unexpected_properties(names: &[String]) -> String {
-    let quoted: Vec<_> =
-        names.iter().take(LISTED + 1).map(|name| format!("{:?}", clipped(name, 60))).collect();
-    format!("unexpected properties: {}", listed(&quoted, ", "))
+/// Names the keys that a closed object does not allow.
+pub fn unexpected_properties<'a>(names: impl ExactSizeIterator<Item = Text<'a>>) -> String {
+    let total = names.len();
+    format!("unexpected properties: {}", message::list(names.map(double_quoted), total, ", ", ROOM))
 }
 
-/// The fault that the validator found in the value at `pointer`.
-pub(super) fn from_error(error: &ValidationError<'_>, pointer: &str) -> Fault {
-    let found = error.instance()[0].as_str().unwrap_or("this value");
-    let shown = |value: &Value| clipped(&value.to_string(), 60);
-    let expected = match error.kind() {
-        Error::Type { kind: TypeKind::Single(name) } => vec![type_name(*name)],
-        Error::Type { kind: TypeKind::Multiple(names) } => names.iter().map(type_name).collect(),
-        Error::Constant { expected_value } => vec![shown(expected_value)],
-        Error::Enum { options } => {
-            options.as_array().into_iter().flatten().take(LISTED + 1).map(shown).collect()
-        }
-        _ => Vec::new(),
-    };
-    let message = if expected.is_empty() {
-        breach(error.kind(), found)
-    } else {
-        format!("expected {}, got {found}", listed(&expected, " or "))
-    };
-    Fault {
-        pointer: format!("{pointer}{}", error.instance_path()),
-        keyword: error.kind().keyword().to_owned(),
-        message,
-        obstacle: error.instance()[1].as_str().map(str::to_owned),
-        expected,
-    }
+fn alternatives(first: &[String], total: usize) -> String {
+    if total == 0 { "no value".into() } else { message::list(first, total, " or ", ROOM) }
 }
 
-fn breach(error: &Error, found: &str) -> String {
+fn breach(error: &Error, found: &str, patterns: &Patterns) -> String {
+    let number = |limit: &dyn ToString| excerpt(limit.to_string().as_str(), 40);
     let expected = match error {
-        Error::Required { property } => return format!("the required property {property} is missing"),
+        Error::Required { property } => {
+            return format!(
+                "the required property {} is missing",
+                double_quoted(property.as_str().unwrap_or_default())
+            );
+        }
         Error::AdditionalProperties { unexpected } | Error::UnevaluatedProperties { unexpected } => {
-            return unexpected_properties(unexpected);
+            return unexpected_properties(unexpected.iter().map(|name| name.as_str().into()));
         }
         Error::PropertyNames { error } => {
-            return format!("a property name is not allowed: {}", from_error(error, "").message);
+            let name = error.instance()[0].as_str().unwrap_or("another");
+            return format!("a property name is not allowed: {}", breach(error.kind(), name, patterns));
         }
+        Error::BacktrackLimitExceeded { .. } => {
+            return "a pattern reached its limit on backtracking, so the value could not be checked".into();
+        }
+        Error::Enum { options } => format!("one of {}", message::name(options.to_string().as_str())),
         Error::FalseSchema => "no value here".into(),
-        Error::Minimum { limit } => format!("at least {limit}"),
-        Error::Maximum { limit } => format!("at most {limit}"),
-        Error::ExclusiveMinimum { limit } => format!("more than {limit}"),
-        Error::ExclusiveMaximum { limit } => format!("less than {limit}"),
-        Error::MultipleOf { multiple_of } => format!("a multiple of {multiple_of}"),
+        Error::Minimum { limit } => format!("at least {}", number(limit)),
+        Error::Maximum { limit } => format!("at most {}", number(limit)),
+        Error::ExclusiveMinimum { limit } => format!("more than {}", number(limit)),
+        Error::ExclusiveMaximum { limit } => format!("less than {}", number(limit)),
+        Error::MultipleOf { multiple_of } => format!("a multiple of {}", number(multiple_of)),
         Error::MinLength { limit } => format!("at least {limit} characters"),
         Error::MaxLength { limit } => format!("at most {limit} characters"),
-        Error::Pattern { pattern } => format!("a string that matches {}", clipped(pattern, 200)),
+        Error::Pattern { pattern } => {
+            format!("a string that matches {}", message::name(patterns.original(pattern)))
+        }
         Error::MinItems { limit } => format!("at least {limit} items"),
         Error::MaxItems { limit } => format!("at most {limit} items"),
         Error::AdditionalItems { limit } => format!("at most {limit} items"),
@@ -137,13 +147,5 @@ fn type_name(name: JsonType) -> String {
         JsonType::Null => "null".into(),
         JsonType::Array | JsonType::Integer | JsonType::Object => format!("an {name}"),
         _ => format!("a {name}"),
-    }
-}
-
-pub(super) fn listed(items: &[String], separator: &str) -> String {
-    match items.len() {
-        0 => "no value".into(),
-        1..=LISTED => items.join(separator),
-        _ => format!("{}{separator}...", items[..LISTED].join(separator)),
     }
 }

@@ -4,7 +4,7 @@ use std::ops::{BitAnd, BitOr};
 
 use serde_json::Value;
 
-use crate::value::node::{Kind, Node};
+use crate::value::{Kind, Node};
 
 /// A set of types. JSON Schema's `number` is `INTEGER` and `FLOAT` together.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

@@ -5,15 +5,14 @@
 
 use std::cell::RefCell;
 
-use bumpalo::Bump;
 use foldhash::HashMap;
 
-use super::Schema;
-use super::plan::{Conditional, Rule, RuleId, Union};
+use super::compiled::Schema;
+use super::plan::{Conditional, ROOT, Rule, RuleId, Union};
 use super::types::Types;
 use super::validators::Extent;
-use crate::value::node::{Kind, Node};
 use crate::value::stack::with_stack_for;
+use crate::value::{Arena, Node};
 
 /// The validator takes a value of this height in one go.
 const TALLEST_WHOLE: usize = 8;
@@ -21,13 +20,26 @@ const TALLEST_WHOLE: usize = 8;
 /// The verdicts of one call.
 pub struct Validity<'a> {
     schema: &'a Schema,
-    arena: &'a Bump,
+    arena: &'a Arena,
     verdicts: RefCell<Option<HashMap<(RuleId, usize), bool>>>,
 }
 
 impl<'a> Validity<'a> {
-    pub fn new(schema: &'a Schema, arena: &'a Bump) -> Self {
+    pub fn new(schema: &'a Schema, arena: &'a Arena) -> Self {
         Self { schema, arena, verdicts: None.into() }
+    }
+
+    /// Whether `node` is valid under the whole schema.
+    #[inline]
+    pub fn fits_schema(&self, node: &'a Node<'a>) -> bool {
+        /// Going by parts is slower, but needs no large stack.
+        const MOST_LEVELS: usize = 4096;
+        let Schema { plan, validators } = self.schema;
+        if validators.levels(node) <= MOST_LEVELS || plan.is_dynamic {
+            validators.fits(ROOT, Extent::Whole, node)
+        } else {
+            self.fits(ROOT, node)
+        }
     }
 
     pub fn fits(&self, id: RuleId, node: &'a Node<'a>) -> bool {
@@ -62,17 +74,9 @@ impl<'a> Validity<'a> {
         rule.conditional.and_then(branch).into_iter().chain(rule.dependents_of(node)).collect()
     }
 
-    fn children_fit(&self, rule: &Rule, node: &'a Node<'a>) -> bool {
-        match node.kind {
-            Kind::Array(items) => {
-                (0..).zip(items).all(|(at, item)| rule.item(at).is_none_or(|id| self.fits(id, item)))
-            }
-            Kind::Object(members) => members.iter().all(|member| {
-                let ids = self.schema.member_rules(self.arena, rule, member.key);
-                ids.into_iter().all(|id| self.fits(id, member.value))
-            }),
-            _ => true,
-        }
+    fn children_fit(&self, rule: &'a Rule, node: &'a Node<'a>) -> bool {
+        let mut children = self.schema.children(self.arena, rule, node);
+        children.all(|child| child.rules.iter().all(|&id| self.fits(id, child.node)))
     }
 
     fn choices_fit(&self, rule: &Rule, node: &'a Node<'a>) -> bool {
@@ -83,7 +87,8 @@ impl<'a> Validity<'a> {
     /// 1 if the union holds, 0 if no branch fits, and 2 if more fit than may.
     pub fn fitting_branches(&self, union: &Union, node: &'a Node<'a>) -> usize {
         union
-            .branches
+            .tagged_branches(node)
+            .unwrap_or(&union.branches)
             .iter()
             .filter(|&&id| self.fits(id, node))
             .take(1 + usize::from(union.exclusive))

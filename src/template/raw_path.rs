@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 
-use super::syntax::{Interpreter, Path, Step, index_from};
+use super::syntax::{Interpreter, Path, ScannedStep, Step, index_from};
 use crate::text::Text;
 
 /// The steps that `source` spells.
-pub fn split_raw_path(source: Text<'_>, interpreter: &dyn Interpreter) -> Path {
+pub fn split_raw_path(source: Text<'_>, interpreter: &dyn Interpreter) -> Path<Range<usize>> {
     let mut steps = Vec::new();
     for part in parts(source).into_iter().rev() {
         let mut indexed = indexed_part(source, part.clone(), interpreter);
         steps.append(indexed.get_or_insert_with(|| vec![(Step::Field(part.clone()), part.end)]));
     }
-    Path { span: 0..source.len(), steps }
+    Path::new(0, steps)
 }
 
 /// The spans between dots, last first. A dot does not divide when the next bracket is a closing one.
@@ -39,7 +39,7 @@ fn indexed_part(
     source: Text<'_>,
     part: Range<usize>,
     interpreter: &dyn Interpreter,
-) -> Option<Vec<(Step, usize)>> {
+) -> Option<Vec<ScannedStep>> {
     let mut at = part.clone().find(|&at| source.byte_at(at) == b'[').filter(|&at| at > part.start)?;
     let end = part.end - usize::from(source.byte_at(part.end - 1) == b'\n');
     let digit_at = |at| match source.code_at(at)? {

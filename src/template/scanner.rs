@@ -12,9 +12,8 @@
 use std::ops::Range;
 
 use super::syntax::{Interpreter, Operand, Path, Segment, SegmentKind, Step, index_from};
-use crate::json::guard::DEFAULT_MAX_SIZE;
-use crate::json::string;
-use crate::text::{Text, Unit, byte_at, has_word_at, is_space};
+use crate::json::{Limits, string};
+use crate::text::{Text, Unit, byte_at, has_word_at, is_space, skip_while};
 use crate::with_units;
 
 /// The position of the first `${` from `from`.
@@ -42,6 +41,11 @@ pub fn scan<'a>(source: Text<'a>, interpreter: &'a dyn Interpreter) -> impl Iter
         start = segment.span.end;
         Some(segment)
     })
+}
+
+/// Whether `source` is one expression, and so resolves to a value of any type.
+pub fn is_lone(source: Text<'_>, interpreter: &dyn Interpreter) -> bool {
+    scan(source, interpreter).next().is_some_and(|first| first.stands_alone(source))
 }
 
 struct Scanner<'a, U> {
@@ -100,7 +104,7 @@ impl<U: Unit> Scanner<'_, U> {
         SegmentKind::Issue
     }
 
-    fn operands(&mut self) -> Option<Vec<Operand>> {
+    fn operands(&mut self) -> Option<Vec<Operand<Range<usize>>>> {
         let mut operands = Vec::new();
         loop {
             operands.push(self.operand()?);
@@ -113,22 +117,22 @@ impl<U: Unit> Scanner<'_, U> {
         }
     }
 
-    fn operand(&mut self) -> Option<Operand> {
+    fn operand(&mut self) -> Option<Operand<Range<usize>>> {
         let start = self.at;
         match self.peek() {
             b'"' => self.string()?,
             b'-' | b'0'..=b'9' => self.number()?,
-            b'[' => self.expect(b"[]")?,
-            b'{' => self.expect(b"{}")?,
+            b'[' => return self.expect(b"[]").map(|()| Operand::Empty { is_object: false }),
+            b'{' => return self.expect(b"{}").map(|()| Operand::Empty { is_object: true }),
             _ => {
                 let path = self.path(true)?;
-                let spelling = U::text(&self.source[path.span.clone()]);
+                let spelling = U::text(&self.source[path.span()]);
                 if ![b"true".as_slice(), b"false", b"null"].map(Text::Latin1).contains(&spelling) {
                     return Some(Operand::Path(path));
                 }
             }
         }
-        (self.at - start <= DEFAULT_MAX_SIZE).then_some(Operand::Literal(start..self.at))
+        (self.at - start <= Limits::DEFAULT.size).then_some(Operand::Scalar(start..self.at))
     }
 
     /// A JSON string without `??` in it.
@@ -155,7 +159,7 @@ impl<U: Unit> Scanner<'_, U> {
         self.interpreter.converts_digits(digit_count).then_some(())
     }
 
-    fn path(&mut self, indirection: bool) -> Option<Path> {
+    fn path(&mut self, indirection: bool) -> Option<Path<Range<usize>>> {
         let start = self.at;
         let mut steps = Vec::new();
         loop {
@@ -166,15 +170,15 @@ impl<U: Unit> Scanner<'_, U> {
                 steps.push((index, self.at));
             }
             if !self.eat(b".") {
-                return Some(Path { span: start..self.at, steps });
+                return Some(Path::new(start, steps));
             }
         }
     }
 
-    fn index(&mut self, indirection: bool) -> Option<Step> {
+    fn index(&mut self, indirection: bool) -> Option<Step<Range<usize>>> {
         if indirection && self.eat(b"${") {
             let path = self.path(false)?;
-            return self.expect(b"}").map(|()| Step::Indirect(path));
+            return self.expect(b"}").map(|()| Step::Indirect(Box::new(path)));
         }
         let digits = self.digits().filter(|digits| self.interpreter.converts_digits(digits.len()))?;
         Some(Step::Index(index_from(self.source[digits].iter().map(|unit| unit.code() & 0xF))))
@@ -208,7 +212,7 @@ impl<U: Unit> Scanner<'_, U> {
 
     fn eat_while(&mut self, wanted: impl Fn(u32) -> bool) -> Range<usize> {
         let start = self.at;
-        self.at += self.source[start..].iter().take_while(|unit| wanted(unit.code())).count();
+        self.at = skip_while(self.source, start, wanted);
         start..self.at
     }
 }

@@ -1,4 +1,6 @@
-//! A scanned template. Every span counts characters of the source.
+//! A scanned template. Every span counts units of the source.
+//!
+//! `C` stands for a name or a literal: at first its span, and then whatever a scope looks up or returns.
 
 use std::ops::Range;
 
@@ -29,38 +31,60 @@ pub enum SegmentKind {
     /// Plain text: these spans joined, which leave out the first `$` of each `$${`.
     Text(Vec<Range<usize>>),
     /// `${a ?? b}`: the first operand that exists.
-    Expression(Vec<Operand>),
+    Expression(Vec<Operand<Range<usize>>>),
     /// A `${` that starts no expression, up to the next `}` or the end.
     Issue,
 }
 
 /// One alternative of an expression.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Operand {
-    /// A JSON scalar, `[]` or `{}`.
-    Literal(Range<usize>),
+pub enum Operand<C> {
+    /// A JSON scalar.
+    Scalar(C),
+    /// `[]` or `{}`.
+    Empty {
+        /// Whether it is `{}`.
+        is_object: bool,
+    },
     /// A path into the context.
-    Path(Path),
+    Path(Path<C>),
 }
 
-/// The steps from the context to a value, each with the position where it ends.
+/// The steps from the context to a value.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Path {
-    /// Where it stands.
-    pub span: Range<usize>,
+pub struct Path<C> {
     /// The first is always a field.
-    pub steps: Vec<(Step, usize)>,
+    pub steps: Box<[Step<C>]>,
+    /// Where it starts, then where each step ends.
+    pub bounds: Box<[usize]>,
 }
 
 /// One step of a path.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Step {
+pub enum Step<C> {
     /// A key of a mapping.
-    Field(Range<usize>),
+    Field(C),
     /// An element of a list. An index that no list can reach is `usize::MAX`.
     Index(usize),
     /// An element whose index another path gives. That path has no such step of its own.
-    Indirect(Path),
+    Indirect(Box<Path<C>>),
+}
+
+/// A step that has just been scanned, and the position where it ends.
+pub(super) type ScannedStep = (Step<Range<usize>>, usize);
+
+impl Path<Range<usize>> {
+    pub(super) fn new(start: usize, steps: Vec<ScannedStep>) -> Self {
+        let bounds = std::iter::once(start).chain(steps.iter().map(|&(_, end)| end)).collect();
+        Self { steps: steps.into_iter().map(|(step, _)| step).collect(), bounds }
+    }
+}
+
+impl<C> Path<C> {
+    /// Where it stands.
+    pub fn span(&self) -> Range<usize> {
+        self.bounds[0]..self.bounds[self.steps.len()]
+    }
 }
 
 impl Segment {

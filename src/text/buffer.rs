@@ -1,6 +1,6 @@
-//! A growing string that stays one byte wide for as long as it can.
+//! A growing string: Latin-1 for as long as it can be, and UTF-8 from then on.
 
-use super::{Text, Unit};
+use super::{Text, Unit, Utf8, is_ascii};
 use crate::with_units;
 
 /// An allocation failed.
@@ -10,33 +10,37 @@ pub struct OutOfMemory;
 /// Text being put together.
 #[derive(Default)]
 pub struct TextBuffer {
-    narrow: Vec<u8>,
-    /// Holds the whole text instead of `narrow` once it is not empty.
-    wide: Vec<u32>,
+    bytes: Vec<u8>,
+    is_utf8: bool,
 }
 
 impl TextBuffer {
+    /// An empty buffer that is UTF-8 from the start.
+    pub fn utf8() -> Self {
+        Self { bytes: Vec::new(), is_utf8: true }
+    }
+
     /// Appends `text`.
     #[inline(always)]
     pub fn push(&mut self, text: Text<'_>) -> Result<(), OutOfMemory> {
         match text {
-            Text::Latin1(bytes) if self.wide.is_empty() => {
-                if self.narrow.capacity() - self.narrow.len() < bytes.len() {
-                    // With room to spare, so that most texts are allocated once.
-                    self.narrow.try_reserve(bytes.len() + 128).map_err(|_| OutOfMemory)?;
-                }
-                self.narrow.extend_from_slice(bytes);
-                Ok(())
-            }
-            _ => self.push_wide(text),
+            Text::Latin1(bytes) if !self.is_utf8 || is_ascii(bytes) => self.extend(bytes),
+            Text::Utf8(units) if self.is_utf8 => self.extend(Utf8::bytes(units)),
+            _ => self.push_encoding(text),
         }
     }
 
     /// Appends text that is all ASCII.
-    #[inline]
+    #[inline(always)]
     pub fn push_ascii(&mut self, ascii: &str) -> Result<(), OutOfMemory> {
         debug_assert!(ascii.is_ascii());
-        self.push(Text::Latin1(ascii.as_bytes()))
+        self.extend(ascii.as_bytes())
+    }
+
+    /// Appends one code point.
+    #[inline]
+    pub fn push_char(&mut self, code: u32) -> Result<(), OutOfMemory> {
+        if code < 0x80 { self.extend(&[code.byte()]) } else { self.push_encoding(Text::Ucs4(&[code])) }
     }
 
     /// Appends an integer in decimal.
@@ -45,24 +49,42 @@ impl TextBuffer {
         self.push_ascii(itoa::Buffer::new().format(integer))
     }
 
-    fn push_wide(&mut self, text: Text<'_>) -> Result<(), OutOfMemory> {
-        self.wide.try_reserve(self.narrow.len() + text.len()).map_err(|_| OutOfMemory)?;
-        self.wide.extend(self.narrow.drain(..).map(u32::from));
-        with_units!(text, |units| self.wide.extend(units.iter().map(|unit| unit.code())));
+    #[inline(always)]
+    fn extend(&mut self, bytes: &[u8]) -> Result<(), OutOfMemory> {
+        if self.bytes.capacity() - self.bytes.len() < bytes.len() {
+            // With room to spare, so that most texts are allocated once.
+            self.bytes.try_reserve(bytes.len() + 128).map_err(|_| OutOfMemory)?;
+        }
+        self.bytes.extend_from_slice(bytes);
         Ok(())
+    }
+
+    #[inline(never)]
+    fn push_encoding(&mut self, text: Text<'_>) -> Result<(), OutOfMemory> {
+        if !std::mem::replace(&mut self.is_utf8, true) && !self.bytes.is_ascii() {
+            let latin1 = std::mem::take(&mut self.bytes);
+            self.push_encoding(Text::Latin1(&latin1))?;
+        }
+        if let Text::Utf8(units) = text {
+            return self.extend(Utf8::bytes(units));
+        }
+        with_units!(text, |units| units.iter().try_for_each(|unit| match Utf8::encode(unit.code()) {
+            ([ascii, ..], 1) => self.extend(&[ascii]),
+            (bytes, len) => self.extend(&bytes[..len]),
+        }))
     }
 
     /// Empties it, keeping room for a short text.
     #[inline]
     pub fn clear(&mut self) {
-        self.narrow.clear();
-        self.narrow.shrink_to(4096);
-        self.wide = Vec::new();
+        self.bytes.clear();
+        self.bytes.shrink_to(4096);
+        self.is_utf8 = false;
     }
 
     /// Everything appended so far.
     #[inline]
     pub fn text(&self) -> Text<'_> {
-        if self.wide.is_empty() { Text::Latin1(&self.narrow) } else { Text::Ucs4(&self.wide) }
+        if self.is_utf8 { Text::Utf8(Utf8::from_bytes(&self.bytes)) } else { Text::Latin1(&self.bytes) }
     }
 }

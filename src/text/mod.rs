@@ -1,66 +1,17 @@
-//! Text as Python stores it: one, two or four bytes a character, lone surrogates allowed.
+//! Text as Python stores it, with one, two or four bytes a character, or as UTF-8.
+//!
+//! Lone surrogates are allowed in all four. Positions count units, and so bytes in UTF-8.
 
 pub mod buffer;
+pub mod html;
+pub mod message;
+mod unit;
 
 use std::borrow::Cow;
-use std::ops::{BitOr, Range};
+use std::ops::Range;
 
-/// One character of a string, in that string's width.
-pub trait Unit: Copy + Eq + Default + BitOr<Output = Self> + sealed::Sealed + 'static {
-    /// The code point.
-    fn code(self) -> u32;
-    /// The unit for a code point that the caller knows to fit.
-    fn narrow(code: u32) -> Self;
-    /// Forgets the width at compile time, keeping it at run time.
-    fn text(units: &[Self]) -> Text<'_>;
-
-    /// The units of `text`, if it has this width.
-    fn units(text: Text<'_>) -> Option<&[Self]>;
-
-    /// The character if it is Latin-1 and 0xFF otherwise, which is enough to match ASCII syntax.
-    #[inline(always)]
-    fn byte(self) -> u8 {
-        u8::try_from(self.code()).unwrap_or(0xFF)
-    }
-}
-
-mod sealed {
-    // The vector loads rely on there being no other widths.
-    pub trait Sealed {}
-}
-
-macro_rules! impl_unit {
-    ($unit:ty, $variant:ident) => {
-        impl sealed::Sealed for $unit {}
-
-        impl Unit for $unit {
-            #[inline(always)]
-            fn code(self) -> u32 {
-                self.into()
-            }
-
-            #[inline(always)]
-            #[allow(clippy::cast_possible_truncation)]
-            fn narrow(code: u32) -> Self {
-                code as Self
-            }
-
-            #[inline(always)]
-            fn text(units: &[Self]) -> Text<'_> {
-                Text::$variant(units)
-            }
-
-            #[inline(always)]
-            fn units(text: Text<'_>) -> Option<&[Self]> {
-                if let Text::$variant(units) = text { Some(units) } else { None }
-            }
-        }
-    };
-}
-
-impl_unit!(u8, Latin1);
-impl_unit!(u16, Ucs2);
-impl_unit!(u32, Ucs4);
+use self::unit::is_continuation;
+pub use self::unit::{Unit, Utf8, byte_at, char_at, char_before, has_word_at, skip_back_while, skip_while};
 
 /// A borrowed string of any width.
 #[derive(Clone, Copy, Debug)]
@@ -71,6 +22,8 @@ pub enum Text<'a> {
     Ucs2(&'a [u16]),
     /// Four bytes a character.
     Ucs4(&'a [u32]),
+    /// One to four bytes a character.
+    Utf8(&'a [Utf8]),
 }
 
 /// Evaluates `$body` with `$units` bound to the text's slice, compiled once for each width.
@@ -81,12 +34,35 @@ macro_rules! with_units {
             $crate::text::Text::Latin1($units) => $body,
             $crate::text::Text::Ucs2($units) => $body,
             $crate::text::Text::Ucs4($units) => $body,
+            $crate::text::Text::Utf8($units) => $body,
         }
     };
 }
 
+impl<'a> From<&'a str> for Text<'a> {
+    #[inline]
+    fn from(text: &'a str) -> Self {
+        Self::from_utf8(text.as_bytes())
+    }
+}
+
 impl<'a> Text<'a> {
+    /// The text of UTF-8 `bytes`. ASCII counts as Latin-1, which is quicker to work with.
+    #[inline]
+    pub fn from_utf8(bytes: &'a [u8]) -> Self {
+        if is_ascii(bytes) { Self::Latin1(bytes) } else { Self::Utf8(Utf8::from_bytes(bytes)) }
+    }
+
     /// The length in characters.
+    #[inline]
+    pub fn char_count(self) -> usize {
+        match self {
+            Self::Utf8(units) => units.iter().filter(|&&unit| !is_continuation(unit)).count(),
+            _ => self.len(),
+        }
+    }
+
+    /// The length in units.
     #[inline]
     pub fn len(self) -> usize {
         with_units!(self, |units| units.len())
@@ -95,6 +71,16 @@ impl<'a> Text<'a> {
     /// Whether there are no characters.
     pub fn is_empty(self) -> bool {
         self.len() == 0
+    }
+
+    /// Whether every character is ASCII.
+    #[inline]
+    pub fn is_ascii(self) -> bool {
+        match self {
+            Self::Latin1(bytes) => is_ascii(bytes),
+            Self::Utf8(units) => is_ascii(Utf8::bytes(units)),
+            _ => self.codes().all(|code| code < 0x80),
+        }
     }
 
     /// The size in bytes.
@@ -112,7 +98,7 @@ impl<'a> Text<'a> {
     /// The code point at `at`.
     #[inline]
     pub fn code_at(self, at: usize) -> Option<u32> {
-        with_units!(self, |units| units.get(at).map(|unit| unit.code()))
+        with_units!(self, |units| char_at(units, at).map(|(code, _)| code))
     }
 
     /// See [`byte_at`].
@@ -123,16 +109,53 @@ impl<'a> Text<'a> {
 
     /// Every code point, in order.
     pub fn codes(self) -> impl Iterator<Item = u32> + 'a {
-        (0..).map_while(move |at| self.code_at(at))
+        let mut at = 0;
+        std::iter::from_fn(move || {
+            let code;
+            (code, at) = with_units!(self, |units| char_at(units, at))?;
+            Some(code)
+        })
     }
 
     /// The span that Python's `str.strip()` keeps.
     #[inline(always)]
     pub fn stripped_span(self) -> Range<usize> {
         with_units!(self, |units| {
-            let end = units.iter().rposition(|unit| !is_space(unit.code())).map_or(0, |last| last + 1);
-            units[..end].iter().position(|unit| !is_space(unit.code())).unwrap_or(end)..end
+            let end = skip_back_while(units, units.len(), is_space);
+            skip_while(&units[..end], 0, is_space)..end
         })
+    }
+
+    /// The span that is left without white space, and without byte order marks at the start.
+    #[inline]
+    pub fn content_span(self) -> Range<usize> {
+        with_units!(self, |units| {
+            let end = skip_back_while(units, units.len(), is_space);
+            skip_while(&units[..end], 0, |code| is_space(code) || code == BYTE_ORDER_MARK)..end
+        })
+    }
+
+    /// The text in [`Text::content_span`].
+    #[inline]
+    #[must_use]
+    pub fn content(self) -> Self {
+        self.slice(self.content_span())
+    }
+
+    /// The first `count` characters, or all if there are fewer.
+    #[must_use]
+    pub fn head(self, count: usize) -> Self {
+        self.slice(
+            0..with_units!(self, |units| {
+                (0..count).try_fold(0, |at, _| Some(char_at(units, at)?.1)).unwrap_or(units.len())
+            }),
+        )
+    }
+
+    /// Whether it starts with the ASCII `word`.
+    #[inline]
+    pub fn starts_with(self, word: &[u8]) -> bool {
+        with_units!(self, |units| has_word_at(units, 0, word))
     }
 
     /// The text as UTF-8, with U+FFFD for each surrogate.
@@ -143,12 +166,17 @@ impl<'a> Text<'a> {
                 // SAFETY: ASCII is UTF-8.
                 Cow::Borrowed(unsafe { str::from_utf8_unchecked(bytes) })
             }
-            _ => Cow::Owned(self.transcode()),
+            _ => self.transcode(),
         }
     }
 
     #[inline(never)]
-    fn transcode(self) -> String {
+    fn transcode(self) -> Cow<'a, str> {
+        if let Self::Utf8(units) = self
+            && let Ok(text) = str::from_utf8(Utf8::bytes(units))
+        {
+            return Cow::Borrowed(text);
+        }
         self.codes().map(|code| char::from_u32(code).unwrap_or('\u{FFFD}')).collect()
     }
 
@@ -157,7 +185,8 @@ impl<'a> Text<'a> {
         with_units!(self, |units| {
             let before = &units[..offset];
             let line_start = before.iter().rposition(|unit| unit.byte() == b'\n').map_or(0, |at| at + 1);
-            (before.iter().filter(|unit| unit.byte() == b'\n').count() + 1, offset - line_start + 1)
+            let line = before.iter().filter(|unit| unit.byte() == b'\n').count() + 1;
+            (line, self.slice(line_start..offset).char_count() + 1)
         })
     }
 }
@@ -165,10 +194,18 @@ impl<'a> Text<'a> {
 impl PartialEq for Text<'_> {
     #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
-        #[cold]
         #[inline(never)]
         fn same_codes(left: Text<'_>, right: Text<'_>) -> bool {
-            left.len() == right.len() && left.codes().eq(right.codes())
+            match (left, right) {
+                (Text::Utf8(left), Text::Utf8(right)) => Utf8::bytes(left) == Utf8::bytes(right),
+                (Text::Utf8(units), Text::Latin1(bytes)) | (Text::Latin1(bytes), Text::Utf8(units))
+                    if is_ascii(bytes) =>
+                {
+                    Utf8::bytes(units) == bytes
+                }
+                (Text::Utf8(_), _) | (_, Text::Utf8(_)) => left.codes().eq(right.codes()),
+                _ => left.len() == right.len() && left.codes().eq(right.codes()),
+            }
         }
         match (*self, *other) {
             (Self::Latin1(left), Self::Latin1(right)) => left == right,
@@ -182,6 +219,28 @@ impl Eq for Text<'_> {}
 impl std::hash::Hash for Text<'_> {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         self.codes().for_each(|code| state.write_u32(code));
+    }
+}
+
+/// A [`Text`] that owns its characters.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct OwnedText {
+    utf8: Box<[u8]>,
+    is_ascii: bool,
+}
+
+impl OwnedText {
+    /// A copy of `text`.
+    pub fn new<'a>(text: impl Into<Text<'a>>) -> Self {
+        let characters = text.into().codes().map(Utf8::encode);
+        let utf8: Box<[u8]> = characters.flat_map(|(bytes, len)| bytes.into_iter().take(len)).collect();
+        Self { is_ascii: utf8.is_ascii(), utf8 }
+    }
+
+    /// Its characters.
+    #[inline(always)]
+    pub fn text(&self) -> Text<'_> {
+        if self.is_ascii { Text::Latin1(&self.utf8) } else { Text::Utf8(Utf8::from_bytes(&self.utf8)) }
     }
 }
 
@@ -210,20 +269,6 @@ pub fn is_ascii(bytes: &[u8]) -> bool {
         .map_or_else(|| bytes.is_ascii(), |[low, high]| (low | high) & 0x8080_8080_8080_8080 == 0)
 }
 
-/// The [`Unit::byte`] at `at`, or 0 past the end.
-#[inline(always)]
-pub fn byte_at<U: Unit>(units: &[U], at: usize) -> u8 {
-    units.get(at).map_or(0, |unit| unit.byte())
-}
-
-/// Whether the ASCII `word` stands at `at`.
-#[inline(always)]
-pub fn has_word_at<U: Unit>(units: &[U], at: usize, word: &[u8]) -> bool {
-    units.get(at..at + word.len()).is_some_and(|found| {
-        found.iter().zip(word).fold(true, |same, (unit, &byte)| same & (unit.code() == u32::from(byte)))
-    })
-}
-
 /// Whether Python's `str.isspace` holds, which is also what `\s` matches.
 #[inline(always)]
 pub fn is_space(code: u32) -> bool {
@@ -244,6 +289,26 @@ pub fn codes_of(text: &str) -> Vec<u32> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn utf8_behaves_as_fixed_widths_do() {
+        let source = "\u{a0}\u{feff} caf\u{e9}\n\u{4e2d}\u{1f600}\u{e0}\u{3000}";
+        let codes = codes_of(source);
+        let (utf8, wide) = (Text::from(source), Text::Ucs4(&codes));
+        assert_eq!(utf8, wide);
+        assert_eq!(utf8.char_count(), codes.len());
+        assert_eq!(utf8.slice(utf8.stripped_span()), wide.slice(wide.stripped_span()));
+        assert_eq!(utf8.content().to_utf8(), "caf\u{e9}\n\u{4e2d}\u{1f600}\u{e0}");
+        assert_eq!(utf8.head(7), wide.head(7));
+        assert_eq!(utf8.line_and_column(source.len()), wide.line_and_column(codes.len()));
+    }
+
+    #[test]
+    fn a_lone_surrogate_survives_utf8() {
+        let lone = Text::Ucs2(&[0x61, 0xD800, 0xDC00]);
+        assert_eq!(OwnedText::new(lone).text(), lone);
+        assert_eq!(OwnedText::new(lone).text().to_utf8(), "a\u{fffd}\u{fffd}");
+    }
 
     #[test]
     fn short_text_is_judged_by_every_byte() {

@@ -1,11 +1,7 @@
 //! Decimal text, read exactly.
 
-use bumpalo::Bump;
-
-use super::node::Kind;
-
-/// The most digits that an integer made from text may have. It is Python's default limit too.
-pub const MOST_DIGITS: usize = 4300;
+use super::{Arena, Kind};
+use crate::json::{Limits, number};
 
 /// A number as people write it: JSON's grammar, and also `+1`, `007`, `.5` and `5.`.
 pub struct Decimal<'a> {
@@ -13,6 +9,7 @@ pub struct Decimal<'a> {
     whole: &'a str,
     fraction: &'a str,
     exponent: i64,
+    literal: &'a str,
     /// Whether it has neither a point nor an exponent.
     pub is_plain_integer: bool,
     /// Whether it has an exponent.
@@ -20,6 +17,7 @@ pub struct Decimal<'a> {
 }
 
 impl<'a> Decimal<'a> {
+    /// The number that all of `literal` spells.
     pub fn parse(literal: &'a str) -> Option<Self> {
         let unsigned = |text: &'a str| (text.starts_with('-'), text.strip_prefix(['+', '-']).unwrap_or(text));
         let digits = |text: &'a str| text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
@@ -41,6 +39,7 @@ impl<'a> Decimal<'a> {
             whole,
             fraction,
             exponent,
+            literal,
             is_plain_integer,
             is_scientific,
         })
@@ -50,6 +49,7 @@ impl<'a> Decimal<'a> {
         self.whole.bytes().chain(self.fraction.bytes())
     }
 
+    /// Whether all its digits are zeros.
     pub fn is_zero(&self) -> bool {
         self.digits().all(|digit| digit == b'0')
     }
@@ -59,31 +59,71 @@ impl<'a> Decimal<'a> {
         usize::try_from(self.exponent.saturating_add_unsigned(self.whole.len() as u64)).unwrap_or(0)
     }
 
+    /// Whether it has no fraction.
     pub fn is_whole(&self) -> bool {
         self.digits().skip(self.point()).all(|digit| digit == b'0')
     }
 
     /// The integer that a whole number is, unless it has too many digits.
-    pub fn to_integer<'b>(&self, arena: &'b Bump) -> Option<Kind<'b>> {
+    pub fn to_integer<'b>(&self, arena: &'b Arena) -> Option<Kind<'b>> {
         if self.is_zero() {
             return Some(Kind::Int(0));
         }
         let padded = self.digits().chain(std::iter::repeat(b'0')).take(self.point());
-        let significant = padded.skip_while(|&digit| digit == b'0').take(MOST_DIGITS + 1);
+        let significant = padded.skip_while(|&digit| digit == b'0').take(Limits::DEFAULT.digits + 1);
         let digits: smallvec::SmallVec<[u8; 24]> =
             self.negative.then_some(b'-').into_iter().chain(significant).collect();
         let digits = std::str::from_utf8(&digits)
             .ok()
-            .filter(|it| it.len() - usize::from(self.negative) <= MOST_DIGITS)?;
-        Some(digits.parse().map_or_else(|_| Kind::BigInt(arena.alloc_str(digits)), Kind::Int))
+            .filter(|it| it.len() - usize::from(self.negative) <= Limits::DEFAULT.digits)?;
+        Some(digits.parse().map_or_else(|_| Kind::BigInt(arena.str(digits)), Kind::Int))
     }
 
-    /// The nearest float to `literal`, which this was parsed from, unless it is out of range.
-    pub fn to_float(&self, literal: &str) -> Option<f64> {
-        // The standard library caps an exponent, so a run of zeros could make a huge one look right.
-        if self.exponent.abs() > 0xFFFF && !self.is_zero() {
-            return None;
+    /// Its digits without zeros at either end, and the power of ten that 0.digits is multiplied by.
+    fn normalised(&self) -> (String, i64) {
+        let digits = [self.whole, self.fraction].concat();
+        let significant = digits.trim_start_matches('0');
+        let point = self.whole.len().cast_signed() - (digits.len() - significant.len()).cast_signed();
+        let power = if significant.is_empty() { 0 } else { self.exponent + point as i64 };
+        (significant.trim_end_matches('0').to_owned(), power)
+    }
+
+    /// A spelling that is the same for all numbers that are equal, and is a JSON number.
+    pub fn canonical(&self) -> String {
+        match self.normalised() {
+            (digits, _) if digits.is_empty() => "0.0".into(),
+            (digits, power) => format!("{}0.{digits}e{power}", if self.negative { "-" } else { "" }),
         }
-        literal.parse().ok().filter(|value: &f64| value.is_finite() && (*value != 0.0 || self.is_zero()))
+    }
+
+    /// The nearest float, which is infinite or zero if it is out of range.
+    pub fn nearest_float(&self) -> f64 {
+        // The standard library caps an exponent, so a run of zeros could make a huge one look right.
+        if self.exponent.abs() < 1000 {
+            return self.literal.parse().unwrap_or(f64::NAN);
+        }
+        let magnitude = self.canonical().parse().map_or(f64::NAN, f64::abs);
+        if self.negative { -magnitude } else { magnitude }
+    }
+
+    /// Its own digits, as JSON spells a number that has a point or an exponent.
+    pub fn to_json_literal<'b>(&self, arena: &'b Arena) -> &'b str {
+        if number::scan(self.literal.as_bytes(), 0).is_ok_and(|number| number.end == self.literal.len()) {
+            return arena.str(self.literal);
+        }
+        let or_zero = |digits: &'a str| if digits.is_empty() { "0" } else { digits };
+        let (whole, fraction) = (or_zero(self.whole.trim_start_matches('0')), or_zero(self.fraction));
+        let exponent = self.literal.find(['e', 'E']).map_or("", |at| &self.literal[at..]);
+        arena.str(&format!("{}{whole}.{fraction}{exponent}", if self.negative { "-" } else { "" }))
+    }
+
+    /// Whether the shortest spelling of `float` is this number.
+    pub fn is_spelled_by(&self, float: f64) -> bool {
+        let mut buffer = zmij::Buffer::new();
+        Decimal::parse(buffer.format(float)).is_some_and(|shortest| {
+            (shortest.whole, shortest.fraction, shortest.exponent)
+                == (self.whole, self.fraction, self.exponent)
+                || shortest.normalised() == self.normalised()
+        })
     }
 }

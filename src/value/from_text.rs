@@ -1,103 +1,191 @@
-//! JSON text to nodes, with the one parser.
+//! JSON text to nodes, with the one parser. Strings and literals stay in the text where they can.
 
-use bumpalo::Bump;
+use std::borrow::Cow;
+
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use smallvec::SmallVec;
 
 use super::decimal::Decimal;
-use super::node::{Kind, Member, Node};
+use super::{Arena, Kind, Member, Node};
 use crate::json::number::RawNumber;
-use crate::json::string::{RawString, decode_into};
-use crate::json::{self, Constant, Error, ErrorKind, Flow, Sink};
-use crate::text::{Text, Unit};
+use crate::json::string::{RawString, copy_narrowing, decode_into, decode_utf8_into};
+use crate::json::{self, Constant, Error, ErrorKind, Flow, Limits, Sink};
+use crate::text::{Text, Unit, Utf8};
 use crate::with_units;
 
-/// The value of a stripped text. Strings may hold raw line breaks; numbers must be finite.
-pub fn decode<'a>(arena: &'a Bump, text: Text<'a>) -> Result<&'a Node<'a>, Error> {
-    let mut decoder = Decoder { arena, text, values: SmallVec::new(), keys: SmallVec::new() };
-    with_units!(text, |units| json::parse(units, &mut decoder))?;
-    decoder.values.pop().ok_or_else(|| ErrorKind::ExpectedValue.at(0))
+/// The value of a stripped text.
+#[inline]
+pub fn parse<'a>(arena: &'a Arena, text: Text<'a>, limits: Limits) -> Result<&'a Node<'a>, Error> {
+    TreeBuilder::new(arena, text, limits).parse()
 }
 
-struct Decoder<'a> {
-    arena: &'a Bump,
+/// The value that starts at `start`, and the position after it.
+#[inline]
+pub fn parse_at<'a>(
+    arena: &'a Arena,
     text: Text<'a>,
+    start: usize,
+    limits: Limits,
+) -> Result<(&'a Node<'a>, usize), Error> {
+    let mut builder = TreeBuilder::new(arena, text, limits);
+    let end = with_units!(text, |units| json::parse_value(units, start, &mut builder))?;
+    Ok((builder.take().ok_or_else(|| ErrorKind::ExpectedValue.at(start))?, end))
+}
+
+/// The sink that makes nodes.
+pub struct TreeBuilder<'a> {
+    arena: &'a Arena,
+    text: Text<'a>,
+    limits: Limits,
+    raw_line_breaks: bool,
     values: SmallVec<[&'a Node<'a>; 32]>,
     keys: SmallVec<[Text<'a>; 16]>,
 }
 
-impl<'a> Decoder<'a> {
+impl<'a> TreeBuilder<'a> {
+    /// A builder for the parts of `text`.
     #[inline(always)]
-    fn push(&mut self, kind: Kind<'a>) -> Flow {
-        let node = self.arena.try_alloc(Node::new(kind, None)).map_err(|_| ErrorKind::OutOfMemory)?;
-        self.values.push(node);
-        Ok(())
+    pub fn new(arena: &'a Arena, text: Text<'a>, limits: Limits) -> Self {
+        Self { arena, text, limits, raw_line_breaks: false, values: SmallVec::new(), keys: SmallVec::new() }
+    }
+
+    /// Lets strings hold raw tabs and line breaks.
+    #[inline(always)]
+    pub fn allow_raw_line_breaks(&mut self) -> &mut Self {
+        self.raw_line_breaks = true;
+        self
+    }
+
+    /// The value of the whole text, which is stripped.
+    #[inline]
+    pub fn parse(&mut self) -> Result<&'a Node<'a>, Error> {
+        with_units!(self.text, |units| json::parse(units, self))?;
+        self.take().ok_or_else(|| ErrorKind::ExpectedValue.at(0))
+    }
+
+    /// Removes the value that was finished last.
+    #[inline]
+    pub fn take(&mut self) -> Option<&'a Node<'a>> {
+        self.values.pop()
+    }
+
+    /// Adds a finished value.
+    #[inline(always)]
+    pub fn push(&mut self, kind: Kind<'a>) {
+        if self.values.len() == self.values.capacity() {
+            Arena::expect(self.values.try_reserve(1));
+        }
+        self.values.push(Node::alloc(self.arena, kind));
+    }
+
+    /// Adds a key.
+    #[inline(always)]
+    pub fn push_key(&mut self, key: Text<'a>) {
+        if self.keys.len() == self.keys.capacity() {
+            Arena::expect(self.keys.try_reserve(1));
+        }
+        self.keys.push(key);
     }
 
     #[inline(always)]
     fn text_of<U: Unit>(&self, units: &[U], string: RawString) -> Text<'a> {
-        if string.shrinkage == 0 {
-            self.text.slice(string.start..string.end)
-        } else if string.is_ascii() {
-            self.unescaped::<U, u8>(units, string)
-        } else {
-            self.unescaped::<U, u32>(units, string)
+        match (self.text.slice(string.start..string.end), string.shrinkage, string.is_ascii()) {
+            // ASCII is always made Latin-1, which compares and converts quickest.
+            (Text::Utf8(body), 0, true) => Text::Latin1(Utf8::bytes(body)),
+            (body @ Text::Latin1(_), 0, _) | (body, 0, false) => body,
+            _ => self.copied(units, string),
         }
     }
 
-    fn unescaped<U: Unit, Out: Unit>(&self, units: &[U], string: RawString) -> Text<'a> {
-        let out = self.arena.alloc_slice_fill_default::<Out>(string.decoded_len());
+    fn copied<U: Unit>(&self, units: &[U], string: RawString) -> Text<'a> {
+        if let Some(utf8) = Utf8::units(U::text(units)) {
+            let out = self.arena.filled(string.end - string.start, 0);
+            let len = decode_utf8_into(utf8, string, out);
+            let bytes = &out[..len];
+            return if string.is_ascii() { Text::Latin1(bytes) } else { Text::Utf8(Utf8::from_bytes(bytes)) };
+        }
+        if string.is_ascii() || size_of::<U>() == 1 && string.bits <= 0xFF {
+            let out = self.arena.filled(string.decoded_len(), 0);
+            if string.shrinkage == 0 {
+                copy_narrowing(string.body(units), out);
+            } else {
+                decode_into(units, string, out);
+            }
+            return Text::Latin1(out);
+        }
+        let out = self.arena.filled(string.decoded_len(), 0);
         decode_into(units, string, out);
-        Out::text(out)
+        Text::Ucs4(out)
+    }
+
+    #[inline(always)]
+    fn literal(&self, number: RawNumber) -> &'a str {
+        let literal = match self.text.slice(number.start..number.end) {
+            Text::Utf8(units) => Text::Latin1(Utf8::bytes(units)),
+            other => other,
+        };
+        match literal.to_utf8() {
+            Cow::Borrowed(literal) => literal,
+            Cow::Owned(literal) => self.arena.str(&literal),
+        }
     }
 }
 
-impl Sink for Decoder<'_> {
-    const RAW_LINE_BREAKS: bool = true;
-
-    fn constant(&mut self, constant: Constant, _: usize) -> Flow {
-        match constant {
-            Constant::Null => self.push(Kind::Null),
-            Constant::True | Constant::False => self.push(Kind::Bool(constant == Constant::True)),
-            Constant::NaN | Constant::Infinity | Constant::NegativeInfinity => Err(ErrorKind::NotFinite),
-        }
+impl Sink for TreeBuilder<'_> {
+    fn allows_raw_line_breaks(&self) -> bool {
+        self.raw_line_breaks
     }
 
+    #[inline(always)]
+    fn constant(&mut self, constant: Constant, _: usize) -> Flow {
+        self.push(match constant {
+            Constant::Null => Kind::Null,
+            Constant::True | Constant::False => Kind::Bool(constant == Constant::True),
+            Constant::NaN => Kind::Float(f64::NAN, "NaN"),
+            Constant::Infinity => Kind::Float(f64::INFINITY, "Infinity"),
+            Constant::NegativeInfinity => Kind::Float(f64::NEG_INFINITY, "-Infinity"),
+        });
+        Ok(())
+    }
+
+    #[inline(always)]
     fn number<U: Unit>(&mut self, text: &[U], number: RawNumber) -> Flow {
-        if number.is_integer()
-            && let Some(integer) = number.to_i64(text)
-        {
-            return self.push(Kind::Int(integer));
-        }
-        let literal = &*self.arena.alloc_str(&U::text(number.literal(text)).to_utf8());
-        let exact = Decimal::parse(literal).ok_or(ErrorKind::ExpectedDigit)?;
-        self.push(if number.is_integer() {
-            exact.to_integer(self.arena).ok_or(ErrorKind::IntegerTooLong)?
+        if !number.is_integer() {
+            let literal = self.literal(number);
+            let nearest = number.to_f64(text).or_else(|| Some(Decimal::parse(literal)?.nearest_float()));
+            self.push(Kind::Float(nearest.ok_or(ErrorKind::ExpectedDigit)?, literal));
+        } else if let Some(integer) = number.to_i64(text) {
+            self.push(Kind::Int(integer));
         } else {
-            Kind::Float(exact.to_float(literal).ok_or(ErrorKind::NotFinite)?, literal)
-        })
+            self.limits.check_digits(number.integer_digits())?;
+            self.push(Kind::BigInt(self.literal(number)));
+        }
+        Ok(())
     }
 
     #[inline(always)]
     fn string<U: Unit>(&mut self, text: &[U], string: RawString) -> Flow {
-        self.push(Kind::Text(self.text_of(text, string)))
+        self.push(Kind::Text(self.text_of(text, string)));
+        Ok(())
     }
 
     #[inline(always)]
     fn key<U: Unit>(&mut self, text: &[U], key: RawString) -> Flow {
-        self.keys.push(self.text_of(text, key));
+        self.push_key(self.text_of(text, key));
         Ok(())
     }
 
+    #[inline(always)]
     fn open(&mut self, _: usize, _: bool) -> Flow<usize> {
         Ok(self.values.len())
     }
 
     fn close_array(&mut self, mark: usize) -> Flow {
-        let items = self.arena.alloc_slice_copy(&self.values[mark..]);
+        let items = self.arena.copy(&self.values[mark..]);
         self.values.truncate(mark);
-        self.push(Kind::Array(items))
+        self.push(Kind::Array(items));
+        Ok(())
     }
 
     fn close_object(&mut self, mark: usize) -> Flow {
@@ -105,15 +193,36 @@ impl Sink for Decoder<'_> {
         let keys = &self.keys[key_mark..];
         let pairs = keys.iter().copied().zip(self.values[mark..].iter().copied());
         let member = |(key, value)| Member { key, key_handle: None, value };
-        let members = if keys.len() <= 16 && (1..keys.len()).all(|at| !keys[..at].contains(&keys[at])) {
-            self.arena.alloc_slice_fill_iter(pairs.map(member))
+        let members = if are_few_and_distinct(keys) {
+            self.arena.collect(pairs.map(member))
         } else {
             // A key that comes twice keeps its first position and its last value.
-            self.arena
-                .alloc_slice_fill_iter(pairs.collect::<IndexMap<_, _, RandomState>>().into_iter().map(member))
+            let mut distinct = IndexMap::with_hasher(RandomState::default());
+            Arena::expect(distinct.try_reserve(keys.len()));
+            distinct.extend(pairs);
+            self.arena.collect(distinct.into_iter().map(member))
         };
         self.keys.truncate(key_mark);
         self.values.truncate(mark);
-        self.push(Kind::Object(members))
+        self.push(Kind::Object(members));
+        Ok(())
     }
+}
+
+#[inline]
+fn are_few_and_distinct(keys: &[Text<'_>]) -> bool {
+    // A bit for each key seen, by its length and its ends, so that few need to be compared.
+    let mut seen = 0_u64;
+    keys.len() <= 32
+        && keys.iter().enumerate().all(|(at, key)| {
+            let bit = match key {
+                Text::Latin1(bytes @ [first, .., last]) if key.is_ascii() => {
+                    1 << ((7 * bytes.len() + 3 * usize::from(*first) + usize::from(*last)) % 63)
+                }
+                _ => 1 << 63,
+            };
+            let is_new = seen & bit == 0;
+            seen |= bit;
+            is_new || !keys[..at].contains(key)
+        })
 }

@@ -1,6 +1,17 @@
 //! JSON values as a tree in an arena, for everything that works without Python objects.
 
+mod arena;
+mod canonical;
 pub mod decimal;
-pub mod from_text;
-pub mod node;
+mod from_text;
+mod node;
+mod not_json;
+pub mod pointer;
 pub mod stack;
+mod to_text;
+
+pub use arena::{Arena, catch_out_of_memory};
+pub use canonical::SPARSE_FLOATS;
+pub use from_text::{TreeBuilder, parse, parse_at};
+pub use node::{Handle, Kind, Member, Node};
+pub use not_json::{NotJson, NotJsonKind};

@@ -1,17 +1,17 @@
 //! The parser against `serde_json`, shared by the tests and the fuzzer.
 
-use fastcoerce::json::number::{DigitLimit, RawNumber};
+use fastcoerce::json::number::RawNumber;
 use fastcoerce::json::string::{self, RawString};
 use fastcoerce::json::tape::{KeyIndex, ROOT, Tape, TokenId};
-use fastcoerce::json::{self, Constant, ErrorKind, Flow, Sink};
-use fastcoerce::text::{Text, Unit, codes_of};
+use fastcoerce::json::{self, Constant, ErrorKind, Flow, Limits, Problem, Sink};
+use fastcoerce::text::{Text, Unit, Utf8, codes_of};
 use serde_json::Value;
 
 /// Builds `serde_json` values, and stops at what strict JSON lacks.
 #[derive(Default)]
 struct Values(Vec<Value>);
 
-const NOT_STRICT: ErrorKind = ErrorKind::NotFinite;
+const NOT_STRICT: ErrorKind = ErrorKind::ExpectedValue;
 
 impl Values {
     #[allow(clippy::unnecessary_wraps)]
@@ -42,7 +42,13 @@ impl Sink for Values {
 
     fn string<U: Unit>(&mut self, text: &[U], raw: RawString) -> Flow {
         let mut codes = vec![0_u32; raw.decoded_len()];
-        string::decode_into(text, raw, &mut codes);
+        if let Some(utf8) = Utf8::units(U::text(text)) {
+            let mut bytes = vec![0; raw.end - raw.start];
+            let len = string::decode_utf8_into(utf8, raw, &mut bytes);
+            codes = Text::from_utf8(&bytes[..len]).codes().collect();
+        } else {
+            string::decode_into(text, raw, &mut codes);
+        }
         assert!(string::decoded(raw.body(text)).eq(codes.iter().copied()));
         assert_eq!(raw.is_ascii(), codes.iter().all(|&code| code < 0x80));
         self.push(codes.into_iter().map(char::from_u32).collect::<Option<String>>().ok_or(NOT_STRICT)?)
@@ -81,6 +87,7 @@ fn check_paths<U: Unit>(units: &[U], tape: &Tape, node: TokenId, expected: &Valu
                 let name = codes_of(key);
                 let child = tape.member(text, tape.keys(node), Text::Ucs4(&name));
                 assert_eq!(child, index.member(tape, text, Text::Ucs4(&name)));
+                assert_eq!(child, tape.member(text, tape.keys(node), key.as_str().into()));
                 check_paths(units, tape, child.unwrap(), member);
             }
         }
@@ -98,12 +105,12 @@ fn check_width<U: Unit>(codes: &[u32], expected: Option<&Value>) {
     let mut values = Values::default();
     assert_eq!(json::parse(&units, &mut values).ok().and(values.0.last()), expected);
 
-    let validated = json::validate(&units, DigitLimit::NONE);
-    let taped = Tape::build(U::text(&units), DigitLimit::NONE);
+    let validated = json::validate(&units, Limits::NONE);
+    let taped = Tape::build(U::text(&units), Limits::NONE);
     assert_eq!(taped.as_ref().err(), validated.as_ref().err());
     match (taped, expected) {
         (Ok((tape, _)), Some(expected)) => check_paths(&units, &tape, ROOT, expected),
-        (Err(error), None) => assert!(error.describe(U::text(&units)).contains("line")),
+        (Err(error), None) => assert!(Problem::at(U::text(&units), error).to_string().contains("line")),
         (taped, _) => assert!(taped.is_ok(), "only the tape refuses the text"),
     }
 }
@@ -120,6 +127,7 @@ pub fn check(source: &str) {
     let codes = codes_of(source);
     let highest = codes.iter().max().copied().unwrap_or(0);
     check_width::<u32>(&codes, expected.as_ref());
+    check_width::<Utf8>(&source.bytes().map(u32::from).collect::<Vec<_>>(), expected.as_ref());
     if highest <= 0xFFFF {
         check_width::<u16>(&codes, expected.as_ref());
     }

@@ -17,6 +17,9 @@ __all__ = ["main"]
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     arguments = list(sys.argv[1:] if argv is None else argv)
+    if sys.stderr is None:
+        # It is closed. `print` and argparse would send their messages to stdout instead.
+        sys.stderr = io.StringIO()
     try:
         if arguments[:1] == ["pflow"]:
             from fastcoerce.cli._pflow import run

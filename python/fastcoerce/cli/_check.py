@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
+import json
 import sys
 from argparse import Namespace
 
-from fastcoerce.cli._console import BAD_DATA, BAD_USAGE, CommandError, emit
+from fastcoerce._core import clip
+from fastcoerce.cli._console import BAD_DATA, BAD_USAGE, CommandError
 from fastcoerce.cli._files import label, read_text
 
 
@@ -20,11 +22,11 @@ def run(options: Namespace) -> int:
     ok = all(problem.severity != "error" for problem in pipeline.diagnostics)
     if options.json:
         diagnostics = [{"file": name} | dataclasses.asdict(problem) for problem in pipeline.diagnostics]
-        emit({"ok": ok, "diagnostics": diagnostics, "types": pipeline.types})
+        print(json.dumps({"ok": ok, "diagnostics": diagnostics, "types": pipeline.types}, ensure_ascii=False))
     else:
         for problem in pipeline.diagnostics:
             print(
-                f"{name}:{problem.line}: {problem.severity}: {problem.message}",
+                clip(f"{name}:{problem.line}: {problem.severity}: {problem.message}", 3900),
                 file=sys.stderr if options.mermaid else sys.stdout,
             )
     if options.mermaid:

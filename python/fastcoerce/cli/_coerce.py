@@ -5,27 +5,30 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
-from fastcoerce._core import Coercer
+from fastcoerce._core import Coercer, coerce_text, parse_json_or_original
 from fastcoerce._errors import CoercionError, SchemaError
-from fastcoerce.cli._console import BAD_DATA, CommandError, Progress, emit, say
-from fastcoerce.cli._files import label, parse_json, parse_line, read_json, read_lines, read_text
+from fastcoerce.cli._console import BAD_DATA, CommandError, Progress, say
+from fastcoerce.cli._files import checked_json, checked_line, label, read_json, read_lines, read_text
 
 
 def run(options: Namespace) -> int:
     try:
-        coercer = Coercer(read_json(options.schema, options.max_size), lenient=options.lenient)
+        coercer = Coercer(
+            parse_json_or_original(read_json(options.schema, options.max_size), max_size=options.max_size),
+            lenient=options.lenient,
+        )
     except SchemaError as error:
         raise CommandError(f"{label(options.schema)}: {error}") from None
     if options.lines:
         return _run_lines(coercer, options)
     place, text = label(options.file), read_text(options.file, options.max_size)
     # Blank text is a call without arguments, as it is for `Coercer`.
-    arguments = parse_json(text, options.max_size, f"{place}: ") if text.strip() else text
+    arguments = checked_json(text, options.max_size, f"{place}: ") if text.strip() else '""'
     ok, value, messages = _coerce(coercer, arguments, options.explain)
     for message in messages:
         say(f"{place}: {message}")
     if ok:
-        emit(value)
+        print(value)
     return 0 if ok else BAD_DATA
 
 
@@ -37,7 +40,7 @@ def _run_lines(coercer: Coercer, options: Namespace) -> int:
             if not line.removeprefix("\ufeff").strip():
                 continue
             try:
-                ok, value, messages = _coerce(coercer, parse_line(line, options.max_size), options.explain)
+                ok, value, messages = _coerce(coercer, checked_line(line, options.max_size), options.explain)
             except CommandError as error:
                 ok, value, messages = False, None, [str(error).replace("at line 1, column", "at column")]
             if messages or shares_terminal:
@@ -45,7 +48,7 @@ def _run_lines(coercer: Coercer, options: Namespace) -> int:
             for message in messages:
                 say(f"{label(options.file)}: line {number}: {message}")
             if ok:
-                emit(value)
+                print(value)
             total, bad = total + 1, bad + (not ok)
             progress.update(total, bad)
     finally:
@@ -55,12 +58,10 @@ def _run_lines(coercer: Coercer, options: Namespace) -> int:
     return 0
 
 
-def _coerce(coercer: Coercer, arguments: object, explain: bool) -> tuple[bool, object, list[str]]:
+def _coerce(coercer: Coercer, arguments: str, explain: bool) -> tuple[bool, str | None, list[str]]:
     """Whether it worked, the value, and what to say."""
-    if explain:
-        report = coercer.explain(arguments)
-        return report.ok, report.value, [*map(str, report.changes), *map(str, report.errors)]
     try:
-        return True, coercer.coerce(arguments), []
+        value, changes = coerce_text(coercer, arguments, explain)
     except CoercionError as error:
-        return False, None, list(map(str, error.errors))
+        return False, None, [line.removeprefix("- ") for line in error.message.splitlines()[1:]]
+    return True, value, list(map(str, changes))

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 import time
 
-from fastcoerce._core import json_text
+from fastcoerce._core import clip
 
 BAD_DATA = 1
 BAD_USAGE = 2
@@ -22,16 +23,10 @@ class CommandError(Exception):
         self.status = status
 
 
-def emit(value: object) -> None:
-    """Prints a value as one line of JSON."""
-    try:
-        print(json_text(value))
-    except ValueError as error:
-        raise CommandError(f"cannot print the result: {error}") from None
-
-
 def say(message: str) -> None:
-    print(f"fastcoerce: {message}", file=sys.stderr)
+    # A message that cannot be written is no reason to stop the work.
+    with contextlib.suppress(OSError):
+        print(f"fastcoerce: {clip(message, 3900)}", file=sys.stderr)
 
 
 class Progress:

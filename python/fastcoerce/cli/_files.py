@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from fastcoerce._core import Deferred, diagnose_json, parse_or_defer
+from fastcoerce._core import diagnose_json
 from fastcoerce._encoding import detect_encoding
 from fastcoerce.cli._console import BAD_USAGE, CommandError
 
@@ -41,12 +41,13 @@ def read_text(name: str, max_size: int) -> str:
     return text
 
 
-def read_json(name: str, max_size: int) -> Any:
-    return parse_json(read_text(name, max_size), max_size, f"{label(name)}: ")
+def read_json(name: str, max_size: int) -> str:
+    """The text of a file that holds one JSON value."""
+    return checked_json(read_text(name, max_size), max_size, f"{label(name)}: ")
 
 
 def read_lines(name: str, max_size: int, before_waiting: Callable[[], object]) -> Iterator[str]:
-    """Each line without its end. One that is far too long is cut short, for `parse_line` to refuse."""
+    """Each line without its end. One that is far too long is cut short, for `checked_line` to refuse."""
     pending: list[str] = []
     size = 0
     for chunk in _chunks(name):
@@ -62,20 +63,17 @@ def read_lines(name: str, max_size: int, before_waiting: Callable[[], object]) -
         yield "".join(pending)
 
 
-def parse_line(line: str, max_size: int) -> Any:
+def checked_line(line: str, max_size: int) -> str:
     # Files that were joined with `cat` each bring their own mark.
     line = line.removeprefix("\ufeff")
     _check(line, max_size, "")
-    return parse_json(line, max_size)
+    return checked_json(line, max_size)
 
 
-def parse_json(text: str, max_size: int, prefix: str = "") -> Any:
-    # The library's warning would only repeat the diagnosis.
-    with contextlib.suppress(Deferred):
-        parsed, value = parse_or_defer(text, max_size)
-        if parsed:
-            return value
-    raise CommandError(f"{prefix}not JSON: {diagnose_json(text, max_size=max_size)}")
+def checked_json(text: str, max_size: int, prefix: str = "") -> str:
+    if problem := diagnose_json(text, max_size=max_size):
+        raise CommandError(f"{prefix}not JSON: {problem}")
+    return text
 
 
 def _check(text: str, max_size: int, line_format: str = "line {}, ") -> None:

@@ -4,20 +4,17 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from fastcoerce._core import lookup, why_missing
-from fastcoerce.cli._console import CommandError, emit
+from fastcoerce._core import parse_text
+from fastcoerce._errors import Error
+from fastcoerce.cli._console import CommandError
 from fastcoerce.cli._files import label, read_json
 
 
 def run(options: Namespace) -> int:
-    value = read_json(options.file, options.max_size)
-    if options.path:
+    text, path = read_json(options.file, options.max_size), options.path or ""
+    try:
         # A root of its own lets a path start with an index.
-        path, context = f"${'' if options.path.startswith('[') else '.'}{options.path}", {"$": value}
-        found, value = lookup(path, context)
-        if not found:
-            raise CommandError(
-                f"{label(options.file)}: nothing at {options.path}: {why_missing(path, context)}"
-            )
-    emit(value)
+        print(parse_text(text, f"${'' if path[:1] in '[' else '.'}{path}", options.max_size))
+    except Error as error:
+        raise CommandError(f"{label(options.file)}: nothing at {path}: {error}") from None
     return 0

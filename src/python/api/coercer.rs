@@ -1,19 +1,25 @@
-//! `Coercer` and `coerce_args`. `fastcoerce._coercion_reports` words their results.
+//! `Coercer` and `coerce_args`.
 
 use std::sync::Arc;
 
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyString;
+use pyo3::types::{PyString, PyTuple};
 
-use crate::python::cache::schemas::Compiled;
-use crate::python::convert::from_python::{NotJson, Snapshot, with_snapshot};
-use crate::python::cpython::into_py::IntoPy;
-use crate::python::cpython::{self, interpreter};
-use crate::schema::{Fault, Lenient, Refusal, changes};
-use crate::value::node::Node;
+use super::max_size::MaxSize;
+use crate::json::Limits;
+use crate::python::cache::schemas::CompiledSchema;
+use crate::python::cache::{to_python, with_snapshot};
+use crate::python::convert::from_python::Snapshot;
+use crate::python::cpython::interpreter::excerpt;
+use crate::python::cpython::into_py::{IntoPy, IntoTuple};
+use crate::python::cpython::{self, FfiResult, calls};
+use crate::python::errors::{Class, coercion_error, faults};
+use crate::schema::{self, Consumer, Lenient, Options, Refusal, changes};
+use crate::value::Node;
 
-const WORDING: &str = "_coercion_reports";
+/// Far above what a tool call holds, since a text of this size takes gigabytes as nodes.
+const DEFAULT_MAX_SIZE: MaxSize = MaxSize::of(128 * 1024 * 1024);
 
 /// Makes tool arguments fit a JSON Schema, converting only what does not fit.
 ///
@@ -21,111 +27,122 @@ const WORDING: &str = "_coercion_reports";
 /// conversions to allow. Raises `SchemaError` for a schema that cannot be used.
 #[pyclass(frozen, module = "fastcoerce")]
 pub struct Coercer {
-    compiled: Arc<Compiled>,
-    lenient: Lenient,
+    pub(super) compiled: Arc<CompiledSchema>,
+    pub(super) options: Options,
 }
-
-/// A fault's pointer, keyword, message and obstacle.
-type Facts = (String, String, String, Option<String>);
-
-/// The faults before and after conversion.
-struct Refused(Vec<Facts>, Vec<Facts>);
 
 #[pymethods]
 impl Coercer {
     #[new]
-    #[pyo3(signature = (schema, *, lenient = None), text_signature = "(schema, *, lenient=())")]
-    fn new(schema: &Bound<'_, PyAny>, lenient: Option<&Bound<'_, PyAny>>) -> PyResult<Self> {
-        let lenient = lenient.map(options).transpose()?.unwrap_or_default();
-        Ok(Self { compiled: Compiled::cached(schema)?, lenient })
+    #[pyo3(
+        signature = (schema, *, lenient = None, max_size = DEFAULT_MAX_SIZE),
+        text_signature = "(schema, *, lenient=(), max_size=134217728)"
+    )]
+    fn new(
+        schema: &Bound<'_, PyAny>,
+        lenient: Option<&Bound<'_, PyAny>>,
+        max_size: MaxSize,
+    ) -> PyResult<Self> {
+        let options = Options {
+            lenient: lenient.map(lenient_options).transpose()?.unwrap_or_default(),
+            limits: Limits { size: max_size.get()?, ..Limits::DEFAULT },
+            consumer: Consumer::Python,
+        };
+        Ok(Self { compiled: CompiledSchema::cached(schema)?, options })
     }
 
     /// Return arguments that fit the schema, or raise `CoercionError`. The input is never changed.
     fn coerce<'py>(&self, arguments: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let py = arguments.py();
-        with_snapshot(py, |snapshot| match self.run(snapshot, arguments)? {
-            Ok((_, after)) => snapshot.restore(after),
-            Err(Refused(original, remaining)) => {
-                Err(interpreter::error(py, WORDING, "error", (original, remaining)))
-            }
-        })
+        Ok(with_snapshot(py, |snapshot| {
+            let refusal = match snapshot
+                .take(arguments, true)?
+                .map(|before| self.core().coerce(snapshot.arena, before))
+            {
+                Ok(Ok(after)) => return to_python(snapshot, after),
+                Ok(Err(misfit)) => self.core().refusal(snapshot.arena, &misfit),
+                Err(not_json) => not_json.into(),
+            };
+            Err(coercion_error(py, &refusal).into())
+        })?)
     }
 
     /// Return a `Report` of what `coerce` changes, or of why it refuses.
     fn explain<'py>(&self, arguments: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let py = arguments.py();
-        with_snapshot(py, |snapshot| {
-            let (before, after) = match self.run(snapshot, arguments)? {
-                Ok(versions) => versions,
-                Err(Refused(original, remaining)) => {
-                    return interpreter::call(py, WORDING, "refusal", (arguments, original, remaining));
-                }
+        let refused = |refusal: &Refusal| {
+            Class::Report.record(py, (false, arguments, (), faults(py, &refusal.errors, &refusal.pointers)?))
+        };
+        Ok(with_snapshot(py, |snapshot| {
+            let before = match snapshot.take(arguments, true)? {
+                Ok(before) => before,
+                Err(not_json) => return refused(&not_json.into()),
             };
-            let changes = changes(before, after).into_iter().map(|change| {
-                let after = change.after.map(|after| snapshot.restore(after)).transpose()?;
-                Ok((change.pointer, snapshot.restore(change.before)?, after, change.after.is_none()))
-            });
-            let changes = changes.collect::<PyResult<Vec<_>>>()?;
-            interpreter::call(py, WORDING, "success", (snapshot.restore(after)?, changes))
-        })
+            match self.core().coerce(snapshot.arena, before) {
+                Ok(after) => {
+                    let changes = change_records(snapshot, before, after)?;
+                    Class::Report.record(py, (true, to_python(snapshot, after)?, changes, ()))
+                }
+                Err(misfit) => refused(&self.core().refusal(snapshot.arena, &misfit)),
+            }
+        })?)
     }
 
     fn __repr__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        interpreter::call(
-            py,
-            WORDING,
-            "coercer_repr",
-            (self.compiled.source(py)?, self.lenient.names().collect::<Vec<_>>()),
-        )
+        let names: Vec<_> = self.options.lenient.names().map(|name| format!("'{name}'")).collect();
+        let lenient =
+            if names.is_empty() { String::new() } else { format!(", lenient=[{}]", names.join(", ")) };
+        Ok(format!("Coercer({}{lenient})", excerpt(&self.compiled.source(py)?)?).into_py(py)?)
     }
 
-    fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+    fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         let keywords = cpython::dict(py)?;
-        keywords.set_item("lenient".into_py(py)?, self.lenient.names().collect::<Vec<_>>().into_py(py)?)?;
-        ((self.compiled.source(py)?,), keywords).into_py(py)
+        let lenient = self.options.lenient.names().collect::<Vec<_>>().into_py(py)?;
+        for (name, value) in [("lenient", lenient), ("max_size", self.options.limits.size.into_py(py)?)] {
+            calls::set_item(&keywords, &name.into_py(py)?, &value)?;
+        }
+        Ok(((self.compiled.source(py)?,), keywords).tuple(py)?)
     }
 }
 
 impl Coercer {
-    /// The arguments before and after coercion.
-    #[inline]
-    fn run<'a, 'py>(
-        &'a self,
-        snapshot: Snapshot<'a, 'py>,
-        arguments: &Bound<'py, PyAny>,
-    ) -> PyResult<Result<(&'a Node<'a>, &'a Node<'a>), Refused>> {
-        let before = match snapshot.take(arguments, true)? {
-            Ok(before) => before,
-            Err(NotJson { pointer, message }) => {
-                let faults = vec![(pointer, "type".to_owned(), message, None)];
-                return Ok(Err(Refused(faults.clone(), faults)));
-            }
-        };
-        let facts = |faults: Vec<Fault>| {
-            faults.into_iter().map(|it| (it.pointer, it.keyword, it.message, it.obstacle)).collect()
-        };
-        Ok(match self.compiled.schema.coerce(snapshot.arena, before, self.lenient) {
-            Ok(after) => Ok((before, after)),
-            Err(Refusal { original, remaining }) => Err(Refused(facts(original), facts(remaining))),
-        })
+    #[inline(always)]
+    pub(super) fn core(&self) -> schema::Coercer<'_> {
+        schema::Coercer { schema: &self.compiled.schema, options: &self.options }
     }
 }
 
-fn options(names: &Bound<'_, PyAny>) -> PyResult<Lenient> {
+/// A tuple of the `Change`s that lead from `before` to `after`.
+pub(super) fn change_records<'a, 'py>(
+    snapshot: Snapshot<'a, 'py>,
+    before: &'a Node<'a>,
+    after: &'a Node<'a>,
+) -> FfiResult<Bound<'py, PyAny>> {
+    let (changes, pointers) = changes(before, after);
+    let records = changes.into_iter().map(|schema::Change { pointer, before, after }| {
+        let values =
+            (to_python(snapshot, before)?, after.map(|after| to_python(snapshot, after)).transpose()?);
+        Class::Change.record(snapshot.py, (pointers.spell(pointer), values.0, values.1, after.is_none()))
+    });
+    calls::tuple(&records.collect::<FfiResult<Vec<_>>>()?.into_py(snapshot.py)?)
+}
+
+fn lenient_options(names: &Bound<'_, PyAny>) -> PyResult<Lenient> {
     if names.is_instance_of::<PyString>() {
         return Err(PyTypeError::new_err(format!(
             "lenient must be a collection of names, such as [{}]",
-            names.repr()?
+            excerpt(names)?
         )));
     }
-    names.try_iter()?.try_fold(Lenient::default(), |lenient, name| {
-        let name = name?;
-        lenient.with(name.extract()?).ok_or_else(|| {
-            PyValueError::new_err(format!(
-                "unknown lenient option {name:?}; choose from {}",
+    calls::list(names)?.iter().try_fold(Lenient::default(), |lenient, name| {
+        match lenient.with(name.extract()?) {
+            Some(lenient) => Ok(lenient),
+            None => Err(PyValueError::new_err(format!(
+                "unknown lenient option {}; choose from {}",
+                excerpt(&name)?,
                 Lenient::NAMES.join(", ")
-            ))
-        })
+            ))),
+        }
     })
 }
 
@@ -135,5 +152,5 @@ pub fn coerce_args<'py>(
     arguments: &Bound<'py, PyAny>,
     schema: &Bound<'py, PyAny>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    Coercer::new(schema, None)?.coerce(arguments)
+    Coercer::new(schema, None, DEFAULT_MAX_SIZE)?.coerce(arguments)
 }

@@ -1,80 +1,15 @@
-//! Conversion to the type that a consumer declares.
+//! `coerce_declared` and `for_display`: conversions on a consumer's signal.
 
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyString};
+use pyo3::types::PyString;
 
-use crate::python::convert::to_json::{Unwritable, dumps};
-use crate::python::convert::tree::is_container;
-use crate::python::cpython;
-use crate::python::errors::warnings::WarningMode;
-use crate::python::eval::parse;
-
-/// The declared types that call for a conversion.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Declared {
-    Dict,
-    List,
-    Text,
-}
-
-impl Declared {
-    /// Reads a type's name in any letter case, as its outer type if it is generic.
-    pub fn from_name(name: &str) -> Option<Self> {
-        let mut depth = 0_usize;
-        let outer: String = name
-            .chars()
-            .filter(|&character| {
-                depth += usize::from(character == '[');
-                let outside = depth == 0;
-                depth = depth.saturating_sub(usize::from(character == ']'));
-                outside
-            })
-            .collect();
-        // `str[]` is no `str`, and a union matches no name here.
-        match outer.trim().to_ascii_lowercase().as_str() {
-            "dict" | "object" if !name.contains("[]") => Some(Self::Dict),
-            "list" | "array" => Some(Self::List),
-            "str" | "string" if !name.contains('[') => Some(Self::Text),
-            _ => None,
-        }
-    }
-
-    /// Its name in messages.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Dict => "dict",
-            Self::List => "list",
-            Self::Text => "str",
-        }
-    }
-
-    /// Whether `value` has this type.
-    pub fn admits(self, value: &Bound<'_, PyAny>) -> bool {
-        match self {
-            Self::Dict => value.is_instance_of::<PyDict>(),
-            Self::List => value.is_instance_of::<PyList>(),
-            Self::Text => value.is_instance_of::<PyString>(),
-        }
-    }
-
-    /// The container of this type that `value` holds, if it is text that does.
-    pub fn parse<'py>(self, value: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        match value.cast::<PyString>() {
-            Ok(text) if self != Self::Text => {
-                Ok(parse::container(text, WarningMode::Log)?.filter(|it| self.admits(it)))
-            }
-            _ => Ok(None),
-        }
-    }
-}
-
-/// A container as `json.dumps` writes it.
-pub fn serialise<'py>(container: &Bound<'py, PyAny>) -> PyResult<Result<Bound<'py, PyAny>, Unwritable>> {
-    Ok(match dumps(container, true)? {
-        Ok(json) => Ok(cpython::string(container.py(), json.text())?.into_any()),
-        Err(unwritable) => Err(unwritable),
-    })
-}
+use super::max_size::MaxSize;
+use crate::python::convert::tree::TreeCopy;
+use crate::python::cpython::TryCast;
+use crate::python::errors::{Class, Warning, WarningMode};
+use crate::python::eval::PyScope;
+use crate::python::eval::parse::Parser;
+use crate::template::{Declared, Scope, Shape};
 
 /// Convert `value` to the type that its consumer declares, where that is safe.
 ///
@@ -82,20 +17,43 @@ pub fn serialise<'py>(container: &Bound<'py, PyAny>) -> PyResult<Result<Bound<'p
 /// just that. A dict or list becomes JSON text for `str` or `string`. Anything else is returned
 /// unchanged.
 #[pyfunction]
-#[pyo3(signature = (value, declared_type))]
+#[pyo3(
+    signature = (value, declared_type, *, max_size = MaxSize::DEFAULT),
+    text_signature = "(value, declared_type, *, max_size=10485760)"
+)]
 pub fn coerce_declared<'py>(
     value: Bound<'py, PyAny>,
     declared_type: Option<&str>,
+    max_size: MaxSize,
 ) -> PyResult<Bound<'py, PyAny>> {
-    match declared_type.and_then(Declared::from_name) {
-        Some(Declared::Text) if is_container(&value) => match serialise(&value)? {
-            Ok(text) => Ok(text),
+    let scope = PyScope::new(&value, max_size.get()?);
+    let converted = match (declared_type.and_then(Declared::from_name), scope.shape(&value)?) {
+        (Some(Declared::Text), Shape::Dict | Shape::List) => match Declared::serialise(&scope, &value)? {
+            Ok(text) => Some(text),
             Err(unwritable) => {
-                let message = unwritable.describe("A value was not made into text: it");
-                WarningMode::Log.warn(value.py(), &message).map(|()| value)
+                WarningMode::Log.warn(value.py(), &Warning::NotMadeText(unwritable)).map(|()| None)?
             }
         },
-        Some(declared) => Ok(declared.parse(&value)?.unwrap_or(value)),
-        None => Ok(value),
+        (Some(declared), _) => declared.parse(&scope, &value)?,
+        (None, _) => None,
+    };
+    Ok(converted.unwrap_or(value))
+}
+
+/// Return a copy for printing, with JSON objects and arrays that are held as text unfolded.
+#[pyfunction]
+#[pyo3(signature = (value, *, max_size = MaxSize::DEFAULT), text_signature = "(value, *, max_size=10485760)")]
+pub fn for_display<'py>(value: &Bound<'py, PyAny>, max_size: MaxSize) -> PyResult<Bound<'py, PyAny>> {
+    let parser = Parser::new(max_size.get()?);
+    let mut tree = TreeCopy::new(value, |py, nesting| {
+        Class::Error.exception(py, &format!("the value to display {nesting}"), &[])
+    });
+    while let Some(leaf) = tree.next_leaf()? {
+        if let Some(text) = leaf.as_a::<PyString>()
+            && let Some(container) = parser.container(text)?
+        {
+            tree.graft(container)?;
+        }
     }
+    Ok(tree.root())
 }

@@ -3,11 +3,10 @@
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 
-use crate::python::convert::builder;
-use crate::python::cpython;
-use crate::python::errors::warnings::WarningMode;
-use crate::python::eval::max_size::MaxSize;
-use crate::python::eval::parse;
+use super::parsing::verdict;
+use crate::json::Limits;
+use crate::python::eval::parse::Parser;
+use crate::python::{cache, cpython};
 use crate::reply::extract;
 use crate::with_units;
 
@@ -18,15 +17,16 @@ use crate::with_units;
 #[pyfunction]
 pub fn extract_json<'py>(text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyTuple>> {
     let found = text.cast::<PyString>().map_or(Ok(None), embedded)?;
-    Ok(parse::verdict(found, text)?)
+    Ok(verdict(found, text)?)
 }
 
 fn embedded<'py>(reply: &Bound<'py, PyString>) -> PyResult<Option<Bound<'py, PyAny>>> {
     let (py, prose) = (reply.py(), cpython::text(reply)?);
     let prose = prose.slice(prose.stripped_span());
-    if !MaxSize::DEFAULT.admits(py, prose.len(), WarningMode::Log)? {
+    let parser = Parser::new(Limits::DEFAULT.size);
+    if !parser.admits(py, prose)? {
         return Ok(None);
     }
     let Some(start) = with_units!(prose, |units| extract::find(units)) else { return Ok(None) };
-    Ok(builder::value_at(py, prose, start)?.ok().map(|built| built.value))
+    Ok(cache::value_at(py, prose, start, parser.limits(py, prose)?)?.ok().map(|built| built.value))
 }

@@ -6,17 +6,18 @@ use std::sync::OnceLock;
 use pyo3::prelude::*;
 use pyo3::types::{PyCFunction, PyString};
 
-use crate::json::MAX_DEPTH;
-use crate::json::guard::{DEFAULT_MAX_SIZE, Outline, outline};
-use crate::json::number::DigitLimit;
+use super::parsing::verdict;
+use crate::json::guard::{Outline, outline};
+use crate::json::{Limits, MAX_DEPTH};
 use crate::python::cache::documents::SHORTEST_CACHED;
-use crate::python::convert::builder;
+use crate::python::cache::whole_value;
+use crate::python::cpython::interpreter::FEWEST_DIGITS;
 use crate::python::cpython::{self, FastPath, FfiResult, TryCast};
-use crate::python::eval::parse;
+use crate::python::eval::parse::is_near_miss;
 use crate::text::Unit;
 use crate::with_units;
 
-const _: () = assert!(SHORTEST_CACHED <= MAX_DEPTH && SHORTEST_CACHED <= DigitLimit::LOWEST);
+const _: () = assert!(SHORTEST_CACHED <= MAX_DEPTH && SHORTEST_CACHED <= FEWEST_DIGITS);
 
 /// Puts the shortcuts in front of the two functions.
 pub fn add_to(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -36,14 +37,14 @@ impl<const WITH_VERDICT: bool> FastPath for Parse<WITH_VERDICT> {
     fn call<'py>(value: &Bound<'py, PyAny>) -> FfiResult<Option<Bound<'py, PyAny>>> {
         let answer = |parsed: Option<Bound<'py, PyAny>>| {
             Ok(Some(if WITH_VERDICT {
-                parse::verdict(parsed, value)?.into_any()
+                verdict(parsed, value)?.into_any()
             } else {
                 parsed.unwrap_or_else(|| value.clone())
             }))
         };
         let Some(string) = value.as_a::<PyString>() else { return answer(None) };
         let text = cpython::text(string)?;
-        if text.len() > DEFAULT_MAX_SIZE {
+        if text.len() > Limits::DEFAULT.size {
             return Ok(None);
         }
         // Compiled for each width, so that the steps do not each ask for it.
@@ -51,10 +52,10 @@ impl<const WITH_VERDICT: bool> FastPath for Parse<WITH_VERDICT> {
             let stripped = Unit::text(&units[Unit::text(units).stripped_span()]);
             match outline(stripped) {
                 Outline::NotJson => None,
-                Outline::Scalar if parse::is_near_miss(stripped) => None,
+                Outline::Scalar if is_near_miss(stripped) => None,
                 _ if stripped.len() >= SHORTEST_CACHED => return Ok(None),
                 Outline::Unclosed => None,
-                Outline::Scalar | Outline::Container => builder::whole_value(value.py(), stripped)?,
+                Outline::Scalar | Outline::Container => whole_value(value.py(), stripped, Limits::NONE)?,
             }
         }))
     }

@@ -3,10 +3,11 @@
 use pyo3::prelude::*;
 use pyo3::types::{PySet, PyString};
 
-use crate::python::convert::template::template_source;
-use crate::python::cpython::interpreter::{self, ThisPython};
-use crate::python::cpython::{self};
-use crate::python::eval::tree_of;
+use crate::python::cpython::interpreter::ThisPython;
+use crate::python::cpython::into_py::IntoPy;
+use crate::python::cpython::{self, calls};
+use crate::python::errors::Class;
+use crate::python::eval::{template_source, tree_of};
 use crate::template::{self, Operand, Segment, SegmentKind};
 use crate::text::buffer::TextBuffer;
 
@@ -15,7 +16,7 @@ use crate::text::buffer::TextBuffer;
 pub fn scan<'py>(text: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyAny>> {
     let py = text.py();
     let source = cpython::text(text)?;
-    let mut fields = Vec::new();
+    let mut segments = Vec::new();
     for Segment { span, kind } in template::scan(source, &ThisPython(py)) {
         let mut content = TextBuffer::default();
         let (kind, pushed) = match kind {
@@ -28,9 +29,9 @@ pub fn scan<'py>(text: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyAny>> {
             SegmentKind::Issue => ("issue", content.push(source.slice(span.clone()))),
         };
         pushed?;
-        fields.push((kind, cpython::string(py, content.text())?, (span.start, span.end)));
+        segments.push(Class::Segment.record(py, (kind, content.text(), (span.start, span.end)))?);
     }
-    interpreter::call(py, "_records", "segments_from", (fields,))
+    Ok(calls::tuple(&segments.into_py(py)?)?)
 }
 
 /// Whether `resolve` would rewrite anything in `value`: it has an expression or a `$${` escape.
@@ -61,7 +62,7 @@ pub fn extract_variables<'py>(text: &Bound<'py, PyString>) -> PyResult<Bound<'py
         let SegmentKind::Expression(operands) = segment.kind else { continue };
         for operand in operands {
             if let Operand::Path(path) = operand {
-                variables.add(cpython::string(text.py(), source.slice(path.span))?)?;
+                variables.add(cpython::string(text.py(), source.slice(path.span()))?)?;
             }
         }
     }
@@ -71,6 +72,5 @@ pub fn extract_variables<'py>(text: &Bound<'py, PyString>) -> PyResult<Bound<'py
 /// Whether `text` is one expression, and so resolves to a value of any type.
 #[pyfunction]
 pub fn is_simple_template(text: &Bound<'_, PyString>) -> PyResult<bool> {
-    let source = cpython::text(text)?;
-    Ok(template::scan(source, &ThisPython(text.py())).next().is_some_and(|first| first.stands_alone(source)))
+    Ok(template::is_lone(cpython::text(text)?, &ThisPython(text.py())))
 }

@@ -1,14 +1,21 @@
-//! The public names, a file for each group.
+//! The public names, a file for each group. A file uses only those above it.
 
+mod max_size;
+pub mod resolution;
+
+pub mod parsing;
+
+pub mod cache;
 pub mod coercer;
+pub mod commands;
 pub mod declared;
-pub mod diagnose;
-pub mod display;
 pub mod extract;
 pub mod fast_path;
 pub mod inspect;
 pub mod items;
+pub mod markup;
+pub mod resolve;
+pub mod wording;
+
 pub mod params;
 pub mod pflow;
-pub mod resolution;
-pub mod resolve;

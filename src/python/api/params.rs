@@ -1,102 +1,94 @@
 //! A step's parameters, compiled once and resolved many times.
 
-use std::fmt::Write;
-
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 
-use super::declared::{Declared, serialise};
-use super::items::batch_items;
+use super::items::items_in;
+use super::max_size::MaxSize;
+use crate::python::cache::documents::BatchTexts;
+use crate::python::cache::templates::{self, Template};
 use crate::python::convert::blueprint::Blueprint;
-use crate::python::convert::template::{Template, template_source};
-use crate::python::convert::tree::{PathStack, is_container, plain_dict};
-use crate::python::cpython::interpreter::is_mapping;
+use crate::python::convert::tree::PathStack;
+use crate::python::cpython::interpreter::{ThisPython, is_mapping, type_name};
 use crate::python::cpython::interrupts::InterruptCheck;
-use crate::python::cpython::into_py::{self, Arguments, IntoPy};
-use crate::python::cpython::{self, TryCast};
-use crate::python::eval::explain::Place;
-use crate::python::eval::render::Mode;
-use crate::python::eval::scope::Scope;
-use crate::python::eval::tree_of;
-use crate::text::{BYTE_ORDER_MARK, is_space};
+use crate::python::cpython::into_py::{IntoPy, IntoTuple};
+use crate::python::cpython::{self, FfiResult, TryCast, calls};
+use crate::python::eval::{PyScope, template_source, tree_of};
+use crate::template::{self, Compiler, Declared, Location, Mode, Place, Step, TypedParameter};
+use crate::text::OwnedText;
 
 /// A template among the parameters.
 struct Hole {
     template: Template,
-    /// The way to it, such as `body.labels[0]`.
-    location: String,
+    location: Location,
     /// Whether it is inside an inline dict or list.
     inline: bool,
-}
-
-/// A parameter whose declared type calls for a conversion.
-struct Typed {
-    name: Py<PyAny>,
-    location: String,
-    declared: Declared,
-    /// Its template, if that is a lone expression.
-    lone: Option<Py<PyAny>>,
 }
 
 /// A step's parameters, compiled once, with the types that the step declares for them.
 #[pyclass(frozen, module = "fastcoerce")]
 pub struct Params {
     blueprint: Blueprint<Hole>,
-    typed: Box<[Typed]>,
+    pub(super) typed: Box<[(Py<PyAny>, TypedParameter)]>,
     types: Option<Py<PyDict>>,
+    pub(super) max_size: usize,
     /// The name that most paths start from, which is then looked up once.
-    usual_root: Option<Py<PyString>>,
+    usual_root: Option<Py<PyAny>>,
 }
 
 #[pymethods]
 impl Params {
     #[new]
-    #[pyo3(signature = (params, types = None))]
-    fn new(params: &Bound<'_, PyAny>, types: Option<&Bound<'_, PyAny>>) -> PyResult<Self> {
-        let params = dict_of("params", params)?;
+    #[pyo3(
+        signature = (params, types = None, *, max_size = MaxSize::DEFAULT),
+        text_signature = "(params, types=None, *, max_size=10485760)"
+    )]
+    fn new(params: &Bound<'_, PyAny>, types: Option<&Bound<'_, PyAny>>, max_size: MaxSize) -> PyResult<Self> {
+        let (py, params) = (params.py(), dict_of("params", params)?);
         let types = types.map(|types| dict_of("types", types)).transpose()?;
         let mut roots = Vec::new();
-        let blueprint = Blueprint::record(params.py(), tree_of(&params), |leaf, path| {
+        let blueprint = Blueprint::record(py, tree_of(&params), |leaf, path| {
             let Some(source) = template_source(leaf)? else { return Ok(None) };
-            let inline = path.levels().len() > 1;
-            let template = Template::new(source)?;
-            roots.extend(template.roots().map(|root| root.bind(leaf.py()).clone()));
-            Ok(Some(Hole { template, location: location(path), inline }))
+            let template = templates::compile(source)?;
+            roots.extend(template.paths().filter_map(|path| match &path.steps[0] {
+                Step::Field(root) => root.bind(py).as_a::<PyString>().cloned(),
+                _ => None,
+            }));
+            Ok(Some(Hole { template, location: location(path)?, inline: path.levels().len() > 1 }))
         })?;
         let mut conversions = Vec::new();
         for (name, type_name) in types.iter().flatten() {
             let declared = type_name.extract::<Option<&str>>()?.and_then(Declared::from_name);
-            let (Some(declared), Some(value)) = (declared, params.get_item(&name)?) else { continue };
-            let lone = template_source(&value)?.map(Template::new).transpose()?.is_some_and(|it| it.lone);
-            let location = name.to_string();
-            conversions.push(Typed {
-                name: name.unbind(),
-                location,
-                declared,
-                lone: lone.then(|| value.unbind()),
-            });
+            let (Some(declared), Some(value)) = (declared, cpython::dict_get(&params, name.as_unbound())?)
+            else {
+                continue;
+            };
+            let lone = cpython::text_of(value.as_borrowed())?
+                .filter(|&text| template::is_lone(text, &ThisPython(py)));
+            let location = Location::default().key(cpython::text(&calls::str(&name)?)?);
+            conversions
+                .push((name.unbind(), TypedParameter { location, declared, lone: lone.map(OwnedText::new) }));
         }
         Ok(Self {
             blueprint,
             typed: conversions.into(),
             types: types.map(Bound::unbind),
+            max_size: max_size.get()?,
             usual_root: most_frequent(&roots)?,
         })
     }
 
     /// Return the parameters with every template resolved, or raise `TemplateError`.
     fn resolve<'py>(&self, context: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let scope = PyScope::new(context, self.max_size);
         if let (Some(root), Some(dict)) = (&self.usual_root, context.as_exactly::<PyDict>())
             && let Some(value) = cpython::dict_get(dict, root)?
         {
-            return self.resolve_in(
-                &Scope { locals: &[(root.bind(context.py()), &value)], ..Scope::new(context) },
-                None,
-            );
+            return Ok(self.resolve_in(&PyScope { locals: &[(root, &value)], ..scope }, None)?);
         }
-        self.resolve_in(&Scope::new(context), None)
+        Ok(self.resolve_in(&scope, None)?)
     }
 
     /// Resolve the parameters once for each of `batch_items(items, context)`.
@@ -110,29 +102,25 @@ impl Params {
         alias: &str,
     ) -> PyResult<Bound<'py, PyList>> {
         let py = context.py();
-        let name = |name| into_py::string(py, name).map(cpython::interned);
-        let (alias, index_name) = (name(alias)?, name("__index__")?);
-        let mut interrupts = InterruptCheck::default();
+        let (mut batch, mut interrupts) = (Batch::new(py, alias)?, InterruptCheck::default());
         // The list is this call's own, so each result can take its item's place.
-        let batch = batch_items(items, context)?;
-        for (index, item) in batch.iter().enumerate() {
+        let results = items_in(items, &PyScope::new(context, self.max_size))?;
+        for (index, item) in results.iter().enumerate() {
             interrupts.step(py)?;
-            let position = index.into_py(py)?;
-            let locals = [(&alias, &item), (&index_name, &position)];
-            batch.set_item(
-                index,
-                self.resolve_in(&Scope { locals: &locals, ..Scope::new(context) }, Some(index))?,
-            )?;
+            results.set_item(index, batch.resolve(self, context, &item, index)?)?;
+            batch.texts.next_item(false);
         }
-        Ok(batch)
+        Ok(results)
     }
 
     fn __repr__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        into_py::string(py, "Params(%r, types=%r)")?.rem(self.arguments(py)?)
+        Ok(calls::format(&"Params(%r, types=%r)".into_py(py)?, self.arguments(py)?.as_any())?)
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        (py.get_type::<Self>(), self.arguments(py)?).tuple(py)
+    fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        let keywords = cpython::dict(py)?;
+        calls::set_item(&keywords, &"max_size".into_py(py)?, &self.max_size.into_py(py)?)?;
+        Ok((self.arguments(py)?, keywords).tuple(py)?)
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
@@ -143,89 +131,82 @@ impl Params {
 
 impl Params {
     #[inline]
-    fn resolve_in<'py>(&self, scope: &Scope<'_, 'py>, index: Option<usize>) -> PyResult<Bound<'py, PyAny>> {
-        let resolved = self.blueprint.make(scope.context.py(), |Hole { template, location, inline }| {
+    fn resolve_in<'py>(
+        &self,
+        scope: &PyScope<'_, 'py>,
+        index: Option<usize>,
+    ) -> FfiResult<Bound<'py, PyAny>> {
+        let py = scope.context.py();
+        let resolved = self.blueprint.make(py, |Hole { template, location, inline }| {
             let mode = if *inline { Mode::AutoParse } else { Mode::Raw };
-            template.render(scope, mode, &mut |unresolved| {
-                Err(Place { parameter: Some(location), index }.unresolved(template, unresolved, scope)?)
-            })
+            template.resolve(scope, &mode, Place { parameter: Some(location), index })
         })?;
-        for typed in &self.typed {
-            if let Some(converted) = typed.convert(&resolved.get_item(&typed.name)?, index)? {
-                resolved.set_item(&typed.name, converted)?;
+        for (name, typed) in &self.typed {
+            if let Some(converted) = typed.convert(scope, &calls::item(&resolved, name.bind(py))?, index)? {
+                calls::set_item(&resolved, name.bind(py), &converted)?;
             }
         }
         Ok(resolved)
     }
 
-    /// Arguments that would build it again.
-    fn arguments<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        let params = self.blueprint.make(py, |hole| Ok(hole.template.source.bind(py).clone().into_any()))?;
-        (params, self.types.as_ref()).tuple(py)
+    /// A fresh copy of the parameters as they were given.
+    pub(super) fn source<'py>(&self, py: Python<'py>) -> FfiResult<Bound<'py, PyAny>> {
+        self.blueprint.make(py, |hole| Ok(hole.template.source.bind(py).clone()))
+    }
+
+    fn arguments<'py>(&self, py: Python<'py>) -> FfiResult<Bound<'py, PyTuple>> {
+        (self.source(py)?, self.types.as_ref()).tuple(py)
     }
 }
 
-impl Typed {
-    /// What takes the place of `value`, if anything does.
-    fn convert<'py>(
+/// What the items of one batch share.
+pub(super) struct Batch {
+    alias: Py<PyAny>,
+    index_name: Py<PyAny>,
+    pub texts: BatchTexts,
+}
+
+impl Batch {
+    pub fn new(py: Python<'_>, alias: &str) -> FfiResult<Self> {
+        let name = |name: &str| ThisPython(py).name(name.into());
+        Ok(Self { alias: name(alias)?, index_name: name("__index__")?, texts: BatchTexts::default() })
+    }
+
+    /// The parameters for one item.
+    pub fn resolve<'py>(
         &self,
-        value: &Bound<'py, PyAny>,
-        index: Option<usize>,
-    ) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let (py, place) = (value.py(), Place { parameter: Some(&self.location), index });
-        if self.declared.admits(value) {
-            return Ok(None);
-        }
-        if self.declared == Declared::Text && is_container(value) {
-            let refuse = |unwritable: crate::python::convert::to_json::Unwritable| {
-                place.error(py, &unwritable.describe("it is declared as text, but its value"))
-            };
-            return serialise(value)?.map(Some).map_err(refuse);
-        }
-        if self.lone.is_some()
-            && let Some(parsed) = self.declared.parse(value)?
-        {
-            return Ok(Some(parsed));
-        }
-        if is_container(value) || self.lone.is_some() && opens_like_a_container(value)? {
-            let source = self.lone.as_ref().map_or(value, |source| source.bind(py));
-            return Err(place.wrong_type(source, self.declared, value));
-        }
-        Ok(None)
+        params: &Params,
+        context: &Bound<'py, PyAny>,
+        item: &Bound<'py, PyAny>,
+        index: usize,
+    ) -> FfiResult<Bound<'py, PyAny>> {
+        let position = index.into_py(context.py())?;
+        let locals = [(&self.alias, item), (&self.index_name, &position)];
+        let mut scope = PyScope { locals: &locals, ..PyScope::new(context, params.max_size) };
+        scope.parser.batch = Some(&self.texts);
+        params.resolve_in(&scope, Some(index))
     }
 }
 
-fn most_frequent(names: &[Bound<'_, PyString>]) -> PyResult<Option<Py<PyString>>> {
+fn most_frequent(names: &[Bound<'_, PyString>]) -> PyResult<Option<Py<PyAny>>> {
     let mut counts = foldhash::HashMap::<_, (usize, _)>::default();
     for name in names {
         counts.entry(cpython::text(name)?).or_insert((0, name)).0 += 1;
     }
     let most = counts.into_values().max_by_key(|&(count, _)| count).filter(|&(count, _)| count > 1);
-    Ok(most.map(|(_, name)| name.clone().unbind()))
-}
-
-/// Whether `value` is text that its producer evidently meant as an object or an array.
-fn opens_like_a_container(value: &Bound<'_, PyAny>) -> PyResult<bool> {
-    let Ok(string) = value.cast::<PyString>() else { return Ok(false) };
-    let first = cpython::text(string)?.codes().find(|&code| !is_space(code) && code != BYTE_ORDER_MARK);
-    Ok(matches!(first.and_then(char::from_u32), Some('{' | '[')))
+    Ok(most.map(|(_, name)| name.clone().into_any().unbind()))
 }
 
 fn dict_of<'py>(argument: &str, mapping: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyDict>> {
     if is_mapping(mapping)? {
-        return plain_dict(mapping);
+        return Ok(calls::plain_dict(mapping)?);
     }
-    Err(PyTypeError::new_err(format!("{argument} must be a mapping, not {}", mapping.get_type().name()?)))
+    Err(PyTypeError::new_err(format!("{argument} must be a mapping, not {}", type_name(mapping)?)))
 }
 
-fn location(path: &PathStack<'_>) -> String {
-    let mut location = String::new();
-    for (depth, level) in path.levels().enumerate() {
-        // Writing to a `String` cannot fail.
-        let _ = match level.key() {
-            Some(key) => write!(location, "{}{key}", if depth == 0 { "" } else { "." }),
-            None => write!(location, "[{}]", level.index()),
-        };
-    }
-    location
+fn location(path: &PathStack<'_>) -> FfiResult<Location> {
+    path.levels().try_fold(Location::default(), |location, level| match level.key() {
+        Some(key) => Ok(location.key(cpython::text(&calls::str(key)?)?)),
+        None => Ok(location.index(level.index())),
+    })
 }

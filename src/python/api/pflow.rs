@@ -1,28 +1,27 @@
-//! Entry points for callers that word their own messages, chiefly `fastcoerce.pflow`. Each raises
-//! `Deferred` where there is something to say.
+//! Entry points for `fastcoerce.pflow`, whose messages are pflow's own. Each raises `Deferred` where
+//! there is something to say.
 
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyString, PyTuple};
 
-use super::resolve::{found_or_none, render_all};
-use crate::python::convert::template::{Path, Step};
-use crate::python::errors::warnings::{Deferred, WarningMode};
-use crate::python::eval::max_size::MaxSize;
-use crate::python::eval::parse;
-use crate::python::eval::render::Mode;
-use crate::python::eval::scope::Scope;
+use super::max_size::MaxSize;
+use super::parsing::{parsed, verdict};
+use super::resolve::found_or_none;
+use crate::json::Limits;
+use crate::python::errors::{Deferred, WarningMode};
+use crate::python::eval::{PyScope, render_all};
+use crate::template::{Mode, Path, Step};
 
-fn scope<'a, 'py>(context: &'a Bound<'py, PyAny>) -> Scope<'a, 'py> {
-    Scope { warnings: WarningMode::Defer, ..Scope::new(context) }
+fn scope<'a, 'py>(context: &'a Bound<'py, PyAny>) -> PyScope<'a, 'py> {
+    let mut scope = PyScope::new(context, Limits::DEFAULT.size);
+    scope.parser.warnings = WarningMode::Defer;
+    scope
 }
 
 /// `try_parse_json`.
 #[pyfunction]
-pub fn parse_or_defer<'py>(
-    value: &Bound<'py, PyAny>,
-    max_size: MaxSize<'_, 'py>,
-) -> PyResult<Bound<'py, PyTuple>> {
-    Ok(parse::verdict(parse::any_value(value, max_size, WarningMode::Defer)?, value)?)
+pub fn parse_or_defer<'py>(value: &Bound<'py, PyAny>, max_size: MaxSize) -> PyResult<Bound<'py, PyTuple>> {
+    Ok(verdict(parsed(value, max_size, WarningMode::Defer)?, value)?)
 }
 
 /// The value that `resolve` gives, if everything resolves.
@@ -33,7 +32,7 @@ pub fn resolve_or_defer<'py>(
     auto_parse: bool,
 ) -> PyResult<Bound<'py, PyAny>> {
     let mode = if auto_parse { Mode::AutoParse } else { Mode::Raw };
-    render_all(value, &scope(context), mode, &mut |_, _| Err(Deferred::new_err(())))
+    Ok(render_all(value, &scope(context), &mode, &mut |_, _| Err(Deferred::new_err(()).into()))?)
 }
 
 /// `lookup`, for a path given as keys, indexes, and lists that are paths to an index.
@@ -45,10 +44,10 @@ pub fn walk_or_defer<'py>(
     found_or_none(&steps_of(steps, true)?, &scope(context))
 }
 
-fn steps_of(steps: &Bound<'_, PyList>, indirection: bool) -> PyResult<Box<[Step]>> {
+fn steps_of(steps: &Bound<'_, PyList>, indirection: bool) -> PyResult<Box<[Step<Py<PyAny>>]>> {
     let step_of = |step: Bound<'_, PyAny>| {
-        if let Ok(name) = step.cast::<PyString>() {
-            return Ok(Step::Field(name.clone().unbind()));
+        if step.is_instance_of::<PyString>() {
+            return Ok(Step::Field(step.unbind()));
         }
         match step.cast::<PyList>() {
             Ok(inner) if indirection => {

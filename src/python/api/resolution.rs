@@ -4,7 +4,8 @@ use pyo3::prelude::*;
 use pyo3::types::{PyFrozenSet, PyString, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::python::cpython::into_py::{self, Arguments};
+use crate::python::cpython::calls;
+use crate::python::cpython::into_py::{IntoPy, IntoTuple};
 
 /// A resolved value, with whatever had to stay as it was written.
 #[pyclass(frozen, module = "fastcoerce")]
@@ -31,7 +32,7 @@ impl Resolution {
     }
 
     fn fields<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        (&self.value, self.unresolved(py)?, self.issues(py)?).tuple(py)
+        Ok((&self.value, self.unresolved(py)?, self.issues(py)?).tuple(py)?)
     }
 }
 
@@ -50,7 +51,7 @@ impl Resolution {
     ) -> PyResult<Self> {
         let strings = |texts: Option<&Bound<'py, PyAny>>| -> PyResult<Vec<Bound<'py, PyString>>> {
             texts.map_or(Ok(Vec::new()), |texts| {
-                texts.try_iter()?.map(|text| Ok(text?.cast_into()?)).collect()
+                calls::list(texts)?.iter().map(|text| Ok(text.cast_into()?)).collect()
             })
         };
         Self::with_unresolved(value, &strings(unresolved)?, &strings(issues)?)
@@ -75,19 +76,22 @@ impl Resolution {
     }
 
     fn __eq__(&self, other: &Self, py: Python<'_>) -> PyResult<bool> {
-        self.fields(py)?.eq(other.fields(py)?)
+        Ok(calls::is_true(&calls::equal(self.fields(py)?.as_any(), other.fields(py)?.as_any())?)?)
     }
 
     fn __hash__(&self, py: Python<'_>) -> PyResult<isize> {
-        self.fields(py)?.hash()
+        Ok(calls::hash(self.fields(py)?.as_any())?)
     }
 
     fn __repr__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        into_py::string(py, "Resolution(value=%r, unresolved=%r, issues=%r)")?.rem(self.fields(py)?)
+        Ok(calls::format(
+            &"Resolution(value=%r, unresolved=%r, issues=%r)".into_py(py)?,
+            self.fields(py)?.as_any(),
+        )?)
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        (py.get_type::<Self>(), self.fields(py)?).tuple(py)
+        Ok((py.get_type::<Self>(), self.fields(py)?).tuple(py)?)
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {

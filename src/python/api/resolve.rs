@@ -4,36 +4,14 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 
+use super::max_size::MaxSize;
+use super::parsing::verdict;
 use super::resolution::Resolution;
-use crate::python::cache::templates::with_recent;
-use crate::python::convert::template::{Path, Step, Template, template_source};
-use crate::python::cpython;
-use crate::python::cpython::interpreter::ThisPython;
-use crate::python::eval::render::{Mode, Unresolved};
-use crate::python::eval::scope::Scope;
-use crate::python::eval::{parse, tree_of};
-use crate::template::split_raw_path;
-
-/// A copy of `value` with every template in it rendered.
-pub fn render_all<'py>(
-    value: &Bound<'py, PyAny>,
-    scope: &Scope<'_, 'py>,
-    mode: Mode<'_, 'py>,
-    on_unresolved: &mut dyn FnMut(&Template, Unresolved<'_>) -> PyResult<()>,
-) -> PyResult<Bound<'py, PyAny>> {
-    let mut tree = tree_of(value);
-    with_recent(value.py(), |templates| {
-        while let Some(leaf) = tree.next_leaf()? {
-            if let Some(source) = template_source(&leaf)? {
-                tree.put(templates.with(source, |template| {
-                    template.render(scope, mode, &mut |unresolved| on_unresolved(template, unresolved))
-                })?)?;
-            }
-        }
-        cpython::FfiResult::Ok(())
-    })?;
-    Ok(tree.root())
-}
+use crate::python::cpython::interpreter::{ThisPython, type_name};
+use crate::python::cpython::{self, FfiResult, TryCast, calls};
+use crate::python::eval::{PyScope, render_all};
+use crate::template::{Mode, Scope, Step, Unresolved, split_raw_path};
+use crate::text::buffer::TextBuffer;
 
 /// Resolve every `${...}` in a string, or in the strings of nested dicts and lists.
 ///
@@ -42,55 +20,78 @@ pub fn render_all<'py>(
 /// and each substituted piece passes through that function. Whatever cannot be resolved stays as
 /// written, and is listed in the result.
 #[pyfunction]
-#[pyo3(signature = (value, context, *, auto_parse = false, escape = None))]
+#[pyo3(
+    signature = (value, context, *, auto_parse = false, escape = None, max_size = MaxSize::DEFAULT),
+    text_signature = "(value, context, *, auto_parse=False, escape=None, max_size=10485760)"
+)]
 pub fn resolve<'py>(
     value: &Bound<'py, PyAny>,
     context: &Bound<'py, PyAny>,
-    #[pyo3(from_py_with = PyAnyMethods::is_truthy)] auto_parse: bool,
+    #[pyo3(from_py_with = truth)] auto_parse: bool,
     escape: Option<&Bound<'py, PyAny>>,
+    max_size: MaxSize,
 ) -> PyResult<Resolution> {
-    let py = value.py();
+    let (py, scope) = (value.py(), PyScope::new(context, max_size.get()?));
+    let write_escaped;
     let mode = match escape {
-        Some(escape) if escape.is_callable() => Mode::Escape(escape),
+        Some(escape) if escape.is_callable() => {
+            write_escaped = |out: &mut TextBuffer, value: &Bound<'py, PyAny>| {
+                let piece = scope.string(|piece| scope.write_text(piece, value))?;
+                push_str(out, &calls::call(escape, (piece,))?)
+            };
+            Mode::Text(&write_escaped)
+        }
         Some(other) => {
-            return Err(PyTypeError::new_err(format!(
-                "escape must be callable, not {}",
-                other.get_type().name()?
-            )));
+            return Err(PyTypeError::new_err(format!("escape must be callable, not {}", type_name(other)?)));
         }
         None if auto_parse => Mode::AutoParse,
         None => Mode::Raw,
     };
     let (mut unresolved, mut issues) = (Vec::new(), Vec::new());
-    let value = render_all(value, &Scope::new(context), mode, &mut |template, part| {
-        match part {
-            Unresolved::Miss(expression) => unresolved.push(template.excerpt(py, expression.body())?),
-            Unresolved::Issue(span) => issues.push(template.excerpt(py, span)?),
-        }
+    let value = render_all(value, &scope, &mode, &mut |template, part| {
+        let (list, span) = match part {
+            Unresolved::Miss(expression) => (&mut unresolved, expression.body()),
+            Unresolved::Issue(span) => (&mut issues, span),
+        };
+        list.push(cpython::string(py, scope.text(&template.source)?.slice(span))?);
         Ok(())
     })?;
     Resolution::with_unresolved(value, &unresolved, &issues)
+}
+
+fn truth(flag: &Bound<'_, PyAny>) -> PyResult<bool> {
+    Ok(calls::is_true(flag)?)
+}
+
+fn push_str(out: &mut TextBuffer, escaped: &Bound<'_, PyAny>) -> FfiResult<()> {
+    match escaped.as_a::<PyString>() {
+        Some(string) => Ok(out.push(cpython::text(string)?)?),
+        None => {
+            Err(PyTypeError::new_err(format!("escape must return a str, not {}", type_name(escaped)?)).into())
+        }
+    }
 }
 
 /// Return `(True, value)` for the value at a path such as `a[0][1].@type`, or `(False, None)`.
 ///
 /// A path that goes on past a string reads it as JSON.
 #[pyfunction]
+#[pyo3(signature = (path, context, *, max_size = MaxSize::DEFAULT), text_signature = "(path, context, *, max_size=10485760)")]
 pub fn lookup<'py>(
     path: &Bound<'py, PyString>,
     context: &Bound<'py, PyAny>,
+    max_size: MaxSize,
 ) -> PyResult<Bound<'py, PyTuple>> {
-    found_or_none(&raw_path(path)?.steps, &Scope::new(context))
-}
-
-/// Compiles a path as `lookup` reads it.
-pub fn raw_path(path: &Bound<'_, PyString>) -> PyResult<Path> {
-    let (py, text) = (path.py(), cpython::text(path)?);
-    Path::new(py, text, &split_raw_path(text, &ThisPython(py)))
+    let (python, text) = (ThisPython(path.py()), cpython::text(path)?);
+    let path = split_raw_path(text, &python).compile(text, &python)?;
+    found_or_none(&path.steps, &PyScope::new(context, max_size.get()?))
 }
 
 /// `(True, value)` or `(False, None)`.
-pub fn found_or_none<'py>(steps: &[Step], scope: &Scope<'_, 'py>) -> PyResult<Bound<'py, PyTuple>> {
+pub(super) fn found_or_none<'py>(
+    steps: &[Step<Py<PyAny>>],
+    scope: &PyScope<'_, 'py>,
+) -> PyResult<Bound<'py, PyTuple>> {
     let py = scope.context.py();
-    Ok(parse::verdict(scope.walk(steps)?.ok(), py.None().bind(py))?)
+    Ok(verdict(scope.walk(steps)?.ok(), py.None().bind(py))?)
 }

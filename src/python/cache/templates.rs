@@ -5,9 +5,33 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
+use super::pools::checked_value_at;
 use crate::cache::{Cacheable, SharedCache};
-use crate::python::convert::template::Template;
-use crate::python::cpython::{self, FfiResult, Pool};
+use crate::python::cpython::interpreter::ThisPython;
+use crate::python::cpython::{self, ErrorSet, FfiResult, Pool, calls};
+use crate::template::{self, Compiler};
+use crate::text::Text;
+
+/// A template whose names and literals are Python objects.
+pub type Template = template::Template<Py<PyAny>>;
+
+impl Compiler for ThisPython<'_> {
+    type Constant = Py<PyAny>;
+    type Error = ErrorSet;
+
+    fn name(&self, name: Text<'_>) -> FfiResult<Py<PyAny>> {
+        Ok(cpython::interned(cpython::string(self.0, name)?).into_any().unbind())
+    }
+
+    fn scalar(&self, json: Text<'_>) -> FfiResult<Py<PyAny>> {
+        checked_value_at(self.0, json, 0).map(Bound::unbind)
+    }
+}
+
+/// Scans and compiles `source`, without the cache.
+pub fn compile(source: &Bound<'_, PyString>) -> FfiResult<Template> {
+    Template::new(source.clone().into_any().unbind(), cpython::text(source)?, &ThisPython(source.py()))
+}
 
 /// Keyed by the hash of the text, so that equal templates share one entry.
 static TEMPLATES: SharedCache<Template> = SharedCache::new(8 * 1024 * 1024);
@@ -43,7 +67,7 @@ pub fn with_recent<T>(py: Python<'_>, work: impl FnOnce(&mut Recent) -> T) -> T 
 }
 
 /// Lets go of every template.
-pub fn forget_all(py: Python<'_>) {
+pub(super) fn clear(py: Python<'_>) {
     RECENT.clear(py);
     TEMPLATES.clear();
 }
@@ -77,15 +101,16 @@ impl Recent {
 #[inline(never)]
 fn shared(source: &Bound<'_, PyString>) -> FfiResult<Arc<Template>> {
     if !source.is_exact_instance_of::<PyString>() {
-        return Ok(Arc::new(Template::new(source)?));
+        return Ok(Arc::new(compile(source)?));
     }
-    let (key, text) = (source.hash()?.cast_unsigned(), cpython::text(source)?);
+    let (key, text) = (calls::hash(source)?.cast_unsigned(), cpython::text(source)?);
     if let Some(known) = TEMPLATES.find(key)
-        && (known.source.is(source) || cpython::text(known.source.bind(source.py()))? == text)
+        && (known.source.is(source)
+            || cpython::text_of(known.source.bind_borrowed(source.py()))? == Some(text))
     {
         return Ok(known);
     }
-    let template = Arc::new(Template::new(source)?);
+    let template = Arc::new(compile(source)?);
     TEMPLATES.insert(key, &template, template.size(text));
     Ok(template)
 }

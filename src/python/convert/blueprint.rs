@@ -10,7 +10,7 @@ use pyo3::{PyTraverseError, PyVisit};
 use smallvec::SmallVec;
 
 use super::tree::{Container, PathStack, TreeCopy, Visit};
-use crate::python::cpython::{self, FfiResult, TryCast};
+use crate::python::cpython::{self, FfiResult, TryCast, calls};
 
 /// Makes one value, and puts it into the latest container that is one level up.
 struct Instruction<Hole> {
@@ -43,8 +43,8 @@ impl<Hole> Blueprint<Hole> {
     pub fn record<'py>(
         py: Python<'py>,
         mut tree: TreeCopy<'py>,
-        mut hole: impl FnMut(&Bound<'py, PyAny>, &PathStack<'py>) -> PyResult<Option<Hole>>,
-    ) -> PyResult<Self> {
+        mut hole: impl FnMut(&Bound<'py, PyAny>, &PathStack<'py>) -> FfiResult<Option<Hole>>,
+    ) -> FfiResult<Self> {
         let (mut instructions, mut items): (Vec<Instruction<Hole>>, Vec<Py<PyAny>>) = Default::default();
         // For each container on the path, its instruction and where its items start.
         let mut parents: Vec<(usize, usize)> = Vec::new();
@@ -58,9 +58,7 @@ impl<Hole> Blueprint<Hole> {
                 Visit::Entered => match levels.next_back().expect("it was just entered").container() {
                     Container::Dict(prototype) => Part::Dict(prototype.clone().unbind()),
                     list => {
-                        for item in list.as_any().try_iter()? {
-                            items.push(item?.unbind());
-                        }
+                        items.extend(calls::list(list.as_any())?.iter().map(Bound::unbind));
                         Part::List(items.len() - first_item)
                     }
                 },

@@ -1,37 +1,24 @@
-//! Mirrors Python values as the nodes that the schema code works on.
+//! Mirrors Python values as nodes.
 
-use bumpalo::Bump;
 use pyo3::Borrowed;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt};
 use smallvec::SmallVec;
 
-use super::tree::{Container, Nesting, is_container, plain_dict};
-use crate::python::cpython::interpreter::is_mapping;
+use super::tree::{Container, check_nesting, is_container};
+use crate::python::cpython::interpreter::{is_mapping, is_sequence, type_name};
 use crate::python::cpython::interrupts::InterruptCheck;
-use crate::python::cpython::{self, ErrorSet, FfiResult, KeepAlive, Pool, TryCast};
-use crate::schema::pointer_segment;
+use crate::python::cpython::{self, FfiResult, KeepAlive, TryCast, calls};
 use crate::text::Text;
-use crate::value::node::{Handle, Kind, Member, Node};
-
-static STORES: Pool<(Bump, KeepAlive)> = Pool::new();
-
-/// The bytes of nodes, and the references, for which a store keeps room between calls.
-const KEPT_BYTES: usize = 64 * 1024;
-const KEPT_REFERENCES: usize = 2048;
-
-/// A value that JSON cannot express.
-pub struct NotJson {
-    pub pointer: String,
-    pub message: String,
-}
+use crate::value::pointer::Step;
+use crate::value::{Arena, Handle, Kind, Member, Node, NotJson, NotJsonKind};
 
 /// The nodes of one call, and the Python objects that they mirror.
 #[derive(Clone, Copy)]
 pub struct Snapshot<'a, 'py> {
     pub py: Python<'py>,
-    pub arena: &'a Bump,
-    held: &'a KeepAlive,
+    pub arena: &'a Arena,
+    pub held: &'a KeepAlive,
 }
 
 /// A container whose children are all held, and are being mirrored.
@@ -55,21 +42,6 @@ enum Stop {
     BadKey,
 }
 
-/// Lends `work` an empty snapshot.
-#[inline(always)]
-pub fn with_snapshot<'py, T>(py: Python<'py>, work: impl FnOnce(Snapshot<'_, 'py>) -> T) -> T {
-    STORES.lend(py, |(arena, held)| {
-        let result = work(Snapshot { py, arena, held });
-        if arena.allocated_bytes() > KEPT_BYTES {
-            *arena = Bump::new();
-        } else {
-            arena.reset();
-        }
-        held.clear(py, KEPT_REFERENCES);
-        result
-    })
-}
-
 impl<'a, 'py> Snapshot<'a, 'py> {
     /// The object that a node mirrors.
     #[inline(always)]
@@ -78,19 +50,19 @@ impl<'a, 'py> Snapshot<'a, 'py> {
     }
 
     /// Mirrors `root`. Floats that are not finite are refused if `finite` is set.
-    pub fn take(self, root: &Bound<'py, PyAny>, finite: bool) -> PyResult<Result<&'a Node<'a>, NotJson>> {
+    pub fn take(self, root: &Bound<'py, PyAny>, finite: bool) -> FfiResult<Result<&'a Node<'a>, NotJson>> {
         let mut next = self.held.keep(1, || Some([root.clone()]))?.start;
         if let Some(scalar) = self.scalar(next, finite)? {
             return Ok(Ok(scalar));
         }
         let (mut path, mut interrupts) = (SmallVec::<[Open<'a>; 8]>::new(), InterruptCheck::default());
-        let pending = self.node(Kind::Null, next)?;
+        let pending = self.node(Kind::Null, next);
         loop {
             let value = self.object(next);
             let Some(container) = container_of(&value)? else { return self.not_json(&path, unfit(&value)?) };
             let outer = path.iter().map(|outer| self.object(outer.container));
-            if let Err(nesting) = Nesting::check(&value, outer, path.len()) {
-                return self.not_json(&[], nesting.describe("the value"));
+            if let Err(nesting) = check_nesting(&value, outer, path.len()) {
+                return self.not_json(&[], NotJsonKind::Nesting(nesting));
             }
             let mut open = self.open(next, &container, pending)?;
             next = loop {
@@ -102,12 +74,12 @@ impl<'a, 'py> Snapshot<'a, 'py> {
                     }
                     Stop::BadKey => {
                         path.push(open);
-                        return self.not_json(&path, "expected a string as its key".into());
+                        return self.not_json(&path, NotJsonKind::Key);
                     }
                 }
                 let finished = match open.children {
-                    Children::Items(items) => self.node(Kind::Array(items), open.container)?,
-                    Children::Members(members) => self.node(Kind::Object(members), open.container)?,
+                    Children::Items(items) => self.node(Kind::Array(items), open.container),
+                    Children::Members(members) => self.node(Kind::Object(members), open.container),
                 };
                 let Some(outer) = path.pop() else { return Ok(Ok(finished)) };
                 open = outer;
@@ -137,11 +109,11 @@ impl<'a, 'py> Snapshot<'a, 'py> {
         }?;
         let children = if matches!(container, Container::Dict(_)) {
             let member = Member { key: Text::Latin1(&[]), key_handle: None, value: pending };
-            self.arena.try_alloc_slice_fill_copy(held.len() / 2, member).map(Children::Members)
+            Children::Members(self.arena.filled(held.len() / 2, member))
         } else {
-            self.arena.try_alloc_slice_fill_copy(held.len(), pending).map(Children::Items)
+            Children::Items(self.arena.filled(held.len(), pending))
         };
-        Ok(Open { container: handle, first: held.start, children: children.map_err(|_| ErrorSet)?, done: 0 })
+        Ok(Open { container: handle, first: held.start, children, done: 0 })
     }
 
     /// Mirrors children for as long as they are scalars.
@@ -175,10 +147,10 @@ impl<'a, 'py> Snapshot<'a, 'py> {
     fn scalar(self, handle: Handle, finite: bool) -> FfiResult<Option<&'a Node<'a>>> {
         let value = self.object(handle);
         if let Some(text) = cpython::text_of(value)? {
-            return self.node(Kind::Text(text), handle).map(Some);
+            return Ok(Some(self.node(Kind::Text(text), handle)));
         }
         if let Some(integer) = value.as_exactly::<PyInt>().and_then(cpython::integer_value) {
-            return self.node(Kind::Int(integer), handle).map(Some);
+            return Ok(Some(self.node(Kind::Int(integer), handle)));
         }
         if is_container(&value) {
             return Ok(None);
@@ -200,47 +172,54 @@ impl<'a, 'py> Snapshot<'a, 'py> {
         } else if let Some(integer) = value.as_a::<PyInt>() {
             match (cpython::integer_value(integer), cpython::integer_digits(integer)?) {
                 (Some(small), _) => Some(Kind::Int(small)),
-                (None, Some(digits)) => Some(Kind::BigInt(self.arena.alloc_str(digits.to_str()?))),
+                (None, Some(digits)) => {
+                    Some(Kind::BigInt(self.arena.str(&cpython::text(&digits)?.to_utf8())))
+                }
                 (None, None) => None,
             }
         } else {
             let float = value.as_a::<PyFloat>().map(PyFloatMethods::value);
             float.filter(|float| float.is_finite() || !finite).map(|float| Kind::Float(float, ""))
         };
-        kind.map(|kind| self.node(kind, handle)).transpose()
+        Ok(kind.map(|kind| self.node(kind, handle)))
     }
 
     #[inline(always)]
-    fn node(self, kind: Kind<'a>, handle: Handle) -> FfiResult<&'a Node<'a>> {
-        self.arena.try_alloc(Node::new(kind, Some(handle))).map(|node| &*node).map_err(|_| ErrorSet)
+    fn node(self, kind: Kind<'a>, handle: Handle) -> &'a Node<'a> {
+        self.arena.alloc(Node::new(kind, Some(handle)))
     }
 
     #[cold]
-    #[allow(clippy::unnecessary_wraps)]
-    fn not_json<T>(self, path: &[Open<'a>], message: String) -> PyResult<Result<T, NotJson>> {
-        let steps = path.iter().map(|open| match open.children {
-            Children::Items(_) => open.done.to_string(),
-            Children::Members(_) => self.object(open.first + 2 * open.done).to_string(),
+    fn not_json<T>(self, path: &[Open<'a>], kind: NotJsonKind) -> FfiResult<Result<T, NotJson>> {
+        let segments = path.iter().map(|open| {
+            Ok(match open.children {
+                Children::Items(_) => Step::Index(open.done as usize).segment(),
+                Children::Members(_) => {
+                    Step::Key(cpython::text(&calls::str(&self.object(open.first + 2 * open.done))?)?)
+                        .segment()
+                }
+            })
         });
-        Ok(Err(NotJson { pointer: steps.map(|step| pointer_segment(&step)).collect(), message }))
+        Ok(Err(NotJson { segments: segments.collect::<FfiResult<_>>()?, kind }))
     }
 }
 
 #[inline(always)]
-fn container_of<'py>(value: &Bound<'py, PyAny>) -> PyResult<Option<Container<'py>>> {
-    match Container::of(value)? {
-        None if is_mapping(value)? => Ok(Some(Container::Dict(plain_dict(value)?))),
-        container => Ok(container),
-    }
+fn container_of<'py>(value: &Bound<'py, PyAny>) -> FfiResult<Option<Container<'py>>> {
+    Ok(match Container::of(value)? {
+        None if is_mapping(value)? => Some(Container::Dict(calls::plain_dict(value)?)),
+        None if is_sequence(value)? => Some(Container::List(calls::list(value)?)),
+        container => container,
+    })
 }
 
 #[cold]
-fn unfit(value: &Bound<'_, PyAny>) -> PyResult<String> {
+fn unfit(value: &Bound<'_, PyAny>) -> FfiResult<NotJsonKind> {
     Ok(if let Some(float) = value.as_a::<PyFloat>() {
-        format!("expected a finite number, got {}", float.value())
+        NotJsonKind::NotFinite(float.value())
     } else if value.is_instance_of::<PyInt>() {
-        "expected an integer of no more digits than sys.get_int_max_str_digits()".into()
+        NotJsonKind::LongInteger
     } else {
-        format!("expected a JSON value, got an object of type {}", value.get_type().name()?)
+        NotJsonKind::Foreign { type_name: type_name(value)? }
     })
 }

@@ -4,11 +4,11 @@ use pyo3::prelude::*;
 use pyo3::types::PyBool;
 use smallvec::SmallVec;
 
-use super::builder::{Builder, with_builder};
+use super::builder::{Builder, Workspace};
 use super::from_python::Snapshot;
 use crate::json::{ErrorKind, Flow, Sink};
-use crate::python::cpython::{self, ErrorSet};
-use crate::value::node::{Kind, Member, Node};
+use crate::python::cpython::{self, ErrorSet, FfiResult};
+use crate::value::{Kind, Member, Node};
 
 /// The children of a container that are still to be made, and the builder's mark for it.
 enum Rest<'r, 'a> {
@@ -19,11 +19,8 @@ enum Rest<'r, 'a> {
 impl<'a, 'py> Snapshot<'a, 'py> {
     /// The Python value of a node: the caller's own object wherever it mirrors one.
     #[inline]
-    pub fn restore(self, root: &'a Node<'a>) -> PyResult<Bound<'py, PyAny>> {
-        if let Some(handle) = root.handle {
-            return Ok(self.object(handle).to_owned());
-        }
-        with_builder(self.py, |builder| self.build(builder, root)).map_err(|_| ErrorSet.into())
+    pub fn to_python(self, workspace: &mut Workspace, root: &'a Node<'a>) -> FfiResult<Bound<'py, PyAny>> {
+        workspace.with_builder(self.py, |builder| self.build(builder, root)).map_err(|_| ErrorSet)
     }
 
     fn build(self, builder: &mut Builder<'py, '_, '_>, root: &'a Node<'a>) -> Flow<Bound<'py, PyAny>> {

@@ -3,31 +3,31 @@
 use std::ptr;
 
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString};
+use pyo3::types::PyDict;
 use pyo3::{Borrowed, ffi};
 
 use super::gc::{needs_tracking, track};
-use super::{ErrorSet, FfiResult, layout, owned};
+use super::{ErrorSet, FfiResult, guarded, layout, owned};
 
 /// An empty dict.
 #[inline(always)]
 pub fn dict(py: Python<'_>) -> FfiResult<Bound<'_, PyDict>> {
     // SAFETY: the call returns a new dict or null.
-    unsafe { owned(py, ffi::PyDict_New()) }
+    unsafe { owned(py, guarded!(ffi::PyDict_New)) }
 }
 
 /// A plain dict with the items of a dict. Its table is copied whole, with no hashing.
 #[inline(always)]
 pub fn dict_copy<'py>(dict: &Bound<'py, PyDict>) -> FfiResult<Bound<'py, PyDict>> {
     // SAFETY: the argument is a dict, and the call returns a new dict or null.
-    unsafe { owned(dict.py(), ffi::PyDict_Copy(dict.as_ptr())) }
+    unsafe { owned(dict.py(), guarded!(ffi::PyDict_Copy, dict.as_ptr())) }
 }
 
 /// `dict[key] = value`.
 #[inline(always)]
 pub fn dict_set(dict: &Bound<'_, PyDict>, key: &Py<PyAny>, value: &Py<PyAny>) -> FfiResult<()> {
     // SAFETY: all three objects are alive, and the call takes its own references.
-    let status = unsafe { ffi::PyDict_SetItem(dict.as_ptr(), key.as_ptr(), value.as_ptr()) };
+    let status = unsafe { guarded!(ffi::PyDict_SetItem, dict.as_ptr(), key.as_ptr(), value.as_ptr()) };
     if status == 0 { Ok(()) } else { Err(ErrorSet) }
 }
 
@@ -47,9 +47,12 @@ pub fn insert_from_stack(dict: &Bound<'_, PyDict>, stack: &mut Vec<Py<PyAny>>, m
     Ok(())
 }
 
-/// The same, for a new dict that has just those keys, in that order, each with `None`.
+/// The same, for a dict that has those keys already.
+///
+/// # Safety
+/// Nobody else has `dict`, and it has just those keys, in that order, each with `None`.
 #[inline(always)]
-pub fn replace_from_stack(
+pub unsafe fn replace_from_stack(
     dict: &Bound<'_, PyDict>,
     stack: &mut Vec<Py<PyAny>>,
     mark: usize,
@@ -101,18 +104,39 @@ pub fn dict_replace<'py>(
 
 /// `dict.get(key)`, for a dict that is no subclass's instance.
 #[inline(always)]
-pub fn dict_get<'py>(dict: &Bound<'py, PyDict>, key: &Py<PyString>) -> FfiResult<Option<Bound<'py, PyAny>>> {
+pub fn dict_get<'py>(dict: &Bound<'py, PyDict>, key: &Py<PyAny>) -> FfiResult<Option<Bound<'py, PyAny>>> {
     if let Some(value) = layout::scan_for(dict, key.bind(dict.py())) {
         return Ok(Some(value));
     }
-    let mut value = ptr::null_mut();
+    #[cfg(not(Py_3_13))]
+    // SAFETY: both objects are alive. The borrowed result is owned before any other code can run.
+    unsafe {
+        let value = guarded!(ffi::PyDict_GetItemWithError, dict.as_ptr(), key.as_ptr());
+        if value.is_null() && !ffi::PyErr_Occurred().is_null() {
+            return Err(ErrorSet);
+        }
+        Ok(Bound::from_borrowed_ptr_or_opt(dict.py(), value))
+    }
+    #[cfg(Py_3_13)]
     // SAFETY: both objects are alive. Unless the call fails, `value` is a new reference or null.
     unsafe {
-        if ffi::compat::PyDict_GetItemRef(dict.as_ptr(), key.as_ptr(), &raw mut value) < 0 {
+        let mut value = ptr::null_mut();
+        if guarded!(ffi::PyDict_GetItemRef, dict.as_ptr(), key.as_ptr(), &raw mut value) < 0 {
             return Err(ErrorSet);
         }
         Ok(Bound::from_owned_ptr_or_opt(dict.py(), value))
     }
+}
+
+/// Whether `value` is a `frozendict`, which Python has from 3.15 on.
+#[inline]
+#[cfg_attr(not(Py_3_15), expect(unused_variables))]
+pub fn is_frozen_dict(value: &Bound<'_, PyAny>) -> bool {
+    #[cfg(Py_3_15)]
+    // SAFETY: the object is alive.
+    return unsafe { ffi::PyFrozenDict_Check(value.as_ptr()) } != 0;
+    #[cfg(not(Py_3_15))]
+    false
 }
 
 /// The key and value at or after `position`, which moves on. A dict that changes meanwhile may

@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyCFunction;
 use pyo3::{Borrowed, ffi};
 
-use super::{FfiResult, owned};
+use super::{FfiResult, calls, owned};
 
 /// Answers some of a function's calls that have one positional argument and no other.
 pub trait FastPath {
@@ -31,7 +31,7 @@ pub fn release<T>(value: T) {
 
 /// Replaces the function `name` of `module` with one that tries `S` first.
 pub fn add_fast_path<S: FastPath>(module: &Bound<'_, PyModule>, name: &str) -> PyResult<()> {
-    let general = module.getattr(name)?.cast_into::<PyCFunction>()?;
+    let general = calls::attribute(module, name)?.cast_into::<PyCFunction>()?;
     let general = S::general().get_or_init(|| general.unbind());
     let module_name = module.name()?;
     // SAFETY: the object is a C function, so it has a definition, whose strings last as long as it

@@ -45,5 +45,5 @@ pub fn track(dict: &Bound<'_, PyDict>) {
 #[inline(always)]
 pub(super) fn needs_tracking(value: &Bound<'_, PyAny>) -> bool {
     // SAFETY: a live object has a live type.
-    super::layout::KNOWN && cfg!(not(Py_3_14)) && unsafe { ffi::PyType_IS_GC(value.get_type_ptr()) } != 0
+    super::layout::is_known() && cfg!(not(Py_3_14)) && unsafe { ffi::PyType_IS_GC(value.get_type_ptr()) } != 0
 }

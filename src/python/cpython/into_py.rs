@@ -5,27 +5,28 @@
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyString, PyTuple};
 
-use crate::python::cpython;
+use crate::python::cpython::{self, FfiResult};
+use crate::text::Text;
 
 /// A value that has a Python counterpart.
 pub trait IntoPy<'py> {
-    fn into_py(self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>>;
+    fn into_py(self, py: Python<'py>) -> FfiResult<Bound<'py, PyAny>>;
 }
 
 /// A Rust tuple, whose counterpart is a Python one.
-pub trait Arguments<'py> {
-    fn tuple(self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>>;
+pub trait IntoTuple<'py> {
+    fn tuple(self, py: Python<'py>) -> FfiResult<Bound<'py, PyTuple>>;
 }
 
 /// A `str`.
-pub fn string<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyString>> {
-    PyString::from_bytes(py, text.as_bytes())
+pub fn string<'py>(py: Python<'py>, text: &str) -> FfiResult<Bound<'py, PyString>> {
+    cpython::string(py, text.into())
 }
 
-macro_rules! export {
+macro_rules! impl_into_py {
     ($(<$($generic:ident $(: $bound:path)?),*> $type:ty => |$value:ident, $py:ident| $body:expr;)*) => {$(
         impl<'py, $($generic $(: $bound)?),*> IntoPy<'py> for $type {
-            fn into_py(self, $py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+            fn into_py(self, $py: Python<'py>) -> FfiResult<Bound<'py, PyAny>> {
                 let $value = self;
                 Ok($body)
             }
@@ -33,10 +34,11 @@ macro_rules! export {
     )*};
 }
 
-export! {
+impl_into_py! {
     <> bool => |flag, py| PyBool::new(py, flag).to_owned().into_any();
     <> usize => |count, py| cpython::integer(py, i64::try_from(count).unwrap_or(i64::MAX))?;
     <> &str => |text, py| string(py, text)?.into_any();
+    <> Text<'_> => |text, py| cpython::string(py, text)?.into_any();
     <> String => |text, py| text.as_str().into_py(py)?;
     <T> Bound<'py, T> => |object, _py| object.into_any();
     <T> &Bound<'py, T> => |object, _py| object.clone().into_any();
@@ -46,25 +48,25 @@ export! {
         None => py.None().into_bound(py),
     };
     <T: IntoPy<'py>> Vec<T> => |items, py| {
-        let mut stack = items.into_iter().map(|item| Ok(item.into_py(py)?.unbind())).collect::<PyResult<_>>()?;
+        let mut stack = items.into_iter().map(|item| Ok(item.into_py(py)?.unbind())).collect::<FfiResult<_>>()?;
         cpython::list_from_stack(py, &mut stack, 0)?.into_any()
     };
 }
 
-macro_rules! export_tuples {
+macro_rules! impl_into_py_tuples {
     ($(($($type:ident $index:tt),*))*) => {$(
-        impl<'py, $($type: IntoPy<'py>),*> Arguments<'py> for ($($type,)*) {
-            fn tuple(self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-                Ok(cpython::tuple(py, [$(self.$index.into_py(py)?),*])?)
+        impl<'py, $($type: IntoPy<'py>),*> IntoTuple<'py> for ($($type,)*) {
+            fn tuple(self, py: Python<'py>) -> FfiResult<Bound<'py, PyTuple>> {
+                cpython::tuple(py, [$(self.$index.into_py(py)?),*])
             }
         }
 
         impl<'py, $($type: IntoPy<'py>),*> IntoPy<'py> for ($($type,)*) {
-            fn into_py(self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+            fn into_py(self, py: Python<'py>) -> FfiResult<Bound<'py, PyAny>> {
                 self.tuple(py).map(Bound::into_any)
             }
         }
     )*};
 }
 
-export_tuples! { () (A 0) (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3) (A 0, B 1, C 2, D 3, E 4) }
+impl_into_py_tuples! { () (A 0) (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3) (A 0, B 1, C 2, D 3, E 4) }

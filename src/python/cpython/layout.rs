@@ -1,17 +1,88 @@
 //! All that is assumed about the interpreter's private memory layout.
 //!
-//! Unless [`KNOWN`] holds, nothing here reads or writes an object, and the public API does the work.
+//! Unless [`is_known`] holds, nothing here reads or writes an object, and the public API does the work.
 //! It follows the headers `internal/pycore_dict.h`, `cpython/unicodeobject.h` and `cpython/listobject.h`.
 
 use std::ffi::c_void;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{ptr, slice};
 
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString};
 use pyo3::{Borrowed, ffi};
 
-/// Whether this is an interpreter whose headers have been compared with this file. `build.rs` decides.
-pub const KNOWN: bool = cfg!(known_layout);
+use super::TryCast;
+
+static VERIFIED: AtomicBool = AtomicBool::new(false);
+
+/// Whether `build.rs` lists this interpreter, and [`verify_layout`] found it as described.
+#[inline(always)]
+pub fn is_known() -> bool {
+    cfg!(known_layout) && VERIFIED.load(Ordering::Relaxed)
+}
+
+/// Compares what this file reads with what the public API says, and uses it from then on only if they agree.
+///
+/// The module calls it once, before any of its functions can run.
+pub fn verify_layout(py: Python<'_>) -> PyResult<bool> {
+    if cfg!(known_layout) && std::env::var_os("FASTCOERCE_PUBLIC_API_ONLY").is_none() {
+        VERIFIED.store(true, Ordering::Relaxed);
+        let agrees = (|| Ok(strings_agree(py)? && dicts_agree(py)? && lists_agree(py)?))();
+        VERIFIED.store(matches!(agrees, Ok(true)), Ordering::Relaxed);
+        return agrees;
+    }
+    Ok(false)
+}
+
+fn strings_agree(py: Python<'_>) -> PyResult<bool> {
+    ["plain", "caf\u{e9}", "\u{4e2d}", "\u{1f600}"].into_iter().try_fold(true, |agree, sample| {
+        let string = PyString::from_bytes(py, sample.as_bytes())?;
+        // SAFETY: the string is alive, and hashing an exact `str` runs no Python code.
+        let (data, hash, cached_hash) = unsafe {
+            let hash = ffi::PyObject_Hash(string.as_ptr());
+            (ffi::PyUnicode_DATA(string.as_ptr()), hash, (*string.as_ptr().cast::<ffi::PyASCIIObject>()).hash)
+        };
+        Ok(agree
+            && hash == cached_hash
+            && compact_data(&string, sample.is_ascii()) == Some(data)
+            && compact_ascii(&string) == sample.is_ascii().then_some(sample.as_bytes()))
+    })
+}
+
+fn dicts_agree(py: Python<'_>) -> PyResult<bool> {
+    let dict = PyDict::new(py);
+    // Enough for the hash table to grow, and to need two bytes a slot.
+    for len in 1..=200 {
+        dict.set_item(len.to_string(), len)?;
+        // SAFETY: every dict has keys. Their header is compared before anything behind it is read, and
+        // no Python code runs while the entries are.
+        let agrees = unsafe {
+            let keys = &*(*dict.as_ptr().cast::<ffi::PyDictObject>()).ma_keys.cast::<Keys>();
+            let is_same = |(entry, (key, value)): (&DictEntry, (Bound<'_, PyAny>, Bound<'_, PyAny>))| {
+                (entry.key, entry.value) == (key.as_ptr(), value.as_ptr())
+            };
+            (keys.kind, keys.entries) == (ONLY_STRINGS, len)
+                && (3..=10).contains(&keys.log2_table_bytes)
+                && (len % 50 != 1 || (*entries(&dict)).iter().zip(&dict).all(is_same))
+        };
+        if !agrees {
+            return Ok(false);
+        }
+    }
+    dict.set_item(0, 0)?;
+    Ok(entries(&dict).is_empty())
+}
+
+fn lists_agree(py: Python<'_>) -> PyResult<bool> {
+    let (empty, full) = (PyList::empty(py), PyList::new(py, [py.None(), py.NotImplemented()])?);
+    // SAFETY: both are lists. The items are read only if the header says that there are two.
+    Ok(unsafe {
+        let [empty, full] = [&empty, &full].map(|list| &*list.as_ptr().cast::<ffi::PyListObject>());
+        empty.ob_item.is_null()
+            && (full.ob_base.ob_size, full.allocated) == (2, 2)
+            && *full.ob_item.add(1) == ffi::Py_NotImplemented()
+    })
+}
 
 /// The start of a `PyDictKeysObject`. The hash table follows it, and then the entries.
 #[repr(C)]
@@ -43,13 +114,14 @@ pub struct DictEntry {
 #[inline(always)]
 pub fn entries(dict: &Bound<'_, PyDict>) -> *mut [DictEntry] {
     let none = ptr::slice_from_raw_parts_mut(ptr::dangling_mut(), 0);
-    if !KNOWN {
+    if !is_known() {
         return none;
     }
     // SAFETY: every dict has keys, laid out as above, and the GIL keeps other threads from them.
     unsafe {
         let keys = (*dict.as_ptr().cast::<ffi::PyDictObject>()).ma_keys.cast::<Keys>();
-        if (*keys).kind != ONLY_STRINGS {
+        // The table that all empty dicts share has a size that leaves its end unaligned.
+        if (*keys).kind != ONLY_STRINGS || (*keys).entries == 0 {
             return none;
         }
         let first = keys.add(1).byte_add(1 << (*keys).log2_table_bytes);
@@ -60,12 +132,10 @@ pub fn entries(dict: &Bound<'_, PyDict>) -> *mut [DictEntry] {
 /// The value under `key`, if the dict is so small that a scan beats a look-up. Finding nothing
 /// proves nothing.
 #[inline(always)]
-pub fn scan_for<'py>(dict: &Bound<'py, PyDict>, key: &Bound<'py, PyString>) -> Option<Bound<'py, PyAny>> {
+pub fn scan_for<'py>(dict: &Bound<'py, PyDict>, key: &Bound<'py, PyAny>) -> Option<Bound<'py, PyAny>> {
     const FEW: usize = 16;
     let (py, entries) = (dict.py(), entries(dict));
-    if entries.len() > FEW || !key.is_exact_instance_of::<PyString>() {
-        return None;
-    }
+    let key = key.as_exactly::<PyString>().filter(|_| entries.len() <= FEW)?;
     // SAFETY: no Python code runs here, so the entries stay put. One that has a key has a value, and
     // the key is a string, whose header holds its hash.
     unsafe {
@@ -87,7 +157,7 @@ pub fn compact_ascii<'a>(string: &'a Bound<'_, PyString>) -> Option<&'a [u8]> {
     // SAFETY: every string starts with this header. With both flags, `length` bytes follow it, and
     // do not change while a reference to the string is held.
     unsafe {
-        (KNOWN && (*header).state & FLAGS == FLAGS)
+        (is_known() && (*header).state & FLAGS == FLAGS)
             .then(|| slice::from_raw_parts(header.add(1).cast(), (*header).length.cast_unsigned()))
     }
 }
@@ -97,7 +167,7 @@ pub fn compact_ascii<'a>(string: &'a Bound<'_, PyString>) -> Option<&'a [u8]> {
 pub fn compact_data(string: &Bound<'_, PyString>, is_ascii: bool) -> Option<*mut c_void> {
     let header =
         if is_ascii { size_of::<ffi::PyASCIIObject>() } else { size_of::<ffi::PyCompactUnicodeObject>() };
-    KNOWN.then(|| string.as_ptr().wrapping_byte_add(header).cast())
+    is_known().then(|| string.as_ptr().wrapping_byte_add(header).cast())
 }
 
 /// Moves the references in `stack[mark..]` into a list that has never had an item, and says whether
@@ -108,7 +178,7 @@ pub fn move_into_list(list: &Bound<'_, PyList>, stack: &mut Vec<Py<PyAny>>, mark
     // SAFETY: a list without storage takes over a block from `PyMem_Malloc`, which it later frees
     // with `PyMem_Free`. The references move there, and the stack forgets them.
     unsafe {
-        if !KNOWN || !(*list).ob_item.is_null() {
+        if !is_known() || !(*list).ob_item.is_null() {
             return false;
         }
         if items.is_empty() {

@@ -3,6 +3,7 @@
 //! Each function is safe to call, and reports a failed allocation as an error where `PyO3`'s own
 //! constructors would panic. A `Python` token or a `Bound` proves that the thread is attached.
 
+pub mod calls;
 mod dicts;
 mod fast_call;
 mod gc;
@@ -15,20 +16,22 @@ mod numbers;
 mod pool;
 mod sequences;
 mod strings;
+mod unwind_guard;
 
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
-use pyo3::types::PyString;
 use pyo3::{PyTypeInfo, ffi};
 
 pub use self::dicts::*;
 pub use self::fast_call::*;
 pub use self::gc::*;
 pub use self::keep_alive::*;
+pub use self::layout::verify_layout;
 pub use self::numbers::*;
 pub use self::pool::*;
 pub use self::sequences::*;
 pub use self::strings::*;
+use self::unwind_guard::guarded;
 use crate::json::ErrorKind;
 use crate::text::buffer::OutOfMemory;
 
@@ -106,7 +109,7 @@ impl<'py> TryCast<'py> for Bound<'py, PyAny> {
 }
 
 /// Whether this is the last reference to the object.
-pub fn is_last_reference(object: &Py<PyString>) -> bool {
+pub fn is_last_reference<T>(object: &Py<T>) -> bool {
     // SAFETY: the object is alive. Without the GIL the count may be stale, which callers allow for.
     unsafe { ffi::Py_REFCNT(object.as_ptr()) == 1 }
 }

@@ -4,7 +4,7 @@ use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
 
-use super::{ErrorSet, FfiResult, layout, owned};
+use super::{ErrorSet, FfiResult, guarded, layout, owned};
 
 /// A tuple of `items`.
 #[inline(always)]
@@ -14,7 +14,7 @@ pub fn tuple<'py, const N: usize>(
 ) -> FfiResult<Bound<'py, PyTuple>> {
     // SAFETY: the tuple is new and has `N` empty slots, each of which takes over one reference.
     unsafe {
-        let tuple = owned::<PyTuple>(py, ffi::PyTuple_New(N.cast_signed()))?;
+        let tuple = owned::<PyTuple>(py, guarded!(ffi::PyTuple_New, N.cast_signed()))?;
         for (index, item) in items.into_iter().enumerate() {
             ffi::PyTuple_SET_ITEM(tuple.as_ptr(), index.cast_signed(), item.into_ptr());
         }
@@ -27,7 +27,7 @@ pub fn tuple<'py, const N: usize>(
 pub fn list<'py>(py: Python<'py>, items: &[Py<PyAny>]) -> FfiResult<Bound<'py, PyList>> {
     // SAFETY: the list is new and has a slot for each item, which takes over a new reference.
     unsafe {
-        let list = owned::<PyList>(py, ffi::PyList_New(items.len().cast_signed()))?;
+        let list = owned::<PyList>(py, guarded!(ffi::PyList_New, items.len().cast_signed()))?;
         for (index, item) in items.iter().enumerate() {
             ffi::PyList_SET_ITEM(list.as_ptr(), index.cast_signed(), item.clone_ref(py).into_ptr());
         }
@@ -42,7 +42,7 @@ pub fn list_from_stack<'py>(
     stack: &mut Vec<Py<PyAny>>,
     mark: usize,
 ) -> FfiResult<Bound<'py, PyList>> {
-    if layout::KNOWN {
+    if layout::is_known() {
         let list = list(py, &[])?;
         return extend_from_stack(&list, stack, mark).map(|()| list);
     }
@@ -50,7 +50,7 @@ pub fn list_from_stack<'py>(
     // SAFETY: the list is new and has a slot for each item. The references move there, and the
     // stack forgets them.
     unsafe {
-        let list = owned::<PyList>(py, ffi::PyList_New(items.len().cast_signed()))?;
+        let list = owned::<PyList>(py, guarded!(ffi::PyList_New, items.len().cast_signed()))?;
         for (index, item) in items.iter().enumerate() {
             ffi::PyList_SET_ITEM(list.as_ptr(), index.cast_signed(), item.as_ptr());
         }
@@ -76,7 +76,7 @@ pub fn extend_from_stack(list: &Bound<'_, PyList>, stack: &mut Vec<Py<PyAny>>, m
 #[inline]
 pub fn list_copy<'py>(list: &Bound<'py, PyList>) -> FfiResult<Bound<'py, PyList>> {
     // SAFETY: the call clamps the bounds, and returns a new list or null.
-    unsafe { owned(list.py(), ffi::PyList_GetSlice(list.as_ptr(), 0, isize::MAX)) }
+    unsafe { owned(list.py(), guarded!(ffi::PyList_GetSlice, list.as_ptr(), 0, isize::MAX)) }
 }
 
 /// The item at `index`, if the list is that long.

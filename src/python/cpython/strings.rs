@@ -8,7 +8,7 @@ use pyo3::types::PyString;
 
 use super::{FfiResult, layout, owned};
 use crate::json::string::copy_narrowing;
-use crate::text::{Text, Unit, is_ascii};
+use crate::text::{Text, Unit, Utf8, is_ascii};
 
 /// A string's characters, where they lie.
 #[inline(always)]
@@ -40,33 +40,48 @@ pub fn text<'a>(string: &'a Bound<'_, PyString>) -> FfiResult<Text<'a>> {
 pub fn string<'py>(py: Python<'py>, text: Text<'_>) -> FfiResult<Bound<'py, PyString>> {
     let (kind, data) = match text {
         // Python has the shorter ones ready.
-        Text::Latin1(units @ [_, _, ..]) if is_ascii(units) => return ascii_string(py, units),
+        // SAFETY: the guard has just checked them.
+        Text::Latin1(units @ [_, _, ..]) if is_ascii(units) => return unsafe { ascii_string(py, units) },
         Text::Latin1(units) => (1, units.as_ptr().cast()),
         Text::Ucs2(units) => (2, units.as_ptr().cast()),
         Text::Ucs4(units) => (4, units.as_ptr().cast()),
+        Text::Utf8(units) => return from_utf8(py, Utf8::bytes(units)),
     };
     // SAFETY: `data` points at `len` units of `kind` bytes each, and the call returns a new string.
     unsafe { owned(py, ffi::PyUnicode_FromKindAndData(kind, data, text.len().cast_signed())) }
 }
 
-/// A string of `units`, which are all ASCII.
-#[inline(always)]
-pub fn ascii_string<'py, U: Unit>(py: Python<'py>, units: &[U]) -> FfiResult<Bound<'py, PyString>> {
-    filled_string::<u8>(
-        py,
-        units.len(),
-        0x7F,
-        #[inline(always)]
-        |out| copy_narrowing(units, out),
-    )
+fn from_utf8<'py>(py: Python<'py>, bytes: &[u8]) -> FfiResult<Bound<'py, PyString>> {
+    let (data, len) = (bytes.as_ptr().cast(), bytes.len().cast_signed());
+    // SAFETY: `data` points at `len` bytes, and the call returns a new string or null.
+    unsafe { owned(py, ffi::PyUnicode_DecodeUTF8(data, len, c"surrogatepass".as_ptr())) }
 }
 
-/// A string of `len` characters that `fill` writes, all of them.
+/// A string of `units`.
 ///
-/// Python compares strings by width first, so `ceiling` is the least of 0x7F, 0xFF, 0xFFFF and
+/// # Safety
+/// They are all ASCII.
+#[inline(always)]
+pub unsafe fn ascii_string<'py, U: Unit>(py: Python<'py>, units: &[U]) -> FfiResult<Bound<'py, PyString>> {
+    // SAFETY: every character is written, and is ASCII as the caller promises.
+    unsafe {
+        filled_string::<u8>(
+            py,
+            units.len(),
+            0x7F,
+            #[inline(always)]
+            |out| copy_narrowing(units, out),
+        )
+    }
+}
+
+/// A string of `len` characters that `fill` writes.
+///
+/// # Safety
+/// `fill` writes all of them and reads none. Python compares strings by width first, so `ceiling` is the least of 0x7F, 0xFF, 0xFFFF and
 /// 0x10FFFF that covers the characters, and `Out` is the unit of that width.
 #[inline(always)]
-pub fn filled_string<Out: Unit>(
+pub unsafe fn filled_string<Out: Unit>(
     py: Python<'_>,
     len: usize,
     ceiling: u32,

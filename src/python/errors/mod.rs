@@ -1,3 +1,12 @@
 //! Exceptions, result records and warnings, made from typed Rust values.
 
-pub mod warnings;
+mod classes;
+mod records;
+mod warnings;
+
+mod exceptions;
+
+pub use classes::{Class, set_class_loader};
+pub use exceptions::{coercion_error, template_error};
+pub use records::{faults, json_problem};
+pub use warnings::{Deferred, Warning, WarningMode};

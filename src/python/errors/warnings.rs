@@ -1,9 +1,12 @@
-//! Where warnings go.
+//! What is warned of, and where warnings go.
+
+use std::fmt::{self, Display};
 
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 
-use crate::python::cpython::interpreter::{import, method};
+use crate::json::{MAX_DEPTH, Problem, Unwritable};
+use crate::python::cpython::{FfiResult, calls};
 
 pyo3::create_exception!(
     fastcoerce._core,
@@ -11,6 +14,29 @@ pyo3::create_exception!(
     PyException,
     "The call has something to report, and its caller asked to do the reporting."
 );
+
+/// Something that a caller would not otherwise notice.
+pub enum Warning {
+    NotParsed(Problem),
+    TooDeep,
+    BadIndex { type_name: String },
+    NotMadeText(Unwritable),
+}
+
+impl Display for Warning {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotParsed(problem) => write!(out, "Text was not parsed as JSON: {problem}"),
+            Self::TooDeep => {
+                write!(out, "Text was not parsed as JSON: too deep, the nesting limit is {MAX_DEPTH} levels")
+            }
+            Self::BadIndex { type_name } => {
+                write!(out, "An index in a template must be an integer, not {type_name}")
+            }
+            Self::NotMadeText(unwritable) => write!(out, "A value was not made into text: it {unwritable}"),
+        }
+    }
+}
 
 /// What becomes of a warning.
 #[derive(Clone, Copy)]
@@ -26,13 +52,13 @@ pub enum WarningMode {
 impl WarningMode {
     /// Gives a warning.
     #[cold]
-    pub fn warn(self, py: Python<'_>, message: &str) -> PyResult<()> {
+    pub fn warn(self, py: Python<'_>, warning: &Warning) -> FfiResult<()> {
         match self {
             Self::Log => {
-                let logger = method(&import(py, "logging")?, "getLogger", ("fastcoerce",))?;
-                method(&logger, "warning", ("%s", message)).map(drop)
+                let logger = calls::call(&calls::import(py, "logging", "getLogger")?, ("fastcoerce",))?;
+                calls::method(&logger, "warning", ("%s", warning.to_string())).map(drop)
             }
-            Self::Defer => Err(Deferred::new_err(())),
+            Self::Defer => Err(Deferred::new_err(()).into()),
             Self::Silent => Ok(()),
         }
     }

@@ -2,13 +2,14 @@
 
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::pyclass::CompareOp;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString};
 
-use crate::json::writer::write_float;
-use crate::python::convert::to_json::{Unwritable, dumps};
-use crate::python::convert::tree::{Nesting, is_container};
-use crate::python::cpython::{self, FfiResult, TryCast, interpreter};
+use crate::json::Unwritable;
+use crate::json::writer::{Style, write_float};
+use crate::python::convert::to_json::to_json;
+use crate::python::convert::tree::is_container;
+use crate::python::cpython::{self, FfiResult, TryCast, calls};
+use crate::python::errors::template_error;
 use crate::text::buffer::TextBuffer;
 
 /// Appends `value`: `None` as nothing, any zero as `0`, containers as JSON, and the rest by `str`.
@@ -19,12 +20,12 @@ pub fn write_value(out: &mut TextBuffer, value: &Bound<'_, PyAny>) -> FfiResult<
     }
     match value.as_exactly::<PyInt>().and_then(cpython::integer_value) {
         Some(integer) => Ok(out.push_integer(integer)?),
-        None => Ok(write_other(out, value)?),
+        None => write_other(out, value),
     }
 }
 
 #[inline(never)]
-fn write_other(out: &mut TextBuffer, value: &Bound<'_, PyAny>) -> PyResult<()> {
+fn write_other(out: &mut TextBuffer, value: &Bound<'_, PyAny>) -> FfiResult<()> {
     if value.is_none() {
         return Ok(());
     }
@@ -40,36 +41,33 @@ fn write_other(out: &mut TextBuffer, value: &Bound<'_, PyAny>) -> PyResult<()> {
         return Ok(out.push_ascii(spelling)?);
     }
     if is_container(value) {
-        match dumps(value, false)? {
+        match to_json(value, Style::UNICODE)? {
             Ok(json) => return Ok(out.push(json.text())?),
-            Err(deep @ Unwritable::Nesting(Nesting::TooDeep)) => {
-                return Err(interpreter::template_error(
-                    value.py(),
-                    deep.describe("a value to put into text"),
-                ));
+            Err(deep @ Unwritable::TooDeep) => {
+                return Err(template_error(value.py(), "a value to put into text", &deep).into());
             }
             Err(_) => {}
         }
     }
-    Ok(out.push(cpython::text(&value.str()?)?)?)
+    Ok(out.push(cpython::text(&calls::str(value)?)?)?)
 }
 
 /// The spelling of the first empty value that `value` claims to equal.
-fn empty_spelling(value: &Bound<'_, PyAny>) -> PyResult<Option<&'static str>> {
+fn empty_spelling(value: &Bound<'_, PyAny>) -> FfiResult<Option<&'static str>> {
     let py = value.py();
     let empties = [
-        (cpython::string(py, crate::text::Text::Latin1(b""))?.into_any(), ""),
+        (cpython::string(py, "".into())?.into_any(), ""),
         (cpython::integer(py, 0)?, "0"),
         (cpython::list(py, &[])?.into_any(), "[]"),
         (cpython::dict(py)?.into_any(), "{}"),
     ];
     for (empty, spelling) in empties {
-        let answer = value.rich_compare(empty, CompareOp::Eq)?;
+        let answer = calls::equal(value, &empty)?;
         // NumPy and pandas answer with an array or NA, which is neither true nor false.
-        if answer.len().is_ok_and(|len| len == 0) {
+        if calls::len(&answer).map_err(PyErr::from).is_ok_and(|len| len == 0) {
             break;
         }
-        match answer.is_truthy() {
+        match calls::is_true(&answer).map_err(PyErr::from) {
             Ok(true) => return Ok(Some(spelling)),
             Ok(false) => {}
             Err(error)
@@ -77,7 +75,7 @@ fn empty_spelling(value: &Bound<'_, PyAny>) -> PyResult<Option<&'static str>> {
             {
                 break;
             }
-            Err(error) => return Err(error),
+            Err(error) => return Err(error.into()),
         }
     }
     Ok(None)

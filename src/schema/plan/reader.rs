@@ -5,36 +5,38 @@ use jsonschema::Draft;
 use referencing::Resolver;
 use serde_json::{Map, Value};
 
-use super::{Conditional, Rule, RuleId, Union, by_length};
+use super::rule::{Conditional, Rule, RuleId, Subject, Union, by_length};
 use crate::schema::dialect::references_hide_siblings;
+use crate::schema::document::{Document, Subschema};
+use crate::schema::error::{MOST_RULES, SchemaError};
 use crate::schema::types::Types;
-use crate::schema::validators::{Subject, Validators, describe_reference};
-use crate::value::node::Name;
+use crate::text::OwnedText;
 
-const MOST_RULES: usize = 50_000;
+/// Every rule that the root leads to, the root first. See `Plan` for the fields.
+#[derive(Default)]
+pub struct Found {
+    pub rules: Vec<Rule>,
+    pub subjects: Vec<Subject>,
+    pub references: usize,
+    pub is_dynamic: bool,
+}
 
-/// Every rule that the root leads to, the root first, and what validates each.
-pub fn read_rules(validators: &Validators) -> Result<(Vec<Rule>, Vec<Subject>), String> {
-    let (root, resolver, draft) = validators.root()?;
-    let mut reader = RuleReader {
-        rules: Vec::new(),
-        subjects: Vec::new(),
-        known: HashMap::default(),
-        pending: Vec::new(),
-    };
+pub fn read_rules(document: &Document) -> Result<Found, SchemaError> {
+    let (root, resolver, draft) = document.root()?;
+    let mut reader = RuleReader { found: Found::default(), known: HashMap::default(), pending: Vec::new() };
     reader.rule_for(root, resolver, draft);
     while let Some(Pending { id, schema, resolver, draft }) = reader.pending.pop() {
-        if reader.rules.len() > MOST_RULES {
-            return Err(format!("it has more than {MOST_RULES} subschemas"));
+        if reader.found.rules.len() > MOST_RULES {
+            return Err(SchemaError::TooManySubschemas);
         }
-        reader.rules[id] = match schema {
-            Value::Object(keywords) if validators.holds(schema) => reader.read(keywords, &resolver, draft)?,
+        reader.found.rules[id] = match schema {
+            Value::Object(keywords) if document.holds(schema) => reader.read(keywords, &resolver, draft)?,
             Value::Bool(false) => Rule::default(),
             // A meta-schema is validated against, but gives no signal to convert.
             _ => Rule { admits: Types::ALL, is_opaque: schema.is_object(), ..Rule::default() },
         };
     }
-    Ok((reader.rules, reader.subjects))
+    Ok(reader.found)
 }
 
 struct Pending<'r> {
@@ -46,8 +48,7 @@ struct Pending<'r> {
 
 /// Turns subschemas into rules, following references.
 struct RuleReader<'r> {
-    rules: Vec<Rule>,
-    subjects: Vec<Subject>,
+    found: Found,
     known: HashMap<*const Value, RuleId>,
     pending: Vec<Pending<'r>>,
 }
@@ -57,22 +58,26 @@ impl<'r> RuleReader<'r> {
         if let Some(&id) = self.known.get(&std::ptr::from_ref(schema)) {
             return id;
         }
-        let id = self.add(Subject::of(schema));
+        let id = self.add(Subject::Subschema(Subschema::of(schema)));
         self.known.insert(schema, id);
         self.pending.push(Pending { id, schema, resolver, draft });
         id
     }
 
     fn add(&mut self, subject: Subject) -> RuleId {
-        self.rules.push(Rule::default());
-        self.subjects.push(subject);
-        self.rules.len() - 1
+        self.found.rules.push(Rule::default());
+        self.found.subjects.push(subject);
+        self.found.rules.len() - 1
     }
 
-    fn child(&mut self, schema: &'r Value, outer: &Resolver<'r>, draft: Draft) -> Result<RuleId, String> {
+    fn child(
+        &mut self,
+        schema: &'r Value,
+        outer: &Resolver<'r>,
+        draft: Draft,
+    ) -> Result<RuleId, SchemaError> {
         let draft = draft.detect(schema);
-        let resolver =
-            outer.in_subresource(draft.create_resource_ref(schema)).map_err(|it| describe_reference(&it))?;
+        let resolver = outer.in_subresource(draft.create_resource_ref(schema))?;
         Ok(self.rule_for(schema, resolver, draft))
     }
 
@@ -81,7 +86,7 @@ impl<'r> RuleReader<'r> {
         keywords: &'r Map<String, Value>,
         resolver: &Resolver<'r>,
         draft: Draft,
-    ) -> Result<Rule, String> {
+    ) -> Result<Rule, SchemaError> {
         let mut rule = Rule { admits: Types::ALL, ..Rule::default() };
         let only_reference = references_hide_siblings(draft) && keywords.contains_key("$ref");
         let get = |keyword: &str| {
@@ -95,10 +100,11 @@ impl<'r> RuleReader<'r> {
         for reference in
             ["$ref", "$dynamicRef", "$recursiveRef"].into_iter().filter_map(|it| get(it)?.as_str())
         {
-            let (target, resolver, draft) =
-                resolver.lookup(reference).map_err(|it| describe_reference(&it))?.into_inner();
+            let (target, resolver, draft) = resolver.lookup(reference)?.into_inner();
             rule.joined.push(self.rule_for(target, resolver, draft));
+            self.found.references += 1;
         }
+        self.found.is_dynamic |= get("$dynamicRef").or(get("$recursiveRef")).is_some();
         let listed_types = get("type")
             .map(|it| it.as_array().map_or(Types::named(it), |all| all.iter().map(Types::named).collect()));
         let choices = get("enum").map(|_| list("enum").map(Types::implied_by).collect());
@@ -108,8 +114,12 @@ impl<'r> RuleReader<'r> {
         }
         rule.is_enumerated = choices.is_some() || get("const").is_some();
         rule.is_opaque = get("unevaluatedItems").or(get("unevaluatedProperties")).is_some();
-        rule.words = list("enum").chain(get("const")).filter_map(Value::as_str).map(Name::new).collect();
-        rule.required = list("required").filter_map(Value::as_str).map(Name::new).collect();
+        let listed = || list("enum").chain(get("const"));
+        rule.words = listed().filter_map(Value::as_str).map(OwnedText::new).collect();
+        rule.integers = listed().filter_map(Value::as_i64).collect();
+        rule.lists_only_tags =
+            rule.is_enumerated && listed().count() == rule.words.len() + rule.integers.len();
+        rule.required = list("required").filter_map(Value::as_str).map(OwnedText::new).collect();
 
         for (pattern, schema) in named("patternProperties") {
             rule.patterns
@@ -117,13 +127,13 @@ impl<'r> RuleReader<'r> {
         }
         let mut child = |schema| self.child(schema, resolver, draft);
         for (name, schema) in named("properties") {
-            rule.properties.push((Name::new(name), child(schema)?));
+            rule.properties.push((OwnedText::new(name.as_str()), child(schema)?));
         }
         rule.properties.sort_by(|left, right| by_length(left.0.text(), right.0.text()));
         for (name, schema) in
             named("dependentSchemas").chain(named("dependencies")).filter(|it| !it.1.is_array())
         {
-            rule.dependents.push((Name::new(name), child(schema)?));
+            rule.dependents.push((OwnedText::new(name.as_str()), child(schema)?));
         }
         rule.prefix = list("prefixItems").chain(list("items")).map(&mut child).collect::<Result<_, _>>()?;
         rule.joined.extend(list("allOf").map(&mut child).collect::<Result<Vec<_>, _>>()?);
@@ -132,6 +142,7 @@ impl<'r> RuleReader<'r> {
                 rule.unions.push(Union {
                     branches: list(keyword).map(&mut child).collect::<Result<_, _>>()?,
                     exclusive,
+                    tag: None,
                 });
             }
         }

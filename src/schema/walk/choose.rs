@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::{Outcome, Walk};
+use super::{Outcome, Walk, is_empty};
 use crate::schema::plan::{Rule, RuleId, Union};
 use crate::schema::types::Types;
-use crate::value::node::{Kind, Node};
+use crate::value::{Kind, Node};
 
 impl<'a> Walk<'a> {
     /// Applies the rules that `rule` picks by looking at the value.
@@ -22,7 +22,8 @@ impl<'a> Walk<'a> {
 
     /// Of the branches that fit, or failing that can be made to, the one that changes least.
     fn best_branch(&mut self, union: &Union, node: &'a Node<'a>) -> Outcome<'a> {
-        let branches = union.branches.iter().copied();
+        let meant = self.branches_by_tag(union, node);
+        let branches = meant.as_deref().unwrap_or(&union.branches).iter().copied();
         if !node.has_whole_float() && branches.clone().any(|id| self.fits(id, node)) {
             return Outcome::unchanged(node);
         }
@@ -51,12 +52,33 @@ impl<'a> Walk<'a> {
         tries.iter().find(works).or_else(meant).map_or(Outcome::unchanged(node), |&(_, outcome)| outcome)
     }
 
+    /// The branches that list the value's tag, as it is or converted, if it has one.
+    fn branches_by_tag(&mut self, union: &Union, node: &'a Node<'a>) -> Option<SmallVec<[RuleId; 2]>> {
+        if let listed @ [_, ..] = union.tagged_branches(node)? {
+            return Some(listed.into());
+        }
+        let tag = union.tag.as_ref()?;
+        let value = node.member(tag.key.text()).filter(|value| !is_empty(value))?;
+        // Without the memo, which would keep an answer for each branch of each value.
+        let (memo, obstacles) = (self.memo.take(), self.obstacles.len());
+        self.depth += 1;
+        let convertible = tag.rules.iter().filter(|&&(_, rule)| {
+            let converted = self.coerce(rule, value).node;
+            self.fits(rule, converted)
+        });
+        let branches = convertible.map(|&(branch, _)| branch).collect();
+        (self.memo, self.depth) = (memo, self.depth - 1);
+        self.obstacles.truncate(obstacles);
+        Some(branches)
+    }
+
     /// Whether each member for which the rule lists values has one of them.
     fn tags_fit(&self, id: RuleId, node: &'a Node<'a>) -> bool {
         let Kind::Object(members) = node.kind else { return true };
         self.schema.plan.conjuncts(id).iter().all(|&id| {
             members.iter().all(|member| {
-                let tag = self.rule(id).property(member.key).filter(|&tag| self.rule(tag).is_enumerated);
+                let tag =
+                    self.rule(id).property(member.key).copied().filter(|&tag| self.rule(tag).is_enumerated);
                 tag.is_none_or(|tag| self.fits(tag, member.value))
             })
         })

@@ -4,12 +4,14 @@ use std::ptr;
 
 use super::{Outcome, Walk};
 use crate::json::MAX_DEPTH;
-use crate::schema::from_text::{self, content_span, looks_like_container};
+use crate::json::guard::{opens_container, opens_encoded_container};
+use crate::json::writer::Style;
+use crate::schema::from_text::{self, Obstacle};
 use crate::schema::lenient::Lenient;
 use crate::schema::plan::RuleId;
 use crate::schema::types::Types;
-use crate::text::Text;
-use crate::value::node::{Kind, Name, Node, text_in};
+use crate::text::{OwnedText, Text};
+use crate::value::{Arena, Kind, Node};
 
 impl<'a> Walk<'a> {
     /// Gives a value that does not fit another type or spelling.
@@ -23,7 +25,7 @@ impl<'a> Walk<'a> {
             let outcome = Outcome { node: converted, edits: 1 }.then(|converted| self.refine(id, converted));
             self.wrapped = outer;
             // Without options there is nothing else to try, and the final validation will judge.
-            if self.lenient == Lenient::default() || self.fits(id, outcome.node) {
+            if self.options.lenient == Lenient::default() || self.fits(id, outcome.node) {
                 return outcome;
             }
             first_try.get_or_insert(outcome);
@@ -34,7 +36,7 @@ impl<'a> Walk<'a> {
     fn read_text(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
         let wanted = self.rule(id).wants & Types::NOT_STRING;
         let (Kind::Text(text), true) = (node.kind, wanted != Types::NONE) else { return None };
-        if self.depth == 0 && wanted.meets(Types::OBJECT) && content_span(text).is_empty() {
+        if self.depth == 0 && wanted.meets(Types::OBJECT) && text.content().is_empty() {
             return Some(Node::alloc(self.arena, Kind::Object(&[])));
         }
         if let Some(&parsed) = self.memo.as_ref().and_then(|memo| memo.parsed.get(&node.address()))
@@ -42,10 +44,8 @@ impl<'a> Walk<'a> {
         {
             return Some(parsed);
         }
-        let obstacle = match from_text::read(self.arena, text, wanted, self.lenient) {
-            Ok(read) if self.depth + read.height() > MAX_DEPTH => {
-                format!("it is nested deeper than {MAX_DEPTH} levels")
-            }
+        let obstacle = match from_text::read(self.arena, text, wanted, self.options) {
+            Ok(read) if self.depth + read.height() > MAX_DEPTH => Obstacle::TooDeep,
             Ok(read) => {
                 if let Some(memo) = self.memo.as_mut().filter(|_| read.height() > 0) {
                     memo.parsed.insert(node.address(), read);
@@ -54,44 +54,46 @@ impl<'a> Walk<'a> {
             }
             Err(obstacle) => obstacle,
         };
-        node.obstacle.set(Some(self.arena.alloc(&*self.arena.alloc_str(&obstacle))));
+        Arena::expect(self.obstacles.try_reserve(1));
+        self.obstacles.push((node.address(), obstacle));
         None
     }
 
     /// The one listed word that differs from the text in letter case only.
     fn match_word(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
-        let (Kind::Text(text), true) = (node.kind, self.lenient.has(Lenient::ENUM_CASE)) else { return None };
+        let (Kind::Text(text), true) = (node.kind, self.options.lenient.has(Lenient::ENUM_CASE)) else {
+            return None;
+        };
         let fold = |text: Text<'_>| text.to_utf8().to_lowercase();
         let (folded, rules) = (fold(text), self.schema.plan.reachable(id, |rule| rule.in_place().collect()));
-        let words = rules.iter().flat_map(|&id| &self.rule(id).words).map(Name::text);
+        let words = rules.iter().flat_map(|&id| &self.rule(id).words).map(OwnedText::text);
         let mut matches = words.filter(|&word| fold(word) == folded);
         let word = matches.next().filter(|&first| first != text && matches.all(|other| other == first))?;
-        Some(Node::alloc(self.arena, Kind::Text(text_in(self.arena, word))))
+        Some(Node::alloc(self.arena, Kind::Text(self.arena.text(word))))
     }
 
     fn stringify(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
         let has_one_spelling =
             matches!(node.kind, Kind::Int(_) | Kind::BigInt(_) | Kind::Array(_) | Kind::Object(_));
-        if !(self.lenient.has(Lenient::STRINGIFY)
+        if !(self.options.lenient.has(Lenient::STRINGIFY)
             && self.rule(id).wants.meets(Types::STRING)
             && has_one_spelling)
         {
             return None;
         }
-        let json = node.to_text().ok()?;
-        Some(Node::alloc(self.arena, Kind::Text(text_in(self.arena, json.text()))))
+        let json = Arena::expect(node.to_text(Style::ASCII));
+        Some(Node::alloc(self.arena, Kind::Text(self.arena.text(json.text()))))
     }
 
     fn wrap(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
-        if !self.lenient.has(Lenient::WRAP_SCALARS) || !self.rule(id).wants.meets(Types::ARRAY) {
+        if !self.options.lenient.has(Lenient::WRAP_SCALARS) || !self.rule(id).wants.meets(Types::ARRAY) {
             return None;
         }
         let is_one_item = match node.kind {
             Kind::Null | Kind::Array(_) | Kind::Object(_) => false,
             // A list that failed to parse is not one item.
             Kind::Text(text) => {
-                let content = text.slice(content_span(text));
-                !content.is_empty() && !looks_like_container(content)
+                !(text.content().is_empty() || opens_container(text) || opens_encoded_container(text))
             }
             _ => true,
         };

@@ -5,36 +5,41 @@ mod convert;
 
 use std::ptr;
 
-use bumpalo::Bump;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::Schema;
+use super::compiled::{Child, Schema};
+use super::from_text::{Obstacle, Options};
 use super::lenient::Lenient;
 use super::plan::{ROOT, Rule, RuleId};
 use super::types::Types;
 use super::validity::Validity;
 use crate::value::decimal::Decimal;
-use crate::value::node::{Kind, Member, Node};
+use crate::value::pointer::Step;
 use crate::value::stack::with_stack_for;
+use crate::value::{Arena, Kind, Member, Node};
+
+/// Each text that could not be converted, by its address, and why.
+pub type Obstacles<'a> = Vec<(usize, Obstacle<'a>)>;
 
 /// The best that conversion can make of `arguments`, which may still be invalid.
 pub fn coerce<'a>(
     schema: &'a Schema,
-    arena: &'a Bump,
+    arena: &'a Arena,
     arguments: &'a Node<'a>,
-    lenient: Lenient,
-) -> &'a Node<'a> {
+    options: &'a Options,
+) -> (&'a Node<'a>, Obstacles<'a>) {
     let mut walk = Walk {
         schema,
         arena,
         validity: Validity::new(schema, arena),
-        lenient,
+        options,
         depth: 0,
         wrapped: None,
         memo: None,
+        obstacles: Vec::new(),
     };
-    walk.coerce(ROOT, arguments).node
+    (walk.coerce(ROOT, arguments).node, walk.obstacles)
 }
 
 /// A value, and how many conversions it took.
@@ -67,15 +72,16 @@ struct Memo<'a> {
 
 struct Walk<'a> {
     schema: &'a Schema,
-    arena: &'a Bump,
+    arena: &'a Arena,
     validity: Validity<'a>,
-    lenient: Lenient,
+    options: &'a Options,
     /// The containers around the current value.
     depth: usize,
     /// The scalar that has just been wrapped, which must not be wrapped again.
     wrapped: Option<&'a Node<'a>>,
     /// There from the first time that two rules meet one value.
     memo: Option<Memo<'a>>,
+    obstacles: Obstacles<'a>,
 }
 
 impl<'a> Walk<'a> {
@@ -95,7 +101,7 @@ impl<'a> Walk<'a> {
                 return self.refine(id, node);
             }
             let convertible = own_type == Types::STRING && rule.wants.meets(Types::NOT_STRING);
-            if !convertible && self.lenient == Lenient::default() || self.fits(id, node) {
+            if !convertible && self.options.lenient == Lenient::default() || self.fits(id, node) {
                 return Outcome::unchanged(node);
             }
         }
@@ -172,72 +178,62 @@ impl<'a> Walk<'a> {
 
     /// Applies one rule's keywords for members and items. `conjuncts` are all that are in force.
     fn children(&mut self, id: RuleId, conjuncts: &[RuleId], node: &'a Node<'a>) -> Outcome<'a> {
-        let (rule, arena) = (self.rule(id), self.arena);
-        let mut edits = 0;
+        let (schema, arena) = (self.schema, self.arena);
+        let (mut edits, mut kept) = (0, 0);
+        let (mut items, mut members): (Option<&mut [&Node<'a>]>, Option<&mut [Member<'a>]>) = (None, None);
         self.depth += 1;
-        let kind = match node.kind {
-            Kind::Array(items) => {
-                let mut revised: Option<&mut [&Node<'a>]> = None;
-                for (index, &item) in items.iter().enumerate() {
-                    let Some(id) = rule.item(index) else { break };
-                    let outcome = self.coerce(id, item);
-                    if outcome.edits > 0 {
-                        edits += outcome.edits;
-                        revised.get_or_insert_with(|| arena.alloc_slice_copy(items))[index] = outcome.node;
-                    }
+        for (at, child) in schema.children(arena, self.rule(id), node).enumerate() {
+            let outcome = self.child(conjuncts, &child);
+            edits += outcome.map_or(1, |outcome| outcome.edits);
+            let Some(Outcome { node: value, .. }) = outcome else { continue };
+            match node.kind {
+                Kind::Array(old) if edits > 0 => items.get_or_insert_with(|| arena.copy(old))[at] = value,
+                Kind::Object(old) if edits > 0 => {
+                    members.get_or_insert_with(|| arena.copy(old))[kept] = Member { value, ..old[at] };
                 }
-                revised.map(|items| Kind::Array(items))
+                _ => {}
             }
-            Kind::Object(members) => {
-                let (mut revised, mut kept): (Option<&mut [Member<'a>]>, _) = (None, 0);
-                for member in members {
-                    let outcome = self.member(rule, conjuncts, member);
-                    edits += outcome.map_or(1, |outcome| outcome.edits);
-                    if edits > 0 {
-                        let revised = revised.get_or_insert_with(|| arena.alloc_slice_copy(members));
-                        revised[kept] =
-                            Member { value: outcome.map_or(member.value, |it| it.node), ..*member };
-                    }
-                    kept += usize::from(outcome.is_some());
-                }
-                revised.map(|members| Kind::Object(&members[..kept]))
-            }
-            _ => None,
-        };
+            kept += 1;
+        }
         self.depth -= 1;
-        Outcome { node: kind.map_or(node, |kind| node.revised(arena, kind)), edits }
+        let kind = match node.kind {
+            Kind::Array(old) if edits > 0 => Kind::Array(items.map_or(old, |items| items)),
+            Kind::Object(old) if edits > 0 => Kind::Object(&members.map_or(old, |members| members)[..kept]),
+            _ => return Outcome::unchanged(node),
+        };
+        Outcome { node: node.revised(arena, kind), edits }
     }
 
-    /// A member's new value, or `None` if it is dropped.
-    #[inline]
-    fn member(&mut self, rule: &Rule, conjuncts: &[RuleId], member: &Member<'a>) -> Option<Outcome<'a>> {
-        // The usual case, with at most one rule.
-        if rule.patterns.is_empty() && !self.lenient.has(Lenient::DROP_EMPTY) {
-            let id = rule.property(member.key).or(rule.additional);
-            return Some(id.map_or(Outcome::unchanged(member.value), |id| self.coerce(id, member.value)));
-        }
-        let ids = self.schema.member_rules(self.arena, rule, member.key);
-        if ids.len() > 1 {
-            self.memo.get_or_insert_default();
-        }
-        if self.lenient.has(Lenient::DROP_EMPTY) && self.is_droppable(&ids, conjuncts, member) {
+    /// A child's new value, or `None` if it is dropped.
+    #[inline(always)]
+    fn child(&mut self, conjuncts: &[RuleId], child: &Child<'a>) -> Option<Outcome<'a>> {
+        if self.options.lenient.has(Lenient::DROP_EMPTY) && self.is_droppable(conjuncts, child) {
             return None;
         }
-        Some(
-            ids.iter().fold(Outcome::unchanged(member.value), |outcome, &id| {
-                outcome.then(|it| self.coerce(id, it))
-            }),
-        )
+        if let &[only] = child.rules {
+            return Some(self.coerce(only, child.node));
+        }
+        let mut outcome = Outcome::unchanged(child.node);
+        for &id in child.rules {
+            self.memo.get_or_insert_default();
+            outcome = outcome.then(|node| self.coerce(id, node));
+        }
+        Some(outcome)
     }
 
-    fn is_droppable(&self, ids: &[RuleId], conjuncts: &[RuleId], member: &Member<'a>) -> bool {
-        let is_empty = match member.value.kind {
-            Kind::Null => true,
-            Kind::Text(text) => text.is_empty(),
-            _ => false,
-        };
-        is_empty
-            && !conjuncts.iter().flat_map(|&id| &self.rule(id).required).any(|name| name.text() == member.key)
-            && !ids.iter().all(|&id| self.fits(id, member.value))
+    fn is_droppable(&self, conjuncts: &[RuleId], child: &Child<'a>) -> bool {
+        let Step::Key(key) = child.step else { return false };
+        is_empty(child.node)
+            && !conjuncts.iter().flat_map(|&id| &self.rule(id).required).any(|name| name.text() == key)
+            && !child.rules.iter().all(|&id| self.fits(id, child.node))
+    }
+}
+
+/// Whether `drop_empty` may drop it.
+fn is_empty(node: &Node<'_>) -> bool {
+    match node.kind {
+        Kind::Null => true,
+        Kind::Text(text) => text.is_empty(),
+        _ => false,
     }
 }

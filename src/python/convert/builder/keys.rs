@@ -9,7 +9,7 @@ use pyo3::types::PyString;
 use super::scalars;
 use crate::json::simd::{LANES, block_at};
 use crate::json::string::RawString;
-use crate::python::cpython::{self, ErrorSet, FfiResult};
+use crate::python::cpython::{self, FfiResult, calls};
 use crate::text::{Unit, short_words};
 
 /// The longest key that is kept.
@@ -52,8 +52,11 @@ pub fn table<T: Default, const N: usize>() -> Box<[T; N]> {
 
 impl KeyCache {
     /// The string for `key`.
+    ///
+    /// # Safety
+    /// `key` is what scanning `text` gave.
     #[inline(always)]
-    pub fn get<'py, U: Unit>(
+    pub unsafe fn get<'py, U: Unit>(
         &mut self,
         py: Python<'py>,
         text: &[U],
@@ -61,19 +64,24 @@ impl KeyCache {
     ) -> FfiResult<Bound<'py, PyString>> {
         let len = key.end - key.start;
         if !key.is_ascii() || key.shrinkage != 0 || len > 2 * LANES {
-            return self.get_other(scalars::string(py, text, key)?);
+            // SAFETY: as the caller promises.
+            return self.get_other(unsafe { scalars::string(py, text, key) }?);
         }
         // Twice over, so that the usual short key is compiled with half its spelling known.
         if len <= LANES {
             let [a, b] = padded(text, key.start, len);
-            return self.get_plain(py, [a, b, 0, 0], text, key);
+            // SAFETY: the scan says that the key is ASCII.
+            return unsafe { self.get_plain(py, [a, b, 0, 0], text, key) };
         }
         let ([a, b], [c, d]) = (padded(text, key.start, LANES), padded(text, key.start + LANES, len - LANES));
-        self.get_plain(py, [a, b, c, d], text, key)
+        // SAFETY: the scan says that the key is ASCII.
+        unsafe { self.get_plain(py, [a, b, c, d], text, key) }
     }
 
+    /// # Safety
+    /// The key is ASCII, and `spelling` is its own.
     #[inline(always)]
-    fn get_plain<'py, U: Unit>(
+    unsafe fn get_plain<'py, U: Unit>(
         &mut self,
         py: Python<'py>,
         spelling: Spelling,
@@ -92,17 +100,21 @@ impl KeyCache {
         self.misses += 1;
         // Keys that keep missing are data, not field names. Keeping all would only push the names out.
         let set = (self.misses < PLAIN_SETS || self.misses.is_multiple_of(16)).then_some(set);
-        Self::add_plain(py, set, spelling, key.body(text))
+        // SAFETY: as the caller promises.
+        unsafe { Self::add_plain(py, set, spelling, key.body(text)) }
     }
 
+    /// # Safety
+    /// `body` is ASCII.
     #[inline(never)]
-    fn add_plain<'py, U: Unit>(
+    unsafe fn add_plain<'py, U: Unit>(
         py: Python<'py>,
         set: Option<&mut [Plain; 2]>,
         spelling: Spelling,
         body: &[U],
     ) -> FfiResult<Bound<'py, PyString>> {
-        let key = scalars::plain_string(py, body)?;
+        // SAFETY: as the caller promises.
+        let key = unsafe { scalars::plain_string(py, body) }?;
         let Some(set) = set else { return Ok(key) };
         set.swap(0, 1);
         let old = std::mem::replace(&mut set[0], Plain { spelling, key: Some(key.clone().unbind()) });
@@ -116,7 +128,7 @@ impl KeyCache {
         if text.len() > LONGEST_KEY {
             return Ok(key);
         }
-        let set = &mut self.others[key.hash().map_err(|_| ErrorSet)?.cast_unsigned() % OTHER_SETS];
+        let set = &mut self.others[calls::hash(&key)?.cast_unsigned() % OTHER_SETS];
         for known in set.iter().flatten().map(|known| known.bind(key.py())) {
             if cpython::text(known)? == text {
                 return Ok(known.clone());

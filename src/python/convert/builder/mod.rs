@@ -12,22 +12,19 @@ use self::parents::Parents;
 use self::shapes::Shapes;
 use crate::json::number::RawNumber;
 use crate::json::string::RawString;
-use crate::json::{self, Checker, Constant, Error, ErrorKind, Flow, Sink};
-use crate::python::cpython::interpreter::DIGIT_LIMIT;
-use crate::python::cpython::{self, CollectorPause, ErrorSet, FfiResult, Pool};
+use crate::json::{self, Checker, Constant, Error, ErrorKind, Flow, Limits, Sink};
+use crate::python::cpython::{self, CollectorPause, ErrorSet, FfiResult};
 use crate::text::{Text, Unit, is_ascii};
 use crate::with_units;
 
 /// What one build leaves for the next.
 #[derive(Default)]
-struct Workspace {
+pub struct Workspace {
     keys: KeyCache,
     shapes: Shapes,
     /// The parts of every open container; an object's are keys and values in turn.
     stack: Vec<Py<PyAny>>,
 }
-
-static WORKSPACES: Pool<Workspace> = Pool::new();
 
 /// The stack capacity that a workspace keeps between builds.
 const KEPT_STACK: usize = 1 << 14;
@@ -48,75 +45,68 @@ pub struct Built<'py> {
     pub longest_integer: usize,
 }
 
-/// The value that starts at `start`, or why there is none.
-#[inline(always)]
-pub fn value_at<'py>(py: Python<'py>, text: Text<'_>, start: usize) -> FfiResult<Result<Built<'py>, Error>> {
-    let _pause = (text.len() - start > SHORTEST_PAUSED).then(|| CollectorPause::new(py));
-    let built = with_builder(
-        py,
-        #[inline(always)]
-        |builder| {
-            builder.unchecked = Some((text, start));
-            builder.parents = Parents::for_text_of(text.len() - start);
-            let end = with_units!(text, |units| json::parse_value(units, start, builder));
-            let end = end.map_err(|error| builder.late_fault.unwrap_or(error))?;
-            let value = builder.take().ok_or_else(|| ErrorKind::ExpectedValue.at(start))?;
-            Ok(Built { value, end, longest_integer: builder.longest_integer })
-        },
-    );
-    match built {
-        Err(Error { kind: ErrorKind::OutOfMemory, .. }) => Err(ErrorSet),
-        built => Ok(built),
+impl Workspace {
+    /// The value that starts at `start`, or why there is none.
+    #[inline(always)]
+    pub fn value_at<'py>(
+        &mut self,
+        py: Python<'py>,
+        text: Text<'_>,
+        start: usize,
+        limits: Limits,
+    ) -> FfiResult<Result<Built<'py>, Error>> {
+        let _pause = (text.len() - start > SHORTEST_PAUSED).then(|| CollectorPause::new(py));
+        let built = self.with_builder(
+            py,
+            #[inline(always)]
+            |builder| {
+                (builder.unchecked, builder.limits) = (Some((text, start)), limits);
+                builder.parents = Parents::for_text_of(text.len() - start);
+                let end = with_units!(text, |units| json::parse_value(units, start, builder));
+                let end = end.map_err(|error| builder.late_fault.unwrap_or(error))?;
+                let value = builder.take().ok_or_else(|| ErrorKind::ExpectedValue.at(start))?;
+                Ok(Built { value, end, longest_integer: builder.longest_integer })
+            },
+        );
+        match built {
+            Err(Error { kind: ErrorKind::OutOfMemory, .. }) => Err(ErrorSet),
+            built => Ok(built),
+        }
     }
-}
 
-/// The value of a stripped text, if all of it is one.
-#[inline(never)]
-pub fn whole_value<'py>(py: Python<'py>, stripped: Text<'_>) -> FfiResult<Option<Bound<'py, PyAny>>> {
-    Ok(value_at(py, stripped, 0)?.ok().filter(|built| built.end == stripped.len()).map(|built| built.value))
-}
-
-/// The value that starts at `start` in a text that is known to be JSON.
-pub fn checked_value_at<'py>(py: Python<'py>, text: Text<'_>, start: usize) -> PyResult<Bound<'py, PyAny>> {
-    match value_at(py, text, start)? {
-        Ok(built) => Ok(built.value),
-        // Another thread has lowered the limit on digits since the check.
-        Err(error) => Err(pyo3::exceptions::PyValueError::new_err(error.describe(text))),
+    /// Lends `work` a builder with an empty stack.
+    #[inline(always)]
+    pub(super) fn with_builder<'py, 't, T>(
+        &mut self,
+        py: Python<'py>,
+        work: impl FnOnce(&mut Builder<'py, 't, '_>) -> T,
+    ) -> T {
+        self.keys.misses = 0;
+        let result = work(&mut Builder {
+            py,
+            workspace: self,
+            limits: Limits::NONE,
+            parents: None,
+            containers: 0,
+            longest_integer: 0,
+            unchecked: None,
+            late_fault: None,
+        });
+        while let Some(part) = self.stack.pop() {
+            part.drop_ref(py);
+        }
+        if self.stack.capacity() > KEPT_STACK {
+            self.stack = Vec::new();
+        }
+        result
     }
-}
-
-/// Lends `work` a builder with an empty stack.
-#[inline(always)]
-pub fn with_builder<'py, 't, T>(py: Python<'py>, work: impl FnOnce(&mut Builder<'py, 't, '_>) -> T) -> T {
-    WORKSPACES.lend(
-        py,
-        #[inline(always)]
-        |workspace| {
-            workspace.keys.misses = 0;
-            let result = work(&mut Builder {
-                py,
-                workspace,
-                parents: None,
-                containers: 0,
-                longest_integer: 0,
-                unchecked: None,
-                late_fault: None,
-            });
-            while let Some(part) = workspace.stack.pop() {
-                part.drop_ref(py);
-            }
-            if workspace.stack.capacity() > KEPT_STACK {
-                workspace.stack = Vec::new();
-            }
-            result
-        },
-    )
 }
 
 /// A stack machine that makes Python values.
-pub struct Builder<'py, 't, 'w> {
+pub(super) struct Builder<'py, 't, 'w> {
     py: Python<'py>,
     workspace: &'w mut Workspace,
+    limits: Limits,
     parents: Option<Parents<'py>>,
     containers: usize,
     longest_integer: usize,
@@ -157,7 +147,7 @@ impl<'py> Builder<'py, '_, '_> {
     fn check_the_rest(&mut self) -> Flow {
         let Some((text, start)) = self.unchecked.take() else { return Ok(()) };
         self.late_fault =
-            with_units!(text, |units| json::parse_value(units, start, &mut Checker(DIGIT_LIMIT))).err();
+            with_units!(text, |units| json::parse_value(units, start, &mut Checker(self.limits))).err();
         self.late_fault.map_or(Ok(()), |fault| Err(fault.kind))
     }
 }
@@ -173,19 +163,21 @@ impl Sink for Builder<'_, '_, '_> {
         if let Some(value) = scalars::short_number(self.py, text, number) {
             return self.push(value?);
         }
-        DIGIT_LIMIT.check(number.integer_digits())?;
+        self.limits.check_digits(number.integer_digits())?;
         self.longest_integer = self.longest_integer.max(number.integer_digits());
         self.push(scalars::long_number(self.py, text, number)?)
     }
 
     #[inline(always)]
     fn string<U: Unit>(&mut self, text: &[U], string: RawString) -> Flow {
-        self.push(scalars::string(self.py, text, string)?.into_any())
+        // SAFETY: only the parser calls this, with what it has just scanned.
+        self.push(unsafe { scalars::string(self.py, text, string) }?.into_any())
     }
 
     #[inline(always)]
     fn key<U: Unit>(&mut self, text: &[U], key: RawString) -> Flow {
-        let key = self.workspace.keys.get(self.py, text, key)?;
+        // SAFETY: only the parser calls this, and `decoded_key` with a key that it has checked.
+        let key = unsafe { self.workspace.keys.get(self.py, text, key) }?;
         self.push(key.into_any())
     }
 

@@ -1,33 +1,27 @@
 //! Python's strings, numbers and constants, from their place in the source.
 
-use std::sync::OnceLock;
-
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyString};
 
 use crate::json::Constant;
 use crate::json::number::RawNumber;
-use crate::json::string::{RawString, decode_into};
+use crate::json::string::{RawString, decode_into, decode_utf8_into};
+use crate::python::cpython::interpreter::Lazy;
 use crate::python::cpython::{self, FfiResult};
-use crate::text::Unit;
+use crate::text::buffer::OutOfMemory;
+use crate::text::{Text, Unit, Utf8};
 
 /// The value of a constant.
 #[inline(always)]
 pub fn constant(py: Python<'_>, constant: Constant) -> FfiResult<Bound<'_, PyAny>> {
     // Containers compare by identity first, so only a shared NaN makes two parses of `[NaN]` equal,
     // as they are with `json.loads`.
-    static NAN: OnceLock<Py<PyAny>> = OnceLock::new();
+    static NAN: Lazy = Lazy::new();
     match constant {
         Constant::Null => Ok(py.None().into_bound(py)),
         Constant::True => Ok(PyBool::new(py, true).to_owned().into_any()),
         Constant::False => Ok(PyBool::new(py, false).to_owned().into_any()),
-        Constant::NaN => {
-            if let Some(nan) = NAN.get() {
-                return Ok(nan.bind(py).clone());
-            }
-            let nan = cpython::float(py, f64::NAN)?.unbind();
-            Ok(NAN.get_or_init(|| nan).bind(py).clone())
-        }
+        Constant::NaN => NAN.get(py, || cpython::float(py, f64::NAN)).cloned(),
         Constant::Infinity => cpython::float(py, f64::INFINITY),
         Constant::NegativeInfinity => cpython::float(py, f64::NEG_INFINITY),
     }
@@ -63,52 +57,82 @@ pub fn long_number<'py, U: Unit>(
 }
 
 /// The value of a string.
+///
+/// # Safety
+/// `string` is what scanning `text` gave.
 #[inline(always)]
-pub fn string<'py, U: Unit>(
+pub unsafe fn string<'py, U: Unit>(
     py: Python<'py>,
     text: &[U],
     string: RawString,
 ) -> FfiResult<Bound<'py, PyString>> {
+    if let Some(units) = Utf8::units(U::text(text)).filter(|_| !string.is_ascii()) {
+        return from_utf8(py, units, string);
+    }
     if string.shrinkage == 0 && (string.is_ascii() || string.decoded_len() == 1) {
-        return plain_string(py, string.body(text));
+        // SAFETY: the scan says that it is ASCII or one character long.
+        return unsafe { plain_string(py, string.body(text)) };
     }
     // The bits of all characters together cross a width's bound only if one character does.
     let raw_bits = || string.body(text).iter().fold(U::default(), |bits, &unit| bits | unit).code();
     let is_widest = string.bits >= [0x80, 0x100, 0x1_0000][size_of::<U>() / 2];
     let bits = if string.is_ascii() || is_widest { string.bits } else { string.bits | raw_bits() };
-    match bits {
-        ..0x80 => decoded::<U, u8>(py, text, string, 0x7F),
-        0x80..0x100 => decoded::<U, u8>(py, text, string, 0xFF),
-        0x100..0x1_0000 => decoded::<U, u16>(py, text, string, 0xFFFF),
-        _ => decoded::<U, u32>(py, text, string, 0x10_FFFF),
+    // SAFETY: each arm has the least ceiling that covers its bits, and the unit of that width.
+    unsafe {
+        match bits {
+            ..0x80 => decoded::<U, u8>(py, text, string, 0x7F),
+            0x80..0x100 => decoded::<U, u8>(py, text, string, 0xFF),
+            0x100..0x1_0000 => decoded::<U, u16>(py, text, string, 0xFFFF),
+            _ => decoded::<U, u32>(py, text, string, 0x10_FFFF),
+        }
     }
 }
 
+fn from_utf8<'py>(py: Python<'py>, text: &[Utf8], string: RawString) -> FfiResult<Bound<'py, PyString>> {
+    if string.shrinkage == 0 {
+        return cpython::string(py, Text::Utf8(string.body(text)));
+    }
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(string.end - string.start).map_err(|_| OutOfMemory)?;
+    bytes.resize(string.end - string.start, 0);
+    let len = decode_utf8_into(text, string, &mut bytes);
+    cpython::string(py, Text::from_utf8(&bytes[..len]))
+}
+
+/// # Safety
+/// As for [`string`], and `ceiling` and `Out` are as [`cpython::filled_string`] requires.
 #[inline(always)]
-fn decoded<'py, U: Unit, Out: Unit>(
+unsafe fn decoded<'py, U: Unit, Out: Unit>(
     py: Python<'py>,
     text: &[U],
     string: RawString,
     ceiling: u32,
 ) -> FfiResult<Bound<'py, PyString>> {
-    cpython::filled_string(
-        py,
-        string.decoded_len(),
-        ceiling,
-        #[inline(always)]
-        |out| match Out::units(U::text(string.body(text))) {
-            Some(verbatim) if string.shrinkage == 0 => out.copy_from_slice(verbatim),
-            _ => decode_into(text, string, out),
-        },
-    )
+    // SAFETY: decoding writes just as many characters as the scan counted.
+    unsafe {
+        cpython::filled_string(
+            py,
+            string.decoded_len(),
+            ceiling,
+            #[inline(always)]
+            |out| match Out::units(U::text(string.body(text))) {
+                Some(verbatim) if string.shrinkage == 0 => out.copy_from_slice(verbatim),
+                _ => decode_into(text, string, out),
+            },
+        )
+    }
 }
 
-/// The value of a string without escapes, which is all ASCII or one character long.
+/// The value of a string without escapes.
+///
+/// # Safety
+/// It is all ASCII, or one character long.
 #[inline(always)]
-pub fn plain_string<'py, U: Unit>(py: Python<'py>, body: &[U]) -> FfiResult<Bound<'py, PyString>> {
+pub unsafe fn plain_string<'py, U: Unit>(py: Python<'py>, body: &[U]) -> FfiResult<Bound<'py, PyString>> {
     if body.len() <= 1 {
         // Python has these ready.
         return cpython::string(py, U::text(body));
     }
-    cpython::ascii_string(py, body)
+    // SAFETY: being longer, it is ASCII.
+    unsafe { cpython::ascii_string(py, body) }
 }

@@ -51,7 +51,8 @@ impl Shapes {
             Some(dict) => cpython::dict_update(&dict, prototype.bind(py)).map(|()| dict)?,
             None => cpython::dict_copy(prototype.bind(py))?,
         };
-        cpython::replace_from_stack(&dict, stack, mark).map(|()| dict)
+        // SAFETY: the dict is new, and has the prototype's keys, which `find` matched with the stack's.
+        unsafe { cpython::replace_from_stack(&dict, stack, mark) }.map(|()| dict)
     }
 
     #[inline(always)]

@@ -2,7 +2,9 @@
 
 use pyo3::prelude::*;
 
-use super::{Children, Container, Nesting, PathStack, is_container};
+use super::container::{Children, Container, is_container};
+use super::path_stack::PathStack;
+use crate::json::Unwritable;
 use crate::python::cpython::interrupts::InterruptCheck;
 use crate::python::cpython::{self, FfiResult};
 
@@ -21,13 +23,13 @@ pub struct TreeCopy<'py> {
     started: bool,
     path: PathStack<'py>,
     interrupts: InterruptCheck,
-    refuse: fn(Python<'_>, Nesting) -> PyErr,
+    refuse: fn(Python<'_>, &Unwritable) -> PyErr,
 }
 
 impl<'py> TreeCopy<'py> {
     /// Starts before `root`. `refuse` makes the error for a cyclic or over-deep value.
     #[inline]
-    pub fn new(root: &Bound<'py, PyAny>, refuse: fn(Python<'_>, Nesting) -> PyErr) -> Self {
+    pub fn new(root: &Bound<'py, PyAny>, refuse: fn(Python<'_>, &Unwritable) -> PyErr) -> Self {
         Self {
             root: root.clone(),
             started: false,
@@ -79,7 +81,7 @@ impl<'py> TreeCopy<'py> {
         if is_separate {
             self.path.restart();
         }
-        self.path.enter(container, copy).map_err(|nesting| (self.refuse)(self.root.py(), nesting).into())
+        self.path.enter(container, copy).map_err(|nesting| (self.refuse)(self.root.py(), &nesting).into())
     }
 
     /// Puts `value` in place of the current leaf.

@@ -3,37 +3,20 @@
 use pyo3::prelude::*;
 use smallvec::SmallVec;
 
-use super::{Children, Container};
-use crate::json::MAX_DEPTH;
+use super::container::{Children, Container};
+use crate::json::{MAX_DEPTH, Unwritable};
 
-/// Why a container cannot be entered.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Nesting {
-    Cyclic,
-    TooDeep,
-}
-
-impl Nesting {
-    /// Refuses a container that is among the `outer` ones, or that is `depth` levels in, where that is too deep.
-    #[inline(always)]
-    pub fn check(
-        container: &Bound<'_, PyAny>,
-        mut outer: impl Iterator<Item = impl AsRef<Py<PyAny>>>,
-        depth: usize,
-    ) -> Result<(), Self> {
-        if outer.any(|outer| container.is(outer)) {
-            return Err(Self::Cyclic);
-        }
-        if depth == MAX_DEPTH { Err(Self::TooDeep) } else { Ok(()) }
+/// Refuses a container that is among the `outer` ones, or that is `depth` levels in, where that is too deep.
+#[inline(always)]
+pub fn check_nesting(
+    container: &Bound<'_, PyAny>,
+    mut outer: impl Iterator<Item = impl AsRef<Py<PyAny>>>,
+    depth: usize,
+) -> Result<(), Unwritable> {
+    if outer.any(|outer| container.is(outer)) {
+        return Err(Unwritable::Cyclic);
     }
-
-    /// A sentence about `subject`.
-    pub fn describe(self, subject: &str) -> String {
-        match self {
-            Self::Cyclic => format!("{subject} is cyclic: a container in it contains itself"),
-            Self::TooDeep => format!("{subject} is nested too deep: the limit is {MAX_DEPTH} levels"),
-        }
-    }
+    if depth == MAX_DEPTH { Err(Unwritable::TooDeep) } else { Ok(()) }
 }
 
 /// The containers from the root to the current value.
@@ -48,9 +31,13 @@ pub struct PathStack<'py> {
 impl<'py> PathStack<'py> {
     /// Goes into `original`, whose children `container` holds.
     #[inline(always)]
-    pub fn enter(&mut self, original: Bound<'py, PyAny>, container: Container<'py>) -> Result<(), Nesting> {
+    pub fn enter(
+        &mut self,
+        original: Bound<'py, PyAny>,
+        container: Container<'py>,
+    ) -> Result<(), Unwritable> {
         let depth = self.levels.len() - self.restarts.last().unwrap_or(&0);
-        Nesting::check(&original, self.levels.iter().map(|(outer, _)| outer), depth)?;
+        check_nesting(&original, self.levels.iter().map(|(outer, _)| outer), depth)?;
         self.levels.push((original, Children::new(container)));
         Ok(())
     }

@@ -1,0 +1,119 @@
+//! What the commands do to one document, from text to text, so that every number keeps its digits.
+//!
+//! Each text has been checked to be JSON.
+
+use std::cell::RefCell;
+
+use pyo3::prelude::*;
+use pyo3::types::PyString;
+
+use super::coercer::{Coercer, change_records};
+use crate::json::writer::Style;
+use crate::json::{Limits, Problem};
+use crate::python::cache::with_snapshot;
+use crate::python::convert::from_python::Snapshot;
+use crate::python::cpython::interpreter::ThisPython;
+use crate::python::cpython::into_py::IntoPy;
+use crate::python::cpython::{self, ErrorSet, FfiResult};
+use crate::python::errors::{Class, coercion_error};
+use crate::schema::{self, Consumer, Options};
+use crate::template::{
+    self, Declared, Item, JsonCompiler, JsonParams, JsonScope, Mode, Place, Scope, Template, Unfolder,
+};
+use crate::text::buffer::TextBuffer;
+use crate::text::{OwnedText, Text};
+use crate::value::{self, Kind, Member, Node};
+
+type Str<'py> = Bound<'py, PyString>;
+
+fn parse<'a>(snapshot: Snapshot<'a, '_>, text: &'a Str<'_>) -> FfiResult<&'a Node<'a>> {
+    let text = cpython::text(text)?.content();
+    value::parse(snapshot.arena, text, Limits::NONE)
+        .map_err(|error| Class::Error.exception(snapshot.py, &Problem::at(text, error), &[]).into())
+}
+
+/// Lends `work` a scope of `context` alone.
+fn with_scope<'a, T>(
+    snapshot: Snapshot<'a, '_>,
+    context: &'a Node<'a>,
+    max_size: usize,
+    work: impl FnOnce(JsonScope<'_, 'a, 'a>) -> T,
+) -> T {
+    let unfolder = &Unfolder::new(snapshot.arena, Limits { size: max_size, ..Limits::DEFAULT });
+    work(JsonScope { context, shared: unfolder, row: unfolder, item: None, buffer: &RefCell::default() })
+}
+
+/// The value at `path`, which starts from `$`, as one line. Raises `Error` if there is none.
+#[pyfunction]
+pub fn parse_text<'py>(text: &Str<'py>, path: &Str<'py>, max_size: usize) -> PyResult<Bound<'py, PyAny>> {
+    let (py, source) = (text.py(), cpython::text(path)?);
+    let Ok(path) =
+        template::split_raw_path(source, &ThisPython(py)).compile(source, &JsonCompiler(&ThisPython(py)));
+    Ok(with_snapshot(py, |snapshot| {
+        let root = Member { key: "$".into(), key_handle: None, value: parse(snapshot, text)? };
+        let context = Node::alloc(snapshot.arena, Kind::Object(snapshot.arena.copy(&[root])));
+        with_scope(snapshot, context, max_size, |scope| {
+            if let Ok(found) = scope.walk(&path.steps)? {
+                return found.to_text(Style::FILE)?.text().into_py(py);
+            }
+            let reason = template::miss(&scope, source, &path)?.map(|miss| miss.to_string());
+            Err(Class::Error.exception(py, &reason.unwrap_or_default(), &[]).into())
+        })
+    })?)
+}
+
+/// The parameters as one line, or as a line for each of `items`. Raises `TemplateError`.
+#[pyfunction]
+pub fn render_text<'py>(
+    params: &Str<'py>,
+    context: &Str<'py>,
+    items: Option<&Str<'py>>,
+    max_size: usize,
+) -> PyResult<Bound<'py, PyAny>> {
+    let py = params.py();
+    let compiler = JsonCompiler(&ThisPython(py));
+    Ok(with_snapshot(py, |snapshot| {
+        let params = JsonParams::new(parse(snapshot, params)?, &|_| None, &compiler, Style::FILE)?;
+        with_scope(snapshot, parse(snapshot, context)?, max_size, |scope| {
+            let mut out = TextBuffer::default();
+            let Some(items) = items else {
+                params.write(&mut out, &scope, None)?;
+                return out.push_ascii("\n").map_err(ErrorSet::from).and_then(|()| out.text().into_py(py));
+            };
+            let source = OwnedText::new(cpython::text(items)?.content());
+            let Ok(template) = Template::new(source.clone(), source.text(), &compiler);
+            let value = template.resolve(&scope, &Mode::Raw, Place::ITEMS)?;
+            let Kind::Array(items) = Declared::List.parse(&scope, &value)?.unwrap_or(value).kind else {
+                let reason = Declared::List.refusal(&scope, &value, Some(source.text()), template.lone)?;
+                return Err(Place::ITEMS.error(reason).into());
+            };
+            for (index, item) in items.iter().enumerate() {
+                py.check_signals()?;
+                let item = Some((Text::from("item"), Item::Node(item), index));
+                params.write(&mut out, &JsonScope { item, ..scope }, Some(index))?;
+                out.push_ascii("\n")?;
+            }
+            out.text().into_py(py)
+        })
+    })?)
+}
+
+/// The coerced arguments as one line, and with `explain` their `Change`s. Raises `CoercionError`.
+#[pyfunction]
+pub fn coerce_text<'py>(coercer: &Coercer, text: &Str<'py>, explain: bool) -> PyResult<Bound<'py, PyAny>> {
+    let py = text.py();
+    let options = Options { consumer: Consumer::Text, ..coercer.options };
+    Ok(with_snapshot(py, |snapshot| {
+        let core = schema::Coercer { options: &options, ..coercer.core() };
+        let before = parse(snapshot, text)?;
+        let refusal = match before.check_finite().map(|()| core.coerce(snapshot.arena, before)) {
+            Ok(Ok(after)) => {
+                let changes = change_records(snapshot, if explain { before } else { after }, after)?;
+                return (after.to_text(Style::FILE)?.text(), changes).into_py(py);
+            }
+            Ok(Err(misfit)) => core.refusal(snapshot.arena, &misfit),
+            Err(not_json) => not_json.into(),
+        };
+        Err(coercion_error(py, &refusal).into())
+    })?)
+}

@@ -1,0 +1,76 @@
+//! The core's errors as exceptions.
+
+use pyo3::prelude::*;
+
+use super::classes::Class;
+use super::records::{faults, json_problem};
+use crate::json::Unwritable;
+use crate::python::cpython::into_py::IntoPy;
+use crate::python::cpython::{ErrorSet, FfiResult};
+use crate::schema::{Refusal, SchemaError};
+use crate::template::{self, JsonError};
+use crate::text::OwnedText;
+
+/// A `TemplateError` about a value as a whole.
+pub fn template_error(py: Python<'_>, subject: &str, fault: &Unwritable) -> PyErr {
+    Class::TemplateError.exception(py, &format!("{subject} {fault}"), &[])
+}
+
+/// A `CoercionError` that lists the faults.
+#[cold]
+pub fn coercion_error(py: Python<'_>, refusal: &Refusal) -> PyErr {
+    let attributes = || -> FfiResult<_> {
+        Ok([
+            ("errors", faults(py, &refusal.errors, &refusal.pointers)?),
+            ("note", refusal.summary().into_py(py)?),
+        ])
+    };
+    attributes()
+        .map_or_else(PyErr::from, |attributes| Class::CoercionError.exception(py, refusal, &attributes))
+}
+
+impl From<SchemaError> for PyErr {
+    fn from(error: SchemaError) -> Self {
+        Python::attach(|py| Class::SchemaError.exception(py, &error, &[]))
+    }
+}
+
+impl From<template::Error> for PyErr {
+    #[cold]
+    fn from(error: template::Error) -> Self {
+        Python::attach(|py| {
+            let miss = error.first_miss();
+            let attributes = || -> FfiResult<_> {
+                Ok([
+                    ("parameter", error.parameter.as_deref().into_py(py)?),
+                    ("index", error.index.into_py(py)?),
+                    ("path", error.path().into_py(py)?),
+                    ("segment", miss.map(|it| it.segment.text()).into_py(py)?),
+                    (
+                        "suggestion",
+                        miss.and_then(|it| it.suggestion.as_ref()).map(OwnedText::text).into_py(py)?,
+                    ),
+                    ("problem", error.problem().map(|it| json_problem(py, it)).transpose()?.into_py(py)?),
+                ])
+            };
+            attributes()
+                .map_or_else(Self::from, |attributes| Class::TemplateError.exception(py, &error, &attributes))
+        })
+    }
+}
+
+impl From<template::Error> for ErrorSet {
+    #[cold]
+    fn from(error: template::Error) -> Self {
+        PyErr::from(error).into()
+    }
+}
+
+impl From<JsonError> for ErrorSet {
+    fn from(error: JsonError) -> Self {
+        match error {
+            JsonError::Template(error) => error.into(),
+            JsonError::OutOfMemory => Self,
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Validates, converts what does not fit, and validates again.
+
+use std::ptr;
+
+use super::compiled::Schema;
+use super::fault_search::FaultSearch;
+use super::from_text::Options;
+use super::refusal::Refusal;
+use super::validity::Validity;
+use super::walk::{self, Obstacles};
+use crate::value::{Arena, Node};
+
+/// A schema, and how to work with it.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub struct Coercer<'a> {
+    pub schema: &'a Schema,
+    pub options: &'a Options,
+}
+
+/// Arguments that could not be made to fit. Finding out why costs more than the attempt did.
+pub struct Misfit<'a> {
+    /// The arguments as they came.
+    pub arguments: &'a Node<'a>,
+    /// The arguments with every conversion that worked.
+    pub best_effort: &'a Node<'a>,
+    obstacles: Obstacles<'a>,
+}
+
+impl<'a> Coercer<'a> {
+    /// Arguments that are valid, sharing with `arguments` every part that did not have to change.
+    #[inline]
+    pub fn coerce(self, arena: &'a Arena, arguments: &'a Node<'a>) -> Result<&'a Node<'a>, Misfit<'a>> {
+        let validity = Validity::new(self.schema, arena);
+        // A number that is rounded on its way out must fit as it comes out, too.
+        let rounded_misfit =
+            |node| self.options.consumer.rounded(arena, node).filter(|it| !validity.fits_schema(it));
+        let is_valid = validity.fits_schema(arguments) && rounded_misfit(arguments).is_none();
+        if is_valid && !arguments.has_whole_float() {
+            return Ok(arguments);
+        }
+        let (mut best_effort, obstacles) = walk::coerce(self.schema, arena, arguments, self.options);
+        if (!is_valid || !ptr::eq(best_effort, arguments)) && validity.fits_schema(best_effort) {
+            match rounded_misfit(best_effort) {
+                Some(rounded) => best_effort = rounded,
+                None => return Ok(best_effort),
+            }
+        }
+        if is_valid { Ok(arguments) } else { Err(Misfit { arguments, best_effort, obstacles }) }
+    }
+
+    /// Why the arguments do not fit.
+    #[cold]
+    pub fn refusal(self, arena: &'a Arena, misfit: &Misfit<'a>) -> Refusal {
+        let search = FaultSearch::new(self.schema, arena, misfit.obstacles.iter().copied().collect());
+        Refusal::find(search, misfit.arguments, misfit.best_effort)
+    }
+}

@@ -1,0 +1,150 @@
+//! Respells each regular expression for the engine, in its own dialect, and bounds its size.
+
+use std::iter::Peekable;
+use std::str::Chars;
+
+use foldhash::HashMap;
+
+use super::error::{LARGEST_PATTERN, LARGEST_PATTERNS, SchemaError};
+
+/// About how many bytes the engine needs: for any pattern, for one character, and for a class such as `\p{L}`.
+const OVERHEAD: usize = 16 * 1024;
+const LITERAL: usize = 100;
+const SMALL_CLASS: usize = 1500;
+const LARGE_CLASS: usize = 64 * 1024;
+
+/// The patterns of one schema.
+#[derive(Default)]
+pub struct Patterns {
+    /// Whether `\w`, `\d` and `\b` know all of Unicode, as they do for pydantic. In ECMA 262 they know ASCII.
+    pub is_unicode: bool,
+    /// Whether every pattern is replaced by an empty one.
+    is_blanking: bool,
+    /// Each pattern as it was written, by its spelling for the engine.
+    originals: HashMap<String, String>,
+    /// About how many bytes they take once compiled, on the high side.
+    pub size: usize,
+}
+
+impl Patterns {
+    /// One that replaces every pattern by an empty one.
+    pub fn blanking() -> Self {
+        Self { is_blanking: true, ..Self::default() }
+    }
+
+    /// The engine's spelling of `pattern`. One that is no ECMA 262 is the engine's to read as it is.
+    pub fn add(&mut self, pattern: &str) -> Result<String, SchemaError> {
+        if self.is_blanking {
+            return Ok(String::new());
+        }
+        let translated = if self.is_unicode { None } else { jsonschema_regex::to_rust_regex(pattern).ok() };
+        let (spelling, size) = with_large_repeats_counted(translated.as_deref().unwrap_or(pattern));
+        if size > LARGEST_PATTERN {
+            return Err(SchemaError::LargePattern { pattern: pattern.to_owned() });
+        }
+        if self.originals.insert(spelling.clone(), pattern.to_owned()).is_none() {
+            self.size += size;
+        }
+        if self.size > LARGEST_PATTERNS { Err(SchemaError::LargePatterns) } else { Ok(spelling) }
+    }
+
+    /// The pattern that the engine knows as `spelling`.
+    pub fn original<'a>(&'a self, spelling: &'a str) -> &'a str {
+        self.originals.get(spelling).map_or(spelling, String::as_str)
+    }
+}
+
+/// A pattern that matches the same, and its compiled size.
+///
+/// The engine writes `x{0,254}` out 254 times, unless `x` needs backtracking: then it counts. So an
+/// empty look-ahead is put into each repeat that would be large.
+fn with_large_repeats_counted(pattern: &str) -> (String, usize) {
+    // Without an anchor, backtracking starts again at every character, so it is the last resort.
+    let largest_written_out = if pattern.starts_with('^') { 128 * 1024 } else { LARGEST_PATTERN / 2 };
+    let (mut out, mut size) = (String::new(), OVERHEAD);
+    // For the last atom and for each open group: where it starts, and the size before it.
+    let (mut atom, mut groups) = ((0, size), Vec::new());
+    let mut rest = pattern.chars().peekable();
+    while let Some(character) = rest.next() {
+        let here = (out.len(), size);
+        if character == '{'
+            && let Some(count) = repeat_count(rest.clone())
+        {
+            let written_out = (size - atom.1).saturating_mul(count.max(1));
+            if written_out > largest_written_out {
+                out.insert_str(atom.0, "(?:");
+                out.push_str("(?=))");
+                size += OVERHEAD;
+            } else {
+                size = atom.1 + written_out;
+            }
+            out.push('{');
+            copy_through('}', &mut rest, &mut out);
+            continue;
+        }
+        out.push(character);
+        match character {
+            '(' => groups.push(here),
+            ')' => atom = groups.pop().unwrap_or(here),
+            '*' | '+' | '?' => {}
+            '[' => (atom, size) = (here, size + copy_class(&mut rest, &mut out)),
+            '\\' => (atom, size) = (here, size + copy_escape(&mut rest, &mut out)),
+            '.' => (atom, size) = (here, size + SMALL_CLASS),
+            _ => (atom, size) = (here, size + LITERAL),
+        }
+    }
+    (out, size)
+}
+
+/// The larger number of a repeat such as `2,5}`.
+fn repeat_count(rest: Peekable<Chars<'_>>) -> Option<usize> {
+    let text: String = rest.take(24).collect();
+    let bounds = text.split_once('}')?.0.trim_end_matches(',');
+    let (least, most) = bounds.split_once(',').unwrap_or(("", bounds));
+    least.bytes().all(|byte| byte.is_ascii_digit()).then(|| most.parse().ok())?
+}
+
+fn copy_through(end: char, rest: &mut Peekable<Chars<'_>>, out: &mut String) {
+    rest.by_ref().inspect(|&character| out.push(character)).any(|character| character == end);
+}
+
+/// Copies what follows a backslash, and returns its size.
+fn copy_escape(rest: &mut Peekable<Chars<'_>>, out: &mut String) -> usize {
+    let Some(letter) = rest.next() else { return 0 };
+    out.push(letter);
+    match (letter, rest.peek()) {
+        ('p' | 'P' | 'x' | 'u' | 'U' | 'b', Some('{')) => copy_through('}', rest, out),
+        ('k' | 'g', Some('<')) => copy_through('>', rest, out),
+        ('p' | 'P', _) => out.extend(rest.next()),
+        ('x', _) => out.extend(rest.take(2)),
+        ('u', _) => out.extend(rest.take(4)),
+        ('U', _) => out.extend(rest.take(8)),
+        _ => {}
+    }
+    match letter {
+        'p' | 'P' | 'w' | 'W' => LARGE_CLASS,
+        'd' | 'D' => LARGE_CLASS / 8,
+        's' | 'S' => SMALL_CLASS,
+        _ => LITERAL,
+    }
+}
+
+/// Copies what follows the `[` of a class, and returns its size.
+fn copy_class(rest: &mut Peekable<Chars<'_>>, out: &mut String) -> usize {
+    let (mut depth, mut size) = (1, 0);
+    while let Some(character) = rest.next() {
+        // A bracket that comes first is a member.
+        let is_first =
+            ["[", "[^"].iter().any(|start| out.strip_suffix(start).is_some_and(|it| !it.ends_with('\\')));
+        out.push(character);
+        match character {
+            '[' => depth += 1,
+            ']' if !is_first && depth == 1 => break,
+            ']' if !is_first => depth -= 1,
+            '\\' => size += copy_escape(rest, out),
+            '^' | '\u{80}'.. => size += SMALL_CLASS,
+            _ => size += LITERAL / 4,
+        }
+    }
+    size.min(2 * LARGE_CLASS)
+}

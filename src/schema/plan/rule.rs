@@ -1,0 +1,151 @@
+//! One subschema.
+
+use std::cmp::Ordering;
+use std::slice;
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+
+use crate::schema::document::Subschema;
+use crate::schema::types::Types;
+use crate::text::{OwnedText, Text};
+use crate::value::{Kind, Node};
+
+/// A rule's place in the plan.
+pub type RuleId = usize;
+
+/// The rule of the whole schema.
+pub const ROOT: RuleId = 0;
+
+/// What a rule's validator checks.
+#[derive(Clone)]
+pub enum Subject {
+    Subschema(Subschema),
+    /// That a string matches this pattern.
+    Pattern(String),
+}
+
+/// One subschema.
+#[derive(Default)]
+pub struct Rule {
+    /// The types that a valid value can have.
+    pub admits: Types,
+    /// Those of them that the schema names. Only these are a signal to convert.
+    pub wants: Types,
+    /// Whether it, or a rule that it is joined with, lists its values.
+    pub is_enumerated: bool,
+    /// Whether it asks more than the plan knows of.
+    pub is_opaque: bool,
+    /// The strings among the values that it lists itself.
+    pub words: Vec<OwnedText>,
+    /// The integers among them.
+    pub(super) integers: Vec<i64>,
+    /// Whether it lists values of no other type.
+    pub(super) lists_only_tags: bool,
+    /// In the order of [`by_length`].
+    pub properties: Vec<(OwnedText, RuleId)>,
+    /// A rule that a key fits if it matches the pattern, and the rule for its value.
+    pub patterns: Vec<(RuleId, RuleId)>,
+    pub additional: Option<RuleId>,
+    pub required: Vec<OwnedText>,
+    pub(super) prefix: Vec<RuleId>,
+    pub(super) items: Option<RuleId>,
+    /// The targets of `$ref` and `allOf`.
+    pub(super) joined: Vec<RuleId>,
+    pub unions: Vec<Union>,
+    pub conditional: Option<Conditional>,
+    /// The rules that apply when a key is present.
+    pub(super) dependents: Vec<(OwnedText, RuleId)>,
+    pub(super) negated: Option<RuleId>,
+    pub(super) conjuncts: OnceLock<Box<[RuleId]>>,
+}
+
+pub struct Union {
+    pub branches: Vec<RuleId>,
+    pub exclusive: bool,
+    pub tag: Option<Tag>,
+}
+
+/// A member that every branch of a union lists its own values for.
+pub struct Tag {
+    pub key: OwnedText,
+    /// Each branch that takes objects, and the rule that lists its values.
+    pub rules: Vec<(RuleId, RuleId)>,
+    pub(super) by_word: HashMap<String, Vec<RuleId>>,
+    pub(super) by_integer: HashMap<i64, Vec<RuleId>>,
+}
+
+impl Union {
+    /// The branches that list the tag of `node`. `None` if it has no tag, or a float that may be one.
+    #[inline]
+    pub fn tagged_branches(&self, node: &Node<'_>) -> Option<&[RuleId]> {
+        let tag = self.tag.as_ref()?;
+        let branches = match node.member(tag.key.text())?.kind {
+            Kind::Text(word) => tag.by_word.get(&*word.to_utf8()),
+            Kind::Int(integer) => tag.by_integer.get(&integer),
+            Kind::Float(..) => return None,
+            _ => None,
+        };
+        Some(branches.map_or(&[], Vec::as_slice))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Conditional {
+    pub test: RuleId,
+    pub then: Option<RuleId>,
+    pub otherwise: Option<RuleId>,
+}
+
+#[inline]
+pub(super) fn by_length(left: Text<'_>, right: Text<'_>) -> Ordering {
+    left.char_count().cmp(&right.char_count()).then_with(|| match (left, right) {
+        (Text::Latin1(left), Text::Latin1(right)) => left.cmp(right),
+        _ => left.codes().cmp(right.codes()),
+    })
+}
+
+impl Rule {
+    /// The rule that `properties` gives for `key`.
+    #[inline(always)]
+    pub fn property(&self, key: Text<'_>) -> Option<&RuleId> {
+        if self.properties.len() <= 8 {
+            return self.properties.iter().find(|(name, _)| name.text() == key).map(|(_, rule)| rule);
+        }
+        let found = self.properties.binary_search_by(|(name, _)| by_length(name.text(), key));
+        found.ok().map(|at| &self.properties[at].1)
+    }
+
+    /// The rule for the item at `index`, if there is one.
+    #[inline]
+    pub fn item(&self, index: usize) -> &[RuleId] {
+        self.prefix.get(index).map_or(self.items.as_slice(), slice::from_ref)
+    }
+
+    /// The rules that the keys of `node` bring into force.
+    pub fn dependents_of(&self, node: &Node<'_>) -> Vec<RuleId> {
+        let in_force = self.dependents.iter().filter(|(name, _)| node.member(name.text()).is_some());
+        in_force.map(|&(_, id)| id).collect()
+    }
+
+    /// Whether it is more than the sum of its own keywords for members and items.
+    #[inline]
+    pub fn is_compound(&self) -> bool {
+        !self.joined.is_empty() || self.has_choices()
+    }
+
+    /// Whether the rules that apply depend on the value.
+    #[inline]
+    pub fn has_choices(&self) -> bool {
+        !self.unions.is_empty() || self.conditional.is_some() || !self.dependents.is_empty()
+    }
+
+    /// The rules that may be applied to the very value that this one is applied to.
+    pub fn in_place(&self) -> impl Iterator<Item = RuleId> {
+        let branches = self.unions.iter().flat_map(|union| &union.branches);
+        let conditional =
+            self.conditional.iter().flat_map(|it| [Some(it.test), it.then, it.otherwise]).flatten();
+        let dependents = self.dependents.iter().map(|(_, rule)| rule);
+        self.joined.iter().chain(branches).chain(dependents).copied().chain(conditional).chain(self.negated)
+    }
+}

@@ -1,0 +1,20 @@
+//! A count of the steps that validation and coercion take, so that tests can bound them.
+
+#[cfg(test)]
+thread_local!(static ALLOWED: std::cell::Cell<usize> = const { std::cell::Cell::new(usize::MAX) });
+
+/// Counts one step. Outside tests it does nothing.
+#[inline(always)]
+pub fn step() {
+    #[cfg(test)]
+    ALLOWED.set(ALLOWED.get().checked_sub(1).expect("more steps than the test allows"));
+}
+
+/// Runs `work`, and panics as soon as it takes more than `steps`.
+#[cfg(test)]
+pub fn within<T>(steps: usize, work: impl FnOnce() -> T) -> T {
+    ALLOWED.set(steps);
+    let result = work();
+    ALLOWED.set(usize::MAX);
+    result
+}

@@ -1,0 +1,314 @@
+//! JSON as a template's scope, with no Python objects: a context of nodes, and an item that may be text with a tape.
+
+use std::cell::RefCell;
+
+use foldhash::HashMap;
+
+use super::compile::Compiler;
+use super::error::{Error, Found, Key};
+use super::scope::{Scope, Shape};
+use super::syntax::{Interpreter, Step};
+use crate::json::guard::{Outline, outline};
+use crate::json::tape::Tape;
+use crate::json::writer::{Style, Writer};
+use crate::json::{Limits, Problem, Unwritable};
+use crate::text::buffer::{OutOfMemory, TextBuffer};
+use crate::text::message::{excerpt, single_quoted};
+use crate::text::{OwnedText, Text};
+use crate::value::{self, Arena, Kind, Node};
+
+/// Why an evaluation ended.
+#[derive(Debug)]
+#[allow(missing_docs)]
+pub enum JsonError {
+    Template(Error),
+    OutOfMemory,
+}
+
+impl From<Error> for JsonError {
+    fn from(error: Error) -> Self {
+        Self::Template(error)
+    }
+}
+
+impl From<OutOfMemory> for JsonError {
+    fn from(_: OutOfMemory) -> Self {
+        Self::OutOfMemory
+    }
+}
+
+/// Compiles templates for a [`JsonScope`], whose constants are their own text.
+pub struct JsonCompiler<'a>(pub &'a dyn Interpreter);
+
+impl Interpreter for JsonCompiler<'_> {
+    fn is_word(&self, code: u32) -> bool {
+        self.0.is_word(code)
+    }
+
+    fn digit(&self, code: u32) -> Option<u32> {
+        self.0.digit(code)
+    }
+
+    fn converts_digits(&self, count: usize) -> bool {
+        self.0.converts_digits(count)
+    }
+}
+
+impl Compiler for JsonCompiler<'_> {
+    type Constant = OwnedText;
+    type Error = std::convert::Infallible;
+
+    fn name(&self, name: Text<'_>) -> Result<OwnedText, Self::Error> {
+        Ok(OwnedText::new(name))
+    }
+
+    fn scalar(&self, json: Text<'_>) -> Result<OwnedText, Self::Error> {
+        Ok(OwnedText::new(json))
+    }
+}
+
+/// Answers, from the first time that there is one.
+type Memo<'a, K> = RefCell<Option<HashMap<K, Option<&'a Node<'a>>>>>;
+
+/// Reads strings as JSON for as long as its arena lasts, each once.
+pub struct Unfolder<'a> {
+    /// Where the nodes go.
+    pub arena: &'a Arena,
+    limits: Limits,
+    /// By the address of a string's node.
+    parsed: Memo<'a, usize>,
+    /// By the addresses of a wide object and of a name.
+    members: Memo<'a, (usize, usize)>,
+}
+
+impl<'a> Unfolder<'a> {
+    /// One that has read nothing yet.
+    #[inline]
+    pub fn new(arena: &'a Arena, limits: Limits) -> Self {
+        Self { arena, limits, parsed: None.into(), members: None.into() }
+    }
+
+    /// The object or array that `node` holds, if it is text that does.
+    #[inline]
+    fn container(&self, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
+        let Kind::Text(text) = node.kind else { return None };
+        let parse = || {
+            let stripped = text.slice(text.stripped_span());
+            let may_parse = outline(stripped) == Outline::Container
+                && Problem::check_size(stripped, self.limits.size).is_ok();
+            may_parse.then(|| value::parse(self.arena, stripped, self.limits).ok())?
+        };
+        if text.byte_at(0).is_ascii_alphanumeric() {
+            return None;
+        }
+        *self.parsed.borrow_mut().get_or_insert_default().entry(node.address()).or_insert_with(parse)
+    }
+
+    #[inline]
+    fn member(&self, node: &'a Node<'a>, name: &OwnedText) -> Option<&'a Node<'a>> {
+        if !matches!(node.kind, Kind::Object(members) if members.len() > 32) {
+            return node.member(name.text());
+        }
+        let key = (node.address(), std::ptr::from_ref(name).addr());
+        *self
+            .members
+            .borrow_mut()
+            .get_or_insert_default()
+            .entry(key)
+            .or_insert_with(|| node.member(name.text()))
+    }
+
+    /// Follows `steps[at..]` from `node`.
+    #[inline]
+    fn walk(
+        &self,
+        scope: &impl Scope<Constant = OwnedText, Error = JsonError>,
+        mut node: &'a Node<'a>,
+        steps: &[Step<OwnedText>],
+        at: usize,
+    ) -> Result<Result<&'a Node<'a>, usize>, JsonError> {
+        for (at, step) in steps.iter().enumerate().skip(at) {
+            let parent = self.container(node).unwrap_or(node);
+            let child = match (step, parent.kind) {
+                (Step::Field(name), _) => self.member(parent, name),
+                (_, Kind::Array(items)) => scope.index(step)?.and_then(|index| items.get(index).copied()),
+                _ => None,
+            };
+            let Some(child) = child else { return Ok(Err(at)) };
+            node = child;
+        }
+        Ok(Ok(node))
+    }
+}
+
+/// The value that one row of a batch is resolved for.
+#[derive(Clone, Copy)]
+pub enum Item<'a> {
+    /// It has been parsed.
+    Node(&'a Node<'a>),
+    /// It is a checked text, of which only what paths lead to is parsed.
+    Text(Text<'a>, &'a Tape),
+}
+
+/// Where paths start. The context, `'c`, may outlast many rows, `'a`.
+#[derive(Clone, Copy)]
+pub struct JsonScope<'s, 'a, 'c: 'a> {
+    /// The context.
+    pub context: &'c Node<'c>,
+    /// What reads the context's strings.
+    pub shared: &'s Unfolder<'c>,
+    /// What reads the item's strings, and holds the results.
+    pub row: &'s Unfolder<'a>,
+    /// The name of the item, the item, and its position.
+    pub item: Option<(Text<'s>, Item<'a>, usize)>,
+    /// Where text is put together.
+    pub buffer: &'s RefCell<TextBuffer>,
+}
+
+impl<'a> JsonScope<'_, 'a, '_> {
+    /// Follows `steps[at..]` from `item`.
+    #[inline]
+    pub fn walk_item(
+        &self,
+        item: Item<'a>,
+        steps: &[Step<OwnedText>],
+        mut at: usize,
+    ) -> Result<Result<&'a Node<'a>, usize>, JsonError> {
+        let node = match item {
+            Item::Node(node) => node,
+            Item::Text(text, tape) => {
+                let Some(token) = self.walk_tape(&(text, tape), steps, &mut at)? else { return Ok(Err(at)) };
+                value::parse_at(self.row.arena, text, tape.start(token), Limits::NONE)
+                    .map_err(|_| OutOfMemory)?
+                    .0
+            }
+        };
+        self.row.walk(self, node, steps, at)
+    }
+}
+
+impl<'a> Scope for JsonScope<'_, 'a, '_> {
+    type Constant = OwnedText;
+    type Value = &'a Node<'a>;
+    type Error = JsonError;
+
+    #[inline(always)]
+    fn text<'t>(&'t self, constant: &'t OwnedText) -> Result<Text<'t>, JsonError> {
+        Ok(constant.text())
+    }
+
+    fn scalar(&self, constant: &OwnedText) -> Result<Self::Value, JsonError> {
+        let (arena, text) = (self.row.arena, self.row.arena.text(constant.text()));
+        // A template's own source is no JSON, and stands for itself.
+        Ok(value::parse(arena, text, Limits::NONE).unwrap_or_else(|_| Node::alloc(arena, Kind::Text(text))))
+    }
+
+    fn empty(&self, is_object: bool) -> Result<Self::Value, JsonError> {
+        Ok(Node::alloc(self.row.arena, if is_object { Kind::Object(&[]) } else { Kind::Array(&[]) }))
+    }
+
+    #[inline]
+    fn string(
+        &self,
+        write: impl FnOnce(&mut TextBuffer) -> Result<(), JsonError>,
+    ) -> Result<Self::Value, JsonError> {
+        // Taken out, since `write` may make strings too.
+        let mut buffer = self.buffer.take();
+        let written = write(&mut buffer)
+            .map(|()| Node::alloc(self.row.arena, Kind::Text(self.row.arena.text(buffer.text()))));
+        buffer.clear();
+        self.buffer.replace(buffer);
+        written
+    }
+
+    #[inline]
+    fn walk(&self, steps: &[Step<OwnedText>]) -> Result<Result<Self::Value, usize>, JsonError> {
+        if let (Some((alias, item, index)), Some(Step::Field(root))) = (self.item, steps.first()) {
+            if root.text() == alias {
+                return self.walk_item(item, steps, 1);
+            }
+            if root.text() == Text::Latin1(b"__index__") {
+                let position = Node::alloc(self.row.arena, Kind::Int(index.try_into().unwrap_or(i64::MAX)));
+                return self.row.walk(self, position, steps, 1);
+            }
+        }
+        self.shared.walk(self, self.context, steps, 0)
+    }
+
+    fn as_index(&self, value: &Self::Value) -> Result<Option<usize>, JsonError> {
+        Ok(if let Kind::Int(index) = value.kind { index.try_into().ok() } else { None })
+    }
+
+    #[inline]
+    fn shape<'v>(&self, value: &'v Self::Value) -> Result<Shape<'v>, JsonError> {
+        Ok(match value.kind {
+            Kind::Object(_) => Shape::Dict,
+            Kind::Array(_) => Shape::List,
+            Kind::Text(text) => Shape::Text(text),
+            _ => Shape::Other,
+        })
+    }
+
+    #[inline]
+    fn parse_container(&self, value: &Self::Value) -> Result<Option<Self::Value>, JsonError> {
+        let known =
+            self.shared.parsed.borrow().as_ref().and_then(|parsed| parsed.get(&value.address()).copied());
+        Ok(known.unwrap_or_else(|| self.row.container(value)))
+    }
+
+    #[inline]
+    fn write_text(&self, out: &mut TextBuffer, value: &Self::Value) -> Result<(), JsonError> {
+        Ok(match value.kind {
+            Kind::Text(text) => out.push(text),
+            Kind::Null => Ok(()),
+            Kind::Bool(flag) => out.push_ascii(if flag { "True" } else { "False" }),
+            Kind::Float(float, _) if float == 0.0 && !value.has_inexact_float() => out.push_ascii("0"),
+            Kind::Float(_, "NaN") => out.push_ascii("nan"),
+            Kind::Float(_, word @ ("Infinity" | "-Infinity")) => {
+                out.push_ascii(&word.replace("Infinity", "inf"))
+            }
+            _ => value.write(&mut Writer::new(out, Style::UNICODE)),
+        }?)
+    }
+
+    fn write_json(
+        &self,
+        out: &mut TextBuffer,
+        value: &Self::Value,
+        style: Style,
+    ) -> Result<Result<(), Unwritable>, JsonError> {
+        Ok(Ok(value.write(&mut Writer::new(out, style))?))
+    }
+
+    fn describe(&self, value: &Self::Value) -> Result<Found, JsonError> {
+        let spelled = || value.to_text(Style::FILE).map(|json| excerpt(json.text(), 60));
+        Ok(match value.kind {
+            Kind::Null => Found::Null,
+            Kind::Bool(_) => Found::Other { type_name: "bool".into(), excerpt: spelled()? },
+            Kind::Float(..) => Found::Other { type_name: "float".into(), excerpt: spelled()? },
+            Kind::Int(_) | Kind::BigInt(_) => Found::Integer(spelled()?),
+            Kind::Text(text) => Found::Text(single_quoted(text)),
+            Kind::Array(items) => Found::List(items.len()),
+            Kind::Object(members) => {
+                Found::Dict(members.iter().map(|it| Key::Text(OwnedText::new(it.key))).collect())
+            }
+        })
+    }
+
+    fn local_names(&self) -> Result<Vec<OwnedText>, JsonError> {
+        Ok(self
+            .item
+            .iter()
+            .flat_map(|&(alias, ..)| [alias, "__index__".into()])
+            .map(OwnedText::new)
+            .collect())
+    }
+
+    fn limits(&self, _: Text<'_>) -> Result<Limits, JsonError> {
+        Ok(self.row.limits)
+    }
+
+    fn silenced(&self) -> Self {
+        *self
+    }
+}

@@ -1,0 +1,48 @@
+//! Nodes as JSON text. A number that was read from text keeps its digits.
+
+use super::stack::with_stack_for;
+use super::{Kind, Node};
+use crate::json::writer::{Style, Writer, write_float};
+use crate::text::buffer::{OutOfMemory, TextBuffer};
+
+impl Node<'_> {
+    /// Its JSON text.
+    pub fn to_text(&self, style: Style) -> Result<TextBuffer, OutOfMemory> {
+        let mut out = TextBuffer::default();
+        self.write(&mut Writer::new(&mut out, style)).map(|()| out)
+    }
+
+    /// Gives it to `writer` as the next value.
+    #[inline]
+    pub fn write(&self, writer: &mut Writer<'_>) -> Result<(), OutOfMemory> {
+        with_stack_for(self.height(), || self.write_parts(writer))
+    }
+
+    fn write_parts(&self, writer: &mut Writer<'_>) -> Result<(), OutOfMemory> {
+        match self.kind {
+            Kind::Null => writer.literal("null"),
+            Kind::Bool(flag) => writer.boolean(flag),
+            Kind::Int(integer) => writer.value()?.push_integer(integer),
+            Kind::Float(value, literal)
+                if literal.is_empty() || !writer.style.keeps_literals && !self.has_inexact_float() =>
+            {
+                write_float(writer.value()?, value)
+            }
+            Kind::BigInt(literal) | Kind::Float(_, literal) => writer.literal(literal),
+            Kind::Text(text) => writer.string(text),
+            Kind::Array(items) => {
+                writer.open(false)?;
+                items.iter().try_for_each(|item| item.write_parts(writer))?;
+                writer.close(false)
+            }
+            Kind::Object(members) => {
+                writer.open(true)?;
+                for member in members {
+                    writer.key(member.key)?;
+                    member.value.write_parts(writer)?;
+                }
+                writer.close(true)
+            }
+        }
+    }
+}
