@@ -92,3 +92,17 @@ def test_what_cannot_be_evaluated(expression, words):
         Condition(expression)(fields)
     assert words in str(caught.value)
     assert fields == FIELDS
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("code == 0  # it ran\nand approved == true", False),
+        ("code == 0  # it ran\rand approved == true", False),
+        ("# it's first\r\ncode == 0 # (((\nand tag == '#1' # last", True),
+        ("tag == \"#1\" and 'it\\'s #' != tag\nand approved", False),
+        ("tag != '''a ' # b'''\nand approved", False),
+    ],
+)
+def test_a_comment_ends_with_its_line(expression, expected):
+    assert Condition(expression)({"code": 0, "approved": False, "tag": "#1"}) is expected

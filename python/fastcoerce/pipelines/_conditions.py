@@ -11,10 +11,11 @@ import ast
 import fnmatch
 import itertools
 import operator
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
-from fastcoerce._wording import excerpt, unknown
+from fastcoerce._wording import clip, excerpt, unknown
 from fastcoerce.pipelines._values import MISSING, field_of, host_of
 
 MAX_LENGTH = 4000
@@ -23,6 +24,11 @@ MAX_NESTING = 32
 _Item = TypeVar("_Item")
 _Evaluate = Callable[[Any], Any]
 
+# A comment ends with its line. A string is matched too, since a `#` inside one starts none.
+_STRING_OR_COMMENT = re.compile(
+    r"""("{3}(?:\\.|[^\\])*?"{3}|'{3}(?:\\.|[^\\])*?'{3}|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|#[^\r\n]*""",
+    re.DOTALL,
+)
 _KEYWORDS = {"true": True, "false": False, "null": None}
 _COMPARISONS: dict[type[ast.cmpop], Callable[[Any, Any], object]] = {
     ast.Eq: operator.eq,
@@ -76,7 +82,9 @@ class Condition:
         try:
             return bool(self._evaluate(fields))
         except (TypeError, ValueError, RecursionError) as error:
-            raise ValueError(f"cannot evaluate {excerpt(self.expression)}: {error}") from error
+            raise ValueError(
+                f"cannot evaluate {excerpt(self.expression)}: {clip(str(error), 1000)}"
+            ) from error
 
     def filter(self, items: Iterable[_Item]) -> list[_Item]:
         """The items for which it holds."""
@@ -92,12 +100,15 @@ class Condition:
 def _parse(expression: str) -> ast.expr:
     if len(expression) > MAX_LENGTH:
         raise ValueError(f"it is longer than {MAX_LENGTH} characters")
+    expression = _STRING_OR_COMMENT.sub(lambda match: match[1] or " " * len(match[0]), expression)
     # Python's parser recurses, so depth is refused before it sees the text.
     depths = itertools.accumulate((c in "([{") - (c in ")]}") for c in expression)
     if max(depths, default=0) > MAX_NESTING:
         raise ValueError(f"it is nested deeper than {MAX_NESTING} levels")
     try:
-        return ast.parse(expression.strip().replace("\r", "").replace("\n", " "), mode="eval").body
+        return ast.parse(
+            expression.strip().replace("\r\n", " ").replace("\r", " ").replace("\n", " "), mode="eval"
+        ).body
     except SyntaxError as error:
         raise ValueError(f"syntax error at column {error.offset or len(expression)}: {error.msg}") from None
     except (RecursionError, MemoryError):
