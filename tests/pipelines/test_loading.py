@@ -187,6 +187,8 @@ MERGE_BOMB = "a0: &a0 {x: 1}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: [*a{n}, *a
         ("name: &a [*a]", "cyclic"),
         (BOMB, "aliases expand"),
         (MERGE_BOMB, "aliases expand"),
+        ("- &s '" + "${a} " * 3000 + "'\n" + "- *s\n" * 40, "more than 100000 templates"),
+        ("- &s " + "x" * 200_000 + "\n" + "- *s\n" * 100, "more than 16777216 characters"),
         ("[" * 100_000, "deeper than 64"),
         ("#" * 2_000_000, "the limit is"),
         ("types: {A: B, B: {base: 'a[]'}, C: A}\ninputs: [{name: x, type: C}]", "cyclic"),

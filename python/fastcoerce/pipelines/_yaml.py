@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +16,8 @@ from fastcoerce._wording import clip, excerpt
 
 MAX_CHARACTERS = 1024 * 1024
 MAX_DEPTH = 64
-MAX_ALIASED_NODES = 30_000
+# What aliases may expand to. Each node, character and template is checked wherever it stands.
+MAX_ALIASED = {"nodes": 30_000, "characters": 16 * 1024 * 1024, "templates": 100_000}
 
 _STANDARD_TAG = "tag:yaml.org,2002:"
 
@@ -68,16 +70,15 @@ class _Builder:
         self._constructor = yaml.constructor
         self._open: list[int] = []
         self._seen: set[int] = set()
-        self._aliased = 0
+        self._aliased = collections.Counter[str]()
 
     def build(self, source: Any) -> Node:
         line = source.start_mark.line + 1
         if id(source) in self._open:
             raise YamlError("a YAML alias is cyclic: it refers to a node that contains it", line)
-        self._aliased += id(source) in self._seen
+        if id(source) in self._seen:
+            self._count_alias(source.value if isinstance(source, ScalarNode) else "", line)
         self._seen.add(id(source))
-        if self._aliased > MAX_ALIASED_NODES:
-            raise YamlError(f"YAML aliases expand to more than {MAX_ALIASED_NODES} nodes", line)
         if len(self._open) > MAX_DEPTH:
             raise YamlError(f"YAML aliases nest deeper than {MAX_DEPTH} levels", line)
         if isinstance(source, ScalarNode):
@@ -90,6 +91,12 @@ class _Builder:
         )
         self._open.pop()
         return Node(value, line)
+
+    def _count_alias(self, text: str, line: int) -> None:
+        self._aliased.update(nodes=1, characters=len(text), templates=text.count("${"))
+        for what, limit in MAX_ALIASED.items():
+            if self._aliased[what] > limit:
+                raise YamlError(f"YAML aliases expand to more than {limit} {what}", line)
 
     def _scalar(self, source: ScalarNode, line: int) -> object:
         try:
