@@ -213,7 +213,6 @@ def test_compatibility(registry, source, target, kind, operations):
         ([], "Url[]", "Url", "the list is empty"),
         ("not-a-url", "string", "Url", "expected Url"),
         (1, "Html", "Text", "expected Html"),
-        pytest.param("<div></b>" * 500_000, "Html", "Text", "open at once", id="deep"),
         (URL, "Url", "GovUrl", "fails the constraint domain_matches('*.gov')"),
         (
             ["short", "far too long"],

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from fastcoerce._core import html_to_text
 from fastcoerce.pipelines._catalogue import Catalogue
 from fastcoerce.pipelines._diagnostics import UnconvertibleError
-from fastcoerce.pipelines._markup import html_to_text, markdown_to_text
+from fastcoerce.pipelines._markup import markdown_to_text
 from fastcoerce.pipelines._type_syntax import OBJECT, STRING, TEXT, Array, Named, Object, Type, Union
 from fastcoerce.pipelines._values import field_of
 
