@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from fastcoerce._errors import Error
+from fastcoerce._wording import LONGEST_LINE, clip, lines_within_limit
+
 
 @dataclass(frozen=True)
 class Diagnostic:
@@ -19,14 +22,17 @@ class Diagnostic:
     expected: str | None = None
     actual: str | None = None
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "message", clip(self.message, LONGEST_LINE))
+
     def __str__(self) -> str:
         return self.message if self.line is None else f"line {self.line}: {self.message}"
 
 
-class TypeValidationError(ValueError):
+class TypeValidationError(Error):
     """A value or a connection has the wrong type.
 
-    `message` and `diagnostics` have every problem. The other attributes describe the first that is a
+    `diagnostics` has every problem, and `message` the first few. The other attributes describe the first that is a
     mismatch of types.
     """
 
@@ -34,7 +40,6 @@ class TypeValidationError(ValueError):
 
     def __init__(self, message: str, diagnostics: Sequence[Diagnostic] = ()) -> None:
         super().__init__(message)
-        self.message = message
         self.diagnostics = tuple(diagnostics)
         first = min(
             self.diagnostics, key=lambda problem: problem.expected is None, default=Diagnostic(message)
@@ -52,4 +57,4 @@ class UnconvertibleError(Exception):
 def raise_any(problems: Sequence[Diagnostic]) -> None:
     """Raises one error for all of `problems`, if there are any."""
     if problems:
-        raise TypeValidationError("\n".join(map(str, problems)), problems)
+        raise TypeValidationError(lines_within_limit(problems), problems)

@@ -6,7 +6,7 @@ import datetime
 from collections.abc import Mapping
 from typing import Any
 
-from fastcoerce._core import Coercer
+from fastcoerce._core import Coercer, opens_container
 from fastcoerce.pipelines._catalogue import Catalogue
 from fastcoerce.pipelines._type_syntax import Array, Named, Object, Type, Union
 
@@ -19,10 +19,6 @@ _JSON_TYPES = {
     **dict.fromkeys(["object", "Entity", "Chunk"], "object"),
     "GeoPoint": ["object", "array"],
 }
-
-
-def opens_container(value: object) -> bool:
-    return isinstance(value, str) and value.lstrip("\ufeff").lstrip().startswith(("[", "{"))
 
 
 def from_text(catalogue: Catalogue, value: Any, type: Type) -> Any:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from fastcoerce._errors import CoercionError
-from fastcoerce._wording import unknown
+from fastcoerce._wording import LONGEST_LINE, clip, unknown
 from fastcoerce.pipelines import _binding
 from fastcoerce.pipelines._catalogue import Catalogue, Custom
 from fastcoerce.pipelines._conditions import Condition
@@ -86,7 +86,11 @@ class Registry:
         old, new = self._catalogue.parse(source), self._catalogue.parse(target)
 
         def refusal(reason: object) -> CoercionError:
-            return CoercionError(f"Cannot coerce {old} to {new}: {reason}", source=str(old), target=str(new))
+            return CoercionError(
+                clip(f"Cannot coerce {old} to {new}: {reason}", LONGEST_LINE),
+                source=str(old),
+                target=str(new),
+            )
 
         conversion = self._conversions.between(old, new)
         if conversion is None:
