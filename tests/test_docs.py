@@ -25,8 +25,6 @@ def pages_with(language):
 
 @pytest.mark.parametrize("examples", pages_with("python"))
 def test_python_examples(examples):
-    if "fastcoerce.pipelines" in examples:
-        pytest.importorskip("fastcoerce.pipelines")
     failed, attempted = doctest.DocTestRunner().run(
         doctest.DocTestParser().get_doctest(examples, {}, "page", None, 0)
     )
@@ -37,7 +35,6 @@ def test_python_examples(examples):
 @pytest.mark.skipif(os.name != "posix", reason="the examples are for a POSIX shell")
 @pytest.mark.parametrize("transcript", pages_with("console"))
 def test_shell_examples(transcript, tmp_path):
-    pytest.importorskip("fastcoerce.pipelines")
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     for example in re.split(r"^\$ ", transcript, flags=re.M)[1:]:
         command, _, expected = example.partition("\n")
@@ -57,6 +54,6 @@ def test_links(page):
 @pytest.mark.parametrize("module", ["fastcoerce", "fastcoerce.pipelines", "fastcoerce.pflow"])
 def test_the_reference_has_every_public_name(module):
     reference = (ROOT / "docs" / "api.md").read_text("utf-8")
-    for name in pytest.importorskip(module).__all__:
+    for name in importlib.import_module(module).__all__:
         assert hasattr(importlib.import_module(module), name)
         assert re.search(rf"`{name}[`(]", reference), name
