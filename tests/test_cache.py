@@ -8,7 +8,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from fastcoerce import cache_clear, cache_configure, cache_info, lookup, parse_json_or_original, resolve
+from fastcoerce import (
+    Params,
+    cache_clear,
+    cache_configure,
+    cache_info,
+    lookup,
+    parse_json_or_original,
+    resolve,
+)
 from support import READS_UNTIL_WARM
 
 
@@ -251,3 +259,24 @@ def test_eight_threads_race_on_one_cache():
     finally:
         sys.setswitchinterval(interval)
     assert cache_info().bytes <= cache_info().max_bytes
+
+
+@pytest.mark.parametrize("template", ["${s.tag ?? 0}", ["${s}"]], ids=["path", "whole"])
+@pytest.mark.parametrize(
+    "text", ["[" * 2000, "[" * 2000 + "]", " " * 300 + "[" * 2000], ids=["cut off", "broken", "padded"]
+)
+def test_a_batch_scans_a_string_that_fails_once(template, text, caplog):
+    """Each scan of these warns of their depth."""
+    assert len(Params({"p": template}).resolve_batch([0] * 50, {"s": text})) == 50
+    assert len(caplog.records) == 1
+
+
+def test_a_batch_scans_once_what_the_cache_cannot_hold():
+    cache_configure(max_bytes=0)
+    text = json.dumps({"inner": document(7, records=100)})
+    params = Params({"id": "${s.inner.items[${item}].id}", "inner": "${s.inner}"})
+    results = params.resolve_batch(list(range(100)), {"s": text})
+    assert [result["id"] for result in results] == list(range(100))
+    # The inner text would be a new string for each item if its document were forgotten.
+    assert len({id(result["inner"]) for result in results}) == 1
+    assert cache_info().bytes == 0

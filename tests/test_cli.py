@@ -56,6 +56,8 @@ def run(*arguments, stdin=""):
         (["parse", "-", "--path", "[0].@type"], '[{"@type": null}]', "null\n"),
         (["parse", "context.json", "--path", "step.stdout.rows[1].id"], "", '"02"\n'),
         (["parse"], "[" * 1024 + "]" * 1024, "[" * 1024 + "]" * 1024 + "\n"),
+        (["parse"], "[12345678901234567890.12, 1e400, 1.50]", "[12345678901234567890.12, 1e400, 1.50]\n"),
+        (["coerce", "--schema", "schema.json"], '{"n": 9007199254740993.0}', '{"n": 9007199254740993}\n'),
         (["--max-size", "3", "parse"], "[1]\n", "[1]\n"),
         (["render", '{"n": "${a}"}', "--context", "-"], '{"a": 1}', '{"n": 1}\n'),
         (
@@ -86,6 +88,8 @@ def test_results(arguments, stdin, stdout):
         (["render", "params.json", "--context", "context.json"], "", 1, "parameter 'id'"),
         (["render", "-", "--context", "context.json"], "[]", 1, "expected a JSON object"),
         (["coerce", "--schema", "schema.json"], '{"n": "1.5"}', 1, "/n: expected an integer"),
+        (["coerce", "--schema", "schema.json"], '{"n": 1e-400}', 1, "/n: expected an integer, got 1e-400"),
+        (["parse", "\x1b[2J"], "", 2, "cannot read \\u001b[2J"),
         (["coerce", "--schema", "-", "params.json"], '{"type": 1}', 1, "invalid schema"),
         (["parse", "absent.json"], "", 2, "cannot read absent.json"),
         (["parse", "."], "", 2, "cannot read ."),
@@ -140,6 +144,17 @@ def test_bad_lines_are_reported_by_number_and_the_rest_go_on():
 
 
 @posix_only
+@pytest.mark.parametrize(
+    ("arguments", "status", "stdout"), [(LINES, 1, b'{"n": 1}\n'), ([*COMMAND, "nonsense"], 2, b"")]
+)
+def test_messages_stay_out_of_stdout_when_stderr_is_closed(arguments, status, stdout):
+    result = subprocess.run(
+        arguments, input=b'{"n": "x"}\n{"n": 1}\n', stdout=subprocess.PIPE, preexec_fn=lambda: os.close(2)
+    )
+    assert (result.returncode, result.stdout) == (status, stdout)
+
+
+@posix_only
 def test_lines_stream_and_ctrl_c_ends_quietly():
     # A shell's background job inherits an ignored SIGINT.
     with subprocess.Popen(
@@ -176,7 +191,6 @@ def test_a_long_run_shows_progress_on_a_terminal():
 
 
 def test_check():
-    pytest.importorskip("fastcoerce.pipelines")
     status, stdout, _ = run("check", PIPELINE)
     assert (status, stdout.partition(": 'chunk'")[0]) == (0, f"{PIPELINE}:24: warning")
     status, stdout, _ = run("check", "--json", stdin="- op: fech\r\n".encode("utf-16"))
@@ -187,7 +201,6 @@ def test_check():
 
 
 def test_mermaid():
-    pytest.importorskip("fastcoerce.pipelines")
     status, stdout, stderr = run("check", PIPELINE, "--mermaid")
     assert (status, stdout.splitlines()[0], stderr.count("warning")) == (0, "flowchart TD", 1)
     assert 'step1 -->|"page: Html"| step2' in stdout

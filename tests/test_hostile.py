@@ -296,7 +296,7 @@ def test_fork_while_other_threads_parse():
 @pytest.mark.parametrize(
     "work",
     [
-        "fc.Params({'n': '${cut[0] ?? item}'}).resolve_batch('${rows}', {'rows': [0] * 10**7, 'cut': '[' + '1,' * 10**4})",
+        "fc.Params({'n': '${gone ?? ' + 'gone ?? ' * 10**4 + 'item}'}).resolve_batch('${rows}', {'rows': [0] * 10**7})",
         "fc.has_templates(doubling)",
     ],
     ids=["batch", "walk"],
@@ -406,3 +406,83 @@ def test_running_out_of_address_space_while_parsing():
     """)
     # A free-threaded build reserves its heap ahead, so there a call may yet succeed.
     assert {"MemoryError", "[1]"} <= set(output.split()) <= {"MemoryError", "True", "[1]"}
+
+
+def test_deep_constants_and_their_errors_on_a_small_stack():
+    output = run_script("""
+        import threading, fastcoerce as fc
+        fc.Coercer({"type": "null"}).explain(1), fc.CoercionError
+
+        def nest(depth, value):
+            for _ in range(depth):
+                value = [value]
+            return value
+
+        def work():
+            deep, other = nest(1000, 1), nest(1000, 2)
+            for schema in [{"enum": [deep, 2]}, {"const": deep}, {"not": {"not": {"const": deep}}}, {"pattern": "a", "const": deep},
+                           {"anyOf": [{"const": deep}, {"const": [deep]}]}, {"unevaluatedItems": {"const": deep[0]}, "type": "array"}]:
+                coercer = fc.Coercer(schema)
+                print(coercer.explain(deep).ok, coercer.explain(other).ok or coercer.explain("x").ok)
+            print(fc.Coercer({"uniqueItems": True}).explain([deep, other]).ok, fc.Coercer({"type": "array"}).explain("[" * 1000 + "1e400" + "]" * 1000).ok)
+            fc.cache_clear()
+
+        threading.stack_size(128 * 1024)
+        thread = threading.Thread(target=work)
+        thread.start()
+        thread.join()
+    """)
+    assert output == "True False\n" * 7
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "fc.lookup('k', Slow())",
+        "fc.resolve('<${a}>', {'a': Slow()})",
+        "fc.resolve('${a}', {'a': 1}, escape=wait)",
+        "fc.coerce_args(Slow(), {})",
+        "fc.Params({'p': '${a.b}'}).resolve({'a': Shown()})",
+        "fc.try_parse_json('[' * 2000)",
+        "fc.Params(keyed)",
+        "fc.Coercer({}, lenient=iter(wait, None))",
+    ],
+)
+def test_exit_while_a_daemon_thread_is_in_a_call_back_to_python(call):
+    source = f"""
+        import collections.abc, logging, threading, time, fastcoerce as fc
+        inside, is_armed = threading.Event(), False
+
+        def wait(*_):
+            while is_armed:
+                inside.set()
+                time.sleep(0.001)
+            return 0
+
+        class Slow(collections.abc.Mapping):
+            __getitem__ = __iter__ = __len__ = __eq__ = __str__ = wait
+
+        class Shown:
+            __repr__ = wait
+
+        class Key:
+            __hash__ = __eq__ = wait
+
+        class Late:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.05)
+
+        logging.getLogger("fastcoerce").addFilter(wait)
+        late, keyed = Late(), {{Key(): "${{a}}", Key(): 1}}
+        is_armed = True
+        threading.Thread(target=lambda: {call}, daemon=True).start()
+        print(inside.wait(30))
+    """
+    assert run_script(source) == "True\n"
+
+
+def test_a_subinterpreter_gets_an_import_error():
+    pytest.importorskip("_testcapi")
+    inner = "try: import fastcoerce\nexcept ImportError as error: print('subinterpreter' in str(error), flush=True)"
+    script = f"import _testcapi; _testcapi.run_in_subinterp({inner!r}); import fastcoerce; print(fastcoerce.try_parse_json('1'))"
+    assert run_script(script, timeout=60) == "True\n(True, 1)\n"
