@@ -2,7 +2,7 @@
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyString, PyTuple};
+use pyo3::types::{PyDict, PyList, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 
 use super::items::items_in;
@@ -14,9 +14,9 @@ use crate::python::convert::tree::PathStack;
 use crate::python::cpython::interpreter::{ThisPython, is_mapping, type_name};
 use crate::python::cpython::interrupts::InterruptCheck;
 use crate::python::cpython::into_py::{IntoPy, IntoTuple};
-use crate::python::cpython::{self, FfiResult, TryCast, calls};
+use crate::python::cpython::{self, FfiResult, calls};
 use crate::python::eval::{PyScope, template_source, tree_of};
-use crate::template::{self, Compiler, Declared, Location, Mode, Place, Step, TypedParameter};
+use crate::template::{self, Compiler, Declared, Location, Mode, Place, TypedParameter};
 use crate::text::OwnedText;
 
 /// A template among the parameters.
@@ -34,8 +34,6 @@ pub struct Params {
     pub(super) typed: Box<[(Py<PyAny>, TypedParameter)]>,
     types: Option<Py<PyDict>>,
     pub(super) max_size: usize,
-    /// The name that most paths start from, which is then looked up once.
-    usual_root: Option<Py<PyAny>>,
 }
 
 #[pymethods]
@@ -48,14 +46,9 @@ impl Params {
     fn new(params: &Bound<'_, PyAny>, types: Option<&Bound<'_, PyAny>>, max_size: MaxSize) -> PyResult<Self> {
         let (py, params) = (params.py(), dict_of("params", params)?);
         let types = types.map(|types| dict_of("types", types)).transpose()?;
-        let mut roots = Vec::new();
         let blueprint = Blueprint::record(py, tree_of(&params), |leaf, path| {
             let Some(source) = template_source(leaf)? else { return Ok(None) };
             let template = templates::compile(source)?;
-            roots.extend(template.paths().filter_map(|path| match &path.steps[0] {
-                Step::Field(root) => root.bind(py).as_a::<PyString>().cloned(),
-                _ => None,
-            }));
             Ok(Some(Hole { template, location: location(path)?, inline: path.levels().len() > 1 }))
         })?;
         let mut conversions = Vec::new();
@@ -76,19 +69,12 @@ impl Params {
             typed: conversions.into(),
             types: types.map(Bound::unbind),
             max_size: max_size.get()?,
-            usual_root: most_frequent(&roots)?,
         })
     }
 
     /// Return the parameters with every template resolved, or raise `TemplateError`.
     fn resolve<'py>(&self, context: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let scope = PyScope::new(context, self.max_size);
-        if let (Some(root), Some(dict)) = (&self.usual_root, context.as_exactly::<PyDict>())
-            && let Some(value) = cpython::dict_get(dict, root)?
-        {
-            return Ok(self.resolve_in(&PyScope { locals: &[(root, &value)], ..scope }, None)?);
-        }
-        Ok(self.resolve_in(&scope, None)?)
+        Ok(self.resolve_in(&PyScope::new(context, self.max_size), None)?)
     }
 
     /// Resolve the parameters once for each of `batch_items(items, context)`.
@@ -186,15 +172,6 @@ impl Batch {
         scope.parser.batch = Some(&self.texts);
         params.resolve_in(&scope, Some(index))
     }
-}
-
-fn most_frequent(names: &[Bound<'_, PyString>]) -> PyResult<Option<Py<PyAny>>> {
-    let mut counts = foldhash::HashMap::<_, (usize, _)>::default();
-    for name in names {
-        counts.entry(cpython::text(name)?).or_insert((0, name)).0 += 1;
-    }
-    let most = counts.into_values().max_by_key(|&(count, _)| count).filter(|&(count, _)| count > 1);
-    Ok(most.map(|(_, name)| name.clone().into_any().unbind()))
 }
 
 fn dict_of<'py>(argument: &str, mapping: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyDict>> {
