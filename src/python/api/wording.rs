@@ -15,7 +15,8 @@ type Str<'py> = Bound<'py, PyString>;
 #[pyfunction]
 #[pyo3(signature = (text, limit = 200))]
 pub fn clip<'py>(text: &Str<'py>, limit: usize) -> PyResult<Bound<'py, PyAny>> {
-    Ok(message::cut(message::excerpt(cpython::text(text)?, limit), message::LONGEST_MESSAGE).into_py(text.py())?)
+    Ok(message::cut(message::excerpt(cpython::text(text)?, limit), message::LONGEST_MESSAGE)
+        .into_py(text.py())?)
 }
 
 /// The string in `known` that `name` is most likely a slip for.

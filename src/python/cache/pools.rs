@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use crate::json::{Error, Limits, Problem};
 use crate::python::convert::builder::{Built, Workspace};
 use crate::python::convert::from_python::Snapshot;
-use crate::python::cpython::{FfiResult, KeepAlive, Pool};
+use crate::python::cpython::{self, FfiResult, KeepAlive, Pool};
 use crate::text::Text;
 use crate::text::buffer::TextBuffer;
 use crate::value::{Arena, Node, catch_out_of_memory};
@@ -69,7 +69,7 @@ pub fn with_snapshot<'py, T>(
         let result = catch_out_of_memory(|| work(Snapshot { py, arena, held }));
         arena.clear();
         held.clear(py, KEPT_REFERENCES);
-        result?
+        result.inspect_err(|_| cpython::return_free_memory())?
     })
 }
 

@@ -113,3 +113,15 @@ pub fn is_last_reference<T>(object: &Py<T>) -> bool {
     // SAFETY: the object is alive. Without the GIL the count may be stale, which callers allow for.
     unsafe { ffi::Py_REFCNT(object.as_ptr()) == 1 }
 }
+
+/// Has the C library give the system what has been freed. glibc keeps most of a heap that ran out.
+#[cold]
+pub fn return_free_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        unsafe extern "C" {
+            safe fn malloc_trim(padding: usize) -> std::ffi::c_int;
+        }
+        malloc_trim(0);
+    }
+}
