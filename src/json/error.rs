@@ -21,6 +21,9 @@ pub enum ErrorKind {
     ExpectedDigit,
     BadEscape,
     ControlCharacter,
+    Ambiguous,
+    Elided,
+    Piece,
     OutOfMemory,
 }
 
@@ -48,7 +51,7 @@ impl ErrorKind {
 
     /// This fault at `offset`, unless the text has ended there: then it is only cut off.
     #[cold]
-    pub(super) fn or_truncated<U>(self, text: &[U], offset: usize) -> Error {
+    pub fn or_truncated<U>(self, text: &[U], offset: usize) -> Error {
         if offset >= text.len() { Self::Truncated.at(text.len()) } else { self.at(offset) }
     }
 }

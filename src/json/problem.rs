@@ -113,6 +113,11 @@ impl Display for Problem {
                 return write!(out, "too large: a path reads at most 2 GiB of text");
             }
             ErrorKind::OutOfMemory => return write!(out, "out of memory {place}"),
+            ErrorKind::Ambiguous => return write!(out, "{found} {place} can be read in two ways"),
+            ErrorKind::Elided => return write!(out, "something is left out {place}"),
+            ErrorKind::Piece => {
+                return write!(out, "what follows {place} shows it to be a piece of a broken value");
+            }
             ErrorKind::ExpectedValue => "a JSON value",
             ErrorKind::ExpectedKey => "a key in double quotes",
             ErrorKind::ExpectedColon => "':'",

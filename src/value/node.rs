@@ -115,6 +115,11 @@ impl<'a> Node<'a> {
         std::ptr::from_ref(self).addr()
     }
 
+    /// Its items, if it is an array.
+    pub fn items(&self) -> &'a [&'a Self] {
+        if let Kind::Array(items) = self.kind { items } else { &[] }
+    }
+
     /// The value under `key`, if this is an object that has it.
     #[inline]
     pub fn member(&self, key: Text<'_>) -> Option<&'a Self> {

@@ -1,0 +1,52 @@
+//! Text that is meant to be one value and nothing else, such as a tool's arguments.
+
+use super::markers::{token_end, without_fence};
+use super::repairs::Repairs;
+use super::tolerant::{self, skip_comments};
+use crate::json::{Error, ErrorKind, Limits};
+use crate::text::{Text, Unit};
+use crate::value::{Arena, Node};
+use crate::with_units;
+
+/// The value of `text`, if the `allowed` repairs are enough.
+///
+/// With all of them it may also stand in one fence, be followed by `<|tokens|>`, or be repeated identically.
+pub fn read_lone_value<'a>(
+    arena: &'a Arena,
+    text: Text<'a>,
+    limits: Limits,
+    allowed: Repairs,
+) -> Result<&'a Node<'a>, Error> {
+    let span = if allowed == Repairs::ALL { without_fence(text) } else { text.content_span() };
+    with_units!(text.slice(0..span.end), |units| read(arena, units, span.start, limits, allowed))
+}
+
+fn read<'a, U: Unit>(
+    arena: &'a Arena,
+    text: &'a [U],
+    start: usize,
+    limits: Limits,
+    allowed: Repairs,
+) -> Result<&'a Node<'a>, Error> {
+    let value_at =
+        |at| tolerant::read(arena, text, at, limits, allowed == Repairs::PYTHON).map_err(|it| it.error);
+    if allowed != Repairs::ALL {
+        let only = value_at(start)?;
+        let is_fine = only.end == text.len() && only.repairs.is_within(allowed);
+        return if is_fine { Ok(only.value) } else { Err(ErrorKind::ExpectedValue.at(start)) };
+    }
+    let first = value_at(skip_comments(text, start))?;
+    let (mut at, mut canonical) = (first.end, None);
+    loop {
+        at = skip_comments(text, at);
+        at = match token_end(text, at) {
+            _ if at == text.len() => return Ok(first.value),
+            Some(end) => end,
+            None => {
+                let wanted = canonical.get_or_insert_with(|| first.value.canonical());
+                let repeat = value_at(at).ok().filter(|it| it.value.canonical() == *wanted);
+                repeat.ok_or_else(|| ErrorKind::ExtraData.at(at))?.end
+            }
+        };
+    }
+}

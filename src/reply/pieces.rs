@@ -1,0 +1,111 @@
+//! Notices that whole values are pieces of something larger, from the members and brackets around them.
+//!
+//! `{"a": 1}, "b": [2]}` has two whole values, and neither is an answer.
+
+use super::strings::closer_of;
+use super::tolerant::bare_key_end;
+use crate::text::{Unit, byte_at, char_at, char_before, is_space, skip_back_while, skip_while};
+
+/// Candidates that will be pieces if a bracket closes around them.
+#[derive(Clone, Copy)]
+struct Suspicion {
+    /// The first of them.
+    first: usize,
+    /// Where the members were seen.
+    at: usize,
+    /// Whether they are pieces even if no bracket closes, as when the reply is cut off.
+    is_certain: bool,
+}
+
+/// What has been seen between the candidates of one paragraph.
+#[derive(Default)]
+pub struct Pieces {
+    /// The positions of the brackets that opened no value, and have not closed.
+    open: Vec<usize>,
+    /// The last candidate of the paragraph, and where it ends.
+    last: Option<(usize, usize)>,
+    suspicion: Option<Suspicion>,
+}
+
+/// From this candidate on all are pieces, as what stands at this position shows.
+pub type Verdict = Option<(usize, usize)>;
+
+impl Pieces {
+    /// A bracket at `at` opened no value.
+    pub fn open(&mut self, at: usize) {
+        self.open.push(at);
+    }
+
+    /// Candidate number `index` stands from `start` to `end`.
+    pub fn candidate<U: Unit>(&mut self, text: &[U], index: usize, start: usize, end: usize) {
+        if let Some(&bracket) = self.open.last() {
+            let before =
+                skip_back_while(text, start, is_space).checked_sub(1).map_or(0, |at| text[at].byte());
+            if matches!((text[bracket].byte(), before), (b'{', b':') | (_, b',')) {
+                self.suspect(index, start, true);
+            }
+        }
+        self.last = Some((index, end));
+        let comma = skip_while(text, end, is_space);
+        if byte_at(text, comma) != b',' {
+            return;
+        }
+        let next = skip_while(text, comma + 1, is_space);
+        let word_end = bare_key_end(text, next);
+        let is_quoted = char_at(text, next).is_some_and(|(code, _)| closer_of(code).is_some());
+        let is_keyword = matches!(byte_at(text, next), b't' | b'f' | b'n' | b'T' | b'F' | b'N')
+            && b",]".contains(&byte_at(text, word_end));
+        if is_quoted
+            || is_keyword
+            || b"{[-0123456789".contains(&byte_at(text, next))
+            || byte_at(text, word_end) == b':'
+        {
+            self.suspect(index, comma, !self.open.is_empty());
+        }
+    }
+
+    /// A colon stands at `at`, where `next` would be the next candidate. After a quote it ends a key.
+    pub fn colon<U: Unit>(&mut self, text: &[U], at: usize, next: usize) {
+        let is_quote = |(code, _): &(u32, usize)| closer_of(*code).is_some();
+        let Some((_, quote)) =
+            char_before(text, skip_back_while(text, at, |code| code == 0x20)).filter(is_quote)
+        else {
+            return;
+        };
+        let Some((last, end)) = self.last else { return self.suspect(next, at, false) };
+        // `, "key":` straight after a value, or after one that ended in the middle of a string.
+        let key = skip_back_while(text, quote, |code| closer_of(code).is_none() && code != 0x0A);
+        let comma = char_before(text, key).map_or(0, |(_, opener)| skip_back_while(text, opener, is_space));
+        let follows_comma = comma > end && text[comma - 1].byte() == b',';
+        let is_attached =
+            follows_comma && (comma == end + 1 || char_at(text, end).as_ref().is_some_and(is_quote));
+        self.suspect(last, at, is_attached);
+    }
+
+    fn suspect(&mut self, first: usize, at: usize, is_certain: bool) {
+        self.suspicion.get_or_insert(Suspicion { first, at, is_certain }).is_certain |= is_certain;
+    }
+
+    /// A closing bracket stands at `at`, outside every candidate.
+    pub fn close<U: Unit>(&mut self, text: &[U], at: usize) -> Verdict {
+        let opened = self.open.last().copied();
+        if text[at].byte() == b')' {
+            // It ends an interval.
+            self.open.pop_if(|&mut bracket| {
+                text[bracket].byte() == b'[' && self.last.is_none_or(|it| it.1 < bracket)
+            });
+            return None;
+        }
+        self.open.pop();
+        let suspicion = self.suspicion.take_if(|it| opened.is_none_or(|bracket| bracket < it.at))?;
+        self.last = self.last.filter(|it| it.0 >= suspicion.first).map(|_| (suspicion.first, at + 1));
+        Some((suspicion.first, suspicion.at))
+    }
+
+    /// The paragraph ends.
+    pub fn finish(&mut self) -> Verdict {
+        self.open.clear();
+        self.last = None;
+        self.suspicion.take().filter(|it| it.is_certain).map(|it| (it.first, it.at))
+    }
+}

@@ -1,0 +1,298 @@
+//! Finds every outermost object and array in a reply, in one pass.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::broken::{end_of_broken, prose_resumes};
+use super::candidate::{Candidate, Standing};
+use super::markers::{self, Closing, Tag, is_fence};
+use super::pieces::{Pieces, Verdict};
+use super::prose;
+use super::repairs::Repairs;
+use super::tolerant::{self, Failure, Read, skip_comments};
+use crate::json::guard::opens_encoded_container;
+use crate::json::{Error, ErrorKind, Limits};
+use crate::text::{Text, Unit, byte_at, is_space, skip_while};
+use crate::value::{self, Arena, Kind, Node};
+use crate::with_units;
+
+/// What a reply holds.
+pub struct Reply<'a> {
+    /// In order.
+    pub candidates: SmallVec<[Candidate<'a>; 2]>,
+    /// What follows the last reasoning, which is where a bare scalar would be.
+    pub answer: Text<'a>,
+}
+
+/// The candidates of `text`. Without `repair`, one that needs a repair is broken.
+pub fn find<'a>(arena: &'a Arena, text: Text<'a>, limits: Limits, repair: bool) -> Reply<'a> {
+    let span = text.content_span();
+    if text.byte_at(span.start) == b'"'
+        && let Some(reply) = find_encoded(arena, text, span.clone(), limits, repair)
+    {
+        return reply;
+    }
+    with_units!(text.slice(0..span.end), |units| Search::new(arena, units, limits, repair).run(span.start))
+}
+
+/// The candidates of a reply that is one JSON string with escapes, or the start of one.
+#[cold]
+fn find_encoded<'a>(
+    arena: &'a Arena,
+    text: Text<'a>,
+    span: Range<usize>,
+    limits: Limits,
+    repair: bool,
+) -> Option<Reply<'a>> {
+    let content = text.slice(span.clone());
+    let mut reply = match value::parse(arena, content, limits) {
+        Ok(&Node { kind: Kind::Text(inner), .. }) if inner.char_count() + 2 < content.char_count() => {
+            with_units!(inner, |units| Search::new(arena, units, limits, repair)
+                .run(inner.content_span().start))
+        }
+        Err(error @ Error { kind: ErrorKind::Truncated, .. }) if opens_encoded_container(content) => {
+            let candidate = Candidate::new(span.clone(), Err(error), Repairs::NONE, Standing::InProse);
+            Reply { candidates: SmallVec::from_iter([candidate]), answer: text }
+        }
+        _ => return None,
+    };
+    // Places inside the string are given as the string's.
+    for candidate in &mut reply.candidates {
+        candidate.span = span.clone();
+        candidate.value = match candidate.value {
+            Ok(_) if !repair => Err(ErrorKind::ExpectedValue.at(span.start)),
+            value => value.map_err(|it| {
+                it.kind.at(if it.kind == ErrorKind::Truncated { span.end } else { span.start })
+            }),
+        };
+        candidate.repairs =
+            if candidate.value.is_ok() { candidate.repairs | Repairs::ENCODED_TWICE } else { Repairs::NONE };
+    }
+    Some(reply)
+}
+
+#[derive(Clone, Copy)]
+struct Fence {
+    /// The position of the first thing in it.
+    body: usize,
+    says_json: bool,
+    has_label: bool,
+}
+
+/// Each method takes the position of something, and returns where the search goes on.
+struct Search<'a, U> {
+    arena: &'a Arena,
+    text: &'a [U],
+    limits: Limits,
+    repair: bool,
+    found: SmallVec<[Candidate<'a>; 2]>,
+    /// The position of the first thing after the last reasoning.
+    answer: usize,
+    fence: Option<Fence>,
+    pieces: Pieces,
+    /// The closing tags that the rest of the text is known to lack.
+    absent: Vec<Closing>,
+}
+
+/// Whether a byte can start or end anything that the search cares for.
+static IS_NOTABLE: [bool; 256] = {
+    let (mut table, mut notable) = ([false; 256], b"{[(}]):`~<\n".as_slice());
+    while let [byte, rest @ ..] = notable {
+        (table[*byte as usize], notable) = (true, rest);
+    }
+    table
+};
+
+impl<'a, U: Unit> Search<'a, U> {
+    fn new(arena: &'a Arena, text: &'a [U], limits: Limits, repair: bool) -> Self {
+        let (found, answer, fence, pieces, absent) = Default::default();
+        Self { arena, text, limits, repair, found, answer, fence, pieces, absent }
+    }
+
+    fn run(mut self, start: usize) -> Reply<'a> {
+        let text = self.text;
+        let mut at = self.start_answer(markers::after_stripped_analysis(text, start));
+        while let Some(skipped) = text[at..].iter().position(|unit| IS_NOTABLE[usize::from(unit.byte())]) {
+            at += skipped;
+            at = match text[at].byte() {
+                b'{' => self.candidate(at),
+                b'[' if !b"Tt/".contains(&byte_at(text, at + 1)) => self.candidate(at),
+                b'[' => self.tag(at).unwrap_or_else(|| self.candidate(at)),
+                // Elsewhere a parenthesis is prose, though a tuple may be the whole answer.
+                b'(' if at == self.answer || self.fence.is_some_and(|it| it.body == at) => self.tuple(at),
+                b'`' | b'~' if is_fence(text, at) => self.cross_fence(at),
+                b'<' => self.tag(at).unwrap_or_else(|| self.between(at)),
+                _ => self.between(at),
+            };
+        }
+        self.end_paragraph(text.len());
+        if self.found.iter().any(|it| !it.is_incidental) {
+            self.found.retain(|it| !it.is_incidental);
+        }
+        Reply { candidates: self.found, answer: U::text(&text[self.answer..]) }
+    }
+
+    /// Punctuation that is in no candidate.
+    fn between(&mut self, at: usize) -> usize {
+        match self.text[at].byte() {
+            b':' => self.pieces.colon(self.text, at, self.found.len()),
+            b'}' | b']' | b')' => {
+                let verdict = self.pieces.close(self.text, at);
+                self.join_pieces(verdict, at + 1);
+            }
+            b'\n' | b'<' if prose_resumes(self.text, at) => self.end_paragraph(at),
+            _ => {}
+        }
+        at + 1
+    }
+
+    fn end_paragraph(&mut self, at: usize) {
+        let verdict = self.pieces.finish();
+        self.join_pieces(verdict, at);
+    }
+
+    /// Makes the pieces one broken candidate, which ends at `end`.
+    fn join_pieces(&mut self, verdict: Verdict, end: usize) {
+        let Some((first, evidence)) = verdict.filter(|it| it.0 < self.found.len()) else { return };
+        self.found.truncate(first + 1);
+        let whole = &mut self.found[first];
+        let error = whole.value.err().unwrap_or_else(|| ErrorKind::Piece.at(evidence));
+        let standing =
+            self.fence.filter(|it| it.body == whole.span.start).map_or(whole.standing, Fence::filled);
+        *whole = Candidate::new(whole.span.start..end, Err(error), Repairs::NONE, standing);
+    }
+
+    fn candidate(&mut self, start: usize) -> usize {
+        let strict_error = match value::parse_at(self.arena, U::text(self.text), start, self.limits) {
+            Ok((value, end)) => return self.add(start..end, Ok(value), Repairs::NONE),
+            Err(error) => error,
+        };
+        if prose::closes_inside_comment(self.text, start) {
+            self.pieces.open(start);
+            return start + 1;
+        }
+        match tolerant::read(self.arena, self.text, start, self.limits, false) {
+            Ok(Read { value, end, repairs }) if self.repair => self.add(start..end, Ok(value), repairs),
+            Ok(Read { end, .. }) => self.add(start..end, Err(strict_error), Repairs::NONE),
+            Err(failure) => self.failure(start, failure),
+        }
+    }
+
+    fn failure(&mut self, start: usize, Failure { error, looks_like_json, depth }: Failure) -> usize {
+        if error.kind == ErrorKind::Truncated {
+            return self.add(start..self.text.len(), Err(error), Repairs::NONE);
+        }
+        let is_meant = looks_like_json && !prose::is_interval(self.text, start, error.offset)
+            || error.kind == ErrorKind::IntegerTooLong
+            || self.fence.is_some_and(|it| it.says_json && it.body == start);
+        if !is_meant {
+            (0..depth).for_each(|_| self.pieces.open(start));
+            return error.offset.max(start + 1);
+        }
+        let (end, is_closed) = end_of_broken(self.text, start, error.offset);
+        let stops_short = !is_closed && skip_while(self.text, end, is_space) == error.offset;
+        self.add(
+            start..end,
+            Err(if stops_short { ErrorKind::Truncated.at(end) } else { error }),
+            Repairs::NONE,
+        )
+    }
+
+    fn tuple(&mut self, start: usize) -> usize {
+        match tolerant::read(self.arena, self.text, start, self.limits, false) {
+            Ok(Read { value, end, repairs }) if self.repair && self.is_end_of_block(end) => {
+                self.add(start..end, Ok(value), repairs)
+            }
+            Err(Failure {
+                error: error @ Error { kind: ErrorKind::Truncated, .. },
+                looks_like_json: true,
+                ..
+            }) => self.add(start..self.text.len(), Err(error), Repairs::NONE),
+            _ => start + 1,
+        }
+    }
+
+    fn add(&mut self, span: Range<usize>, value: Result<&'a Node<'a>, Error>, repairs: Repairs) -> usize {
+        let standing = match self.fence {
+            None => Standing::InProse,
+            Some(fence) if fence.body == span.start && (value.is_err() || self.is_end_of_block(span.end)) => {
+                fence.filled()
+            }
+            Some(Fence { says_json: false, has_label: true, .. }) => Standing::InCode,
+            Some(_) => Standing::InData,
+        };
+        let mut candidate = Candidate::new(span.clone(), value, repairs, standing);
+        if standing >= Standing::InProse && self.text[span.start].byte() == b'[' {
+            candidate.is_incidental = prose::is_incidental(self.text, &span);
+            candidate.may_be_citation = value.is_ok() && prose::may_be_citation(self.text, &span);
+        }
+        self.pieces.candidate(self.text, self.found.len(), span.start, span.end);
+        Arena::expect(self.found.try_reserve(1));
+        self.found.push(candidate);
+        span.end
+    }
+
+    fn is_end_of_block(&self, at: usize) -> bool {
+        let next = self.skip_filler(at, self.fence.is_some_and(|it| it.says_json));
+        next == self.text.len() || is_fence(self.text, next)
+    }
+
+    /// Passes white space, and where the text is said to be JSON, comments too.
+    fn skip_filler(&self, at: usize, says_json: bool) -> usize {
+        let next = skip_while(self.text, at, is_space);
+        if !says_json || !matches!(byte_at(self.text, next), b'#' | b'/') {
+            return next;
+        }
+        // A comment ends with its fence.
+        let end = (next..self.text.len()).find(|&at| is_fence(self.text, at)).unwrap_or(self.text.len());
+        skip_comments(&self.text[..end], next)
+    }
+
+    fn cross_fence(&mut self, at: usize) -> usize {
+        self.end_paragraph(at);
+        let (label, end) = markers::fence_label(self.text, at);
+        let letters = self.text[label..end].iter().map(|unit| unit.byte().to_ascii_lowercase());
+        let (says_json, has_label) = (letters.take(4).eq(*b"json"), end > label);
+        // A label always opens a block, which mends a miscount after a stray marker.
+        self.fence = (self.fence.is_none() || has_label).then(|| Fence {
+            body: self.skip_filler(end, says_json),
+            says_json,
+            has_label,
+        });
+        self.fence.map_or(end, |fence| fence.body)
+    }
+
+    fn tag(&mut self, at: usize) -> Option<usize> {
+        let end = match markers::tag_at(self.text, at)? {
+            Tag::Opening(start, closing) => {
+                let end = (!self.absent.contains(&closing)).then(|| closing.find(self.text, start)).flatten();
+                // In a fence, a tag that never closes is code.
+                if end.is_none() && self.fence.is_some() {
+                    self.absent.extend((!self.absent.contains(&closing)).then_some(closing));
+                    return None;
+                }
+                self.end_paragraph(at);
+                end.unwrap_or(self.text.len())
+            }
+            Tag::Closing(end) => {
+                self.pieces.finish();
+                self.found.clear();
+                self.fence = None;
+                end
+            }
+        };
+        Some(self.start_answer(end))
+    }
+
+    fn start_answer(&mut self, at: usize) -> usize {
+        self.answer = skip_while(self.text, at, is_space);
+        self.answer
+    }
+}
+
+impl Fence {
+    fn filled(self) -> Standing {
+        if self.says_json { Standing::FillsJsonFence } else { Standing::FillsOtherFence }
+    }
+}
