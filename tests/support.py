@@ -45,8 +45,8 @@ def nested(depth, leaf=None):
     return leaf
 
 
-def field_cases(kind):
-    lines = (ROOT / "tests" / "cases" / "field.jsonl").read_text("utf-8").splitlines()
+def field_cases(kind, file="field.jsonl"):
+    lines = (ROOT / "tests" / "cases" / file).read_text("utf-8").splitlines()
     return [pytest.param(case, id=case["id"]) for case in map(json.loads, lines) if case["kind"] == kind]
 
 

@@ -1,7 +1,6 @@
 """Tool arguments are converted where they do not fit, and nowhere else."""
 
 import collections
-import copy
 import enum
 import json
 import math
@@ -10,51 +9,25 @@ from typing import Annotated, Literal
 
 import pytest
 
-from fastcoerce import Change, Coercer, CoercionError, Fault, SchemaError, coerce_args
-from support import assert_same, field_cases, nested
-
-INTEGER, NUMBER, BOOLEAN, STRING, NULL, ARRAY, OBJECT = (
-    {"type": name} for name in ("integer", "number", "boolean", "string", "null", "array", "object")
+from fastcoerce import Change, Coercer, Fault, SchemaError, coerce_args
+from schemas import (
+    ARRAY,
+    BOOLEAN,
+    DRAFT_7,
+    INTEGER,
+    NULL,
+    NUMBER,
+    OBJECT,
+    REFUSED,
+    STRING,
+    any_of,
+    array_of,
+    check,
+    error_of,
+    record,
+    short,
 )
-DRAFT_7 = {"$schema": "http://json-schema.org/draft-07/schema#"}
-REFUSED = object()
-
-
-def record(**properties):
-    return {"type": "object", "properties": properties}
-
-
-def array_of(items):
-    return {"type": "array", "items": items}
-
-
-def any_of(*branches):
-    return {"anyOf": list(branches)}
-
-
-def check(schema, arguments, expected, lenient=()):
-    coercer, before = Coercer(schema, lenient=lenient), copy.deepcopy(arguments)
-    report = coercer.explain(arguments)
-    if expected is REFUSED:
-        with pytest.raises(CoercionError) as caught:
-            coercer.coerce(arguments)
-        assert report == (False, arguments, (), caught.value.errors)
-        assert report.errors
-    else:
-        assert_same(coercer.coerce(arguments), expected)
-        assert_same(report.value, expected)
-        assert coercer.explain(report.value).changes == ()
-    assert_same(arguments, before)
-
-
-def error_of(schema, arguments):
-    with pytest.raises(CoercionError) as caught:
-        coerce_args(arguments, schema)
-    return caught.value
-
-
-def short(value):
-    return "refused" if value is REFUSED else ascii(value)[:32]
+from support import assert_same, field_cases, nested
 
 
 @pytest.mark.parametrize("case", field_cases("args"))

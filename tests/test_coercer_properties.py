@@ -44,7 +44,7 @@ def test_json_schema_test_suite(draft):
     assert wrong == []
 
 
-NAMES = st.sampled_from("abc")
+NAMES = st.sampled_from("abcA")
 LOOKALIKES = st.sampled_from(
     ["", "1", "007", "2.0", "2.5", "true", "null", "[1]", "{}", '["1"]', '{"a": "1"}', "A", "yes", "[1"]
 )
@@ -107,10 +107,13 @@ def test_results_validate_and_are_stable_and_inputs_are_untouched(schema, values
         report = coercer.explain(value)
         assert_same(value, before)
         if validator.is_valid(value):
+            assert report.ok
+        if validator.is_valid(value) and not lenient & {"key_case", "unwrap"}:
             assert report.value == value
             assert all(isinstance(change.before, float) for change in report.changes)
         assert report.ok == validator.is_valid(report.value)
-        assert bool(report.errors) != report.ok
+        assert bool(report.errors) == bool(report.remaining) != report.ok
+        assert report.ok == validator.is_valid(report.best_effort)
         if report.ok:
             assert_same(coercer.coerce(report.value), report.value)
             assert bool(report.changes) == (flatten(report.value) != flatten(value))

@@ -3,6 +3,7 @@
 from fastcoerce import _core
 from fastcoerce._core import (
     DEFAULT_MAX_JSON_SIZE,
+    RECOMMENDED,
     Coercer,
     Params,
     Resolution,
@@ -16,6 +17,7 @@ from fastcoerce._core import (
     diagnose_json,
     extract_json,
     extract_variables,
+    find_json,
     for_display,
     has_templates,
     is_simple_template,
@@ -30,11 +32,12 @@ from fastcoerce._core import (
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from fastcoerce._errors import CoercionError, Error, SchemaError, TemplateError
-    from fastcoerce._records import CacheInfo, Change, Fault, JsonProblem, Report, Segment
+    from fastcoerce._records import CacheInfo, Candidate, Change, Fault, JsonProblem, Report, Segment
     from fastcoerce._script_output import merge_script_output
 else:
     _LAZY = {
         "CacheInfo": "_records",
+        "Candidate": "_records",
         "Change": "_records",
         "CoercionError": "_errors",
         "Error": "_errors",
@@ -61,7 +64,9 @@ else:
 
 __all__ = [
     "DEFAULT_MAX_JSON_SIZE",
+    "RECOMMENDED",
     "CacheInfo",
+    "Candidate",
     "Change",
     "Coercer",
     "CoercionError",
@@ -84,6 +89,7 @@ __all__ = [
     "diagnose_json",
     "extract_json",
     "extract_variables",
+    "find_json",
     "for_display",
     "has_templates",
     "is_simple_template",

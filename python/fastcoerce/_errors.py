@@ -54,12 +54,15 @@ class CoercionError(Error):
         note: str = "",
         source: str | None = None,
         target: str | None = None,
+        remaining: tuple[Fault, ...] = (),
     ) -> None:
         super().__init__(message)
         self.errors = errors
         """From a `Coercer`: what is wrong with the arguments as they came."""
-        self.note = note
+        self.remaining = remaining
         """From a `Coercer`: what was still wrong after converting all that could be converted."""
+        self.note = note
+        """From a `Coercer`: the first few of `remaining`, in one line."""
         self.source = source
         """From a `Registry`: the type that the value had."""
         self.target = target

@@ -83,10 +83,34 @@ class Fault(NamedTuple):
         return describe_fault(self.pointer, self.message, self.note)
 
 
-class Report(NamedTuple):
-    """What `Coercer.coerce` does with some arguments. If it refuses, `value` is them as they came."""
-
+class _ReportFields(NamedTuple):
     ok: bool
     value: Any
     changes: tuple[Change, ...]
     errors: tuple[Fault, ...]
+
+
+class Report(_ReportFields):
+    """What `Coercer.coerce` does with some arguments. If it refuses, `value` is them as they came.
+
+    The attributes below are no part of the tuple.
+    """
+
+    best_effort: Any = None
+    """The value with every conversion that worked, even if other faults remain."""
+    remaining: tuple[Fault, ...] = ()
+    """The faults of `best_effort`."""
+    undeclared: tuple[str, ...] = ()
+    """The pointers of the keys in `best_effort` that no part of the schema names."""
+
+
+class Candidate(NamedTuple):
+    """An object or array in a reply. If it is cut off or broken, `problem` says why and `value` is `None`.
+
+    `span` is its start and end in the reply, and `repairs` names what it took to read it.
+    """
+
+    value: Any
+    span: tuple[int, int]
+    repairs: tuple[str, ...]
+    problem: JsonProblem | None

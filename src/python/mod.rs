@@ -18,9 +18,9 @@ mod _core {
     use super::api::{
         cache::{cache_clear, cache_configure, cache_info},
         coercer::{Coercer, coerce_args},
-        commands::{coerce_text, parse_text, render_text},
+        commands::{coerce_text, extract_text, parse_text, render_text},
         declared::{coerce_declared, for_display},
-        extract::extract_json,
+        extract::{extract_json, find_json},
         inspect::{extract_variables, has_templates, is_simple_template, scan},
         items::batch_items,
         markup::html_to_text,
@@ -33,13 +33,16 @@ mod _core {
     };
     #[pymodule_export]
     use super::errors::{Deferred, set_class_loader};
+    use crate::schema::Lenient;
     use pyo3::prelude::*;
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         super::cpython::interpreter::require_main_interpreter(module.py())?;
         module.add("USES_PRIVATE_LAYOUT", super::cpython::verify_layout(module.py())?)?;
-        module.add("LENIENT_NAMES", crate::schema::Lenient::NAMES)?;
+        module.add("LENIENT_NAMES", Lenient::NAMES)?;
+        module
+            .add("RECOMMENDED", pyo3::types::PyFrozenSet::new(module.py(), Lenient::RECOMMENDED.names())?)?;
         super::api::fast_path::add_to(module)
     }
 

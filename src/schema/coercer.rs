@@ -6,8 +6,10 @@ use super::compiled::Schema;
 use super::fault_search::FaultSearch;
 use super::from_text::Options;
 use super::refusal::Refusal;
+use super::undeclared;
 use super::validity::Validity;
 use super::walk::{self, Obstacles};
+use crate::value::pointer::{PointerId, Pointers};
 use crate::value::{Arena, Node};
 
 /// A schema, and how to work with it.
@@ -36,7 +38,7 @@ impl<'a> Coercer<'a> {
         let rounded_misfit =
             |node| self.options.consumer.rounded(arena, node).filter(|it| !validity.fits_schema(it));
         let is_valid = validity.fits_schema(arguments) && rounded_misfit(arguments).is_none();
-        if is_valid && !arguments.has_whole_float() {
+        if is_valid && !walk::may_change_if_valid(arguments, self.options) {
             return Ok(arguments);
         }
         let (mut best_effort, obstacles) = walk::coerce(self.schema, arena, arguments, self.options);
@@ -47,6 +49,11 @@ impl<'a> Coercer<'a> {
             }
         }
         if is_valid { Ok(arguments) } else { Err(Misfit { arguments, best_effort, obstacles }) }
+    }
+
+    /// The places of the keys in `value` that no part of the schema names.
+    pub fn undeclared(self, arena: &'a Arena, value: &'a Node<'a>) -> (Vec<PointerId>, Pointers) {
+        undeclared::find(self.schema, arena, value)
     }
 
     /// Why the arguments do not fit.

@@ -1,4 +1,4 @@
-//! Picks a schema's draft, and rewrites `OpenAPI`'s keywords as JSON Schema.
+//! Picks a schema's draft, and rewrites what `OpenAPI`, Google's SDKs and Python tools write as JSON Schema.
 
 use jsonschema::Draft;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::error::SchemaError;
 use super::pattern::Patterns;
+use super::spellings;
 use crate::value::pointer::Step;
 
 /// The key that marks a schema as pydantic's, whose patterns know all of Unicode.
@@ -30,8 +31,9 @@ const OPAQUE: [&str; 7] = ["$ref", "allOf", "anyOf", "const", "not", "oneOf", "i
 pub fn normalise(schema: &mut Value, patterns: &mut Patterns) -> Result<Option<Draft>, SchemaError> {
     let declared = declared_draft(schema)?;
     patterns.is_unicode = schema.get(UNICODE_PATTERNS) == Some(&Value::Bool(true));
+    let is_googles = matches!(schema["type"].as_str(), Some("OBJECT" | "ARRAY"));
     let mut rewriter =
-        Rewriter { patterns, is_draft_4: declared == Some(Draft::Draft4), is_old_style: false };
+        Rewriter { patterns, is_draft_4: declared == Some(Draft::Draft4), is_googles, is_old_style: false };
     rewriter.rewrite(schema)?;
     Ok(declared.or(rewriter.is_old_style.then_some(Draft::Draft7)))
 }
@@ -72,6 +74,7 @@ fn declared_draft(schema: &mut Value) -> Result<Option<Draft>, SchemaError> {
 struct Rewriter<'a> {
     patterns: &'a mut Patterns,
     is_draft_4: bool,
+    is_googles: bool,
     /// Whether something was seen that 2020-12 does not allow.
     is_old_style: bool,
 }
@@ -83,6 +86,11 @@ impl Rewriter<'_> {
             Value::Array(schemas) => return schemas.iter_mut().try_for_each(|it| self.rewrite(it)),
             _ => return Ok(()),
         };
+        if self.is_googles {
+            spellings::respell_googles_keywords(schema);
+        }
+        spellings::respell_types(schema);
+        spellings::list_required(schema);
         for (keyword, value) in schema.iter_mut().filter(|(keyword, _)| !DATA.contains(&keyword.as_str())) {
             match value {
                 Value::Object(named) if NAMED.contains(&keyword.as_str()) => {

@@ -6,10 +6,10 @@ use std::fmt::{self, Display};
 use super::describe::describe;
 use super::lenient::Lenient;
 use super::numbers::{Consumer, Unrepresentable};
-use super::python_literal;
 use super::types::Types;
 use crate::json::guard::opens_container;
 use crate::json::{Error, ErrorKind, Limits, MAX_DEPTH, Problem};
+use crate::reply::{self, Repairs};
 use crate::text::Text;
 use crate::value::decimal::Decimal;
 use crate::value::{Arena, Kind, Node, SPARSE_FLOATS, TreeBuilder};
@@ -92,6 +92,11 @@ pub fn read<'a>(arena: &'a Arena, text: Text<'a>, wanted: Types, options: &Optio
     }
     let node = match content.byte_at(0) {
         b'[' | b'{' | b'(' | b'"' if wanted.meets(Types::CONTAINER) => container(arena, text, options)?,
+        b'`' | b'~' | b'/' | b'#'
+            if wanted.meets(Types::CONTAINER) && options.lenient.has(Lenient::REPAIR_SYNTAX) =>
+        {
+            container(arena, text, options)?
+        }
         b'0'..=b'9' | b'-' | b'+' | b'.' if wanted.meets(Types::NUMBER) => {
             number(arena, content, options.consumer)?
         }
@@ -160,15 +165,20 @@ fn container<'a>(arena: &'a Arena, text: Text<'a>, options: &Options) -> Reading
 }
 
 fn document<'a>(arena: &'a Arena, text: Text<'a>, options: &Options) -> Result<&'a Node<'a>, Error> {
-    let parse = |text| TreeBuilder::new(arena, text, options.limits).allow_raw_line_breaks().parse();
     let span = text.content_span();
-    let content = text.slice(span.clone());
-    parse(content).or_else(|error| {
-        let respelled =
-            options.lenient.has(Lenient::PYTHON_LITERALS).then(|| python_literal::to_json(content));
-        respelled
-            .flatten()
-            .and_then(|json| parse(arena.text(json.text())).ok())
-            .ok_or(error.shifted(span.start))
+    let strict =
+        TreeBuilder::new(arena, text.slice(span.clone()), options.limits).allow_raw_line_breaks().parse();
+    strict.or_else(|error| {
+        let tolerant = |repairs| reply::read_lone_value(arena, text, options.limits, repairs);
+        if let Some(Ok(literal)) =
+            options.lenient.has(Lenient::PYTHON_LITERALS).then(|| tolerant(Repairs::PYTHON))
+        {
+            return Ok(literal);
+        }
+        if options.lenient.has(Lenient::REPAIR_SYNTAX) {
+            tolerant(Repairs::ALL)
+        } else {
+            Err(error.shifted(span.start))
+        }
     })
 }

@@ -2,12 +2,23 @@
 
 /// A set of options.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Lenient(u8);
+pub struct Lenient(u16);
 
 impl Lenient {
     /// The options' names, in the order of their bits.
-    pub const NAMES: [&str; 6] =
-        ["wrap_scalars", "drop_empty", "stringify", "yes_no", "enum_case", "python_literals"];
+    pub const NAMES: [&str; 11] = [
+        "wrap_scalars",
+        "drop_empty",
+        "stringify",
+        "yes_no",
+        "enum_case",
+        "python_literals",
+        "repair_syntax",
+        "stringify_integers",
+        "key_case",
+        "unwrap",
+        "wrap_single",
+    ];
 
     pub(super) const WRAP_SCALARS: Self = Self(1);
     pub(super) const DROP_EMPTY: Self = Self(1 << 1);
@@ -15,6 +26,25 @@ impl Lenient {
     pub(super) const YES_NO: Self = Self(1 << 3);
     pub(super) const ENUM_CASE: Self = Self(1 << 4);
     pub(super) const PYTHON_LITERALS: Self = Self(1 << 5);
+    pub(super) const REPAIR_SYNTAX: Self = Self(1 << 6);
+    pub(super) const STRINGIFY_INTEGERS: Self = Self(1 << 7);
+    pub(super) const KEY_CASE: Self = Self(1 << 8);
+    pub(super) const UNWRAP: Self = Self(1 << 9);
+    pub(super) const WRAP_SINGLE: Self = Self(1 << 10);
+
+    /// The options that may change arguments that are valid, since a tool ignores keys that it does not know.
+    pub(super) const RESHAPING: Self = Self(Self::KEY_CASE.0 | Self::UNWRAP.0);
+
+    /// The options that never have to choose between two readings.
+    pub const RECOMMENDED: Self = Self(
+        Self::DROP_EMPTY.0
+            | Self::YES_NO.0
+            | Self::ENUM_CASE.0
+            | Self::REPAIR_SYNTAX.0
+            | Self::STRINGIFY_INTEGERS.0
+            | Self::RESHAPING.0
+            | Self::WRAP_SINGLE.0,
+    );
 
     /// This set and the option called `name`, if there is one.
     pub fn with(self, name: &str) -> Option<Self> {

@@ -9,6 +9,7 @@ mod types;
 mod work;
 
 mod pattern;
+mod spellings;
 
 mod dialect;
 
@@ -28,7 +29,6 @@ mod compiled;
 mod validity;
 
 mod numbers;
-mod python_literal;
 
 mod from_text;
 
@@ -36,10 +36,13 @@ mod walk;
 
 mod changes;
 mod fault_search;
+mod undeclared;
 
 mod refusal;
 
 mod coercer;
+
+mod extraction;
 
 #[cfg(test)]
 mod growth_tests;
@@ -49,6 +52,7 @@ pub use self::coercer::{Coercer, Misfit};
 pub use self::compiled::Schema;
 pub use self::dialect::UNICODE_PATTERNS;
 pub use self::error::SchemaError;
+pub use self::extraction::Extracted;
 pub use self::from_text::Options;
 pub use self::instance::to_json;
 pub use self::lenient::Lenient;

@@ -34,6 +34,8 @@ pub struct Refusal {
     pub remaining: Vec<Fault>,
     /// Whether there are more faults than were looked for.
     is_incomplete: bool,
+    /// Whether it is about a reply.
+    pub(super) is_of_reply: bool,
 }
 
 /// A fault in one line, given its place as a message names it.
@@ -43,6 +45,15 @@ pub fn describe_fault(place: &str, message: Text<'_>, note: Text<'_>) -> String 
 }
 
 impl Refusal {
+    /// A refusal for one reason that no conversion could mend. `segments` lead to its place.
+    pub(super) fn single(segments: Vec<String>, message: String) -> Self {
+        let mut pointers = Pointers::default();
+        let pointer = segments.into_iter().fold(Pointers::ROOT, |id, segment| pointers.child(id, segment));
+        let errors =
+            vec![Fault { pointer, keyword: "type".into(), message: message.into(), note: String::new() }];
+        Self { pointers, remaining: errors.clone(), errors, ..Self::default() }
+    }
+
     /// Finds the faults of `arguments`, and of the best that conversion made of them.
     pub(super) fn find<'a>(
         mut search: FaultSearch<'a>,
@@ -64,12 +75,17 @@ impl Refusal {
         let notes = notes(&search, &original, &remaining);
         let errors = original.iter().zip(notes).map(|(finding, note)| fault(finding, note)).collect();
         let remaining = remaining.iter().map(|finding| fault(finding, None)).collect();
-        Self { pointers: search.cursor.pointers, errors, remaining, is_incomplete }
+        Self { pointers: search.cursor.pointers, errors, remaining, is_incomplete, is_of_reply: false }
     }
 
     /// The first few remaining faults, in one line.
     pub fn summary(&self) -> String {
         self.list_remaining(3, "; ", 1500)
+    }
+
+    /// Every remaining fault that there is room for, in one line.
+    pub fn in_one_line(&self) -> String {
+        self.list_remaining(20, "; ", LONGEST_MESSAGE - 100)
     }
 
     fn list_remaining(&self, most: usize, separator: &str, room: usize) -> String {
@@ -114,15 +130,7 @@ fn notes(search: &FaultSearch<'_>, original: &[Finding], remaining: &[Finding]) 
 
 impl From<NotJson> for Refusal {
     fn from(NotJson { segments, kind }: NotJson) -> Self {
-        let mut pointers = Pointers::default();
-        let pointer = segments.into_iter().fold(Pointers::ROOT, |id, segment| pointers.child(id, segment));
-        let errors = vec![Fault {
-            pointer,
-            keyword: "type".into(),
-            message: kind.to_string().into(),
-            note: String::new(),
-        }];
-        Self { pointers, remaining: errors.clone(), errors, is_incomplete: false }
+        Self::single(segments, kind.to_string())
     }
 }
 
@@ -130,7 +138,8 @@ impl Display for Refusal {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             out,
-            "The arguments do not fit the schema:\n- {}",
+            "{} not fit the schema:\n- {}",
+            if self.is_of_reply { "The reply does" } else { "The arguments do" },
             self.list_remaining(20, "\n- ", LONGEST_MESSAGE - 100)
         )
     }

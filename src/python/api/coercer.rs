@@ -23,8 +23,9 @@ const DEFAULT_MAX_SIZE: MaxSize = MaxSize::of(128 * 1024 * 1024);
 
 /// Makes tool arguments fit a JSON Schema, converting only what does not fit.
 ///
-/// `schema` is a JSON Schema, or a class with `model_json_schema()`. `lenient` names further
-/// conversions to allow. Raises `SchemaError` for a schema that cannot be used.
+/// `schema` is a JSON Schema, a pydantic class or a `TypeAdapter`. `lenient` names further
+/// conversions to allow. `references` maps URIs to the schemas that `$ref` may name. Raises
+/// `SchemaError` for a schema that cannot be used.
 #[pyclass(frozen, module = "fastcoerce")]
 pub struct Coercer {
     pub(super) compiled: Arc<CompiledSchema>,
@@ -35,12 +36,13 @@ pub struct Coercer {
 impl Coercer {
     #[new]
     #[pyo3(
-        signature = (schema, *, lenient = None, max_size = DEFAULT_MAX_SIZE),
-        text_signature = "(schema, *, lenient=(), max_size=134217728)"
+        signature = (schema, *, lenient = None, references = None, max_size = DEFAULT_MAX_SIZE),
+        text_signature = "(schema, *, lenient=(), references=None, max_size=134217728)"
     )]
-    fn new(
-        schema: &Bound<'_, PyAny>,
-        lenient: Option<&Bound<'_, PyAny>>,
+    fn new<'py>(
+        schema: &Bound<'py, PyAny>,
+        lenient: Option<&Bound<'py, PyAny>>,
+        references: Option<&Bound<'py, PyAny>>,
         max_size: MaxSize,
     ) -> PyResult<Self> {
         let options = Options {
@@ -48,7 +50,7 @@ impl Coercer {
             limits: Limits { size: max_size.get()?, ..Limits::DEFAULT },
             consumer: Consumer::Python,
         };
-        Ok(Self { compiled: CompiledSchema::cached(schema)?, options })
+        Ok(Self { compiled: CompiledSchema::cached(schema, references)?, options })
     }
 
     /// Return arguments that fit the schema, or raise `CoercionError`. The input is never changed.
@@ -69,21 +71,29 @@ impl Coercer {
 
     /// Return a `Report` of what `coerce` changes, or of why it refuses.
     fn explain<'py>(&self, arguments: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let py = arguments.py();
-        let refused = |refusal: &Refusal| {
-            Class::Report.record(py, (false, arguments, (), faults(py, &refusal.errors, &refusal.pointers)?))
-        };
-        Ok(with_snapshot(py, |snapshot| {
-            let before = match snapshot.take(arguments, true)? {
-                Ok(before) => before,
-                Err(not_json) => return refused(&not_json.into()),
-            };
-            match self.core().coerce(snapshot.arena, before) {
-                Ok(after) => {
-                    let changes = change_records(snapshot, before, after)?;
-                    Class::Report.record(py, (true, to_python(snapshot, after)?, changes, ()))
-                }
-                Err(misfit) => refused(&self.core().refusal(snapshot.arena, &misfit)),
+        Ok(with_snapshot(arguments.py(), |snapshot| self.report(snapshot, arguments))?)
+    }
+
+    /// Return the one value in a model's reply that fits the schema, or raise `CoercionError`.
+    ///
+    /// Syntax is repaired where that has one reading. A reply that is cut off, or gives two answers, is refused.
+    fn extract<'py>(&self, text: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(with_snapshot(text.py(), |snapshot| {
+            match self.core().extract(snapshot.arena, cpython::text(text)?) {
+                Ok(found) => to_python(snapshot, found.value),
+                Err(refusal) => Err(coercion_error(snapshot.py, &refusal).into()),
+            }
+        })?)
+    }
+
+    /// Return a list of every value in a model's reply that fits the schema.
+    ///
+    /// Raises `CoercionError` if any value is broken or cut off, or is of the wanted kind and does not fit.
+    fn extract_all<'py>(&self, text: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(with_snapshot(text.py(), |snapshot| {
+            match self.core().extract_all(snapshot.arena, cpython::text(text)?) {
+                Ok(values) => to_python(snapshot, values),
+                Err(refusal) => Err(coercion_error(snapshot.py, &refusal).into()),
             }
         })?)
     }
@@ -98,7 +108,8 @@ impl Coercer {
     fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         let keywords = cpython::dict(py)?;
         let lenient = self.options.lenient.names().collect::<Vec<_>>().into_py(py)?;
-        for (name, value) in [("lenient", lenient), ("max_size", self.options.limits.size.into_py(py)?)] {
+        let (references, max_size) = (self.compiled.references(py)?, self.options.limits.size.into_py(py)?);
+        for (name, value) in [("lenient", lenient), ("references", references), ("max_size", max_size)] {
             calls::set_item(&keywords, &name.into_py(py)?, &value)?;
         }
         Ok(((self.compiled.source(py)?,), keywords).tuple(py)?)
@@ -109,6 +120,43 @@ impl Coercer {
     #[inline(always)]
     pub(super) fn core(&self) -> schema::Coercer<'_> {
         schema::Coercer { schema: &self.compiled.schema, options: &self.options }
+    }
+
+    fn report<'a, 'py>(
+        &'a self,
+        snapshot: Snapshot<'a, 'py>,
+        arguments: &Bound<'py, PyAny>,
+    ) -> FfiResult<Bound<'py, PyAny>> {
+        let (py, core) = (snapshot.py, self.core());
+        let (best_effort, outcome) = match snapshot
+            .take(arguments, true)?
+            .map(|it| (it, core.coerce(snapshot.arena, it)))
+        {
+            Ok((before, Ok(after))) => (Some(after), Ok(change_records(snapshot, before, after)?)),
+            Ok((_, Err(misfit))) => (Some(misfit.best_effort), Err(core.refusal(snapshot.arena, &misfit))),
+            Err(not_json) => (None, Err(Refusal::from(not_json))),
+        };
+        let (undeclared, pointers) =
+            best_effort.map(|it| core.undeclared(snapshot.arena, it)).unwrap_or_default();
+        let undeclared = undeclared.into_iter().map(|it| pointers.spell(it)).collect::<Vec<_>>();
+        let best_effort = best_effort.map_or_else(|| Ok(arguments.clone()), |it| to_python(snapshot, it))?;
+        let (report, remaining) = match outcome {
+            Ok(changes) => (Class::Report.record(py, (true, &best_effort, changes, ()))?, ().into_py(py)?),
+            Err(Refusal { errors, remaining, pointers, .. }) => {
+                let remaining = faults(py, &remaining, &pointers)?;
+                (
+                    Class::Report.record(py, (false, arguments, (), faults(py, &errors, &pointers)?))?,
+                    remaining,
+                )
+            }
+        };
+        let undeclared = calls::tuple(&undeclared.into_py(py)?)?;
+        for (name, value) in
+            [("best_effort", best_effort), ("remaining", remaining), ("undeclared", undeclared)]
+        {
+            calls::set_attribute(&report, &name.into_py(py)?, &value)?;
+        }
+        Ok(report)
     }
 }
 
@@ -146,11 +194,17 @@ fn lenient_options(names: &Bound<'_, PyAny>) -> PyResult<Lenient> {
     })
 }
 
-/// `Coercer(schema).coerce(arguments)`. Recent schemas are kept compiled.
+/// `Coercer(schema, lenient=lenient).coerce(arguments)`. Recent schemas are kept compiled.
 #[pyfunction]
+#[pyo3(
+    signature = (arguments, schema, *, lenient = None, max_size = DEFAULT_MAX_SIZE),
+    text_signature = "(arguments, schema, *, lenient=(), max_size=134217728)"
+)]
 pub fn coerce_args<'py>(
     arguments: &Bound<'py, PyAny>,
     schema: &Bound<'py, PyAny>,
+    lenient: Option<&Bound<'py, PyAny>>,
+    max_size: MaxSize,
 ) -> PyResult<Bound<'py, PyAny>> {
-    Coercer::new(schema, None, DEFAULT_MAX_SIZE)?.coerce(arguments)
+    Coercer::new(schema, lenient, None, max_size)?.coerce(arguments)
 }

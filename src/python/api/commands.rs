@@ -1,6 +1,6 @@
 //! What the commands do to one document, from text to text, so that every number keeps its digits.
 //!
-//! Each text has been checked to be JSON.
+//! Each text but a reply has been checked to be JSON.
 
 use std::cell::RefCell;
 
@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyString;
 
 use super::coercer::{Coercer, change_records};
-use crate::json::writer::Style;
+use crate::json::writer::{Style, Writer};
 use crate::json::{Limits, Problem};
 use crate::python::cache::with_snapshot;
 use crate::python::convert::from_python::Snapshot;
@@ -16,6 +16,7 @@ use crate::python::cpython::interpreter::ThisPython;
 use crate::python::cpython::into_py::IntoPy;
 use crate::python::cpython::{self, ErrorSet, FfiResult};
 use crate::python::errors::{Class, coercion_error};
+use crate::reply;
 use crate::schema::{self, Consumer, Options};
 use crate::template::{
     self, Declared, Item, JsonCompiler, JsonParams, JsonScope, Mode, Place, Scope, Template, Unfolder,
@@ -116,4 +117,42 @@ pub fn coerce_text<'py>(coercer: &Coercer, text: &Str<'py>, explain: bool) -> Py
         };
         Err(coercion_error(py, &refusal).into())
     })?)
+}
+
+/// The value of a reply, or with `all` each of them, a line each. Raises `Error`.
+#[pyfunction]
+pub fn extract_text<'py>(
+    coercer: Option<&Coercer>,
+    text: &Str<'py>,
+    all: bool,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (py, text) = (text.py(), cpython::text(text)?);
+    Ok(with_snapshot(py, |snapshot| {
+        let options = coercer.map(|it| Options { consumer: Consumer::Text, ..it.options });
+        let values =
+            match coercer.zip(options.as_ref()).map(|(it, options)| schema::Coercer { options, ..it.core() })
+            {
+                Some(core) if all => core.extract_all(snapshot.arena, text).map(|list| list.items().to_vec()),
+                Some(core) => core.extract(snapshot.arena, text).map(|found| vec![found.value]),
+                None => Ok(candidates(snapshot, text, all)?),
+            };
+        let mut out = TextBuffer::default();
+        for value in values.map_err(|refusal| Class::Error.exception(py, &refusal.in_one_line(), &[]))? {
+            value.write(&mut Writer::new(&mut out, Style::FILE))?;
+            out.push_ascii("\n")?;
+        }
+        out.text().into_py(py)
+    })?)
+}
+
+/// The values that `extract_json` would give, or with `all`, `find_json`.
+fn candidates<'a>(snapshot: Snapshot<'a, '_>, text: Text<'a>, all: bool) -> PyResult<Vec<&'a Node<'a>>> {
+    let refuse = |reason: &dyn ToString| Class::Error.exception(snapshot.py, reason, &[]);
+    let found = reply::find(snapshot.arena, text, Limits::DEFAULT, true).candidates;
+    let best = reply::first_of_best_kind(&found).map(std::slice::from_ref);
+    let chosen = if all { &found } else { best.ok_or_else(|| refuse(&"it holds no JSON object or array"))? };
+    chosen
+        .iter()
+        .map(|it| it.value.map_err(|error| refuse(&format!("not JSON: {}", Problem::at(text, error)))))
+        .collect()
 }

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::builder::{Builder, Workspace};
 use super::from_python::Snapshot;
-use crate::json::{ErrorKind, Flow, Sink};
+use crate::json::{Constant, ErrorKind, Flow, Sink};
 use crate::python::cpython::{self, ErrorSet, FfiResult};
 use crate::value::{Kind, Member, Node};
 
@@ -55,6 +55,10 @@ impl<'a, 'py> Snapshot<'a, 'py> {
                 (_, Kind::Bool(flag)) => PyBool::new(py, flag).to_owned().into_any(),
                 (_, Kind::Int(integer)) => cpython::integer(py, integer)?,
                 (_, Kind::BigInt(digits)) => cpython::long_integer(py, digits)?,
+                (_, Kind::Float(_, "NaN")) => {
+                    builder.constant(Constant::NaN, 0)?;
+                    continue;
+                }
                 (_, Kind::Float(float, _)) => cpython::float(py, float)?,
                 (_, Kind::Text(text)) => cpython::string(py, text)?.into_any(),
                 (_, Kind::Array(items)) => {

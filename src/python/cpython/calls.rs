@@ -54,6 +54,8 @@ wrap! {
     is_instance(object, class) = PyObject_IsInstance -> flag bool;
     /// `len(object)`.
     len(object) = PyObject_Size -> count usize;
+    /// `setattr(object, name, value)`.
+    set_attribute(object, name, value) = PyObject_SetAttr -> status ();
     /// `object[key] = value`.
     set_item(object, key, value) = PyObject_SetItem -> status ();
 }

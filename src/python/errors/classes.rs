@@ -21,6 +21,7 @@ pub fn set_class_loader(loader: Py<PyAny>) {
 #[derive(Clone, Copy, Debug)]
 pub enum Class {
     CacheInfo,
+    Candidate,
     Change,
     Fault,
     JsonProblem,

@@ -22,6 +22,7 @@ pub fn coercion_error(py: Python<'_>, refusal: &Refusal) -> PyErr {
     let attributes = || -> FfiResult<_> {
         Ok([
             ("errors", faults(py, &refusal.errors, &refusal.pointers)?),
+            ("remaining", faults(py, &refusal.remaining, &refusal.pointers)?),
             ("note", refusal.summary().into_py(py)?),
         ])
     };

@@ -1,12 +1,13 @@
 //! What each subschema asks of a value, as far as conversion cares.
 
+mod family;
 mod reader;
 mod rule;
 mod tags;
 
 use foldhash::HashSet;
 
-pub use self::rule::{Conditional, ROOT, Rule, RuleId, Subject, Union};
+pub use self::rule::{Conditional, Family, ROOT, Rule, RuleId, Subject, Union};
 use super::document::Document;
 use super::error::{LONGEST_CHAIN, SchemaError};
 use super::types::Types;

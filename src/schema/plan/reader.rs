@@ -119,6 +119,15 @@ impl<'r> RuleReader<'r> {
         rule.integers = listed().filter_map(Value::as_i64).collect();
         rule.lists_only_tags =
             rule.is_enumerated && listed().count() == rule.words.len() + rule.integers.len();
+        let for_the_rest = ["additionalProperties", "unevaluatedProperties"].into_iter().filter_map(get);
+        rule.has_open_keys =
+            for_the_rest.chain(get("patternProperties")).chain(get("propertyNames")).any(|it| it != false);
+        for (name, needed) in
+            named("dependentRequired").chain(named("dependentSchemas")).chain(named("dependencies"))
+        {
+            let needed = needed.as_array().into_iter().flatten().filter_map(Value::as_str);
+            rule.other_names.extend(needed.chain([name.as_str()]).map(OwnedText::new));
+        }
         rule.required = list("required").filter_map(Value::as_str).map(OwnedText::new).collect();
 
         for (pattern, schema) in named("patternProperties") {

@@ -27,6 +27,7 @@ pub enum Subject {
 
 /// One subschema.
 #[derive(Default)]
+#[allow(clippy::struct_excessive_bools)] // They are independent facts.
 pub struct Rule {
     /// The types that a valid value can have.
     pub admits: Types,
@@ -36,6 +37,10 @@ pub struct Rule {
     pub is_enumerated: bool,
     /// Whether it asks more than the plan knows of.
     pub is_opaque: bool,
+    /// Whether it gives keys a meaning without naming them: by a pattern, or by a schema for the rest.
+    pub(super) has_open_keys: bool,
+    /// The keys that `dependentRequired` and its like name.
+    pub(super) other_names: Vec<OwnedText>,
     /// The strings among the values that it lists itself.
     pub words: Vec<OwnedText>,
     /// The integers among them.
@@ -58,6 +63,18 @@ pub struct Rule {
     pub(super) dependents: Vec<(OwnedText, RuleId)>,
     pub(super) negated: Option<RuleId>,
     pub(super) conjuncts: OnceLock<Box<[RuleId]>>,
+    pub(super) family: OnceLock<Family>,
+}
+
+/// A rule and every other that may apply to the same value.
+pub struct Family {
+    pub rules: Vec<RuleId>,
+    /// Every key that one of them names, in the order of [`by_length`].
+    pub(super) names: Vec<OwnedText>,
+    /// Those keys, by their spelling without case, `_` and `-`.
+    pub(super) by_folded: HashMap<String, Vec<OwnedText>>,
+    /// Whether one of them gives other keys a meaning.
+    pub has_open_keys: bool,
 }
 
 pub struct Union {

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Outcome, Walk, is_empty};
+use super::{Outcome, Walk, is_empty, may_change_if_valid};
 use crate::schema::plan::{Rule, RuleId, Union};
 use crate::schema::types::Types;
 use crate::value::{Kind, Node};
@@ -22,13 +22,14 @@ impl<'a> Walk<'a> {
 
     /// Of the branches that fit, or failing that can be made to, the one that changes least.
     fn best_branch(&mut self, union: &Union, node: &'a Node<'a>) -> Outcome<'a> {
+        let may_change = may_change_if_valid(node, self.options);
         let meant = self.branches_by_tag(union, node);
         let branches = meant.as_deref().unwrap_or(&union.branches).iter().copied();
-        if !node.has_whole_float() && branches.clone().any(|id| self.fits(id, node)) {
+        if !may_change && branches.clone().any(|id| self.fits(id, node)) {
             return Outcome::unchanged(node);
         }
         let fitting: SmallVec<[_; 4]> =
-            branches.clone().filter(|&id| node.has_whole_float() && self.fits(id, node)).collect();
+            branches.clone().filter(|&id| may_change && self.fits(id, node)).collect();
         if !fitting.is_empty() {
             let outcomes = fitting.into_iter().map(|id| self.refine(id, node));
             return outcomes.min_by_key(|outcome| outcome.edits).unwrap_or(Outcome::unchanged(node));

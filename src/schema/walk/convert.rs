@@ -6,7 +6,8 @@ use super::{Outcome, Walk};
 use crate::json::MAX_DEPTH;
 use crate::json::guard::{opens_container, opens_encoded_container};
 use crate::json::writer::Style;
-use crate::schema::from_text::{self, Obstacle};
+use crate::reply::opens_fence;
+use crate::schema::from_text::{self, Obstacle, Reading};
 use crate::schema::lenient::Lenient;
 use crate::schema::plan::RuleId;
 use crate::schema::types::Types;
@@ -17,46 +18,88 @@ impl<'a> Walk<'a> {
     /// Gives a value that does not fit another type or spelling.
     #[inline(never)]
     pub(super) fn convert(&mut self, id: RuleId, node: &'a Node<'a>) -> Outcome<'a> {
-        let converters = [Self::read_text, Self::match_word, Self::stringify, Self::wrap];
+        if let Some(unwrapped) = self.unwrap_element(id, node).or_else(|| self.unwrap_key(id, node)) {
+            return unwrapped;
+        }
+        let converters = [Self::no_arguments, Self::read_text, Self::match_word, Self::stringify, Self::wrap];
         let mut first_try = None;
         for converter in converters {
             let Some(converted) = converter(self, id, node) else { continue };
             let outer = self.wrapped.replace(node);
-            let outcome = Outcome { node: converted, edits: 1 }.then(|converted| self.refine(id, converted));
+            let outcome = Outcome { node: converted, edits: 1 }.then(|converted| {
+                // Text may hold a list where an object is wanted, or the reverse.
+                let is_other_container =
+                    converted.height() > 0 && !self.rule(id).admits.meets(Types::of(converted));
+                if is_other_container { self.convert(id, converted) } else { self.enter(id, converted) }
+            });
             self.wrapped = outer;
             // Without options there is nothing else to try, and the final validation will judge.
             if self.options.lenient == Lenient::default() || self.fits(id, outcome.node) {
                 return outcome;
             }
-            first_try.get_or_insert(outcome);
+            if self.rule(id).admits.meets(Types::of(outcome.node)) {
+                first_try.get_or_insert(outcome);
+            }
         }
         first_try.unwrap_or(Outcome::unchanged(node))
     }
 
+    /// An empty object for the whole arguments, where a provider sends nothing or null for a call without any.
+    fn no_arguments(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
+        if self.depth > 0 || !self.rule(id).wants.meets(Types::OBJECT) {
+            return None;
+        }
+        let is_null = match node.kind {
+            Kind::Text(text) if text.content().is_empty() => false,
+            Kind::Text(text)
+                if text.content() == "null".into() && !self.rule(id).wants.meets(Types::NULL) =>
+            {
+                true
+            }
+            Kind::Null => true,
+            _ => return None,
+        };
+        Some(Node::alloc(self.arena, Kind::Object(&[]))).filter(|empty| !is_null || self.fits(id, empty))
+    }
+
     fn read_text(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
         let wanted = self.rule(id).wants & Types::NOT_STRING;
-        let (Kind::Text(text), true) = (node.kind, wanted != Types::NONE) else { return None };
-        if self.depth == 0 && wanted.meets(Types::OBJECT) && text.content().is_empty() {
-            return Some(Node::alloc(self.arena, Kind::Object(&[])));
-        }
-        if let Some(&parsed) = self.memo.as_ref().and_then(|memo| memo.parsed.get(&node.address()))
-            && wanted.meets(Types::of(parsed))
-        {
-            return Some(parsed);
-        }
-        let obstacle = match from_text::read(self.arena, text, wanted, self.options) {
-            Ok(read) if self.depth + read.height() > MAX_DEPTH => Obstacle::TooDeep,
-            Ok(read) => {
-                if let Some(memo) = self.memo.as_mut().filter(|_| read.height() > 0) {
-                    memo.parsed.insert(node.address(), read);
-                }
-                return Some(read);
-            }
+        let obstacle = match self.read_as(node, wanted)? {
+            Ok(read) => return Some(read),
             Err(obstacle) => obstacle,
         };
         Arena::expect(self.obstacles.try_reserve(1));
         self.obstacles.push((node.address(), obstacle));
-        None
+        let lenient = self.options.lenient;
+        match obstacle {
+            Obstacle::ReadsAs(other) if lenient.has(Lenient::UNWRAP) || lenient.has(Lenient::WRAP_SINGLE) => {
+                Some(other).filter(|it| it.height() > 0 && self.depth + it.height() <= MAX_DEPTH)
+            }
+            _ => None,
+        }
+    }
+
+    /// `node` if it is a container, or the container that it holds as text.
+    pub(super) fn as_container(&mut self, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
+        if node.height() > 0 { Some(node) } else { self.read_as(node, Types::CONTAINER)?.ok() }
+    }
+
+    fn read_as(&mut self, node: &'a Node<'a>, wanted: Types) -> Option<Reading<'a>> {
+        let (Kind::Text(text), true) = (node.kind, wanted != Types::NONE) else { return None };
+        if let Some(&parsed) = self.memo.as_ref().and_then(|memo| memo.parsed.get(&node.address()))
+            && wanted.meets(Types::of(parsed))
+        {
+            return Some(Ok(parsed));
+        }
+        Some(from_text::read(self.arena, text, wanted, self.options).and_then(|read| {
+            if self.depth + read.height() > MAX_DEPTH {
+                return Err(Obstacle::TooDeep);
+            }
+            if let Some(memo) = self.memo.as_mut().filter(|_| read.height() > 0) {
+                memo.parsed.insert(node.address(), read);
+            }
+            Ok(read)
+        }))
     }
 
     /// The one listed word that differs from the text in letter case only.
@@ -65,7 +108,7 @@ impl<'a> Walk<'a> {
             return None;
         };
         let fold = |text: Text<'_>| text.to_utf8().to_lowercase();
-        let (folded, rules) = (fold(text), self.schema.plan.reachable(id, |rule| rule.in_place().collect()));
+        let (folded, rules) = (fold(text), &self.schema.plan.family(id).rules);
         let words = rules.iter().flat_map(|&id| &self.rule(id).words).map(OwnedText::text);
         let mut matches = words.filter(|&word| fold(word) == folded);
         let word = matches.next().filter(|&first| first != text && matches.all(|other| other == first))?;
@@ -73,12 +116,15 @@ impl<'a> Walk<'a> {
     }
 
     fn stringify(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
-        let has_one_spelling =
-            matches!(node.kind, Kind::Int(_) | Kind::BigInt(_) | Kind::Array(_) | Kind::Object(_));
-        if !(self.options.lenient.has(Lenient::STRINGIFY)
-            && self.rule(id).wants.meets(Types::STRING)
-            && has_one_spelling)
-        {
+        let lenient = self.options.lenient;
+        let is_allowed = match node.kind {
+            Kind::Int(_) | Kind::BigInt(_) => {
+                lenient.has(Lenient::STRINGIFY) || lenient.has(Lenient::STRINGIFY_INTEGERS)
+            }
+            Kind::Array(_) | Kind::Object(_) => lenient.has(Lenient::STRINGIFY),
+            _ => false,
+        };
+        if !is_allowed || !self.rule(id).wants.meets(Types::STRING) {
             return None;
         }
         let json = Arena::expect(node.to_text(Style::ASCII));
@@ -86,18 +132,34 @@ impl<'a> Walk<'a> {
     }
 
     fn wrap(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
-        if !self.options.lenient.has(Lenient::WRAP_SCALARS) || !self.rule(id).wants.meets(Types::ARRAY) {
+        let lenient = self.options.lenient;
+        let (any_scalar, single) = (lenient.has(Lenient::WRAP_SCALARS), lenient.has(Lenient::WRAP_SINGLE));
+        if !(any_scalar || single) || !self.rule(id).wants.meets(Types::ARRAY) {
             return None;
         }
         let is_one_item = match node.kind {
-            Kind::Null | Kind::Array(_) | Kind::Object(_) => false,
-            // A list that failed to parse is not one item.
+            // An empty object may as well be meant as an empty list.
+            Kind::Null | Kind::Array(_) | Kind::Object([]) => false,
+            Kind::Object(_) => single,
             Kind::Text(text) => {
-                !(text.content().is_empty() || opens_container(text) || opens_encoded_container(text))
+                could_be_an_item(text)
+                    && (any_scalar || !text.codes().any(|code| matches!(code, 0x2C | 0x0A | 0x0D)))
             }
             _ => true,
         };
-        (is_one_item && self.depth < MAX_DEPTH && !self.wrapped.is_some_and(|wrapped| ptr::eq(wrapped, node)))
+        let is_wrapped = self.wrapped.is_some_and(|wrapped| ptr::eq(wrapped, node));
+        (is_one_item && self.depth + node.height() < MAX_DEPTH && !is_wrapped)
             .then(|| Node::alloc(self.arena, Kind::Array(self.arena.alloc([node]))))
     }
+}
+
+/// Whether text is neither nothing, nor a list that failed to parse.
+fn could_be_an_item(text: Text<'_>) -> bool {
+    let content = text.content();
+    let is_nothing = content.is_empty() || ["null", "None"].map(Text::from).contains(&content);
+    !(is_nothing
+        || opens_container(content)
+        || opens_encoded_container(content)
+        || content.byte_at(0) == b'('
+        || opens_fence(content))
 }

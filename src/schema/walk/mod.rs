@@ -2,6 +2,7 @@
 
 mod choose;
 mod convert;
+mod reshape;
 
 use std::ptr;
 
@@ -40,6 +41,12 @@ pub fn coerce<'a>(
         obstacles: Vec::new(),
     };
     (walk.coerce(ROOT, arguments).node, walk.obstacles)
+}
+
+/// Whether coercion may change `node` even if it is valid.
+#[inline]
+pub fn may_change_if_valid(node: &Node<'_>, options: &Options) -> bool {
+    node.has_whole_float() || node.height() > 0 && options.lenient.has(Lenient::RESHAPING)
 }
 
 /// A value, and how many conversions it took.
@@ -98,7 +105,7 @@ impl<'a> Walk<'a> {
         let (rule, own_type) = (self.rule(id), Types::of(node));
         if rule.admits.meets(own_type) {
             if own_type.meets(Types::CONTAINER) || node.has_whole_float() {
-                return self.refine(id, node);
+                return self.enter(id, node);
             }
             let convertible = own_type == Types::STRING && rule.wants.meets(Types::NOT_STRING);
             if !convertible && self.options.lenient == Lenient::default() || self.fits(id, node) {
