@@ -15,7 +15,7 @@ def fields(stdout, **options):
     }
 
 
-@pytest.mark.parametrize("case", field_cases("stdout"))
+@pytest.mark.parametrize("case", field_cases("stdout") + field_cases("stdout", "messy.jsonl"))
 def test_field_cases(case):
     merged = merge_script_output(case["stdout"], "note", 3, last_line=case["mode"] == "last_line")
     assert merged == {"stdout": case["stdout"], "stderr": "note", "exit_code": 3} | case["expect"]
@@ -53,6 +53,12 @@ def test_bytes_in_another_encoding_stay_bytes(caplog):
         ('log\n{"a": "\\u001b[31m"}', {"a": "\x1b[31m"}),
         (b'caf\xe9\n{"a": 1}\n', {"a": 1}),
         (codecs.BOM_UTF16_LE + 'log\r\n{"a": 1}\r\n'.encode("utf-16-le"), {"a": 1}),
+        ('{"a": 0}\nlog {\n{\n  "a": "}",\n\n  "b": {\n    "c": [1]\n  }\n}\n', {"a": "}", "b": {"c": [1]}}),
+        ('\x1b[1;39m{\r\n  \x1b[34m"a"\x1b[0m: 1\r\n\x1b[1;39m}\x1b[0m\r\n', {"a": 1}),
+        (b'caf\xe9\n{\n "a": 1\n}', {"a": 1}),
+        ('[\n  {\n    "a": 1\n  }', {}),
+        ('{\n  "b": {\n    "a": 1\n  }', {}),
+        ('log {\n  "a": 1\n}', {}),
         ('{"a": 1}\ndone\n', {}),
         ('50%\r{"a": 1}', {}),
         ('[\n{"a": 1}\n]', {}),
@@ -74,3 +80,7 @@ def test_a_field_with_a_standard_name(shadow, exit_code, caplog):
 def test_output_must_be_text_or_bytes():
     with pytest.raises(TypeError, match="stdout must be str or bytes, not NoneType"):
         merge_script_output(None)
+
+
+def test_max_size():
+    assert (fields('{"a": 1}', max_size=8), fields('{"a": 1}', max_size=7)) == ({"a": 1}, {})

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import logging
 import re
+from collections.abc import Iterator
 from typing import Any
 
-from fastcoerce._core import try_parse_json
+from fastcoerce._core import DEFAULT_MAX_JSON_SIZE, try_parse_json
 from fastcoerce._encoding import detect_encoding
 
 _LOGGER = logging.getLogger("fastcoerce")
 
 # ECMA-48: a control string up to its terminator, a control sequence, or a plain escape sequence.
 _TERMINAL_ESCAPE = re.compile(r"\x1b(?:[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)|\[[0-?]*[ -/]*[@-~]|[ -/]*[0-~])")
+# A string that is never closed ends with its line.
+_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?')
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -23,15 +26,16 @@ def merge_script_output(
     *,
     last_line: bool = False,
     shadow: bool = True,
+    max_size: float = DEFAULT_MAX_JSON_SIZE,
 ) -> dict[str, Any]:
     """Return `stdout`, `stderr` and `exit_code`, with stdout's fields on top if it is a JSON object.
 
-    With `last_line`, the last line that is not blank is tried when the whole is not JSON. A field
-    named like one of the three wins, or with `shadow=False` loses. Bytes are decoded as UTF-8 or
+    With `last_line`, an object that starts a line and ends the output is taken when the whole is not
+    JSON. It may be indented over several lines, and coloured. A field named like one of the three wins, or with `shadow=False` loses. Bytes are decoded as UTF-8 or
     UTF-16, and stay bytes if they are neither.
     """
     result = {"stdout": _decoded("stdout", stdout), "stderr": _decoded("stderr", stderr)}
-    fields = _fields(result["stdout"], last_line)
+    fields = _fields(result["stdout"], last_line, max_size)
     standard = {**result, "exit_code": exit_code}
     for name in standard:
         if name in fields:
@@ -52,26 +56,41 @@ def _decoded(name: str, output: object) -> str | bytes:
         return data
 
 
-def _fields(stdout: str | bytes, last_line: bool) -> dict[str, Any]:
+def _fields(stdout: str | bytes, last_line: bool, max_size: float) -> dict[str, Any]:
     if isinstance(stdout, bytes):
-        # Stray bytes in a log line need not hide a clean last line.
-        line = _last_line(stdout.decode("utf-8", "surrogateescape")) if last_line else ""
-        if line and not _UNDECODED.search(line):
-            return _fields(line, last_line=False)
-        if stdout.lstrip().startswith(b"{") or line.startswith("{"):
+        # Stray bytes in a log line need not hide a clean object after it.
+        tail = _last_value(stdout.decode("utf-8", "surrogateescape")) if last_line else ""
+        if tail and not _UNDECODED.search(tail):
+            return _fields(tail, False, max_size)
+        if stdout.lstrip().startswith(b"{") or tail.startswith("{"):
             _LOGGER.warning("A script's stdout was not parsed as JSON: it is neither UTF-8 nor UTF-16")
         return {}
-    parsed, value = try_parse_json(stdout.removeprefix("\ufeff"))
+    parsed, value = try_parse_json(stdout.removeprefix("\ufeff"), max_size=max_size)
     if not parsed and last_line:
-        parsed, value = try_parse_json(_last_line(stdout))
+        parsed, value = try_parse_json(_last_value(stdout), max_size=max_size)
     return value if isinstance(value, dict) else {}
 
 
-def _last_line(text: str) -> str:
+def _last_value(text: str) -> str:
+    """The last line, and the lines before it back to the bracket that it closes."""
+    lines, taken, depth = _lines_from_the_end(text), [], 0
+    for line in lines:
+        taken.append(line)
+        syntax = _STRING.sub("", line)
+        depth += syntax.count("}") - syntax.count("{")
+        if depth <= 0 or not taken[0].endswith("}"):
+            break
+    # After any of these it is a piece of a larger value, which was cut off.
+    if len(taken) > 1 and next(lines, "").endswith(("[", ",", '":')):
+        return ""
+    return "\n".join(reversed(taken))
+
+
+def _lines_from_the_end(text: str) -> Iterator[str]:
+    """Each line that is not blank, without terminal escapes."""
     end = len(text)
     while end > 0:
         start = text.rfind("\n", 0, end) + 1
         if line := _TERMINAL_ESCAPE.sub("", text[start:end]).strip().removeprefix("\ufeff"):
-            return line
+            yield line
         end = start - 1
-    return ""
