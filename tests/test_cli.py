@@ -68,6 +68,12 @@ def run(*arguments, stdin=""):
         (["coerce", "--schema", "schema.json"], '{"n": "1"}', '{"n": 1}\n'),
         (["coerce", "--schema", "schema.json"], "\n", "{}\n"),
         (["coerce", "--schema", "schema.json", "--lenient", "yes_no"], '{"ok": "no"}', '{"ok": false}\n'),
+        (["coerce", "--schema", "schema.json", "--lenient", "recommended"], '{"N": ["1"]}', '{"n": 1}\n'),
+        (["extract"], "See [1]: {'n': 1.50} or [2, 3]", '{"n": 1.50}\n'),
+        (["extract", "--all"], "{'n': 1} or [2, 3]", '{"n": 1}\n[2, 3]\n'),
+        (["extract", "--all"], "Nothing.", ""),
+        (["extract", "--schema", "schema.json"], '[2, 3] {"n": "1"}', '{"n": 1}\n'),
+        (["extract", "--schema", "schema.json", "--all"], '{"n": "1"} {"n": 2}', '{"n": 1}\n{"n": 2}\n'),
         (["--version"], "", f"fastcoerce {fastcoerce.__version__}\n"),
     ],
     ids=lambda value: ascii(value)[:30],
@@ -91,6 +97,10 @@ def test_results(arguments, stdin, stdout):
         (["coerce", "--schema", "schema.json"], '{"n": 1e-400}', 1, "/n: expected an integer, got 1e-400"),
         (["parse", "\x1b[2J"], "", 2, "cannot read \\u001b[2J"),
         (["coerce", "--schema", "-", "params.json"], '{"type": 1}', 1, "invalid schema"),
+        (["extract"], "Nothing.", 1, "no JSON object or array"),
+        (["extract", "--all"], '{"n": 1} {"n": ', 1, "cut off at line 1, column 15"),
+        (["extract", "--schema", "schema.json"], '{"n": 1} {"n": 2}', 1, "two different values"),
+        (["extract", "--lenient", "yes_no"], "", 2, "needs --schema"),
         (["parse", "absent.json"], "", 2, "cannot read absent.json"),
         (["parse", "."], "", 2, "cannot read ."),
         (["parse", "--max-size", "-1"], "", 2, "--max-size"),
@@ -106,7 +116,7 @@ def test_failures(arguments, stdin, status, words):
     assert words in stderr
 
 
-@pytest.mark.parametrize("command", [[], ["parse"], ["render"], ["coerce"], ["check"]])
+@pytest.mark.parametrize("command", [[], ["parse"], ["render"], ["coerce"], ["extract"], ["check"]])
 def test_help_has_examples(command):
     assert "examples:\n  " in run(*command, "--help")[1]
 

@@ -13,6 +13,7 @@ _EXAMPLES = {
         """echo '{"timeout": "180000"}' | fastcoerce coerce --schema tool.json --explain""",
         "fastcoerce coerce --schema tool.json --lines calls.jsonl",
     ],
+    "extract": ["fastcoerce extract reply.txt", "fastcoerce extract reply.txt --schema call.json --all"],
     "check": ["fastcoerce check pipeline.yaml", "fastcoerce check pipeline.yaml --mermaid"],
     "pflow": ["fastcoerce pflow workflow.pflow.md"],
 }
@@ -63,14 +64,13 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
     coerce.add_argument("--schema", required=True, metavar="FILE")
     coerce.add_argument("--lines", action="store_true", help="read JSON Lines; report a bad line and go on")
     coerce.add_argument("--explain", action="store_true", help="list each change on stderr")
-    coerce.add_argument(
-        "--lenient",
-        action="append",
-        default=[],
-        choices=LENIENT_NAMES,
-        metavar="NAME",
-        help=f"also allow one of: {', '.join(LENIENT_NAMES)}",
-    )
+    _add_lenient(coerce)
+
+    extract = command("extract", "print the JSON value in a model's reply, repairing what has one reading")
+    extract.add_argument("file", nargs="?", default="-", metavar="FILE")
+    extract.add_argument("--schema", metavar="FILE", help="take the value that fits this JSON Schema")
+    extract.add_argument("--all", action="store_true", help="print every value, a line each")
+    _add_lenient(extract)
 
     check = command("check", "check a pipeline's YAML and the types of its connections")
     check.add_argument("file", nargs="?", default="-", metavar="PIPELINE.yaml")
@@ -84,6 +84,8 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
     options = parser.parse_args(arguments)
     if options.command == "pflow":
         parser.error("pflow takes none of fastcoerce's options, so it must come first")
+    if options.command == "extract" and options.lenient and options.schema is None:
+        parser.error("--lenient needs --schema")
     if [getattr(options, name, None) for name in ("file", "params", "context", "schema")].count("-") > 1:
         parser.error("only one of the files can be standard input")
     return options
@@ -91,6 +93,17 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
 
 def _epilog(examples: list[str]) -> str:
     return "\n  ".join(["examples:", *examples]) + "\n" + _FOOTER
+
+
+def _add_lenient(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--lenient",
+        action="append",
+        default=[],
+        choices=["recommended", *LENIENT_NAMES],
+        metavar="NAME",
+        help=f"also allow one of: {', '.join(LENIENT_NAMES)}; or recommended, for the safe ones",
+    )
 
 
 def _add_max_size(parser: argparse.ArgumentParser, default: object) -> None:

@@ -5,20 +5,15 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
-from fastcoerce._core import Coercer, coerce_text, parse_json_or_original
-from fastcoerce._errors import CoercionError, SchemaError
+from fastcoerce._core import Coercer, coerce_text
+from fastcoerce._errors import CoercionError
 from fastcoerce.cli._console import BAD_DATA, CommandError, Progress, say
-from fastcoerce.cli._files import checked_json, checked_line, label, read_json, read_lines, read_text
+from fastcoerce.cli._files import checked_json, checked_line, label, read_lines, read_text
+from fastcoerce.cli._schema import load_coercer
 
 
 def run(options: Namespace) -> int:
-    try:
-        coercer = Coercer(
-            parse_json_or_original(read_json(options.schema, options.max_size), max_size=options.max_size),
-            lenient=options.lenient,
-        )
-    except SchemaError as error:
-        raise CommandError(f"{label(options.schema)}: {error}") from None
+    coercer = load_coercer(options)
     if options.lines:
         return _run_lines(coercer, options)
     place, text = label(options.file), read_text(options.file, options.max_size)

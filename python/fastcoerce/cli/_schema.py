@@ -1,0 +1,21 @@
+"""The `--schema` and `--lenient` options."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from fastcoerce._core import RECOMMENDED, Coercer, parse_json_or_original
+from fastcoerce._errors import SchemaError
+from fastcoerce.cli._console import CommandError
+from fastcoerce.cli._files import label, read_json
+
+
+def load_coercer(options: Namespace) -> Coercer:
+    schema = parse_json_or_original(read_json(options.schema, options.max_size), max_size=options.max_size)
+    lenient = set(options.lenient)
+    if "recommended" in lenient:
+        lenient = lenient - {"recommended"} | RECOMMENDED
+    try:
+        return Coercer(schema, lenient=lenient, max_size=options.max_size)
+    except SchemaError as error:
+        raise CommandError(f"{label(options.schema)}: {error}") from None
