@@ -24,6 +24,7 @@ pub enum ErrorKind {
     Ambiguous,
     Elided,
     Piece,
+    Unreadable,
     OutOfMemory,
 }
 

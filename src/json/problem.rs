@@ -118,6 +118,9 @@ impl Display for Problem {
             ErrorKind::Piece => {
                 return write!(out, "what follows {place} shows it to be a piece of a broken value");
             }
+            ErrorKind::Unreadable => {
+                return write!(out, "the brackets {place} hold members, but no JSON value");
+            }
             ErrorKind::ExpectedValue => "a JSON value",
             ErrorKind::ExpectedKey => "a key in double quotes",
             ErrorKind::ExpectedColon => "':'",

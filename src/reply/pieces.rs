@@ -27,8 +27,16 @@ pub struct Pieces {
     suspicion: Option<Suspicion>,
 }
 
-/// From this candidate on all are pieces, as what stands at this position shows.
-pub type Verdict = Option<(usize, usize)>;
+/// A broken value that shows only in what stands between candidates.
+#[derive(Clone, Copy)]
+pub struct Whole {
+    /// The first candidate that is a piece of it, if there is one by that number.
+    pub first: usize,
+    /// The position of what showed it.
+    pub evidence: usize,
+    /// The bracket that opens it, if one was seen.
+    pub opener: Option<usize>,
+}
 
 impl Pieces {
     /// A bracket at `at` opened no value.
@@ -72,7 +80,14 @@ impl Pieces {
         else {
             return;
         };
-        let Some((last, end)) = self.last else { return self.suspect(next, at, false) };
+        let Some((last, end)) = self.last.filter(|it| self.open.last().is_none_or(|&bracket| bracket < it.1))
+        else {
+            return self.suspect(
+                next,
+                at,
+                self.open.last().is_some_and(|&bracket| text[bracket].byte() == b'{'),
+            );
+        };
         // `, "key":` straight after a value, or after one that ended in the middle of a string.
         let key = skip_back_while(text, quote, |code| closer_of(code).is_none() && code != 0x0A);
         let comma = char_before(text, key).map_or(0, |(_, opener)| skip_back_while(text, opener, is_space));
@@ -87,7 +102,7 @@ impl Pieces {
     }
 
     /// A closing bracket stands at `at`, outside every candidate.
-    pub fn close<U: Unit>(&mut self, text: &[U], at: usize) -> Verdict {
+    pub fn close<U: Unit>(&mut self, text: &[U], at: usize) -> Option<Whole> {
         let opened = self.open.last().copied();
         if text[at].byte() == b')' {
             // It ends an interval.
@@ -99,13 +114,19 @@ impl Pieces {
         self.open.pop();
         let suspicion = self.suspicion.take_if(|it| opened.is_none_or(|bracket| bracket < it.at))?;
         self.last = self.last.filter(|it| it.0 >= suspicion.first).map(|_| (suspicion.first, at + 1));
-        Some((suspicion.first, suspicion.at))
+        Some(Whole { first: suspicion.first, evidence: suspicion.at, opener: opened })
     }
 
     /// The paragraph ends.
-    pub fn finish(&mut self) -> Verdict {
+    pub fn finish(&mut self) -> Option<Whole> {
+        let whole =
+            self.suspicion.take().filter(|it| it.is_certain).map(|Suspicion { first, at, .. }| Whole {
+                first,
+                evidence: at,
+                opener: self.open.iter().copied().rfind(|&bracket| bracket < at),
+            });
         self.open.clear();
         self.last = None;
-        self.suspicion.take().filter(|it| it.is_certain).map(|it| (it.first, it.at))
+        whole
     }
 }

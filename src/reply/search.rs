@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::broken::{end_of_broken, prose_resumes};
 use super::candidate::{Candidate, Standing};
 use super::markers::{self, Closing, Tag, is_fence};
-use super::pieces::{Pieces, Verdict};
+use super::pieces::{Pieces, Whole};
 use super::prose;
 use super::repairs::Repairs;
 use super::tolerant::{self, Failure, Read, skip_comments};
@@ -138,8 +138,8 @@ impl<'a, U: Unit> Search<'a, U> {
         match self.text[at].byte() {
             b':' => self.pieces.colon(self.text, at, self.found.len()),
             b'}' | b']' | b')' => {
-                let verdict = self.pieces.close(self.text, at);
-                self.join_pieces(verdict, at + 1);
+                let whole = self.pieces.close(self.text, at);
+                self.join_pieces(whole, at + 1);
             }
             b'\n' | b'<' if prose_resumes(self.text, at) => self.end_paragraph(at),
             _ => {}
@@ -148,19 +148,33 @@ impl<'a, U: Unit> Search<'a, U> {
     }
 
     fn end_paragraph(&mut self, at: usize) {
-        let verdict = self.pieces.finish();
-        self.join_pieces(verdict, at);
+        let whole = self.pieces.finish();
+        self.join_pieces(whole, at);
     }
 
     /// Makes the pieces one broken candidate, which ends at `end`.
-    fn join_pieces(&mut self, verdict: Verdict, end: usize) {
-        let Some((first, evidence)) = verdict.filter(|it| it.0 < self.found.len()) else { return };
-        self.found.truncate(first + 1);
-        let whole = &mut self.found[first];
-        let error = whole.value.err().unwrap_or_else(|| ErrorKind::Piece.at(evidence));
-        let standing =
-            self.fence.filter(|it| it.body == whole.span.start).map_or(whole.standing, Fence::filled);
-        *whole = Candidate::new(whole.span.start..end, Err(error), Repairs::NONE, standing);
+    fn join_pieces(&mut self, whole: Option<Whole>, end: usize) {
+        let Some(Whole { mut first, evidence, opener }) = whole else { return };
+        let Some(start) = self.found.get(first).map(|it| it.span.start).into_iter().chain(opener).min()
+        else {
+            return;
+        };
+        first = first.min(self.found.partition_point(|it| it.span.end <= start));
+        let (start, known) = match self.found.get(first) {
+            Some(piece) if piece.span.start <= start => (piece.span.start, piece.value.err()),
+            _ => (start, None),
+        };
+        let error = known.unwrap_or_else(|| match opener {
+            Some(_) => ErrorKind::Unreadable.at(start),
+            None => ErrorKind::Piece.at(evidence),
+        });
+        self.found.truncate(first);
+        self.found.push(Candidate::new(
+            start..end,
+            Err(error),
+            Repairs::NONE,
+            self.standing(&(start..end), false),
+        ));
     }
 
     fn candidate(&mut self, start: usize) -> usize {
@@ -214,14 +228,7 @@ impl<'a, U: Unit> Search<'a, U> {
     }
 
     fn add(&mut self, span: Range<usize>, value: Result<&'a Node<'a>, Error>, repairs: Repairs) -> usize {
-        let standing = match self.fence {
-            None => Standing::InProse,
-            Some(fence) if fence.body == span.start && (value.is_err() || self.is_end_of_block(span.end)) => {
-                fence.filled()
-            }
-            Some(Fence { says_json: false, has_label: true, .. }) => Standing::InCode,
-            Some(_) => Standing::InData,
-        };
+        let standing = self.standing(&span, value.is_ok());
         let mut candidate = Candidate::new(span.clone(), value, repairs, standing);
         if standing >= Standing::InProse && self.text[span.start].byte() == b'[' {
             candidate.is_incidental = prose::is_incidental(self.text, &span);
@@ -231,6 +238,21 @@ impl<'a, U: Unit> Search<'a, U> {
         Arena::expect(self.found.try_reserve(1));
         self.found.push(candidate);
         span.end
+    }
+
+    fn standing(&self, span: &Range<usize>, is_whole: bool) -> Standing {
+        match self.fence {
+            None => Standing::InProse,
+            Some(fence) if fence.body == span.start && (!is_whole || self.is_end_of_block(span.end)) => {
+                if fence.says_json {
+                    Standing::FillsJsonFence
+                } else {
+                    Standing::FillsOtherFence
+                }
+            }
+            Some(Fence { says_json: false, has_label: true, .. }) => Standing::InCode,
+            Some(_) => Standing::InData,
+        }
     }
 
     fn is_end_of_block(&self, at: usize) -> bool {
@@ -288,11 +310,5 @@ impl<'a, U: Unit> Search<'a, U> {
     fn start_answer(&mut self, at: usize) -> usize {
         self.answer = skip_while(self.text, at, is_space);
         self.answer
-    }
-}
-
-impl Fence {
-    fn filled(self) -> Standing {
-        if self.says_json { Standing::FillsJsonFence } else { Standing::FillsOtherFence }
     }
 }
