@@ -12,7 +12,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import fast_json_repair
 import pydantic
+import repairjson
 import simdjson
 from typing_extensions import NotRequired, TypedDict
 
@@ -132,6 +134,15 @@ def coerce(name):
     return {who: Contender(call, lambda: arguments) for who, call in calls.items()}
 
 
+def replies(name):
+    def contender(read):
+        return Contender(lambda texts: [read(text) for text in texts], lambda: texts)
+
+    texts, extract_all = inputs.tool_call_replies(200), fastcoerce.Coercer(inputs.CALL_SCHEMA).extract_all
+    ours = replace(contender(extract_all), answer=lambda lists: [only for [only] in lists])
+    return {OURS: ours, "repairjson": contender(repairjson.loads), "fast-json-repair": contender(fast_json_repair.loads)}
+
+
 def command(name):
     def run(workflow, accelerated):
         with tempfile.TemporaryDirectory() as folder:
@@ -168,6 +179,7 @@ CONTESTS = {
         resolve: inputs.PARAMS,
         params: ["plain"],
         coerce: inputs.ARGUMENTS,
+        replies: ["extract_all"],
         command: ["shell_seq", "item_only"] if pflow_command.PACKAGES.exists() else [],
         process: ["import"],
     }.items()

@@ -115,6 +115,19 @@ CASES = {
     "extract_json: unclosed {": (lambda n: "{" * n, fc.extract_json),
     "extract_json: unclosed [1,": (lambda n: repeat("[1, x ", n), fc.extract_json),
     "extract_json: fences and tags": (lambda n: repeat("```a ``` <think></think>", n), fc.extract_json),
+    "find_json: many broken values": (lambda n: repeat('{"a": x}\n', n // 10), fc.find_json),
+    "find_json: Python literals": (lambda n: array("{'a': (1, None), b: 'c',}", n), fc.find_json),
+    "find_json: unclosed comments and quotes": (lambda n: repeat("[x /* {y ' [# ", n), fc.find_json),
+    "find_json: pieces": (lambda n: repeat('{"a": 1}, "b": ', n), fc.find_json),
+    "Coercer.extract: one answer, repeated": (lambda n: repeat("[1, 2] ", n), fc.Coercer(INTEGERS).extract),
+    "Coercer: faults under a long key": (
+        lambda n: {"k" * (n // 20): [None] * (n // 200)},
+        fc.Coercer({"additionalProperties": INTEGERS}).explain,
+    ),
+    "Coercer: unique long integers": (
+        lambda n: [10**24 + i for i in range(n // 27)],
+        fc.Coercer({"uniqueItems": True}).coerce,
+    ),
     "Coercer: every item converted": (lambda n: array('"123456789"', n), fc.Coercer(INTEGERS).explain),
     "Coercer: every item wrong": (lambda n: array('"not a number"', n // 10), fc.Coercer(INTEGERS).explain),
     "Coercer: wide": (
@@ -131,7 +144,7 @@ CASES = {
         lambda it: REGISTRY.coerce(it, "Html", "Text"),
     ),
     "Registry.coerce: Html, deep": (
-        lambda n: repeat("<div>" * 4000 + "</div>" * 4000, n // 10),
+        lambda n: repeat("<div><font>", n // 10),
         lambda it: REGISTRY.coerce(it, "Html", "Text"),
     ),
     "Registry.coerce: Markdown, unclosed": (

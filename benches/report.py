@@ -24,6 +24,7 @@ TARGETS = [
     ("`Params.resolve`", "params/", ["by hand"], 1),
     ("`Coercer.coerce`, clean arguments", "coerce/clean", ["pydantic"], 1.5),
     ("`Coercer.coerce`, stringified arguments", "coerce/stringified", ["pydantic"], 1),
+    ("`Coercer.extract_all`", "replies/", ["repairjson", "fast-json-repair"], 1.5),
     ("The `pflow` command, `shell_seq`", "command/shell_seq", ["pflow"], 5),
     ("The `pflow` command, `item_only`", "command/item_only", ["pflow"], 1),
     ("A process that only imports it", "process/import", ["orjson"], 1),

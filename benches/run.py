@@ -8,6 +8,7 @@ from pathlib import Path
 
 import chart
 import exactness
+import repairs
 import report
 from contests import CONTESTS
 from results import Times
@@ -67,6 +68,7 @@ def main():
     if sys.platform == "linux":
         print_memory()
     exactness.print_table()
+    repairs.print_table()
     if options.chart:
         chart.draw(results, options.chart)
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from cases.json_edges import EDGES
 from support import ROOT
 
-CASES = list(map(json.loads, (ROOT / "tests" / "cases" / "field.jsonl").read_text("utf-8").splitlines()))
+LINES = [line for path in (ROOT / "tests" / "cases").glob("*.jsonl") for line in path.read_text("utf-8").splitlines()]
+CASES = list(map(json.loads, LINES))
 DOCUMENTS = [text for _, text in EDGES if len(text) < 500]
 COMPOUND = {
     "$defs": {"n": {"anyOf": [{"type": "integer"}, {"type": "array", "items": {"$ref": "#/$defs/n"}}]}},
@@ -23,7 +24,7 @@ SEEDS = {
     "extract": [case["text"] for case in CASES if "text" in case]
     + ["a [1, x]\n\nB\n```json\n[{}]\n```\n~~~ </thinking>"],
     "coerce": [
-        f"{json.dumps(case['schema'])}\n{json.dumps(case['input'])}" for case in CASES if "schema" in case
+        f"{json.dumps(case['schema'])}\n{json.dumps(case['input'])}" for case in CASES if "input" in case
     ]
     + [json.dumps(COMPOUND) + "\n" + json.dumps({"a": "['1', (2.0,), None]", "b": "Yes", "e": "X"})],
     "templates": [

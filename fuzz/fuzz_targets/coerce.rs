@@ -1,42 +1,64 @@
-//! The coercion walk, on a schema and arguments given as two lines of JSON.
+//! Coercion and its errors, on a schema and arguments given as two lines of JSON, on a small stack.
 //!
 //! The oracle is the `jsonschema` crate on its own representation.
 #![no_main]
 
 use std::ptr;
 
-use bumpalo::Bump;
-use fastcoerce::schema::{Lenient, Schema, changes};
-use fastcoerce::value::from_text::decode;
-use fastcoerce::text::{Text, codes_of};
+use fastcoerce::json::Limits;
+use fastcoerce::schema::{Coercer, Consumer, Lenient, Options, Schema, changes, to_json};
+use fastcoerce::value::{Arena, parse};
 
-libfuzzer_sys::fuzz_target!(|source: &str| {
-    let Some((schema_text, arguments_text)) = source.split_once('\n') else { return };
-    let (schema_codes, arguments_codes) = (codes_of(schema_text), codes_of(arguments_text));
-    let first = Bump::new();
-    let Ok(schema_node) = decode(&first, Text::Ucs4(&schema_codes)) else { return };
-    let Ok(schema) = Schema::new(schema_node) else { return };
-    let arena = Bump::new();
-    let Ok(arguments) = decode(&arena, Text::Ucs4(&arguments_codes)) else { return };
+fn check_message(message: &str) {
+    assert!(message.chars().count() <= 4000);
+    assert!(!message.chars().any(|it| it.is_control() && it != '\n'), "{message:?}");
+}
 
-    // The oracle knows no OpenAPI, checks formats in old drafts, and has no lone surrogates or
-    // exact decimals.
-    let comparable = !["nullable", "exclusive", "$schema", "$id", "\\u", "0000000", "9999999"]
-        .iter()
-        .any(|word| source.contains(word));
-    let oracle = jsonschema::draft202012::new(&schema_node.to_json()).ok().filter(|_| comparable);
+fn check(schema_text: &str, arguments_text: &str, has_oracle: bool) {
+    let arena = Arena::default();
+    let Ok(schema_node) = parse(&arena, schema_text.into(), Limits::DEFAULT) else { return };
+    let schema = match Schema::new(schema_node, &[]) {
+        Ok(schema) => schema,
+        Err(error) => return check_message(&error.to_string()),
+    };
+    let Ok(arguments) = parse(&arena, arguments_text.into(), Limits::DEFAULT) else { return };
+    if arguments.check_finite().is_err() {
+        return;
+    }
+    let is_exact = !arguments.has_inexact_float() && !schema_node.has_inexact_float();
+    let oracle = (has_oracle && is_exact).then(|| jsonschema::draft202012::new(&to_json(schema_node)).ok()).flatten();
     let all = Lenient::NAMES.iter().fold(Lenient::default(), |set, name| set.with(name).unwrap());
-    for lenient in [Lenient::default(), all] {
-        match schema.coerce(&arena, arguments, lenient) {
+    for lenient in [Lenient::default(), Lenient::RECOMMENDED, all] {
+        let options = Options { lenient, limits: Limits::DEFAULT, consumer: Consumer::Text };
+        let coercer = Coercer { schema: &schema, options: &options };
+        match coercer.coerce(&arena, arguments) {
             Ok(coerced) => {
-                assert!(oracle.as_ref().is_none_or(|oracle| oracle.is_valid(&coerced.to_json())));
-                assert_eq!(changes(arguments, coerced).is_empty(), ptr::eq(arguments, coerced));
-                assert!(schema.coerce(&arena, coerced, lenient).is_ok_and(|again| ptr::eq(again, coerced)));
+                assert!(oracle.as_ref().is_none_or(|oracle| oracle.is_valid(&to_json(coerced))));
+                assert_eq!(changes(arguments, coerced).0.is_empty(), ptr::eq(arguments, coerced));
+                assert!(coercer.coerce(&arena, coerced).is_ok());
+                coercer.undeclared(&arena, coerced);
             }
-            Err(refusal) => {
-                assert!(oracle.as_ref().is_none_or(|oracle| !oracle.is_valid(&arguments.to_json())));
-                assert!(!refusal.original.is_empty() && !refusal.remaining.is_empty());
+            Err(misfit) => {
+                assert!(oracle.as_ref().is_none_or(|oracle| !oracle.is_valid(&to_json(arguments))));
+                let refusal = coercer.refusal(&arena, &misfit);
+                assert!(!refusal.errors.is_empty() && !refusal.remaining.is_empty());
+                check_message(&refusal.to_string());
             }
         }
+        if let Err(refusal) = coercer.extract_all(&arena, arguments_text.into()) {
+            check_message(&refusal.to_string());
+        }
+    }
+}
+
+libfuzzer_sys::fuzz_target!(|source: &str| {
+    let Some((schema, arguments)) = source.split_once('\n') else { return };
+    // The oracle knows no other dialect, checks formats in old drafts, has no lone surrogates, and recurses.
+    let dialects = ["nullable", "exclusive", "$schema", "$id", "\\u", "x-unicode"];
+    let has_oracle = !dialects.iter().any(|word| source.contains(word)) && source.matches(['[', '{']).count() < 30;
+    if has_oracle {
+        check(schema, arguments, true);
+    } else {
+        stacker::grow(256 * 1024, || check(schema, arguments, false));
     }
 });

@@ -1,23 +1,35 @@
-//! Whatever extraction finds is a whole container, and a text that is one is found whole.
+//! Candidates are in order, agree across widths and with the parser, and a cut-off value gives none.
 #![no_main]
 
-use fastcoerce::json::number::DigitLimit;
-use fastcoerce::json::{Checker, parse_value, validate};
-use fastcoerce::reply::extract;
-use fastcoerce::text::codes_of;
+use fastcoerce::json::Limits;
+use fastcoerce::json::guard::opens_container;
+use fastcoerce::reply::{Repairs, find, read_lone_value};
+use fastcoerce::text::{Text, codes_of};
+use fastcoerce::value::{Arena, parse};
 
 libfuzzer_sys::fuzz_target!(|source: &str| {
-    let text = codes_of(source);
-    let found = extract::find(&text);
-    if let Some(start) = found {
-        assert!(matches!(char::from_u32(text[start]), Some('{' | '[')));
-        assert!(parse_value(&text, start, &mut Checker(DigitLimit::NONE)).is_ok());
-    }
+    let (arena, codes) = (Arena::default(), codes_of(source));
+    let text = Text::Ucs4(&codes);
+    let search = |text| find(&arena, text, Limits::DEFAULT, true).candidates;
+    let values = |text| search(text).iter().map(|it| it.value.ok().map(|node| node.canonical())).collect::<Vec<_>>();
+    let _ = read_lone_value(&arena, text, Limits::DEFAULT, Repairs::ALL);
     if source.is_ascii() {
-        assert_eq!(extract::find(source.as_bytes()), found);
+        assert_eq!(values(text), values(Text::Utf8(fastcoerce::text::Utf8::from_bytes(source.as_bytes()))));
     }
-    if source.starts_with(['{', '[']) && validate(&text, DigitLimit::NONE).is_ok() {
-        assert_eq!(found, Some(0));
-        assert_eq!(extract::find(&text[..text.len() - 1]), None);
+    values(source.into());
+    let mut end = 0;
+    for candidate in search(text).iter().filter(|_| text.content().byte_at(0) != b'"') {
+        assert!(end <= candidate.span.start && candidate.span.start < candidate.span.end);
+        end = candidate.span.end;
+        let (Ok(value), own) = (candidate.value, text.slice(candidate.span.clone())) else { continue };
+        let strict = parse(&arena, own, Limits::DEFAULT).ok().map(|it| it.canonical());
+        assert_eq!(strict, (candidate.repairs == Repairs::NONE).then(|| value.canonical()));
+        // A comment may hide the start of one that is cut off, which then reads as prose.
+        if !candidate.repairs.meets(Repairs::COMMENT) && opens_container(own) {
+            assert!((1..own.len()).rev().take(40).all(|end| values(own.slice(0..end)) == [None]));
+        }
+    }
+    if opens_container(text) && parse(&arena, text, Limits::DEFAULT).is_ok() {
+        assert_eq!(search(text)[0].span, 0..text.len());
     }
 });
