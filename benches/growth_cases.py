@@ -118,6 +118,7 @@ CASES = {
     "find_json: many broken values": (lambda n: repeat('{"a": x}\n', n // 10), fc.find_json),
     "find_json: Python literals": (lambda n: array("{'a': (1, None), b: 'c',}", n), fc.find_json),
     "find_json: unclosed comments and quotes": (lambda n: repeat("[x /* {y ' [# ", n), fc.find_json),
+    "find_json: tuples that never close": (lambda n: repeat("```(/*", n), fc.find_json),
     "find_json: pieces": (lambda n: repeat('{"a": 1}, "b": ', n), fc.find_json),
     "Coercer.extract: one answer, repeated": (lambda n: repeat("[1, 2] ", n), fc.Coercer(INTEGERS).extract),
     "Coercer: faults under a long key": (

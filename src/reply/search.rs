@@ -93,6 +93,8 @@ struct Search<'a, U> {
     pieces: Pieces,
     /// The closing tags that the rest of the text is known to lack.
     absent: Vec<Closing>,
+    /// How far a tuple has been read. Trying again inside it would take quadratic time.
+    tuples_tried: usize,
 }
 
 /// Whether a byte can start or end anything that the search cares for.
@@ -106,8 +108,8 @@ static IS_NOTABLE: [bool; 256] = {
 
 impl<'a, U: Unit> Search<'a, U> {
     fn new(arena: &'a Arena, text: &'a [U], limits: Limits, repair: bool) -> Self {
-        let (found, answer, fence, pieces, absent) = Default::default();
-        Self { arena, text, limits, repair, found, answer, fence, pieces, absent }
+        let (found, answer, fence, pieces, absent, tuples_tried) = Default::default();
+        Self { arena, text, limits, repair, found, answer, fence, pieces, absent, tuples_tried }
     }
 
     fn run(mut self, start: usize) -> Reply<'a> {
@@ -214,7 +216,12 @@ impl<'a, U: Unit> Search<'a, U> {
     }
 
     fn tuple(&mut self, start: usize) -> usize {
-        match tolerant::read(self.arena, self.text, start, self.limits, false) {
+        if start < self.tuples_tried {
+            return start + 1;
+        }
+        let read = tolerant::read(self.arena, self.text, start, self.limits, false);
+        self.tuples_tried = read.map_or_else(|failure| failure.error.offset, |it| it.end);
+        match read {
             Ok(Read { value, end, repairs }) if self.repair && self.is_end_of_block(end) => {
                 self.add(start..end, Ok(value), repairs)
             }
