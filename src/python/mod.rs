@@ -24,7 +24,7 @@ mod _core {
         inspect::{extract_variables, has_templates, is_simple_template, scan},
         items::batch_items,
         markup::html_to_text,
-        params::Params,
+        params::{BatchIterator, Params},
         parsing::{diagnose_json, opens_container, parse_json_or_original, try_parse_json},
         pflow::{parse_or_defer, resolve_or_defer, walk_or_defer},
         resolution::Resolution,

@@ -2,9 +2,12 @@
 
 use std::ops::Range;
 
+use super::filter::Filter;
 use super::scanner::scan;
-use super::syntax::{Interpreter, Operand, Path, Segment, SegmentKind, Step};
+use super::syntax::{Interpreter, Language, Operand, Path, Segment, SegmentKind, Step};
+use crate::json::string::decoded;
 use crate::text::Text;
+use crate::with_units;
 
 /// Makes the constants of one kind of scope.
 pub trait Compiler: Interpreter {
@@ -26,6 +29,8 @@ pub struct Template<C> {
     pub(super) parts: Box<[Part<C>]>,
     /// Whether the first part is an expression that stands alone, and so keeps its value's type.
     pub lone: bool,
+    /// What it was read as.
+    pub language: Language,
 }
 
 /// A stretch of a template's source.
@@ -40,28 +45,35 @@ pub struct Expression<C> {
     /// From `${` to `}`, both included.
     pub span: Range<usize>,
     pub(super) operands: Box<[Operand<C>]>,
+    pub(super) filters: Box<[Filter]>,
 }
 
 impl<C> Template<C> {
     /// Scans and compiles `text`, which is that of `source`.
-    pub fn new<M: Compiler<Constant = C>>(source: C, text: Text<'_>, compiler: &M) -> Result<Self, M::Error> {
+    pub fn new<M: Compiler<Constant = C>>(
+        source: C,
+        text: Text<'_>,
+        language: Language,
+        compiler: &M,
+    ) -> Result<Self, M::Error> {
         let (mut parts, mut lone) = (Vec::new(), false);
-        for segment in scan(text, compiler) {
+        for segment in scan(text, language, compiler) {
             lone |= segment.stands_alone(text);
             let Segment { span, kind } = segment;
             match kind {
                 SegmentKind::Text(pieces) => parts.extend(pieces.into_iter().map(Part::Text)),
                 SegmentKind::Issue => parts.push(Part::Issue(span)),
-                SegmentKind::Expression(operands) => {
+                SegmentKind::Expression(operands, filters) => {
                     let operands = operands.iter().map(|operand| operand.compile(text, compiler));
                     parts.push(Part::Expression(Expression {
                         span,
                         operands: operands.collect::<Result<_, _>>()?,
+                        filters: filters.into(),
                     }));
                 }
             }
         }
-        Ok(Self { source, parts: parts.into(), lone })
+        Ok(Self { source, parts: parts.into(), lone, language })
     }
 
     /// Each of its paths, those that give an index too.
@@ -116,13 +128,23 @@ impl Path<Range<usize>> {
         source: Text<'_>,
         compiler: &M,
     ) -> Result<Path<M::Constant>, M::Error> {
-        let steps = self.steps.iter().map(|step| {
-            Ok(match step {
-                Step::Field(name) => Step::Field(compiler.name(source.slice(name.clone()))?),
-                Step::Index(index) => Step::Index(*index),
-                Step::Indirect(inner) => Step::Indirect(Box::new(inner.compile(source, compiler)?)),
-            })
-        });
+        let steps =
+            self.steps.iter().map(|step| {
+                Ok(match step {
+                    Step::Field(key)
+                        if key.start > 0 && source.slice(key.start - 1..key.end).starts_with(b"[\"") =>
+                    {
+                        let body = source.slice(key.start + 1..key.end - 1);
+                        Step::Field(compiler.name(Text::Ucs4(&with_units!(body, |units| {
+                            decoded(units).collect::<Vec<_>>()
+                        })))?)
+                    }
+                    Step::FromEnd(count) => Step::FromEnd(*count),
+                    Step::Field(name) => Step::Field(compiler.name(source.slice(name.clone()))?),
+                    Step::Index(index) => Step::Index(*index),
+                    Step::Indirect(inner) => Step::Indirect(Box::new(inner.compile(source, compiler)?)),
+                })
+            });
         Ok(Path { steps: steps.collect::<Result<_, _>>()?, bounds: self.bounds.clone() })
     }
 }

@@ -73,6 +73,17 @@ pub enum Reason {
     Unresolved { written: OwnedText, misses: Vec<Miss>, alternatives: usize },
     WrongType { template: Option<OwnedText>, is_lone: bool, declared: &'static str, found: Found },
     NoText(Unwritable),
+    Unfiltered { written: OwnedText, fault: FilterFault },
+    BadLine { line: usize, problem: Problem },
+}
+
+/// Why a filter refused a value.
+#[derive(Debug)]
+pub enum FilterFault {
+    /// It has no JSON text.
+    Unwritable(Unwritable),
+    /// It has a NUL, which would end a shell's word.
+    Nul,
 }
 
 /// A path that found nothing.
@@ -133,10 +144,10 @@ impl Error {
 
     /// Why a string on the way is not JSON.
     pub fn problem(&self) -> Option<&Problem> {
-        let found = if let Reason::WrongType { found, .. } = &*self.reason {
-            found
-        } else {
-            &self.first_miss()?.holder
+        let found = match &*self.reason {
+            Reason::BadLine { problem, .. } => return Some(problem),
+            Reason::WrongType { found, .. } => found,
+            _ => &self.first_miss()?.holder,
         };
         if let Found::Unparsed { problem, .. } = found { Some(problem) } else { None }
     }
@@ -154,7 +165,7 @@ impl Display for Error {
         match &*self.reason {
             Reason::Malformed { written } => write!(
                 out,
-                r#"{} is malformed: expected a path or a default, as in ${{a.b[0] ?? "x"}}; write $${{ for a literal ${{"#,
+                r#"{} is malformed: expected a path or a default, as in ${{a.b[0] ?? "x"}}, then any of the filters json, url, shell, html and trim, as in ${{a | url}}; write $${{ for a literal ${{"#,
                 name(written.text())
             ),
             Reason::Unresolved { written, misses, .. } if misses.is_empty() => {
@@ -172,6 +183,14 @@ impl Display for Error {
                     written.map_or("the value".into(), name)
                 )
             }
+            Reason::Unfiltered { written, fault } => {
+                write!(out, "cannot resolve {}: its value ", name(written.text()))?;
+                match fault {
+                    FilterFault::Unwritable(unwritable) => unwritable.fmt(out),
+                    FilterFault::Nul => write!(out, "holds a NUL character, which no shell word can"),
+                }
+            }
+            Reason::BadLine { line, problem } => write!(out, "line {line} is not JSON: {problem:#}"),
             Reason::NoText(unwritable) => write!(out, "it is declared as text, but its value {unwritable}"),
         }
     }

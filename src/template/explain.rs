@@ -20,6 +20,7 @@ pub fn miss<S: Scope>(
     let asked = match &path.steps[failed] {
         Step::Field(name) => Ok(OwnedText::new(scope.text(name)?)),
         Step::Index(index) => Err(Found::Integer(index.to_string())),
+        Step::FromEnd(count) => Err(Found::Integer(format!("-{count}"))),
         Step::Indirect(inner) => match scope.walk(&inner.steps)? {
             Ok(index) => Err(scope.describe(&index)?),
             Err(_) => return miss(scope, source, inner),

@@ -7,6 +7,7 @@ use super::json_scope::{JsonCompiler, JsonError, JsonScope};
 use super::render::Mode;
 use super::scanner::find_opening;
 use super::scope::Scope;
+use super::syntax::Language;
 use crate::json::Limits;
 use crate::json::writer::{Style, Writer};
 use crate::text::buffer::{OutOfMemory, TextBuffer};
@@ -118,7 +119,8 @@ impl Recorder<'_> {
         match node.kind {
             Kind::Text(text) if find_opening(text, 0).is_some() => {
                 let source = OwnedText::new(text);
-                let Ok(template) = Template::new(source.clone(), source.text(), self.compiler);
+                let Ok(template) =
+                    Template::new(source.clone(), source.text(), Language::Extended, self.compiler);
                 holes.push((
                     writer.value()?.text().len(),
                     Hole::Template { template, location: location.clone(), inline: depth > 1 },

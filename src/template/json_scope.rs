@@ -131,7 +131,9 @@ impl<'a> Unfolder<'a> {
             let parent = self.container(node).unwrap_or(node);
             let child = match (step, parent.kind) {
                 (Step::Field(name), _) => self.member(parent, name),
-                (_, Kind::Array(items)) => scope.index(step)?.and_then(|index| items.get(index).copied()),
+                (_, Kind::Array(items)) => {
+                    scope.index(step, || items.len())?.and_then(|index| items.get(index).copied())
+                }
                 _ => None,
             };
             let Some(child) = child else { return Ok(Err(at)) };

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::scanner::whole_path;
 use super::syntax::{Interpreter, Path, ScannedStep, Step, index_from};
-use crate::text::Text;
+use crate::text::{OwnedText, Text};
 
 /// The steps that `source` spells.
 pub fn split_raw_path(source: Text<'_>, interpreter: &dyn Interpreter) -> Path<Range<usize>> {
@@ -13,6 +14,17 @@ pub fn split_raw_path(source: Text<'_>, interpreter: &dyn Interpreter) -> Path<R
         steps.append(indexed.get_or_insert_with(|| vec![(Step::Field(part.clone()), part.end)]));
     }
     Path::new(0, steps)
+}
+
+/// The path that a command's option names, and its source. Its first step, `_`, stands for the whole value.
+///
+/// It is read as in a template if it can be, and otherwise as people type one.
+pub fn path_from_root(path: Text<'_>, interpreter: &dyn Interpreter) -> (OwnedText, Path<Range<usize>>) {
+    let dot = if path.is_empty() || path.byte_at(0) == b'[' { "" } else { "." };
+    let source = OwnedText::new(format!("_{dot}{}", path.to_utf8()).as_str());
+    let path =
+        whole_path(source.text(), interpreter).unwrap_or_else(|| split_raw_path(source.text(), interpreter));
+    (source, path)
 }
 
 /// The spans between dots, last first. A dot does not divide when the next bracket is a closing one.

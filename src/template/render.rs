@@ -3,10 +3,12 @@
 use std::ops::Range;
 
 use super::compile::{Expression, Part, Template};
-use super::error::{Place, Reason};
+use super::error::{FilterFault, Place, Reason};
 use super::explain::miss;
-use super::scope::Scope;
+use super::filter::Filter;
+use super::scope::{Scope, Shape};
 use super::syntax::Operand;
+use crate::json::writer::Style;
 use crate::text::OwnedText;
 use crate::text::buffer::TextBuffer;
 
@@ -33,6 +35,8 @@ pub enum Unresolved<'a, C> {
     Miss(&'a Expression<C>),
     /// It is malformed.
     Issue(Range<usize>),
+    /// A filter refused its value.
+    Unfiltered(&'a Expression<C>, FilterFault),
 }
 
 impl<C> Template<C> {
@@ -45,7 +49,11 @@ impl<C> Template<C> {
         on_unresolved: OnUnresolved<'_, S>,
     ) -> Result<S::Value, S::Error> {
         let expression = match (self.parts.first(), mode) {
-            (Some(Part::Expression(expression)), Mode::Raw | Mode::AutoParse) if self.lone => expression,
+            (Some(Part::Expression(expression)), Mode::Raw | Mode::AutoParse)
+                if self.lone && expression.filters.is_empty() =>
+            {
+                expression
+            }
             _ => return self.interpolate(scope, mode, on_unresolved),
         };
         let Some(value) = scope.evaluate(expression)? else {
@@ -84,19 +92,22 @@ impl<C> Template<C> {
                     let verbatim = match part {
                         Part::Text(span) => span,
                         Part::Issue(span) => on_unresolved(Unresolved::Issue(span.clone())).map(|()| span)?,
-                        Part::Expression(expression) => match (scope.evaluate(expression)?, mode) {
-                            (None, _) => {
-                                on_unresolved(Unresolved::Miss(expression)).map(|()| &expression.span)?
+                        Part::Expression(expression) => {
+                            let found = match scope.evaluate(expression)? {
+                                Some(value) if expression.filters.is_empty() => Ok(value),
+                                Some(value) => filtered(scope, expression, value)?,
+                                None => Err(Unresolved::Miss(expression)),
+                            };
+                            match (found, mode) {
+                                (Ok(value), Mode::Text(write)) => write(out, &value)?,
+                                (Ok(value), _) => scope.write_text(out, &value)?,
+                                (Err(part), _) => {
+                                    on_unresolved(part)?;
+                                    out.push(source.slice(expression.span.clone()))?;
+                                }
                             }
-                            (Some(value), Mode::Text(write)) => {
-                                write(out, &value)?;
-                                continue;
-                            }
-                            (Some(value), _) => {
-                                scope.write_text(out, &value)?;
-                                continue;
-                            }
-                        },
+                            continue;
+                        }
                     };
                     out.push(source.slice(verbatim.clone()))?;
                 }
@@ -119,6 +130,12 @@ impl<C> Template<C> {
             Unresolved::Issue(span) => {
                 return Ok(Reason::Malformed { written: OwnedText::new(source.slice(span)) });
             }
+            Unresolved::Unfiltered(expression, fault) => {
+                return Ok(Reason::Unfiltered {
+                    written: OwnedText::new(source.slice(expression.span.clone())),
+                    fault,
+                });
+            }
             Unresolved::Miss(expression) => expression,
         };
         let mut misses = Vec::new();
@@ -130,4 +147,35 @@ impl<C> Template<C> {
         let written = OwnedText::new(source.slice(expression.span.clone()));
         Ok(Reason::Unresolved { written, misses, alternatives: expression.operands.len() })
     }
+}
+
+/// The text that the filters of `expression` make of `value`, unless one refuses it.
+#[inline(never)]
+fn filtered<'e, S: Scope>(
+    scope: &S,
+    expression: &'e Expression<S::Constant>,
+    mut value: S::Value,
+) -> Result<Result<S::Value, Unresolved<'e, S::Constant>>, S::Error> {
+    for &filter in &expression.filters {
+        let mut fault = None;
+        if !matches!(scope.shape(&value)?, Shape::Text(_)) && filter != Filter::Json {
+            value = scope.string(|out| scope.write_text(out, &value))?;
+        }
+        value = scope.string(|out| {
+            match scope.shape(&value)? {
+                Shape::Text(text) if filter == Filter::Shell && text.codes().any(|code| code == 0) => {
+                    fault = Some(FilterFault::Nul)
+                }
+                Shape::Text(text) => filter.write(out, text)?,
+                _ => {
+                    fault = scope.write_json(out, &value, Style::UNICODE)?.err().map(FilterFault::Unwritable)
+                }
+            }
+            Ok(())
+        })?;
+        if let Some(fault) = fault {
+            return Ok(Err(Unresolved::Unfiltered(expression, fault)));
+        }
+    }
+    Ok(Ok(value))
 }

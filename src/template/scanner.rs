@@ -8,10 +8,20 @@
 //! path       = name index? ("." name index?)*
 //! index      = "[" (digit+ | "${" path "}") "]"
 //! ```
+//!
+//! The extended language has more:
+//!
+//! ```text
+//! expression = "${" operand (space* "??" space* operand)* (space* "|" space* filter)* "}"
+//! path       = (name | key) ("." name | index | key)*
+//! index      = "[" ("-"? digit+ | "${" path "}") "]"
+//! key        = "[" string "]"
+//! ```
 
 use std::ops::Range;
 
-use super::syntax::{Interpreter, Operand, Path, Segment, SegmentKind, Step, index_from};
+use super::filter::Filter;
+use super::syntax::{Interpreter, Language, Operand, Path, Segment, SegmentKind, Step, index_from};
 use crate::json::{Limits, string};
 use crate::text::{Text, Unit, byte_at, has_word_at, is_space, skip_while};
 use crate::with_units;
@@ -33,24 +43,42 @@ pub fn find_opening(source: Text<'_>, from: usize) -> Option<usize> {
 }
 
 /// The segments of `source`, in order.
-pub fn scan<'a>(source: Text<'a>, interpreter: &'a dyn Interpreter) -> impl Iterator<Item = Segment> + 'a {
+pub fn scan<'a>(
+    source: Text<'a>,
+    language: Language,
+    interpreter: &'a dyn Interpreter,
+) -> impl Iterator<Item = Segment> + 'a {
     let mut start = 0;
     std::iter::from_fn(move || {
         let segment =
-            with_units!(source, |units| Scanner { source: units, at: start, interpreter }.segment())?;
+            with_units!(source, |units| Scanner { source: units, at: start, language, interpreter }
+                .segment())?;
         start = segment.span.end;
         Some(segment)
     })
 }
 
 /// Whether `source` is one expression, and so resolves to a value of any type.
-pub fn is_lone(source: Text<'_>, interpreter: &dyn Interpreter) -> bool {
-    scan(source, interpreter).next().is_some_and(|first| first.stands_alone(source))
+pub fn is_lone(source: Text<'_>, language: Language, interpreter: &dyn Interpreter) -> bool {
+    scan(source, language, interpreter).next().is_some_and(|first| first.stands_alone(source))
+}
+
+/// The path that all of `source` is, in the extended language.
+pub(super) fn whole_path(source: Text<'_>, interpreter: &dyn Interpreter) -> Option<Path<Range<usize>>> {
+    let path = with_units!(source, |units| Scanner {
+        source: units,
+        at: 0,
+        language: Language::Extended,
+        interpreter
+    }
+    .path(false));
+    path.filter(|path| path.span().end == source.len())
 }
 
 struct Scanner<'a, U> {
     source: &'a [U],
     at: usize,
+    language: Language,
     interpreter: &'a dyn Interpreter,
 }
 
@@ -95,8 +123,8 @@ impl<U: Unit> Scanner<'_, U> {
 
     fn expression_or_issue(&mut self) -> SegmentKind {
         let body = self.at;
-        if let Some(operands) = self.operands() {
-            return SegmentKind::Expression(operands);
+        if let Some(expression) = self.expression() {
+            return expression;
         }
         self.at = body;
         self.eat_while(|code| code != u32::from(b'}'));
@@ -104,25 +132,30 @@ impl<U: Unit> Scanner<'_, U> {
         SegmentKind::Issue
     }
 
-    fn operands(&mut self) -> Option<Vec<Operand<Range<usize>>>> {
-        let mut operands = Vec::new();
-        loop {
-            operands.push(self.operand()?);
-            if self.eat(b"}") {
-                return Some(operands);
+    fn expression(&mut self) -> Option<SegmentKind> {
+        let (mut operands, mut filters) = (vec![self.operand()?], Vec::new());
+        while !self.eat(b"}") {
+            self.eat_while(is_space);
+            if self.language == Language::Extended && self.eat(b"|") {
+                self.eat_while(is_space);
+                filters.push(Filter::named(U::text(&self.source[self.name()?]))?);
+            } else {
+                self.expect(b"??").filter(|()| filters.is_empty())?;
+                self.eat_while(is_space);
+                operands.push(self.operand()?);
             }
-            self.eat_while(is_space);
-            self.expect(b"??")?;
-            self.eat_while(is_space);
         }
+        Some(SegmentKind::Expression(operands, filters))
     }
 
     fn operand(&mut self) -> Option<Operand<Range<usize>>> {
         let start = self.at;
         match self.peek() {
-            b'"' => self.string()?,
+            b'"' => self.string(false)?,
             b'-' | b'0'..=b'9' => self.number()?,
-            b'[' => return self.expect(b"[]").map(|()| Operand::Empty { is_object: false }),
+            b'[' if !self.is_at_key() => {
+                return self.expect(b"[]").map(|()| Operand::Empty { is_object: false });
+            }
             b'{' => return self.expect(b"{}").map(|()| Operand::Empty { is_object: true }),
             _ => {
                 let path = self.path(true)?;
@@ -135,13 +168,13 @@ impl<U: Unit> Scanner<'_, U> {
         (self.at - start <= Limits::DEFAULT.size).then_some(Operand::Scalar(start..self.at))
     }
 
-    /// A JSON string without `??` in it.
-    fn string(&mut self) -> Option<()> {
+    /// A JSON string. Unless it is a key, it has no `??` in it.
+    fn string(&mut self, is_key: bool) -> Option<()> {
         self.at += 1;
         while !self.eat(b"\"") {
             self.at = match self.peek() {
                 b'\\' => string::escape_at(self.source, self.at).ok()?.1,
-                b'?' if byte_at(self.source, self.at + 1) == b'?' => return None,
+                b'?' if !is_key && byte_at(self.source, self.at + 1) == b'?' => return None,
                 ..b' ' => return None,
                 _ => self.at + 1,
             };
@@ -163,11 +196,16 @@ impl<U: Unit> Scanner<'_, U> {
         let start = self.at;
         let mut steps = Vec::new();
         loop {
-            steps.push((Step::Field(self.name()?), self.at));
-            if self.eat(b"[") {
+            if !(steps.is_empty() && self.is_at_key()) {
+                steps.push((Step::Field(self.name()?), self.at));
+            }
+            while self.eat(b"[") {
                 let index = self.index(indirection)?;
                 self.expect(b"]")?;
                 steps.push((index, self.at));
+                if self.language == Language::Basic {
+                    break;
+                }
             }
             if !self.eat(b".") {
                 return Some(Path::new(start, steps));
@@ -180,8 +218,20 @@ impl<U: Unit> Scanner<'_, U> {
             let path = self.path(false)?;
             return self.expect(b"}").map(|()| Step::Indirect(Box::new(path)));
         }
+        let (start, is_extended) = (self.at, self.language == Language::Extended);
+        if is_extended && self.peek() == b'"' {
+            return self.string(true).map(|()| Step::Field(start..self.at));
+        }
+        let is_from_end = is_extended && self.eat(b"-");
         let digits = self.digits().filter(|digits| self.interpreter.converts_digits(digits.len()))?;
-        Some(Step::Index(index_from(self.source[digits].iter().map(|unit| unit.code() & 0xF))))
+        match index_from(self.source[digits].iter().map(|unit| unit.code() & 0xF)) {
+            index if is_from_end => (index > 0).then_some(Step::FromEnd(index)),
+            index => Some(Step::Index(index)),
+        }
+    }
+
+    fn is_at_key(&self) -> bool {
+        self.language == Language::Extended && has_word_at(self.source, self.at, b"[\"")
     }
 
     fn name(&mut self) -> Option<Range<usize>> {

@@ -85,11 +85,16 @@ pub trait Scope: Sized {
         Ok(None)
     }
 
-    /// The index that a step gives, if a list could have it.
-    fn index(&self, step: &Step<Self::Constant>) -> Result<Option<usize>, Self::Error> {
+    /// The index that a step gives, if a list could have it. `len` is asked only for one from the end.
+    fn index(
+        &self,
+        step: &Step<Self::Constant>,
+        len: impl FnOnce() -> usize,
+    ) -> Result<Option<usize>, Self::Error> {
         match step {
             Step::Field(_) => Ok(None),
             Step::Index(index) => Ok(Some(*index)),
+            Step::FromEnd(count) => Ok(len().checked_sub(*count)),
             Step::Indirect(path) => self.walk(&path.steps)?.map_or(Ok(None), |value| self.as_index(&value)),
         }
     }
@@ -108,9 +113,10 @@ pub trait Scope: Sized {
             let child = match (text.byte_at(tape.start(token)), step) {
                 (b'"', _) => break,
                 (b'{', Step::Field(name)) => reader.member(token, self.text(name)?),
-                (first, _) => {
-                    self.index(step)?.filter(|_| first == b'[').and_then(|at| reader.element(token, at))
-                }
+                (first, _) => self
+                    .index(step, || if first == b'[' { reader.element_count(token) } else { 0 })?
+                    .filter(|_| first == b'[')
+                    .and_then(|at| reader.element(token, at)),
             };
             let Some(child) = child else { return Ok(None) };
             (token, *at) = (child, *at + 1);
@@ -129,6 +135,11 @@ pub trait TapeReader {
     fn member(&self, object: TokenId, name: Text<'_>) -> Option<TokenId> {
         let (text, tape) = self.parts();
         tape.member(text, tape.keys(object), name)
+    }
+
+    /// The length of an array.
+    fn element_count(&self, array: TokenId) -> usize {
+        self.parts().1.elements(array).count()
     }
 
     /// The element at `index` in an array.

@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use super::filter::Filter;
 use crate::text::Text;
 
 /// The parts of the grammar that depend on the running Python.
@@ -14,6 +15,15 @@ pub trait Interpreter {
     fn digit(&self, code: u32) -> Option<u32>;
     /// Whether `int` converts this many digits.
     fn converts_digits(&self, count: usize) -> bool;
+}
+
+/// Which templates are well formed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    /// Just pflow's.
+    Basic,
+    /// Also any key in quotes, negative indexes, one index after another, and filters.
+    Extended,
 }
 
 /// A stretch of a template. Together, a template's segments cover it exactly.
@@ -30,8 +40,8 @@ pub struct Segment {
 pub enum SegmentKind {
     /// Plain text: these spans joined, which leave out the first `$` of each `$${`.
     Text(Vec<Range<usize>>),
-    /// `${a ?? b}`: the first operand that exists.
-    Expression(Vec<Operand<Range<usize>>>),
+    /// `${a ?? b}`: the first operand that exists, through each filter in turn.
+    Expression(Vec<Operand<Range<usize>>>, Vec<Filter>),
     /// A `${` that starts no expression, up to the next `}` or the end.
     Issue,
 }
@@ -66,6 +76,8 @@ pub enum Step<C> {
     Field(C),
     /// An element of a list. An index that no list can reach is `usize::MAX`.
     Index(usize),
+    /// An element counted from the end, the last being 1.
+    FromEnd(usize),
     /// An element whose index another path gives. That path has no such step of its own.
     Indirect(Box<Path<C>>),
 }
@@ -91,7 +103,7 @@ impl Segment {
     /// Whether it is an expression that is all of `source`, but for one newline at the end.
     pub fn stands_alone(&self, source: Text<'_>) -> bool {
         let rest = source.slice(self.span.end..source.len());
-        matches!(self.kind, SegmentKind::Expression(_))
+        matches!(self.kind, SegmentKind::Expression(..))
             && self.span.start == 0
             && (rest.is_empty() || rest == Text::Latin1(b"\n"))
     }

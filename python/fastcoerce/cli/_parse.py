@@ -13,8 +13,7 @@ from fastcoerce.cli._files import label, read_json
 def run(options: Namespace) -> int:
     text, path = read_json(options.file, options.max_size), options.path or ""
     try:
-        # A root of its own lets a path start with an index.
-        print(parse_text(text, f"${'' if path[:1] in '[' else '.'}{path}", options.max_size))
+        print(parse_text(text, path, options.max_size))
     except Error as error:
         raise CommandError(f"{label(options.file)}: nothing at {path}: {error}") from None
     return 0

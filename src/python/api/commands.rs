@@ -19,7 +19,8 @@ use crate::python::errors::{Class, coercion_error};
 use crate::reply;
 use crate::schema::{self, Consumer, Options};
 use crate::template::{
-    self, Declared, Item, JsonCompiler, JsonParams, JsonScope, Mode, Place, Scope, Template, Unfolder,
+    self, Declared, Item, JsonCompiler, JsonParams, JsonScope, Language, Mode, Place, Scope, Template,
+    Unfolder,
 };
 use crate::text::buffer::TextBuffer;
 use crate::text::{OwnedText, Text};
@@ -44,20 +45,20 @@ fn with_scope<'a, T>(
     work(JsonScope { context, shared: unfolder, row: unfolder, item: None, buffer: &RefCell::default() })
 }
 
-/// The value at `path`, which starts from `$`, as one line. Raises `Error` if there is none.
+/// The value at `path`, as one line. Raises `Error` if there is none.
 #[pyfunction]
 pub fn parse_text<'py>(text: &Str<'py>, path: &Str<'py>, max_size: usize) -> PyResult<Bound<'py, PyAny>> {
-    let (py, source) = (text.py(), cpython::text(path)?);
-    let Ok(path) =
-        template::split_raw_path(source, &ThisPython(py)).compile(source, &JsonCompiler(&ThisPython(py)));
+    let py = text.py();
+    let (source, path) = template::path_from_root(cpython::text(path)?, &ThisPython(py));
+    let Ok(path) = path.compile(source.text(), &JsonCompiler(&ThisPython(py)));
     Ok(with_snapshot(py, |snapshot| {
-        let root = Member { key: "$".into(), key_handle: None, value: parse(snapshot, text)? };
+        let root = Member { key: "_".into(), key_handle: None, value: parse(snapshot, text)? };
         let context = Node::alloc(snapshot.arena, Kind::Object(snapshot.arena.copy(&[root])));
         with_scope(snapshot, context, max_size, |scope| {
             if let Ok(found) = scope.walk(&path.steps)? {
                 return found.to_text(Style::FILE)?.text().into_py(py);
             }
-            let reason = template::miss(&scope, source, &path)?.map(|miss| miss.to_string());
+            let reason = template::miss(&scope, source.text(), &path)?.map(|miss| miss.to_string());
             Err(Class::Error.exception(py, &reason.unwrap_or_default(), &[]).into())
         })
     })?)
@@ -82,7 +83,7 @@ pub fn render_text<'py>(
                 return out.push_ascii("\n").map_err(ErrorSet::from).and_then(|()| out.text().into_py(py));
             };
             let source = OwnedText::new(cpython::text(items)?.content());
-            let Ok(template) = Template::new(source.clone(), source.text(), &compiler);
+            let Ok(template) = Template::new(source.clone(), source.text(), Language::Extended, &compiler);
             let value = template.resolve(&scope, &Mode::Raw, Place::ITEMS)?;
             let Kind::Array(items) = Declared::List.parse(&scope, &value)?.unwrap_or(value).kind else {
                 let reason = Declared::List.refusal(&scope, &value, Some(source.text()), template.lone)?;

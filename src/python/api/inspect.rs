@@ -8,7 +8,7 @@ use crate::python::cpython::into_py::IntoPy;
 use crate::python::cpython::{self, calls};
 use crate::python::errors::Class;
 use crate::python::eval::{template_source, tree_of};
-use crate::template::{self, Operand, Segment, SegmentKind};
+use crate::template::{self, Language, Operand, Segment, SegmentKind};
 use crate::text::buffer::TextBuffer;
 
 /// Split a template into its `Segment`s: text, expressions and issues.
@@ -17,13 +17,13 @@ pub fn scan<'py>(text: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyAny>> {
     let py = text.py();
     let source = cpython::text(text)?;
     let mut segments = Vec::new();
-    for Segment { span, kind } in template::scan(source, &ThisPython(py)) {
+    for Segment { span, kind } in template::scan(source, Language::Basic, &ThisPython(py)) {
         let mut content = TextBuffer::default();
         let (kind, pushed) = match kind {
             SegmentKind::Text(pieces) => {
                 ("text", pieces.into_iter().try_for_each(|piece| content.push(source.slice(piece))))
             }
-            SegmentKind::Expression(_) => {
+            SegmentKind::Expression(..) => {
                 ("expression", content.push(source.slice(span.start + 2..span.end - 1)))
             }
             SegmentKind::Issue => ("issue", content.push(source.slice(span.clone()))),
@@ -39,13 +39,13 @@ pub fn scan<'py>(text: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyAny>> {
 pub fn has_templates(value: &Bound<'_, PyAny>) -> PyResult<bool> {
     let rewrites = |segment: Segment| match segment.kind {
         SegmentKind::Text(pieces) => pieces.len() > 1,
-        SegmentKind::Expression(_) => true,
+        SegmentKind::Expression(..) => true,
         SegmentKind::Issue => false,
     };
     let mut tree = tree_of(value);
     while let Some(leaf) = tree.next_leaf()? {
         if let Some(source) = template_source(&leaf)?
-            && template::scan(cpython::text(source)?, &ThisPython(value.py())).any(rewrites)
+            && template::scan(cpython::text(source)?, Language::Basic, &ThisPython(value.py())).any(rewrites)
         {
             return Ok(true);
         }
@@ -58,8 +58,8 @@ pub fn has_templates(value: &Bound<'_, PyAny>) -> PyResult<bool> {
 pub fn extract_variables<'py>(text: &Bound<'py, PyString>) -> PyResult<Bound<'py, PySet>> {
     let source = cpython::text(text)?;
     let variables = PySet::empty(text.py())?;
-    for segment in template::scan(source, &ThisPython(text.py())) {
-        let SegmentKind::Expression(operands) = segment.kind else { continue };
+    for segment in template::scan(source, Language::Basic, &ThisPython(text.py())) {
+        let SegmentKind::Expression(operands, _) = segment.kind else { continue };
         for operand in operands {
             if let Operand::Path(path) = operand {
                 variables.add(cpython::string(text.py(), source.slice(path.span()))?)?;
@@ -72,5 +72,5 @@ pub fn extract_variables<'py>(text: &Bound<'py, PyString>) -> PyResult<Bound<'py
 /// Whether `text` is one expression, and so resolves to a value of any type.
 #[pyfunction]
 pub fn is_simple_template(text: &Bound<'_, PyString>) -> PyResult<bool> {
-    Ok(template::is_lone(cpython::text(text)?, &ThisPython(text.py())))
+    Ok(template::is_lone(cpython::text(text)?, Language::Basic, &ThisPython(text.py())))
 }

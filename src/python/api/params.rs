@@ -1,11 +1,13 @@
 //! A step's parameters, compiled once and resolved many times.
 
-use pyo3::exceptions::PyTypeError;
+use std::sync::Mutex;
+
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyTuple};
+use pyo3::types::{PyDict, PyList, PyString, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 
-use super::items::items_in;
+use super::items::Items;
 use super::max_size::MaxSize;
 use crate::python::cache::documents::BatchTexts;
 use crate::python::cache::templates::{self, Template};
@@ -16,7 +18,7 @@ use crate::python::cpython::interrupts::InterruptCheck;
 use crate::python::cpython::into_py::{IntoPy, IntoTuple};
 use crate::python::cpython::{self, FfiResult, calls};
 use crate::python::eval::{PyScope, template_source, tree_of};
-use crate::template::{self, Compiler, Declared, Location, Mode, Place, TypedParameter};
+use crate::template::{self, Compiler, Declared, Language, Location, Mode, Place, TypedParameter};
 use crate::text::OwnedText;
 
 /// A template among the parameters.
@@ -48,7 +50,7 @@ impl Params {
         let types = types.map(|types| dict_of("types", types)).transpose()?;
         let blueprint = Blueprint::record(py, tree_of(&params), |leaf, path| {
             let Some(source) = template_source(leaf)? else { return Ok(None) };
-            let template = templates::compile(source)?;
+            let template = templates::compile(source, Language::Extended)?;
             Ok(Some(Hole { template, location: location(path)?, inline: path.levels().len() > 1 }))
         })?;
         let mut conversions = Vec::new();
@@ -59,7 +61,7 @@ impl Params {
                 continue;
             };
             let lone = cpython::text_of(value.as_borrowed())?
-                .filter(|&text| template::is_lone(text, &ThisPython(py)));
+                .filter(|&text| template::is_lone(text, Language::Extended, &ThisPython(py)));
             let location = Location::default().key(cpython::text(&calls::str(&name)?)?);
             conversions
                 .push((name.unbind(), TypedParameter { location, declared, lone: lone.map(OwnedText::new) }));
@@ -80,23 +82,47 @@ impl Params {
     /// Resolve the parameters once for each of `batch_items(items, context)`.
     ///
     /// Templates see the item as `alias` and its position as `__index__`. `context` is not changed.
-    #[pyo3(signature = (items, context, *, alias = "item"))]
+    #[pyo3(signature = (items, context, *, alias = "item", lines = false))]
     fn resolve_batch<'py>(
         &self,
         items: &Bound<'py, PyAny>,
         context: &Bound<'py, PyAny>,
         alias: &str,
+        lines: bool,
     ) -> PyResult<Bound<'py, PyList>> {
         let py = context.py();
         let (mut batch, mut interrupts) = (Batch::new(py, alias)?, InterruptCheck::default());
         // The list is this call's own, so each result can take its item's place.
-        let results = items_in(items, &PyScope::new(context, self.max_size))?;
+        let results =
+            Items::of_template(items, &PyScope::new(context, self.max_size), lines)?.into_list(py)?;
         for (index, item) in results.iter().enumerate() {
             interrupts.step(py)?;
             results.set_item(index, batch.resolve(self, context, &item, index)?)?;
             batch.texts.next_item(false);
         }
         Ok(results)
+    }
+
+    /// Resolve the parameters for one item at a time.
+    ///
+    /// `items` is a template, or any iterable of data, which is never scanned for templates. An item that
+    /// fails raises `TemplateError`, and the iterator can go on with the next.
+    #[pyo3(signature = (items, context, *, alias = "item", lines = false))]
+    fn iter_batch<'py>(
+        this: Bound<'py, Self>,
+        items: &Bound<'py, PyAny>,
+        context: Bound<'py, PyAny>,
+        alias: &str,
+        lines: bool,
+    ) -> PyResult<BatchIterator> {
+        let max_size = this.get().max_size;
+        let items = if items.is_instance_of::<PyString>() {
+            Items::of_template(items, &PyScope::new(&context, max_size), lines)?
+        } else {
+            Items::of_data(items, lines, max_size)?
+        };
+        let state = Mutex::new((items, Batch::new(this.py(), alias)?, 0));
+        Ok(BatchIterator { params: this.unbind(), context: context.unbind(), state })
     }
 
     fn __repr__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
@@ -145,21 +171,53 @@ impl Params {
     }
 }
 
+/// What `Params.iter_batch` returns.
+#[pyclass(frozen, module = "fastcoerce._core")]
+pub struct BatchIterator {
+    params: Py<Params>,
+    context: Py<PyAny>,
+    /// With the index of the next item. It is never waited for.
+    state: Mutex<(Items, Batch, usize)>,
+}
+
+#[pymethods]
+impl BatchIterator {
+    fn __iter__(this: Bound<'_, Self>) -> Bound<'_, Self> {
+        this
+    }
+
+    fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let mut state =
+            self.state.try_lock().map_err(|_| PyValueError::new_err("the iterator is already running"))?;
+        let (items, batch, next) = &mut *state;
+        let Some(item) = items.next(py).transpose() else { return Ok(None) };
+        *next += 1;
+        batch.texts.next_item(true);
+        Ok(Some(batch.resolve(self.params.get(), self.context.bind(py), &item?, *next - 1)?))
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.params)?;
+        visit.call(&self.context)?;
+        self.state.try_lock().map_or(Ok(()), |state| state.0.traverse(visit))
+    }
+}
+
 /// What the items of one batch share.
-pub(super) struct Batch {
+struct Batch {
     alias: Py<PyAny>,
     index_name: Py<PyAny>,
-    pub texts: BatchTexts,
+    texts: BatchTexts,
 }
 
 impl Batch {
-    pub fn new(py: Python<'_>, alias: &str) -> FfiResult<Self> {
+    fn new(py: Python<'_>, alias: &str) -> FfiResult<Self> {
         let name = |name: &str| ThisPython(py).name(name.into());
         Ok(Self { alias: name(alias)?, index_name: name("__index__")?, texts: BatchTexts::default() })
     }
 
     /// The parameters for one item.
-    pub fn resolve<'py>(
+    fn resolve<'py>(
         &self,
         params: &Params,
         context: &Bound<'py, PyAny>,

@@ -10,7 +10,7 @@ use super::resolve::found_or_none;
 use crate::json::Limits;
 use crate::python::errors::{Deferred, WarningMode};
 use crate::python::eval::{PyScope, render_all};
-use crate::template::{Mode, Path, Step};
+use crate::template::{Language, Mode, Path, Step};
 
 fn scope<'a, 'py>(context: &'a Bound<'py, PyAny>) -> PyScope<'a, 'py> {
     let mut scope = PyScope::new(context, Limits::DEFAULT.size);
@@ -32,7 +32,9 @@ pub fn resolve_or_defer<'py>(
     auto_parse: bool,
 ) -> PyResult<Bound<'py, PyAny>> {
     let mode = if auto_parse { Mode::AutoParse } else { Mode::Raw };
-    Ok(render_all(value, &scope(context), &mode, &mut |_, _| Err(Deferred::new_err(()).into()))?)
+    Ok(render_all(value, &scope(context), Language::Basic, &mode, &mut |_, _| {
+        Err(Deferred::new_err(()).into())
+    })?)
 }
 
 /// `lookup`, for a path given as keys, indexes, and lists that are paths to an index.

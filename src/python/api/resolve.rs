@@ -10,7 +10,7 @@ use super::resolution::Resolution;
 use crate::python::cpython::interpreter::{ThisPython, type_name};
 use crate::python::cpython::{self, FfiResult, TryCast, calls};
 use crate::python::eval::{PyScope, render_all};
-use crate::template::{Mode, Scope, Step, Unresolved, split_raw_path};
+use crate::template::{Language, Mode, Scope, Step, Unresolved, split_raw_path};
 use crate::text::buffer::TextBuffer;
 
 /// Resolve every `${...}` in a string, or in the strings of nested dicts and lists.
@@ -18,17 +18,18 @@ use crate::text::buffer::TextBuffer;
 /// A string that is one expression keeps its value's type; with `auto_parse`, such a value is
 /// parsed if it is a JSON object or array as text. With `escape`, every string resolves to text
 /// and each substituted piece passes through that function. Whatever cannot be resolved stays as
-/// written, and is listed in the result.
+/// written, and is listed in the result. `extended` allows `["any key"]`, `[-1]` and filters.
 #[pyfunction]
 #[pyo3(
-    signature = (value, context, *, auto_parse = false, escape = None, max_size = MaxSize::DEFAULT),
-    text_signature = "(value, context, *, auto_parse=False, escape=None, max_size=10485760)"
+    signature = (value, context, *, auto_parse = false, escape = None, extended = false, max_size = MaxSize::DEFAULT),
+    text_signature = "(value, context, *, auto_parse=False, escape=None, extended=False, max_size=10485760)"
 )]
 pub fn resolve<'py>(
     value: &Bound<'py, PyAny>,
     context: &Bound<'py, PyAny>,
     #[pyo3(from_py_with = truth)] auto_parse: bool,
     escape: Option<&Bound<'py, PyAny>>,
+    extended: bool,
     max_size: MaxSize,
 ) -> PyResult<Resolution> {
     let (py, scope) = (value.py(), PyScope::new(context, max_size.get()?));
@@ -48,9 +49,12 @@ pub fn resolve<'py>(
         None => Mode::Raw,
     };
     let (mut unresolved, mut issues) = (Vec::new(), Vec::new());
-    let value = render_all(value, &scope, &mode, &mut |template, part| {
+    let language = if extended { Language::Extended } else { Language::Basic };
+    let value = render_all(value, &scope, language, &mode, &mut |template, part| {
         let (list, span) = match part {
-            Unresolved::Miss(expression) => (&mut unresolved, expression.body()),
+            Unresolved::Miss(expression) | Unresolved::Unfiltered(expression, _) => {
+                (&mut unresolved, expression.body())
+            }
             Unresolved::Issue(span) => (&mut issues, span),
         };
         list.push(cpython::string(py, scope.text(&template.source)?.slice(span))?);

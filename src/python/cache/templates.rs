@@ -9,7 +9,7 @@ use super::pools::checked_value_at;
 use crate::cache::{Cacheable, SharedCache};
 use crate::python::cpython::interpreter::ThisPython;
 use crate::python::cpython::{self, ErrorSet, FfiResult, Pool, calls};
-use crate::template::{self, Compiler};
+use crate::template::{self, Compiler, Language};
 use crate::text::Text;
 
 /// A template whose names and literals are Python objects.
@@ -29,8 +29,13 @@ impl Compiler for ThisPython<'_> {
 }
 
 /// Scans and compiles `source`, without the cache.
-pub fn compile(source: &Bound<'_, PyString>) -> FfiResult<Template> {
-    Template::new(source.clone().into_any().unbind(), cpython::text(source)?, &ThisPython(source.py()))
+pub fn compile(source: &Bound<'_, PyString>, language: Language) -> FfiResult<Template> {
+    Template::new(
+        source.clone().into_any().unbind(),
+        cpython::text(source)?,
+        language,
+        &ThisPython(source.py()),
+    )
 }
 
 /// Keyed by the hash of the text, so that equal templates share one entry.
@@ -78,6 +83,7 @@ impl Recent {
     pub fn with<T>(
         &mut self,
         source: &Bound<'_, PyString>,
+        language: Language,
         work: impl FnOnce(&Template) -> FfiResult<T>,
     ) -> FfiResult<T> {
         // Objects are at least sixteen bytes apart.
@@ -85,9 +91,9 @@ impl Recent {
         let slot = &mut self.0[(address ^ (address / SLOTS)) % SLOTS];
         let found;
         work(match slot {
-            Some(template) if template.source.is(source) => template,
+            Some(template) if template.source.is(source) && template.language == language => template,
             _ => {
-                found = shared(source)?;
+                found = shared(source, language)?;
                 let is_plain = source.is_exact_instance_of::<PyString>();
                 if is_plain && found.source.is(source) && cpython::text(source)?.len() <= LONGEST_RECENT {
                     *slot = Some(Arc::clone(&found));
@@ -99,18 +105,18 @@ impl Recent {
 }
 
 #[inline(never)]
-fn shared(source: &Bound<'_, PyString>) -> FfiResult<Arc<Template>> {
+fn shared(source: &Bound<'_, PyString>, language: Language) -> FfiResult<Arc<Template>> {
     if !source.is_exact_instance_of::<PyString>() {
-        return Ok(Arc::new(compile(source)?));
+        return Ok(Arc::new(compile(source, language)?));
     }
-    let (key, text) = (calls::hash(source)?.cast_unsigned(), cpython::text(source)?);
-    if let Some(known) = TEMPLATES.find(key)
+    let (key, text) = (calls::hash(source)?.cast_unsigned() ^ language as usize, cpython::text(source)?);
+    if let Some(known) = TEMPLATES.find(key).filter(|known| known.language == language)
         && (known.source.is(source)
             || cpython::text_of(known.source.bind_borrowed(source.py()))? == Some(text))
     {
         return Ok(known);
     }
-    let template = Arc::new(compile(source)?);
+    let template = Arc::new(compile(source, language)?);
     TEMPLATES.insert(key, &template, template.size(text));
     Ok(template)
 }

@@ -42,6 +42,8 @@ wrap! {
     list(object) = PySequence_List -> object Bound<'py, PyList>;
     /// `tuple(object)`.
     tuple(object) = PySequence_Tuple -> object Object<'py>;
+    /// `iter(object)`.
+    iter(object) = PyObject_GetIter -> object Object<'py>;
     /// `object[key]`.
     item(object, key) = PyObject_GetItem -> object Object<'py>;
     /// `format % arguments`.
@@ -65,6 +67,19 @@ pub fn equal<'py>(left: &Object<'py>, right: &Object<'py>) -> FfiResult<Object<'
     // SAFETY: both are alive, and the call returns a new reference or null.
     unsafe {
         owned(left.py(), guarded!(ffi::PyObject_RichCompare, left.as_ptr(), right.as_ptr(), ffi::Py_EQ))
+    }
+}
+
+/// The next item of what [`iter`] gave.
+pub fn next<'py>(iterator: &Object<'py>) -> FfiResult<Option<Object<'py>>> {
+    // SAFETY: the object is checked to be an iterator. The call returns a new reference, or null at
+    // the end or with an exception set.
+    unsafe {
+        if ffi::PyIter_Check(iterator.as_ptr()) == 0 {
+            return Ok(None);
+        }
+        let item = Bound::from_owned_ptr_or_opt(iterator.py(), guarded!(ffi::PyIter_Next, iterator.as_ptr()));
+        if item.is_none() && !ffi::PyErr_Occurred().is_null() { Err(ErrorSet) } else { Ok(item) }
     }
 }
 

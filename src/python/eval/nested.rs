@@ -8,7 +8,7 @@ use crate::python::cache::templates::{Template, with_recent};
 use crate::python::convert::tree::TreeCopy;
 use crate::python::cpython::{self, FfiResult, TryCast};
 use crate::python::errors::template_error;
-use crate::template::{Mode, Unresolved, find_opening};
+use crate::template::{Language, Mode, Unresolved, find_opening};
 
 /// A walk over a value that may hold templates.
 #[inline]
@@ -30,6 +30,7 @@ type OnUnresolved<'a> = &'a mut dyn FnMut(&Template, Unresolved<'_, Py<PyAny>>) 
 pub fn render_all<'a, 'py>(
     value: &Bound<'py, PyAny>,
     scope: &PyScope<'a, 'py>,
+    language: Language,
     mode: &Mode<'_, PyScope<'a, 'py>>,
     on_unresolved: OnUnresolved<'_>,
 ) -> FfiResult<Bound<'py, PyAny>> {
@@ -37,7 +38,7 @@ pub fn render_all<'a, 'py>(
     with_recent(value.py(), |templates| {
         while let Some(leaf) = tree.next_leaf()? {
             if let Some(source) = template_source(&leaf)? {
-                tree.put(templates.with(source, |template| {
+                tree.put(templates.with(source, language, |template| {
                     template.render(scope, mode, &mut |part| on_unresolved(template, part))
                 })?)?;
             }

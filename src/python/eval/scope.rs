@@ -82,7 +82,8 @@ impl<'a, 'py> PyScope<'a, 'py> {
             let has = is_mapping(parent)? && calls::contains(parent, name.bind(self.py()))?;
             return has.then(|| calls::item(parent, name.bind(self.py()))).transpose();
         }
-        let Some(index) = self.index(step)? else { return Ok(None) };
+        let len = || parent.as_a::<PyList>().map_or(0, PyListMethods::len);
+        let Some(index) = self.index(step, len)? else { return Ok(None) };
         if let Some(list) = parent.as_exactly::<PyList>() {
             return Ok(cpython::list_item(list, index));
         }
@@ -99,7 +100,7 @@ impl<'a, 'py> PyScope<'a, 'py> {
     ) -> FfiResult<Option<Object<'py>>> {
         let Some(reader) = self.parser.reader(string)? else {
             // A bad index is reported wherever the walk reaches it.
-            return self.index(&steps[*at]).map(|_| None);
+            return self.index(&steps[*at], || 0).map(|_| None);
         };
         let reader = reader.bind(self.py())?;
         self.walk_tape(&reader, steps, at)?.map(|token| reader.value(token)).transpose()

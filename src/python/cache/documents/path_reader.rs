@@ -73,6 +73,14 @@ pub struct BoundReader<'a, 'py> {
 }
 
 impl<'py> BoundReader<'_, 'py> {
+    fn element_index(&self, array: TokenId) -> Option<Arc<MemoValue>> {
+        self.document.index(array, || {
+            let elements: Box<[_]> = self.tape.elements(array).collect();
+            let size = size_of_val(&*elements);
+            (MemoValue::Elements(elements), size)
+        })
+    }
+
     /// The Python value of `token`, with fresh containers.
     pub fn value(&self, token: TokenId) -> FfiResult<Bound<'py, PyAny>> {
         let start = self.tape.start(token);
@@ -105,17 +113,17 @@ impl TapeReader for BoundReader<'_, '_> {
         self.parts().member(object, name)
     }
 
-    fn element(&self, array: TokenId, index: usize) -> Option<TokenId> {
-        let make = || {
-            let elements: Box<[_]> = self.tape.elements(array).collect();
-            let size = size_of_val(&*elements);
-            (MemoValue::Elements(elements), size)
-        };
-        if index > WIDEST_SCANNED
-            && let Some(MemoValue::Elements(elements)) = self.document.index(array, make).as_deref()
-        {
-            return elements.get(index).copied();
+    fn element_count(&self, array: TokenId) -> usize {
+        match self.element_index(array).as_deref() {
+            Some(MemoValue::Elements(elements)) => elements.len(),
+            _ => self.parts().element_count(array),
         }
-        self.parts().element(array, index)
+    }
+
+    fn element(&self, array: TokenId, index: usize) -> Option<TokenId> {
+        match (index > WIDEST_SCANNED).then(|| self.element_index(array)).flatten().as_deref() {
+            Some(MemoValue::Elements(elements)) => elements.get(index).copied(),
+            _ => self.parts().element(array, index),
+        }
     }
 }

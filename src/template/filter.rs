@@ -1,0 +1,68 @@
+//! The filters of the extended language. Each turns text into text that is safe in one kind of place.
+
+use percent_encoding::percent_encode_byte;
+
+use crate::json::writer::{Style, Writer};
+use crate::text::buffer::{OutOfMemory, TextBuffer};
+use crate::text::{Text, Unit, Utf8};
+
+/// What `${x | name}` does to its value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)] // `docs/templates.md` describes each.
+pub enum Filter {
+    Json,
+    Url,
+    Shell,
+    Html,
+    Trim,
+}
+
+impl Filter {
+    /// The filter called `name`.
+    pub fn named(name: Text<'_>) -> Option<Self> {
+        let all = [
+            ("json", Self::Json),
+            ("url", Self::Url),
+            ("shell", Self::Shell),
+            ("html", Self::Html),
+            ("trim", Self::Trim),
+        ];
+        all.into_iter().find(|it| name == it.0.into()).map(|it| it.1)
+    }
+
+    /// Appends what it makes of `text`.
+    pub(super) fn write(self, out: &mut TextBuffer, text: Text<'_>) -> Result<(), OutOfMemory> {
+        let is_among =
+            |code: u32, others: &[u8]| code.byte().is_ascii_alphanumeric() || others.contains(&code.byte());
+        match self {
+            Self::Json => Writer::new(out, Style::UNICODE).string(text),
+            Self::Trim => out.push(text.slice(text.stripped_span())),
+            Self::Url => text.codes().try_for_each(|code| match Utf8::encode(code) {
+                _ if is_among(code, b"-._~") => out.push_char(code),
+                (bytes, len) => {
+                    bytes[..len].iter().try_for_each(|&byte| out.push_ascii(percent_encode_byte(byte)))
+                }
+            }),
+            Self::Html => replacing(
+                out,
+                text,
+                &[('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&#x27;")],
+            ),
+            Self::Shell if !text.is_empty() && text.codes().all(|code| is_among(code, b"_@%+=:,./-")) => {
+                out.push(text)
+            }
+            Self::Shell => {
+                out.push_ascii("'")?;
+                replacing(out, text, &[('\'', r#"'"'"'"#)])?;
+                out.push_ascii("'")
+            }
+        }
+    }
+}
+
+fn replacing(out: &mut TextBuffer, text: Text<'_>, replacements: &[(char, &str)]) -> Result<(), OutOfMemory> {
+    text.codes().try_for_each(|code| match replacements.iter().find(|it| u32::from(it.0) == code) {
+        Some((_, replacement)) => out.push_ascii(replacement),
+        None => out.push_char(code),
+    })
+}
