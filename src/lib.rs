@@ -16,5 +16,7 @@ pub mod template;
 
 pub mod schema;
 
+pub mod bulk;
+
 #[cfg(feature = "python")]
 mod python;

@@ -32,19 +32,31 @@ struct Token {
 }
 
 /// The tokens of one document in source order. An object's children are keys and values in turn.
-pub struct Tape(Box<[Token]>);
+#[derive(Default)]
+pub struct Tape(Vec<Token>);
 
 impl Tape {
     /// Checks a stripped text and maps it. Also returns the digit count of its longest integer.
     pub fn build(text: Text<'_>, limits: Limits) -> Result<(Self, usize), Error> {
+        let mut tape = Self::default();
+        let longest_integer = tape.rebuild(text, limits)?;
+        tape.0.shrink_to_fit();
+        Ok((tape, longest_integer))
+    }
+
+    /// The same, in the memory of an earlier tape. After an error it is empty.
+    pub fn rebuild(&mut self, text: Text<'_>, limits: Limits) -> Result<usize, Error> {
+        let mut tokens = std::mem::take(&mut self.0);
+        tokens.clear();
         if text.len() > LONGEST_TEXT {
             return Err(ErrorKind::TooLargeToIndex.at(0));
         }
-        let mut recorder = Recorder { tokens: Vec::new(), limits, longest_integer: 0 };
+        let mut recorder = Recorder { tokens, limits, longest_integer: 0 };
         // Typical JSON has a token for every dozen characters or more; growing covers the rest.
         recorder.tokens.try_reserve(text.len() / 12 + 8).map_err(|_| ErrorKind::OutOfMemory.at(0))?;
         with_units!(text, |units| super::parse(units, &mut recorder))?;
-        Ok((Self(recorder.tokens.into_boxed_slice()), recorder.longest_integer))
+        self.0 = recorder.tokens;
+        Ok(recorder.longest_integer)
     }
 
     /// Its size in bytes.

@@ -2,7 +2,7 @@
 
 use super::simd::{self, Stop};
 use crate::text::buffer::{OutOfMemory, TextBuffer};
-use crate::text::{Text, Unit, Utf8, byte_at, char_at};
+use crate::text::{Text, Unit, before_surrogate, char_at};
 use crate::with_units;
 
 type Written = Result<(), OutOfMemory>;
@@ -89,7 +89,7 @@ impl<'a> Writer<'a> {
     #[inline]
     pub fn string(&mut self, text: Text<'_>) -> Written {
         self.value()?.push_ascii("\"")?;
-        with_units!(text, |units| write_body(self.out, units, self.style.escape))?;
+        write_string_body(self.out, text, self.style.escape)?;
         self.out.push_ascii("\"")
     }
 
@@ -104,6 +104,12 @@ impl<'a> Writer<'a> {
     pub fn boolean(&mut self, flag: bool) -> Written {
         self.literal(if flag { "true" } else { "false" })
     }
+}
+
+/// Appends what stands between the quotes of a string.
+#[inline]
+pub fn write_string_body(out: &mut TextBuffer, text: Text<'_>, escape: Escape) -> Written {
+    with_units!(text, |units| write_body(out, units, escape))
 }
 
 fn write_body<U: Unit>(out: &mut TextBuffer, mut rest: &[U], escape: Escape) -> Written {
@@ -121,19 +127,6 @@ fn write_body<U: Unit>(out: &mut TextBuffer, mut rest: &[U], escape: Escape) -> 
         write_escape(out, special)?;
         rest = &rest[next..];
     }
-}
-
-/// The position of the first surrogate, or the length.
-#[inline(always)]
-fn before_surrogate<U: Unit>(units: &[U]) -> usize {
-    match U::text(units) {
-        Text::Latin1(_) => None,
-        Text::Utf8(utf8) => {
-            memchr::memchr_iter(0xED, Utf8::bytes(utf8)).find(|&at| byte_at(utf8, at + 1) >= 0xA0)
-        }
-        _ => units.iter().position(|unit| (0xD800..0xE000).contains(&unit.code())),
-    }
-    .unwrap_or(units.len())
 }
 
 /// Appends the escape for any code point.

@@ -18,11 +18,13 @@ mod _core {
     use super::api::{
         cache::{cache_clear, cache_configure, cache_info},
         coercer::{Coercer, coerce_args},
+        column::{CoercedColumn, run_column},
         commands::{coerce_text, extract_text, parse_text, render_text},
         declared::{coerce_declared, for_display},
         extract::{extract_json, find_json},
         inspect::{extract_variables, has_templates, is_simple_template, scan},
         items::batch_items,
+        lines::{run_coerce, run_render},
         markup::html_to_text,
         params::{BatchIterator, Params},
         parsing::{diagnose_json, opens_container, parse_json_or_original, try_parse_json},

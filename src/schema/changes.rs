@@ -2,6 +2,8 @@
 
 use std::ptr;
 
+use crate::json::writer::Style;
+use crate::text::message::{excerpt, single_quoted};
 use crate::value::pointer::{Cursor, PointerId, Pointers, Step};
 use crate::value::stack::with_stack_for;
 use crate::value::{Arena, Kind, Node};
@@ -21,6 +23,20 @@ pub fn changes<'a>(before: &'a Node<'a>, after: &'a Node<'a>) -> (Vec<Change<'a>
     let mut comparison = Comparison { cursor: Cursor::default(), found: Vec::new() };
     with_stack_for(after.height(), || comparison.compare(before, after));
     (comparison.found, comparison.cursor.pointers)
+}
+
+/// A change in one line.
+pub fn describe_change(change: &Change<'_>, pointers: &Pointers) -> String {
+    let shown = |node: &Node<'_>| match node.kind {
+        Kind::Text(text) => single_quoted(text),
+        _ => excerpt(Arena::expect(node.to_text(Style::FILE)).text(), 60),
+    };
+    format!(
+        "{}: {} -> {}",
+        pointers.describe(change.pointer),
+        shown(change.before),
+        change.after.map_or("dropped".into(), shown)
+    )
 }
 
 struct Comparison<'a> {

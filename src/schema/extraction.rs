@@ -164,7 +164,7 @@ impl<'a> Coercer<'a> {
     }
 
     /// The types that the schema asks for. One that only names keys or items asks for an object or an array.
-    fn wanted(self) -> Types {
+    pub(super) fn wanted(self) -> Types {
         let (plan, root) = (&self.schema.plan, &self.schema.plan.rules[ROOT]);
         if root.wants != Types::NONE {
             return root.wants;

@@ -44,11 +44,14 @@ mod coercer;
 
 mod extraction;
 
+mod column_type;
+
 #[cfg(test)]
 mod growth_tests;
 
-pub use self::changes::{Change, changes};
+pub use self::changes::{Change, changes, describe_change};
 pub use self::coercer::{Coercer, Misfit};
+pub use self::column_type::ColumnType;
 pub use self::compiled::Schema;
 pub use self::dialect::UNICODE_PATTERNS;
 pub use self::error::SchemaError;

@@ -22,6 +22,7 @@ impl Types {
     pub const OBJECT: Self = Self(64);
     pub const CONTAINER: Self = Self(96);
     pub const SCALAR: Self = Self(31);
+    pub const NOT_NULL: Self = Self(127 - 1);
     pub const NOT_STRING: Self = Self(127 - 16);
     pub const ALL: Self = Self(127);
 

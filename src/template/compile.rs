@@ -128,23 +128,22 @@ impl Path<Range<usize>> {
         source: Text<'_>,
         compiler: &M,
     ) -> Result<Path<M::Constant>, M::Error> {
-        let steps =
-            self.steps.iter().map(|step| {
-                Ok(match step {
-                    Step::Field(key)
-                        if key.start > 0 && source.slice(key.start - 1..key.end).starts_with(b"[\"") =>
-                    {
-                        let body = source.slice(key.start + 1..key.end - 1);
-                        Step::Field(compiler.name(Text::Ucs4(&with_units!(body, |units| {
-                            decoded(units).collect::<Vec<_>>()
-                        })))?)
-                    }
-                    Step::FromEnd(count) => Step::FromEnd(*count),
-                    Step::Field(name) => Step::Field(compiler.name(source.slice(name.clone()))?),
-                    Step::Index(index) => Step::Index(*index),
-                    Step::Indirect(inner) => Step::Indirect(Box::new(inner.compile(source, compiler)?)),
-                })
-            });
+        let steps = self.steps.iter().map(|step| {
+            Ok(match step {
+                Step::Field(key)
+                    if key.start > 0 && source.slice(key.start - 1..key.end).starts_with(b"[\"") =>
+                {
+                    let body = source.slice(key.start + 1..key.end - 1);
+                    Step::Field(compiler.name(Text::Ucs4(&with_units!(body, |units| {
+                        decoded(units).collect::<Vec<_>>()
+                    })))?)
+                }
+                Step::FromEnd(count) => Step::FromEnd(*count),
+                Step::Field(name) => Step::Field(compiler.name(source.slice(name.clone()))?),
+                Step::Index(index) => Step::Index(*index),
+                Step::Indirect(inner) => Step::Indirect(Box::new(inner.compile(source, compiler)?)),
+            })
+        });
         Ok(Path { steps: steps.collect::<Result<_, _>>()?, bounds: self.bounds.clone() })
     }
 }

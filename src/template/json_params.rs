@@ -7,7 +7,7 @@ use super::json_scope::{JsonCompiler, JsonError, JsonScope};
 use super::render::Mode;
 use super::scanner::find_opening;
 use super::scope::Scope;
-use super::syntax::Language;
+use super::syntax::{Language, Step};
 use crate::json::Limits;
 use crate::json::writer::{Style, Writer};
 use crate::text::buffer::{OutOfMemory, TextBuffer};
@@ -48,6 +48,18 @@ impl JsonParams {
         with_stack_for(params.height(), || {
             Recorder { types, compiler, style }.params(params, &Location::default(), 0)
         })
+    }
+
+    /// The name that each path starts from.
+    pub fn roots(&self) -> Vec<Text<'_>> {
+        let roots = self.holes.iter().flat_map(|(_, hole)| match hole {
+            Hole::Typed(_, params) => params.roots(),
+            Hole::Template { template, .. } => template
+                .paths()
+                .filter_map(|it| if let Step::Field(root) = &it.steps[0] { Some(root.text()) } else { None })
+                .collect(),
+        });
+        roots.collect()
     }
 
     /// Appends the parameters as they resolve in `scope`. `index` is the batch item's, for errors.

@@ -149,13 +149,15 @@ impl<C> Template<C> {
     }
 }
 
+type Outcome<'e, S> = Result<<S as Scope>::Value, Unresolved<'e, <S as Scope>::Constant>>;
+
 /// The text that the filters of `expression` make of `value`, unless one refuses it.
 #[inline(never)]
 fn filtered<'e, S: Scope>(
     scope: &S,
     expression: &'e Expression<S::Constant>,
     mut value: S::Value,
-) -> Result<Result<S::Value, Unresolved<'e, S::Constant>>, S::Error> {
+) -> Result<Outcome<'e, S>, S::Error> {
     for &filter in &expression.filters {
         let mut fault = None;
         if !matches!(scope.shape(&value)?, Shape::Text(_)) && filter != Filter::Json {
@@ -164,11 +166,11 @@ fn filtered<'e, S: Scope>(
         value = scope.string(|out| {
             match scope.shape(&value)? {
                 Shape::Text(text) if filter == Filter::Shell && text.codes().any(|code| code == 0) => {
-                    fault = Some(FilterFault::Nul)
+                    fault = Some(FilterFault::Nul);
                 }
                 Shape::Text(text) => filter.write(out, text)?,
                 _ => {
-                    fault = scope.write_json(out, &value, Style::UNICODE)?.err().map(FilterFault::Unwritable)
+                    fault = scope.write_json(out, &value, Style::UNICODE)?.err().map(FilterFault::Unwritable);
                 }
             }
             Ok(())

@@ -82,6 +82,23 @@ impl TextBuffer {
         self.is_utf8 = false;
     }
 
+    /// Its bytes, which are UTF-8 if it was made by [`TextBuffer::utf8`].
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The same, owned.
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.bytes
+    }
+
+    /// Takes back all but the first `len` bytes.
+    #[inline]
+    pub fn truncate(&mut self, len: usize) {
+        self.bytes.truncate(len);
+    }
+
     /// Everything appended so far.
     #[inline]
     pub fn text(&self) -> Text<'_> {

@@ -11,7 +11,9 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use self::unit::is_continuation;
-pub use self::unit::{Unit, Utf8, byte_at, char_at, char_before, has_word_at, skip_back_while, skip_while};
+pub use self::unit::{
+    Unit, Utf8, before_surrogate, byte_at, char_at, char_before, has_word_at, skip_back_while, skip_while,
+};
 
 /// A borrowed string of any width.
 #[derive(Clone, Copy, Debug)]
@@ -81,6 +83,12 @@ impl<'a> Text<'a> {
             Self::Utf8(units) => is_ascii(Utf8::bytes(units)),
             _ => self.codes().all(|code| code < 0x80),
         }
+    }
+
+    /// Whether it has a lone surrogate, which UTF-8 proper cannot hold.
+    #[inline]
+    pub fn has_surrogate(self) -> bool {
+        with_units!(self, |units| before_surrogate(units) < units.len())
     }
 
     /// The size in bytes.
@@ -223,7 +231,7 @@ impl std::hash::Hash for Text<'_> {
 }
 
 /// A [`Text`] that owns its characters.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct OwnedText {
     utf8: Box<[u8]>,
     is_ascii: bool,

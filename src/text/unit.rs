@@ -158,6 +158,19 @@ pub fn skip_back_while<U: Unit>(units: &[U], mut end: usize, wanted: impl Fn(u32
     end
 }
 
+/// The position of the first surrogate, or the length.
+#[inline(always)]
+pub fn before_surrogate<U: Unit>(units: &[U]) -> usize {
+    match U::text(units) {
+        Text::Latin1(_) => None,
+        Text::Utf8(utf8) => {
+            memchr::memchr_iter(0xED, Utf8::bytes(utf8)).find(|&at| byte_at(utf8, at + 1) >= 0xA0)
+        }
+        _ => units.iter().position(|unit| (0xD800..0xE000).contains(&unit.code())),
+    }
+    .unwrap_or(units.len())
+}
+
 /// The [`Unit::byte`] at `at`, or 0 past the end.
 #[inline(always)]
 pub fn byte_at<U: Unit>(units: &[U], at: usize) -> u8 {

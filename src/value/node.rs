@@ -60,6 +60,9 @@ fn sort_of_float(value: f64, literal: &str) -> u8 {
 }
 
 impl<'a> Node<'a> {
+    /// Null.
+    pub const NULL: Self = Self { kind: Kind::Null, handle: None, height: 0, floats: 0, basis: None };
+
     /// A node outside any arena.
     #[inline(always)]
     pub fn new(kind: Kind<'a>, handle: Option<Handle>) -> Self {

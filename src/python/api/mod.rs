@@ -1,5 +1,6 @@
 //! The public names, a file for each group. A file uses only those above it.
 
+mod bulk_io;
 mod max_size;
 pub mod resolution;
 
@@ -7,7 +8,6 @@ pub mod parsing;
 
 pub mod cache;
 pub mod coercer;
-pub mod commands;
 pub mod declared;
 pub mod extract;
 pub mod fast_path;
@@ -17,5 +17,9 @@ pub mod markup;
 pub mod resolve;
 pub mod wording;
 
+pub mod column;
+pub mod commands;
 pub mod params;
 pub mod pflow;
+
+pub mod lines;

@@ -14,6 +14,7 @@ use crate::json::writer::Style;
 use crate::python::cpython::into_py::IntoPy;
 use crate::python::cpython::{self, FfiResult, TryCast, calls};
 use crate::schema::{Schema, SchemaError, UNICODE_PATTERNS};
+use crate::text::Text;
 use crate::text::buffer::TextBuffer;
 use crate::value::{Kind, Node};
 use crate::with_units;
@@ -85,9 +86,14 @@ impl CompiledSchema {
         Ok(compiled)
     }
 
+    /// The schema's text.
+    pub fn json(&self) -> Text<'_> {
+        self.json[0].text()
+    }
+
     /// A fresh copy of the schema as it was given.
     pub fn source<'py>(&self, py: Python<'py>) -> FfiResult<Bound<'py, PyAny>> {
-        checked_value_at(py, self.json[0].text(), 0)
+        checked_value_at(py, self.json(), 0)
     }
 
     /// A fresh copy of its references.

@@ -4,6 +4,7 @@
 //! constructors would panic. A `Python` token or a `Bound` proves that the thread is attached.
 
 pub mod calls;
+pub mod capsules;
 mod dicts;
 mod fast_call;
 mod gc;

@@ -51,6 +51,12 @@ pub fn string<'py>(py: Python<'py>, text: Text<'_>) -> FfiResult<Bound<'py, PySt
     unsafe { owned(py, ffi::PyUnicode_FromKindAndData(kind, data, text.len().cast_signed())) }
 }
 
+/// A `bytes` with a copy of `data`.
+pub fn bytes<'py>(py: Python<'py>, data: &[u8]) -> FfiResult<Bound<'py, PyAny>> {
+    // SAFETY: the pointer and the length are a slice's, and the call returns a new reference or null.
+    unsafe { owned(py, ffi::PyBytes_FromStringAndSize(data.as_ptr().cast(), data.len().cast_signed())) }
+}
+
 fn from_utf8<'py>(py: Python<'py>, bytes: &[u8]) -> FfiResult<Bound<'py, PyString>> {
     let (data, len) = (bytes.as_ptr().cast(), bytes.len().cast_signed());
     // SAFETY: `data` points at `len` bytes, and the call returns a new string or null.

@@ -4,6 +4,7 @@ use pyo3::prelude::*;
 
 use super::classes::Class;
 use super::records::{faults, json_problem};
+use crate::bulk::{RowError, Stop};
 use crate::json::Unwritable;
 use crate::python::cpython::into_py::IntoPy;
 use crate::python::cpython::{ErrorSet, FfiResult};
@@ -19,6 +20,10 @@ pub fn template_error(py: Python<'_>, subject: &str, fault: &Unwritable) -> PyEr
 /// A `CoercionError` that lists the faults.
 #[cold]
 pub fn coercion_error(py: Python<'_>, refusal: &Refusal) -> PyErr {
+    coercion_error_saying(py, refusal, refusal)
+}
+
+fn coercion_error_saying(py: Python<'_>, message: &dyn ToString, refusal: &Refusal) -> PyErr {
     let attributes = || -> FfiResult<_> {
         Ok([
             ("errors", faults(py, &refusal.errors, &refusal.pointers)?),
@@ -27,7 +32,7 @@ pub fn coercion_error(py: Python<'_>, refusal: &Refusal) -> PyErr {
         ])
     };
     attributes()
-        .map_or_else(PyErr::from, |attributes| Class::CoercionError.exception(py, refusal, &attributes))
+        .map_or_else(PyErr::from, |attributes| Class::CoercionError.exception(py, message, &attributes))
 }
 
 impl From<SchemaError> for PyErr {
@@ -39,24 +44,39 @@ impl From<SchemaError> for PyErr {
 impl From<template::Error> for PyErr {
     #[cold]
     fn from(error: template::Error) -> Self {
-        Python::attach(|py| {
-            let miss = error.first_miss();
-            let attributes = || -> FfiResult<_> {
-                Ok([
-                    ("parameter", error.parameter.as_deref().into_py(py)?),
-                    ("index", error.index.into_py(py)?),
-                    ("path", error.path().into_py(py)?),
-                    ("segment", miss.map(|it| it.segment.text()).into_py(py)?),
-                    (
-                        "suggestion",
-                        miss.and_then(|it| it.suggestion.as_ref()).map(OwnedText::text).into_py(py)?,
-                    ),
-                    ("problem", error.problem().map(|it| json_problem(py, it)).transpose()?.into_py(py)?),
-                ])
-            };
-            attributes()
-                .map_or_else(Self::from, |attributes| Class::TemplateError.exception(py, &error, &attributes))
-        })
+        Python::attach(|py| template_error_saying(py, &error, &error))
+    }
+}
+
+fn template_error_saying(py: Python<'_>, message: &dyn ToString, error: &template::Error) -> PyErr {
+    let miss = error.first_miss();
+    let attributes = || -> FfiResult<_> {
+        Ok([
+            ("parameter", error.parameter.as_deref().into_py(py)?),
+            ("index", error.index.into_py(py)?),
+            ("path", error.path().into_py(py)?),
+            ("segment", miss.map(|it| it.segment.text()).into_py(py)?),
+            ("suggestion", miss.and_then(|it| it.suggestion.as_ref()).map(OwnedText::text).into_py(py)?),
+            ("problem", error.problem().map(|it| json_problem(py, it)).transpose()?.into_py(py)?),
+        ])
+    };
+    attributes()
+        .map_or_else(PyErr::from, |attributes| Class::TemplateError.exception(py, message, &attributes))
+}
+
+/// What stopped a bulk job. A rejected line is a `for_rows`.
+pub fn stop_error(py: Python<'_>, stop: Stop, for_rows: Class) -> PyErr {
+    match stop {
+        Stop::Io(error) => error.into(),
+        Stop::File(error) => Class::Error.exception(py, &error, &[]),
+        Stop::Row(line, error) => {
+            let message = format!("line {line}: {error}");
+            match &error {
+                RowError::Refused(refusal) => coercion_error_saying(py, &message, refusal),
+                RowError::Template(error) => template_error_saying(py, &message, error),
+                _ => for_rows.exception(py, &message, &[]),
+            }
+        }
     }
 }
 

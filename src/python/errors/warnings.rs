@@ -21,6 +21,7 @@ pub enum Warning {
     TooDeep,
     BadIndex { type_name: String },
     NotMadeText(Unwritable),
+    KeysLeftOut { rows: usize },
 }
 
 impl Display for Warning {
@@ -33,6 +34,10 @@ impl Display for Warning {
             Self::BadIndex { type_name } => {
                 write!(out, "An index in a template must be an integer, not {type_name}")
             }
+            Self::KeysLeftOut { rows } => write!(
+                out,
+                "{rows} of the rows had keys that the schema does not name, and the column leaves those keys out"
+            ),
             Self::NotMadeText(unwritable) => write!(out, "A value was not made into text: it {unwritable}"),
         }
     }

@@ -53,10 +53,10 @@ pub struct Rule {
     pub patterns: Vec<(RuleId, RuleId)>,
     pub additional: Option<RuleId>,
     pub required: Vec<OwnedText>,
-    pub(super) prefix: Vec<RuleId>,
-    pub(super) items: Option<RuleId>,
+    pub prefix: Vec<RuleId>,
+    pub items: Option<RuleId>,
     /// The targets of `$ref` and `allOf`.
-    pub(super) joined: Vec<RuleId>,
+    pub joined: Vec<RuleId>,
     pub unions: Vec<Union>,
     pub conditional: Option<Conditional>,
     /// The rules that apply when a key is present.

@@ -1,0 +1,130 @@
+"""Paths and file objects, as the core reads and writes them."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import io
+import os
+import select
+import stat
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO, Any, NamedTuple
+
+from fastcoerce._errors import Error
+
+File = str | os.PathLike[str] | IO[bytes]
+
+# How long a pipe may be silent before the rows so far are written out.
+_PATIENCE = 0.005
+
+
+def is_path(file: object) -> bool:
+    return isinstance(file, str | bytes | os.PathLike)
+
+
+def _status(file: Any) -> os.stat_result | None:
+    try:
+        return os.stat(file) if is_path(file) else os.fstat(file.fileno())
+    except (OSError, ValueError, AttributeError):
+        return None
+
+
+def refuse_overwriting(inputs: Iterable[Any], outputs: Iterable[Any]) -> None:
+    """Raises if an output is one of the inputs, or another of the outputs, by any name."""
+
+    def identity(file: Any) -> object:
+        status = _status(file)
+        if status is None:
+            return os.path.realpath(file) if is_path(file) else id(file)
+        # A terminal, a pipe or /dev/null can be used twice.
+        return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else object()
+
+    taken = dict.fromkeys(map(identity, inputs), "an input")
+    for file in outputs:
+        if role := taken.get(identity(file)):
+            name = os.fsdecode(file) if is_path(file) else getattr(file, "name", "file")
+            raise Error(f"the output {name!r} is also {role}, which writing to it would destroy")
+        taken[identity(file)] = "the other output"
+
+
+class Source:
+    """A binary file that says when reading on would wait."""
+
+    def __init__(self, file: Any) -> None:
+        if isinstance(file, io.TextIOBase) or not hasattr(file, "read"):
+            raise TypeError(f"the source must be a path or a binary file, not {type(file).__name__}")
+        status = _status(file)
+        self._file, self._read = file, getattr(file, "read1", file.read)
+        self._may_wait = not (stat.S_ISREG(status.st_mode) if status else isinstance(file, io.BytesIO))
+        self._has_paused = False
+
+    def read(self, size: int) -> bytes | None:
+        if self._may_wait and not self._has_paused and not self._is_ready():
+            self._has_paused = True
+            return None
+        self._has_paused = False
+        try:
+            data = self._read(size)
+        except io.UnsupportedOperation:
+            # A subclass of `BufferedIOBase` need not have `read1`.
+            data = self._file.read(size)
+        if data is None:
+            select.select([self._file], [], [])
+        return data if data is None else bytes(data)
+
+    def _is_ready(self) -> bool:
+        try:
+            return bool(select.select([self._file], [], [], _PATIENCE)[0])
+        except (OSError, ValueError, TypeError):
+            return False
+
+
+class Destination(NamedTuple):
+    """`write` says how much it wrote. For a real file it is a C function, so that Ctrl-C cannot come between."""
+
+    write: Callable[[bytes], int | None]
+    take_back: Callable[[int], bool]
+    is_pipe: bool
+
+
+@contextlib.contextmanager
+def reading(file: Any) -> Iterator[Source]:
+    with open(file, "rb", buffering=0) if is_path(file) else contextlib.nullcontext(file) as opened:
+        yield Source(opened)
+
+
+@contextlib.contextmanager
+def writing(file: Any) -> Iterator[Destination]:
+    with contextlib.ExitStack() as stack:
+        if is_path(file) and os.fsdecode(file).endswith(".gz"):
+            import gzip
+
+            file = stack.enter_context(gzip.GzipFile(file, "wb", compresslevel=4, mtime=0))
+        elif is_path(file):
+            file = stack.enter_context(open(file, "wb", buffering=0))
+        elif isinstance(file, io.TextIOBase) or not hasattr(file, "write"):
+            raise TypeError(f"an output must be a path or a binary file, not {type(file).__name__}")
+        if type(file) in (io.BufferedWriter, io.BufferedRandom):
+            # Past its buffer, each write is known to have happened or not.
+            file.flush()
+            file = file.raw
+        status = _status(file) if isinstance(file, io.FileIO) else None
+        if status and not stat.S_ISREG(status.st_mode):
+            # Where `file.write` would answer None for a full pipe that does not block, this raises.
+            yield Destination(
+                functools.partial(os.write, file.fileno()),
+                lambda _: False,
+                not stat.S_ISCHR(status.st_mode) or file.isatty(),
+            )
+        else:
+            yield Destination(file.write, lambda length: _take_back(file, length), False)
+            getattr(file, "flush", tuple)()
+
+
+def _take_back(file: Any, length: int) -> bool:
+    try:
+        file.truncate(file.seek(-length, os.SEEK_CUR))
+    except (OSError, ValueError, AttributeError):
+        return False
+    return True

@@ -1,0 +1,163 @@
+//! Why a row is rejected, and why a whole job stops.
+
+use std::fmt::{self, Display};
+use std::io;
+
+use crate::json::Problem;
+use crate::schema::Refusal;
+use crate::template::{self, JsonError};
+use crate::text::Text;
+use crate::text::buffer::OutOfMemory;
+use crate::text::message::{self, double_quoted};
+use crate::value::NotJson;
+use crate::value::pointer::Pointers;
+
+/// Why one line gives no row.
+#[derive(Debug)]
+#[allow(missing_docs)] // `Display` spells each one out.
+pub enum RowError {
+    Encoding { column: usize },
+    TooLarge { limit: usize },
+    CutOff,
+    NotJson(Problem),
+    NothingAt { paths: String },
+    NoObject,
+    Clash { name: String },
+    Refused(Box<Refusal>),
+    Template(template::Error),
+    OutOfMemory,
+}
+
+impl RowError {
+    /// Whether it is the line as a whole that is not what was expected.
+    pub(super) fn is_of_whole_line(&self) -> bool {
+        match self {
+            Self::Refused(refusal) => {
+                refusal.remaining.iter().all(|it| it.pointer == Pointers::ROOT && &*it.keyword == "type")
+            }
+            _ => true,
+        }
+    }
+}
+
+impl Display for RowError {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Encoding { column } => {
+                write!(
+                    out,
+                    "the encoding is not UTF-8 or UTF-16 (at column {column}); save the file as UTF-8"
+                )
+            }
+            Self::TooLarge { limit } => write!(
+                out,
+                "too large: over the size limit of {limit} characters, which max_size (--max-size) raises"
+            ),
+            Self::CutOff => write!(out, "the input ends in the middle of this line"),
+            Self::NotJson(problem) => write!(out, "not JSON: {problem:#}"),
+            Self::NothingAt { paths } => {
+                write!(out, "there is no value at {}", message::excerpt(&**paths, 1000))
+            }
+            Self::NoObject => write!(out, "the value is no object, so nothing can be kept beside its fields"),
+            Self::Clash { name } => write!(
+                out,
+                "the value has a field {} already, and one of that name is to be kept",
+                double_quoted(&**name)
+            ),
+            Self::Refused(refusal) => out.write_str(&refusal.in_one_line()),
+            Self::Template(error) => error.fmt(out),
+            Self::OutOfMemory => write!(out, "out of memory"),
+        }
+    }
+}
+
+impl From<OutOfMemory> for RowError {
+    fn from(_: OutOfMemory) -> Self {
+        Self::OutOfMemory
+    }
+}
+
+impl From<NotJson> for RowError {
+    fn from(fault: NotJson) -> Self {
+        Self::Refused(Box::new(fault.into()))
+    }
+}
+
+impl From<JsonError> for RowError {
+    fn from(error: JsonError) -> Self {
+        match error {
+            JsonError::Template(error) => Self::Template(error),
+            JsonError::OutOfMemory => Self::OutOfMemory,
+        }
+    }
+}
+
+/// What is wrong with an input as a whole.
+#[derive(Debug)]
+#[allow(missing_docs)] // `Display` spells each one out.
+pub enum FileError {
+    OtherFormat(&'static str),
+    Binary,
+    OneArray,
+    OneDocument,
+    GzipCutOff,
+    GzipDamaged(String),
+}
+
+impl Display for FileError {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let start = "the input is not JSON Lines";
+        match self {
+            Self::OtherFormat(name) => {
+                write!(out, "{start}: it is {name} data. Only gzip is unpacked, so convert it first")
+            }
+            Self::Binary => write!(out, "{start}: it is binary"),
+            Self::OneArray => write!(
+                out,
+                "{start}: it is one JSON array. Put each item on a line of its own, as `jq -c '.[]'` does"
+            ),
+            Self::OneDocument => {
+                write!(
+                    out,
+                    "{start}: a JSON document in it is indented over several lines. Put each value on one line, as `jq -c .` does"
+                )
+            }
+            Self::GzipCutOff => write!(out, "the gzip data is cut off"),
+            Self::GzipDamaged(reason) => write!(out, "the gzip data is damaged ({reason})"),
+        }
+    }
+}
+
+impl std::error::Error for FileError {}
+
+/// Why a job did not reach the end of its input.
+#[derive(Debug)]
+pub enum Stop {
+    /// Reading or writing failed, or the caller asked for it.
+    Io(io::Error),
+    /// See [`FileError`].
+    File(FileError),
+    /// The line of this number was rejected, and there is nowhere to put rejects.
+    Row(usize, RowError),
+}
+
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Self {
+        error.downcast().map_or_else(Self::Io, Self::File)
+    }
+}
+
+impl From<OutOfMemory> for Stop {
+    fn from(_: OutOfMemory) -> Self {
+        Self::Io(io::ErrorKind::OutOfMemory.into())
+    }
+}
+
+/// Refuses bytes that are not UTF-8.
+#[inline]
+pub fn check_utf8(bytes: &[u8]) -> Result<(), RowError> {
+    let column = |valid| Text::from_utf8(&bytes[..valid]).char_count() + 1;
+    simdutf8::compat::from_utf8(bytes)
+        .map(drop)
+        .map_err(|error| RowError::Encoding { column: column(error.valid_up_to()) })
+}

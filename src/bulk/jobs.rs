@@ -1,0 +1,210 @@
+//! What is done to each line.
+
+use std::cell::RefCell;
+
+use super::error::RowError;
+use crate::json::tape::Tape;
+use crate::json::writer::{Style, Writer};
+use crate::json::{Error, ErrorKind, Limits, Problem};
+use crate::schema::{Coercer, changes, describe_change};
+use crate::template::{self, Item, JsonCompiler, JsonParams, JsonScope, Step, Unfolder};
+use crate::text::buffer::TextBuffer;
+use crate::text::{OwnedText, Text};
+use crate::value::{self, Arena, Kind, Node};
+
+/// One line, and where its row goes.
+pub struct Row<'a> {
+    /// The line as it came. It is valid UTF-8.
+    pub line: Text<'a>,
+    /// Its position among the lines that are not blank.
+    pub index: usize,
+    /// Emptied after each line.
+    pub arena: &'a Arena,
+    /// To be used again for each line.
+    pub tape: &'a mut Tape,
+    /// The row is appended to this, without a line end.
+    pub out: &'a mut TextBuffer,
+    /// Lines about the row, if they were asked for.
+    pub notes: &'a mut Vec<String>,
+}
+
+/// Makes one row, and says whether its value had to be changed.
+pub type RowFn<'f> = dyn FnMut(Row<'_>) -> Result<bool, RowError> + 'f;
+
+/// Something that makes a row of each line.
+pub trait Job: Sync {
+    /// Sets up what one thread keeps between lines, and lends `work` the function that does one.
+    fn with_worker(&self, work: &mut dyn FnMut(&mut RowFn<'_>));
+}
+
+/// A path into a line.
+pub struct RowPath {
+    written: String,
+    steps: Box<[Step<OwnedText>]>,
+}
+
+impl RowPath {
+    /// Compiles a path as a command's option gives it.
+    pub fn new(written: Text<'_>, compiler: &JsonCompiler<'_>) -> Self {
+        let (source, path) = template::path_from_root(written, compiler);
+        let Ok(path) = path.compile(source.text(), compiler);
+        Self { written: written.to_utf8().into_owned(), steps: path.steps }
+    }
+}
+
+#[cold]
+fn not_json(line: Text<'_>, error: Error) -> RowError {
+    match error.kind {
+        ErrorKind::OutOfMemory => RowError::OutOfMemory,
+        _ => RowError::NotJson(Problem::at(line, error.shifted(line.content_span().start))),
+    }
+}
+
+/// Takes a value from each line, and makes it fit a schema.
+pub struct CoerceJob<'a> {
+    /// Without one, the value is taken as it is.
+    pub coercer: Option<Coercer<'a>>,
+    /// The value is at the first of these that is there and not null. Without any it is the whole line.
+    pub paths: Vec<RowPath>,
+    /// Whether text is a reply to look into.
+    pub extract: bool,
+    /// Fields of the line, to put before the value's own.
+    pub keep: Vec<(OwnedText, RowPath)>,
+    /// Whether to note each change.
+    pub explain: bool,
+    /// The limits on JSON inside the line.
+    pub limits: Limits,
+    /// How rows are written.
+    pub style: Style,
+}
+
+impl Job for CoerceJob<'_> {
+    fn with_worker(&self, work: &mut dyn FnMut(&mut RowFn<'_>)) {
+        work(&mut |row| self.row(row));
+    }
+}
+
+impl CoerceJob<'_> {
+    fn row(&self, Row { line, arena, tape, out, notes, .. }: Row<'_>) -> Result<bool, RowError> {
+        let text = line.content();
+        let item = if self.paths.is_empty() {
+            match value::parse(arena, text, self.limits) {
+                Ok(node) => Item::Node(node),
+                // A line may be a reply as it stands.
+                Err(_) if self.extract && text.byte_at(0) != b'"' => {
+                    Item::Node(Node::alloc(arena, Kind::Text(text)))
+                }
+                Err(error) => return Err(not_json(line, error)),
+            }
+        } else {
+            tape.rebuild(text, self.limits).map_err(|error| not_json(line, error))?;
+            Item::Text(text, tape)
+        };
+        let (unfolder, buffer) = (&Unfolder::new(arena, self.limits), &RefCell::default());
+        let scope = JsonScope { context: &Node::NULL, shared: unfolder, row: unfolder, item: None, buffer };
+        let at = |path: &RowPath| Ok::<_, RowError>(scope.walk_item(item, &path.steps, 1)?.ok());
+        let source = match item {
+            Item::Node(node) => node,
+            Item::Text(..) => self.first_value(at)?,
+        };
+        let (value, is_changed) = self.convert(arena, source)?;
+        if self.explain {
+            let (changes, pointers) = changes(source, value);
+            notes.extend(changes.iter().map(|change| describe_change(change, &pointers)));
+        }
+        let mut writer = Writer::new(out, self.style);
+        if self.keep.is_empty() {
+            value.write(&mut writer)?;
+            return Ok(is_changed);
+        }
+        let Kind::Object(members) = value.kind else { return Err(RowError::NoObject) };
+        writer.open(true)?;
+        for (name, path) in &self.keep {
+            if value.member(name.text()).is_some() {
+                return Err(RowError::Clash { name: name.text().to_utf8().into_owned() });
+            }
+            writer.key(name.text())?;
+            at(path)?
+                .ok_or_else(|| RowError::NothingAt { paths: path.written.clone() })?
+                .write(&mut writer)?;
+        }
+        for member in members {
+            writer.key(member.key)?;
+            member.value.write(&mut writer)?;
+        }
+        writer.close(true)?;
+        Ok(is_changed)
+    }
+
+    #[inline]
+    fn first_value<'n>(
+        &self,
+        at: impl Fn(&RowPath) -> Result<Option<&'n Node<'n>>, RowError>,
+    ) -> Result<&'n Node<'n>, RowError> {
+        for path in &self.paths {
+            // Where a value is only selected, null is one like any other.
+            if let Some(node) =
+                at(path)?.filter(|it| self.coercer.is_none() || !matches!(it.kind, Kind::Null))
+            {
+                return Ok(node);
+            }
+        }
+        Err(RowError::NothingAt {
+            paths: self.paths.iter().map(|it| it.written.as_str()).collect::<Vec<_>>().join(" or "),
+        })
+    }
+
+    #[inline]
+    fn convert<'n>(
+        &'n self,
+        arena: &'n Arena,
+        source: &'n Node<'n>,
+    ) -> Result<(&'n Node<'n>, bool), RowError> {
+        self.coercer.map_or(Ok((source, false)), |coercer| convert(coercer, arena, source, self.extract))
+    }
+}
+
+/// The value that `coercer` makes of `source`, and whether that took a repair or a conversion.
+#[inline]
+pub fn convert<'a>(
+    coercer: Coercer<'a>,
+    arena: &'a Arena,
+    source: &'a Node<'a>,
+    extract: bool,
+) -> Result<(&'a Node<'a>, bool), RowError> {
+    if let (Kind::Text(reply), true) = (source.kind, extract) {
+        return coercer.extract(arena, reply).map(|it| (it.value, it.is_changed)).map_err(RowError::Refused);
+    }
+    source.check_finite()?;
+    match coercer.coerce(arena, source) {
+        Ok(value) => Ok((value, !std::ptr::eq(value, source))),
+        Err(misfit) => Err(RowError::Refused(Box::new(coercer.refusal(arena, &misfit)))),
+    }
+}
+
+/// Resolves a step's parameters with each line as the item.
+pub struct RenderJob<'a> {
+    /// The parameters.
+    pub params: &'a JsonParams,
+    /// What else the templates can read.
+    pub context: &'a Node<'a>,
+    /// The name that they know the item by.
+    pub alias: Text<'a>,
+    /// The limits on JSON inside the line and the context.
+    pub limits: Limits,
+}
+
+impl Job for RenderJob<'_> {
+    fn with_worker(&self, work: &mut dyn FnMut(&mut RowFn<'_>)) {
+        let (lasting, buffer) = (Arena::default(), &RefCell::default());
+        let shared = &Unfolder::new(&lasting, self.limits);
+        work(&mut |Row { line, index, arena, tape, out, .. }| {
+            let text = line.content();
+            tape.rebuild(text, self.limits).map_err(|error| not_json(line, error))?;
+            let (row, item) =
+                (&Unfolder::new(arena, self.limits), Some((self.alias, Item::Text(text, tape), index)));
+            self.params.write(out, &JsonScope { context: self.context, shared, row, item, buffer }, None)?;
+            Ok(false)
+        });
+    }
+}

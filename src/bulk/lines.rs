@@ -1,0 +1,342 @@
+//! Runs a job over a file of JSON Lines. Each line that is not blank comes out once, as a row or as a reject.
+
+use std::io::{self, Read};
+
+use super::error::{RowError, Stop, check_utf8};
+use super::input::as_utf8;
+use super::jobs::{Job, Row, RowFn};
+use super::output::{Destination, LineWriter, write_bytes_escaped};
+use super::pool::{Lend, Pool, with_pool};
+use super::sniff;
+use super::split::{Chunk, Line, Next, Splitter};
+use crate::json::Problem;
+use crate::json::tape::Tape;
+use crate::json::writer::{Style, Writer};
+use crate::text::buffer::TextBuffer;
+use crate::text::{Text, Utf8};
+use crate::value::{Arena, catch_out_of_memory};
+
+/// A task hands back what it has when it has made this much, so that long rows do not pile up.
+const MOST_BYTES: usize = 1 << 20;
+const MOST_REMARKS: usize = 512;
+
+/// How far a job has come.
+#[derive(Clone, Copy, Debug, Default)]
+#[allow(missing_docs)]
+pub struct Summary {
+    pub written: usize,
+    pub rejected: usize,
+    /// The rows that were written, and whose value took a repair or a conversion.
+    pub changed: usize,
+    /// The number of the last line that has been dealt with.
+    pub line: usize,
+}
+
+/// Whoever runs a job. Only the thread that started it calls these.
+pub trait Host {
+    /// Hears of a note on a row, or of a reject that has no file to go to. Says whether it took that.
+    fn report(&mut self, line: usize, message: &dyn ToString) -> io::Result<bool>;
+    /// Hears how far the job has come. An error stops it.
+    fn progress(&mut self, summary: Summary) -> io::Result<()>;
+}
+
+/// Where a job reads and writes, and how.
+#[allow(missing_docs)]
+pub struct LinesOptions<'a> {
+    pub source: Box<dyn Read + 'a>,
+    pub rows: &'a mut dyn Destination,
+    pub rejects: Option<&'a mut dyn Destination>,
+    pub host: &'a mut dyn Host,
+    pub style: Style,
+    /// The most characters in a line.
+    pub max_size: usize,
+    pub jobs: usize,
+}
+
+/// Runs `job` to the end of the input, or until something stops it.
+pub fn run_lines(job: &dyn Job, options: LinesOptions<'_>) -> (Summary, Result<(), Stop>) {
+    let LinesOptions { source, rows, rejects, host, style, max_size, jobs } = options;
+    let splitter = match as_utf8(source) {
+        Ok(source) => Splitter::new(source, max_size),
+        Err(error) => return (Summary::default(), Err(error.into())),
+    };
+    let worker = |lend: Lend<'_, Task, Done>| {
+        let (mut arena, mut tape) = Default::default();
+        job.with_worker(&mut |row| lend(&mut |task| work(task, row, &mut arena, &mut tape, max_size)));
+    };
+    let (rows, rejects) = (LineWriter::new(rows), rejects.map(LineWriter::new));
+    let mut run = Run {
+        splitter,
+        rows,
+        rejects,
+        host,
+        style,
+        max_size,
+        summary: Summary::default(),
+        spare: Vec::new(),
+    };
+    let outcome = with_pool(jobs, &worker, |pool| run.run(pool));
+    (run.summary, outcome)
+}
+
+/// The lines of a chunk from `start` on, and a buffer for their rows.
+struct Task {
+    chunk: Chunk,
+    start: usize,
+    out: TextBuffer,
+}
+
+/// What became of a line.
+enum Outcome {
+    Row { is_changed: bool },
+    Noted { is_changed: bool, notes: Vec<String> },
+    Reject(Box<RowError>),
+}
+
+/// A task, with the outcomes of its first lines.
+struct Done(Task, Vec<Outcome>);
+
+fn work(mut task: Task, row: &mut RowFn<'_>, arena: &mut Arena, tape: &mut Tape, max_size: usize) -> Done {
+    let Task { chunk, start, out } = &mut task;
+    let (mut outcomes, mut remarks) = (Vec::with_capacity(chunk.lines.len() - *start), 0);
+    for Line { index, span, .. } in &chunk.lines[*start..] {
+        let (before, mut notes) = (out.bytes().len(), Vec::new());
+        let made = catch_out_of_memory(|| {
+            let line = checked(&chunk.bytes[span.clone()], max_size)?;
+            let is_changed = row(Row { line, index: *index, arena, tape, out, notes: &mut notes })?;
+            Ok(out.push_ascii("\n").map(|()| is_changed)?)
+        });
+        arena.clear();
+        remarks += notes.len();
+        outcomes.push(match made.unwrap_or(Err(RowError::OutOfMemory)) {
+            Ok(is_changed) if notes.is_empty() => Outcome::Row { is_changed },
+            Ok(is_changed) => Outcome::Noted { is_changed, notes },
+            Err(error) => {
+                out.truncate(before);
+                remarks += 1;
+                Outcome::Reject(Box::new(error))
+            }
+        });
+        if out.bytes().len() >= MOST_BYTES || remarks >= MOST_REMARKS {
+            break;
+        }
+    }
+    Done(task, outcomes)
+}
+
+/// A line's text, if it is UTF-8 and within the limit.
+#[inline]
+fn checked(bytes: &[u8], limit: usize) -> Result<Text<'_>, RowError> {
+    let text = Text::Utf8(Utf8::from_bytes(bytes));
+    check_utf8(bytes)?;
+    if bytes.len() > limit {
+        Problem::check_size(text.content(), limit).map_err(|_| RowError::TooLarge { limit })?;
+    }
+    Ok(text)
+}
+
+/// The side that reads and writes.
+struct Run<'a> {
+    splitter: Splitter<'a>,
+    rows: LineWriter<'a>,
+    rejects: Option<LineWriter<'a>>,
+    host: &'a mut dyn Host,
+    style: Style,
+    max_size: usize,
+    summary: Summary,
+    spare: Vec<TextBuffer>,
+}
+
+type Tasks<'p> = Pool<'p, Task, Done>;
+
+impl Run<'_> {
+    fn run(&mut self, pool: &mut Tasks<'_>) -> Result<(), Stop> {
+        let mut next = self.start(pool)?;
+        loop {
+            match next {
+                Ok(Next::Lines(chunk)) => {
+                    self.submit(pool, chunk);
+                    while pool.is_full() && self.write_next(pool)? {}
+                }
+                Ok(Next::Pause) => self.drain(pool)?,
+                Ok(Next::Overlong) => self.drain(pool).and_then(|()| self.reject_overlong())?,
+                Ok(Next::End) => return self.drain(pool),
+                Err(error) => return Err(self.stop_reading(pool, error.into())),
+            }
+            next = self.splitter.next();
+        }
+    }
+
+    /// Does the first chunk by itself, to see whether the input is JSON Lines at all. Gives what follows it.
+    fn start(&mut self, pool: &mut Tasks<'_>) -> Result<io::Result<Next>, Stop> {
+        let chunk = match self.next_lines() {
+            Ok(Next::Lines(chunk)) => chunk,
+            other => return Ok(other),
+        };
+        self.submit(pool, chunk);
+        let Some(done) = pool.pop_front() else { return Ok(Ok(Next::Pause)) };
+        let mut next = Ok(Next::Pause);
+        if let (Task { chunk, .. }, Outcome::Reject(error)) = (&done.0, &done.1[0]) {
+            let line =
+                |chunk: &Chunk, at: usize| Some(chunk.bytes[chunk.lines.get(at)?.span.clone()].to_vec());
+            let second = || {
+                line(chunk, 1).or_else(|| {
+                    next = self.next_lines();
+                    match &next {
+                        Ok(Next::Lines(chunk)) => line(chunk, 0),
+                        Ok(Next::End) => None,
+                        _ => Some(b"0".into()),
+                    }
+                })
+            };
+            sniff::check_first_line(&line(chunk, 0).unwrap_or_default(), error, second)
+                .map_err(Stop::File)?;
+        }
+        self.write(pool, done)?;
+        Ok(next)
+    }
+
+    fn next_lines(&mut self) -> io::Result<Next> {
+        loop {
+            match self.splitter.next()? {
+                Next::Pause => {}
+                next => return Ok(next),
+            }
+        }
+    }
+
+    fn submit(&mut self, pool: &mut Tasks<'_>, chunk: Chunk) {
+        pool.push_back(Task { chunk, start: 0, out: self.spare.pop().unwrap_or_else(TextBuffer::utf8) });
+    }
+
+    fn drain(&mut self, pool: &mut Tasks<'_>) -> Result<(), Stop> {
+        while self.write_next(pool)? {}
+        Ok(())
+    }
+
+    /// Writes the oldest task's rows, and says whether there was one.
+    fn write_next(&mut self, pool: &mut Tasks<'_>) -> Result<bool, Stop> {
+        pool.pop_front().map_or(Ok(false), |done| self.write(pool, done).map(|()| true))
+    }
+
+    fn write(
+        &mut self,
+        pool: &mut Tasks<'_>,
+        Done(Task { chunk, start, mut out }, outcomes): Done,
+    ) -> Result<(), Stop> {
+        let end = start + outcomes.len();
+        // Rows are written up to each reject, so that whatever stops the job, all before some line is done.
+        let (mut unwritten, mut waiting) = (out.bytes(), Vec::new());
+        for (line, outcome) in chunk.lines[start..].iter().zip(outcomes) {
+            match outcome {
+                Outcome::Row { is_changed } => waiting.push((line.number, is_changed)),
+                Outcome::Noted { is_changed, notes } => {
+                    notes.iter().try_for_each(|note| self.host.report(line.number, note).map(drop))?;
+                    waiting.push((line.number, is_changed));
+                }
+                Outcome::Reject(error) => {
+                    let len = waiting
+                        .len()
+                        .checked_sub(1)
+                        .and_then(|last| memchr::memchr_iter(b'\n', unwritten).nth(last));
+                    self.write_rows(
+                        unwritten.split_off(..len.map_or(0, |end| end + 1)).unwrap_or_default(),
+                        &mut waiting,
+                    )?;
+                    self.reject(line.number, *error, |_| {
+                        Ok((chunk.bytes[line.span.clone()].to_vec(), true))
+                    })?;
+                }
+            }
+        }
+        self.write_rows(unwritten, &mut waiting)?;
+        out.truncate(0);
+        if end < chunk.lines.len() {
+            pool.push_front(Task { chunk, start: end, out });
+        } else {
+            self.splitter.recycle(chunk);
+            self.spare.push(out);
+        }
+        Ok(self.host.progress(self.summary)?)
+    }
+
+    /// Writes `rows`, whose line numbers and changes are `waiting`.
+    fn write_rows(&mut self, rows: &[u8], waiting: &mut Vec<(usize, bool)>) -> io::Result<()> {
+        let outcome = self.rows.write(rows);
+        waiting.truncate(outcome.as_ref().err().map_or(usize::MAX, |it| it.0));
+        for (line, is_changed) in waiting.drain(..) {
+            self.summary.written += 1;
+            self.summary.changed += usize::from(is_changed);
+            self.summary.line = line;
+        }
+        outcome.map_err(|it| it.1)
+    }
+
+    /// Puts a line among the rejects. `piece` gives its parts, and whether each is the last.
+    fn reject(
+        &mut self,
+        line: usize,
+        error: RowError,
+        mut piece: impl FnMut(&mut Splitter<'_>) -> io::Result<(Vec<u8>, bool)>,
+    ) -> Result<(), Stop> {
+        if let Some(rejects) = &mut self.rejects {
+            let mut out = TextBuffer::utf8();
+            let mut writer = Writer::new(&mut out, self.style);
+            writer.open(true)?;
+            writer.key("line".into())?;
+            writer.literal(&line.to_string())?;
+            writer.key("error".into())?;
+            writer.string(error.to_string().as_str().into())?;
+            writer.key("text".into())?;
+            writer.literal("\"")?;
+            loop {
+                let (bytes, is_last) =
+                    piece(&mut self.splitter).inspect_err(|_| _ = rejects.abandon_line())?;
+                write_bytes_escaped(&mut out, &bytes)?;
+                out.push_ascii(if is_last { "\"}\n" } else { "" })?;
+                rejects.write(out.bytes()).map_err(|it| it.1)?;
+                out.truncate(0);
+                if is_last {
+                    break;
+                }
+            }
+        } else if self.host.report(line, &error)? {
+            while !piece(&mut self.splitter)?.1 {}
+        } else {
+            return Err(Stop::Row(line, error));
+        }
+        (self.summary.rejected, self.summary.line) = (self.summary.rejected + 1, line);
+        Ok(())
+    }
+
+    fn reject_overlong(&mut self) -> Result<(), Stop> {
+        let (error, is_first) = (RowError::TooLarge { limit: self.max_size }, self.summary.line == 0);
+        let Some((line, start)) = self.splitter.unfinished() else {
+            // White space so far, which does not count.
+            self.splitter.skip_blanks();
+            return Ok(());
+        };
+        if is_first {
+            sniff::check_first_line(start, &error, || None).map_err(Stop::File)?;
+        }
+        #[expect(clippy::redundant_closure_for_method_calls, reason = "the path fixes one lifetime")]
+        self.reject(line, error, |splitter| splitter.piece())
+    }
+
+    /// Saves what can be saved of a damaged input. Anything else that stops the reading, stops the job at once.
+    fn stop_reading(&mut self, pool: &mut Tasks<'_>, stop: Stop) -> Stop {
+        if !matches!(stop, Stop::File(_)) {
+            return stop;
+        }
+        let saved = self.drain(pool).and_then(|()| {
+            match self.splitter.unfinished().map(|(line, text)| (line, text.to_vec())) {
+                Some((line, text)) => self.reject(line, RowError::CutOff, |_| Ok((text.clone(), true))),
+                None => Ok(()),
+            }
+        });
+        match saved {
+            Ok(()) | Err(Stop::Row(_, RowError::CutOff)) => stop,
+            Err(earlier) => earlier,
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Python's files and callbacks, as a bulk job uses them. It holds the GIL only while it is in one of them.
+
+#![expect(
+    clippy::disallowed_methods,
+    reason = "`FromPyObject` reads our own records, which runs no Python code"
+)]
+
+use std::io::{self, Read, Write};
+
+use pyo3::prelude::*;
+
+use crate::bulk::{Destination, Host, Summary};
+use crate::python::cpython::{self, calls};
+
+/// Runs `work` with the GIL. An exception, that of Ctrl-C too, travels as the error.
+pub fn attached<T>(work: impl FnOnce(Python<'_>) -> PyResult<T>) -> io::Result<T> {
+    Python::attach(|py| py.check_signals().and_then(|()| work(py))).map_err(io::Error::other)
+}
+
+/// A function that reads up to so many bytes, or returns `None` once before it would wait.
+pub struct PySource<'a>(pub &'a Py<PyAny>);
+
+impl Read for PySource<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let count = attached(|py| {
+            let data = calls::call(self.0.bind(py), (out.len(),))?;
+            let bytes = data.extract::<Option<&[u8]>>()?;
+            bytes.map(|bytes| Ok((&mut *out).write_all(bytes).map(|()| bytes.len())?)).transpose()
+        });
+        count?.ok_or_else(|| io::ErrorKind::WouldBlock.into())
+    }
+}
+
+/// See [`Destination`].
+#[derive(FromPyObject)]
+pub struct PyDestination {
+    write: Py<PyAny>,
+    take_back: Py<PyAny>,
+    is_pipe: bool,
+}
+
+impl Destination for PyDestination {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        attached(|py| {
+            Ok(calls::call(self.write.bind(py), (cpython::bytes(py, bytes)?,))?
+                .extract::<Option<usize>>()?
+                .unwrap_or(bytes.len()))
+        })
+    }
+
+    fn take_back(&mut self, len: usize) -> bool {
+        attached(|py| Ok(calls::is_true(&calls::call(self.take_back.bind(py), (len,))?)?)).unwrap_or(false)
+    }
+
+    fn is_pipe(&self) -> bool {
+        self.is_pipe
+    }
+}
+
+/// See [`Host`].
+pub struct PyHost<'a> {
+    pub report: Option<&'a Py<PyAny>>,
+    pub progress: Option<&'a Py<PyAny>>,
+}
+
+impl Host for PyHost<'_> {
+    fn report(&mut self, line: usize, message: &dyn ToString) -> io::Result<bool> {
+        self.report.map_or(Ok(false), |report| {
+            attached(|py| Ok(calls::call(report.bind(py), (line, message.to_string())).map(|_| true)?))
+        })
+    }
+
+    fn progress(&mut self, Summary { written, rejected, changed, .. }: Summary) -> io::Result<()> {
+        self.progress.map_or(Ok(()), |progress| {
+            attached(|py| Ok(calls::call(progress.bind(py), (written, rejected, changed)).map(drop)?))
+        })
+    }
+}

@@ -1,0 +1,93 @@
+//! The job over a column, and its result.
+
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::{PyCapsule, PyList, PyTuple};
+
+use super::bulk_io::attached;
+use super::coercer::Coercer;
+use crate::bulk::{self, Table, UnreadableColumn};
+use crate::json::Limits;
+use crate::python::cache::with_snapshot;
+use crate::python::cpython::interpreter::type_name;
+use crate::python::cpython::{self, calls, capsules};
+use crate::python::errors::{Class, Warning, WarningMode};
+use crate::text::Text;
+use crate::value::{self, Node};
+
+/// The columns `value` and `error`, for any library that reads Arrow: `pyarrow.table(it)`, `polars.DataFrame(it)`.
+#[pyclass(frozen, module = "fastcoerce.bulk")]
+pub struct CoercedColumn(Table);
+
+#[pymethods]
+impl CoercedColumn {
+    #[pyo3(signature = (requested_schema = None))]
+    #[allow(unused_variables)] // The interface lets a producer ignore it.
+    fn __arrow_c_stream__<'py>(
+        &self,
+        py: Python<'py>,
+        requested_schema: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyCapsule>> {
+        capsules::export_stream(py, self.0.stream())
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.rows()
+    }
+}
+
+/// Coerces each string of an Arrow column or of a list.
+#[pyfunction]
+pub fn run_column(
+    column: &Bound<'_, PyAny>,
+    coercer: &Coercer,
+    extract: bool,
+    jobs: usize,
+) -> PyResult<CoercedColumn> {
+    let py = column.py();
+    let column_type = with_snapshot(py, |snapshot| {
+        let source =
+            value::parse(snapshot.arena, coercer.compiled.json(), Limits::NONE).unwrap_or(&Node::NULL);
+        Ok(coercer.core().column_type(source, extract))
+    })?;
+    let run = |texts: &mut (dyn Iterator<Item = Option<Text<'_>>> + Send)| {
+        py.detach(|| {
+            bulk::coerce_column(texts, (coercer.core(), &column_type), extract, jobs, &mut || {
+                attached(|_| Ok(()))
+            })
+        })
+    };
+    let table = match capsules::import_strings(column)? {
+        Some(Ok(strings)) => run(&mut strings.iter())?,
+        Some(Err(error @ UnreadableColumn::OtherType(_))) => {
+            return Err(PyTypeError::new_err(error.to_string()));
+        }
+        Some(Err(error)) => return Err(Class::Error.exception(py, &error, &[])),
+        None => {
+            // Held here, so that each string lasts whatever happens to the list.
+            let items = items_of(column)?;
+            let texts = items.iter().map(|item| match cpython::text_of(item.as_borrowed())? {
+                None if !item.is_none() => Err(PyTypeError::new_err(format!(
+                    "expected a str or None in the list, got {}",
+                    type_name(item)?
+                ))),
+                text => Ok(text),
+            });
+            run(&mut texts.collect::<PyResult<Vec<_>>>()?.into_iter())?
+        }
+    };
+    if table.rows_with_other_keys > 0 {
+        WarningMode::Log.warn(py, &Warning::KeysLeftOut { rows: table.rows_with_other_keys })?;
+    }
+    Ok(CoercedColumn(table))
+}
+
+fn items_of<'py>(column: &Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    if column.is_instance_of::<PyList>() || column.is_instance_of::<PyTuple>() {
+        return Ok(calls::list(column)?.iter().collect());
+    }
+    Err(PyTypeError::new_err(format!(
+        "expected an Arrow column of strings, or a list, got {}",
+        type_name(column)?
+    )))
+}

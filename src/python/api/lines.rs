@@ -1,0 +1,162 @@
+//! The jobs over JSON Lines. `fastcoerce.bulk` opens their files.
+
+#![expect(
+    clippy::disallowed_methods,
+    reason = "`FromPyObject` reads our own records, which runs no Python code"
+)]
+
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use super::bulk_io::{PyDestination, PyHost, PySource};
+use super::coercer::Coercer;
+use super::params::Params;
+use crate::bulk::{CoerceJob, Destination, Job, LinesOptions, RenderJob, RowPath, Summary, run_lines};
+use crate::json::writer::Style;
+use crate::json::{Limits, Problem};
+use crate::python::cache::with_snapshot;
+use crate::python::convert::to_json::to_json;
+use crate::python::cpython::interpreter::{ThisPython, is_mapping};
+use crate::python::cpython::into_py::IntoPy;
+use crate::python::cpython::{self, FfiResult, TryCast, calls};
+use crate::python::errors::{Class, stop_error, template_error};
+use crate::schema::{self, Consumer, Options};
+use crate::template::{JsonCompiler, JsonParams};
+use crate::text::buffer::TextBuffer;
+use crate::text::{OwnedText, Text};
+use crate::value::{self, Arena, Node};
+
+/// Where a job reads and writes, and how.
+#[derive(FromPyObject)]
+pub struct Plumbing {
+    read: Py<PyAny>,
+    rows: PyDestination,
+    rejects: Option<PyDestination>,
+    report: Option<Py<PyAny>>,
+    progress: Option<Py<PyAny>>,
+    compact: bool,
+    jobs: usize,
+    max_size: usize,
+}
+
+/// The rows written, rejected and changed; the last line that was dealt with; and what stopped the job, if anything.
+type Outcome = (usize, usize, usize, usize, Option<PyErr>);
+
+impl Plumbing {
+    fn style(&self) -> Style {
+        Style { compact: self.compact, ..Style::FILE }
+    }
+
+    fn run(mut self, py: Python<'_>, job: &dyn Job, for_rows: Class) -> Outcome {
+        let style = self.style();
+        let (Summary { written, rejected, changed, line }, outcome) = py.detach(|| {
+            let options = LinesOptions {
+                source: Box::new(PySource(&self.read)),
+                rows: &mut self.rows,
+                rejects: self.rejects.as_mut().map(|it| it as &mut dyn Destination),
+                host: &mut PyHost { report: self.report.as_ref(), progress: self.progress.as_ref() },
+                style,
+                max_size: self.max_size,
+                jobs: self.jobs,
+            };
+            run_lines(job, options)
+        });
+        (written, rejected, changed, line, outcome.err().map(|stop| stop_error(py, stop, for_rows)))
+    }
+}
+
+/// Takes a value from each line, and with a `coercer` makes it fit.
+#[pyfunction]
+#[allow(clippy::needless_pass_by_value)] // PyO3 makes the lists.
+pub fn run_coerce(
+    py: Python<'_>,
+    plumbing: Plumbing,
+    coercer: Option<&Coercer>,
+    paths: Vec<String>,
+    keep: Vec<(String, String)>,
+    extract: bool,
+    explain: bool,
+) -> Outcome {
+    let path = |path: &String| RowPath::new(path.as_str().into(), &JsonCompiler(&ThisPython(py)));
+    let options = coercer.map(|it| Options { consumer: Consumer::Text, ..it.options });
+    let job = CoerceJob {
+        coercer: coercer.zip(options.as_ref()).map(|(it, options)| schema::Coercer { options, ..it.core() }),
+        paths: paths.iter().map(path).collect(),
+        keep: keep.iter().map(|it| (OwnedText::new(it.0.as_str()), path(&it.1))).collect(),
+        extract,
+        explain,
+        limits: Limits { size: plumbing.max_size, ..Limits::DEFAULT },
+        style: plumbing.style(),
+    };
+    plumbing.run(py, &job, Class::CoercionError)
+}
+
+/// Resolves parameters for each line. They are a `Params` with a mapping as the context, or both are JSON text.
+#[pyfunction]
+pub fn run_render<'py>(
+    plumbing: Plumbing,
+    params: &Bound<'py, PyAny>,
+    context: &Bound<'py, PyAny>,
+    alias: &str,
+) -> PyResult<Outcome> {
+    let (py, compiled) = (params.py(), params.as_a::<Params>().map(Bound::get));
+    let source = compiled.map_or_else(|| Ok(params.clone()), |it| it.source(py))?;
+    let types = |name: Text<'_>| {
+        let mut typed = compiled?.typed.iter();
+        typed
+            .find(|it| matches!(cpython::text_of(it.0.bind_borrowed(py)), Ok(Some(own)) if own == name))
+            .map(|it| it.1.clone())
+    };
+    Ok(with_snapshot(py, |snapshot| {
+        let source = json_of(&source, "a parameter")?;
+        let params = JsonParams::new(
+            parsed(py, snapshot.arena, &source)?,
+            &types,
+            &JsonCompiler(&ThisPython(py)),
+            plumbing.style(),
+        )?;
+        let context = json_of(&named_part(context, &params, alias)?, "the context")?;
+        let limits =
+            Limits { size: compiled.map_or(0, |it| it.max_size).max(plumbing.max_size), ..Limits::DEFAULT };
+        let job = RenderJob {
+            params: &params,
+            context: parsed(py, snapshot.arena, &context)?,
+            alias: alias.into(),
+            limits,
+        };
+        Ok(plumbing.run(py, &job, Class::TemplateError))
+    })?)
+}
+
+/// Those values of a mapping that the templates name. The others need not be JSON.
+fn named_part<'py>(
+    context: &Bound<'py, PyAny>,
+    params: &JsonParams,
+    alias: &str,
+) -> FfiResult<Bound<'py, PyAny>> {
+    if !is_mapping(context)? {
+        return Ok(context.clone());
+    }
+    let part: Bound<'_, PyDict> = cpython::dict(context.py())?;
+    for root in params.roots().into_iter().filter(|&root| root != alias.into()) {
+        let name = root.into_py(context.py())?;
+        if calls::contains(context, &name)? {
+            calls::set_item(&part, &name, &calls::item(context, &name)?)?;
+        }
+    }
+    Ok(part.into_any())
+}
+
+/// The JSON text that `value` is, or has.
+fn json_of(value: &Bound<'_, PyAny>, subject: &str) -> FfiResult<TextBuffer> {
+    if let Some(text) = cpython::text_of(value.as_borrowed())? {
+        let mut copy = TextBuffer::utf8();
+        return Ok(copy.push(text.content()).map(|()| copy)?);
+    }
+    Ok(to_json(value, Style::UNICODE)?.map_err(|fault| template_error(value.py(), subject, &fault))?)
+}
+
+fn parsed<'a>(py: Python<'_>, arena: &'a Arena, json: &'a TextBuffer) -> PyResult<&'a Node<'a>> {
+    value::parse(arena, json.text(), Limits::NONE)
+        .map_err(|error| Class::Error.exception(py, &Problem::at(json.text(), error), &[]))
+}

@@ -1,0 +1,143 @@
+//! The type of a column that can hold every value of a schema.
+
+use foldhash::HashMap;
+
+use super::coercer::Coercer;
+use super::plan::{Plan, ROOT, Rule, RuleId};
+use super::types::Types;
+use crate::text::OwnedText;
+use crate::value::stack::with_stack_for;
+use crate::value::{Kind, Node};
+
+/// Each type can also hold null.
+#[allow(missing_docs)]
+pub enum ColumnType {
+    Boolean,
+    Integer,
+    Float,
+    Text,
+    /// JSON text, for values that have no one type.
+    Json,
+    List(Box<ColumnType>),
+    Struct(Vec<(OwnedText, ColumnType)>),
+}
+
+/// Past these, parts are JSON text. References can make a small schema stand for a huge type.
+const DEEPEST: usize = 24;
+const MOST_PARTS: usize = 10_000;
+
+impl Coercer<'_> {
+    /// The type of what `coerce`, or with `extract` that, gives. `source` is the schema as it was written.
+    pub fn column_type(self, source: &Node<'_>, extract: bool) -> ColumnType {
+        let mut typing =
+            Typing { plan: &self.schema.plan, orders: HashMap::default(), open: Vec::new(), parts: 0 };
+        with_stack_for(source.height() + 2 * DEEPEST, || {
+            typing.note_orders(source);
+            typing.of(&[ROOT], if extract { self.wanted() } else { Types::ALL })
+        })
+    }
+}
+
+struct Typing<'a> {
+    plan: &'a Plan,
+    /// The order that each set of properties was written in, which compiling has lost. By the sorted names.
+    orders: HashMap<Vec<OwnedText>, Vec<OwnedText>>,
+    /// The rules of the containers around the current part.
+    open: Vec<Vec<RuleId>>,
+    parts: usize,
+}
+
+impl Typing<'_> {
+    fn note_orders(&mut self, node: &Node<'_>) {
+        if let Some(Kind::Object(properties)) = node.member("properties".into()).map(|it| it.kind) {
+            let written: Vec<_> = properties.iter().map(|it| OwnedText::new(it.key)).collect();
+            self.orders.entry(sorted(written.clone())).or_insert(written);
+        }
+        match node.kind {
+            Kind::Object(members) => members.iter().for_each(|it| self.note_orders(it.value)),
+            _ => node.items().iter().for_each(|it| self.note_orders(it)),
+        }
+    }
+
+    /// The type of a value of the `allowed` types to which all of `ids` apply.
+    fn of(&mut self, ids: &[RuleId], allowed: Types) -> ColumnType {
+        self.parts += 1;
+        match ids.iter().fold(allowed & Types::NOT_NULL, |types, &id| types & self.plan.rules[id].admits) {
+            Types::BOOLEAN => ColumnType::Boolean,
+            Types::INTEGER => ColumnType::Integer,
+            Types::NUMBER => ColumnType::Float,
+            Types::STRING => ColumnType::Text,
+            types @ (Types::ARRAY | Types::OBJECT) => {
+                let (certain, uncertain) = self.applying(ids);
+                let own: Vec<_> =
+                    certain.iter().copied().filter(|&id| has_children(&self.plan.rules[id])).collect();
+                if self.open.contains(&own) || self.open.len() == DEEPEST || self.parts > MOST_PARTS {
+                    return ColumnType::Json;
+                }
+                self.open.push(own.clone());
+                let found =
+                    if types == Types::ARRAY { self.list(&own) } else { self.record(&own, &uncertain) };
+                self.open.pop();
+                found.unwrap_or(ColumnType::Json)
+            }
+            _ => ColumnType::Json,
+        }
+    }
+
+    /// The rules that apply to every value but null, and those that apply only to some.
+    fn applying(&self, ids: &[RuleId]) -> (Vec<RuleId>, Vec<RuleId>) {
+        let surely = |rule: &Rule| {
+            let only_branches = rule.unions.iter().filter_map(|union| {
+                let mut branches =
+                    union.branches.iter().filter(|&&id| self.plan.rules[id].admits.meets(Types::NOT_NULL));
+                branches.next().filter(|_| branches.next().is_none())
+            });
+            rule.joined.iter().chain(only_branches).copied().collect()
+        };
+        let certain: Vec<_> = ids.iter().flat_map(|&id| self.plan.reachable(id, surely)).collect();
+        let all = ids.iter().flat_map(|&id| &self.plan.family(id).rules);
+        (certain.clone(), all.copied().filter(|id| !certain.contains(id)).collect())
+    }
+
+    fn list(&mut self, ids: &[RuleId]) -> Option<ColumnType> {
+        let rules = || ids.iter().map(|&id| &self.plan.rules[id]);
+        let items: Vec<_> = rules().filter_map(|rule| rule.items).collect();
+        rules()
+            .all(|rule| rule.prefix.is_empty())
+            .then(|| ColumnType::List(Box::new(self.of(&items, Types::ALL))))
+    }
+
+    fn record(&mut self, ids: &[RuleId], uncertain: &[RuleId]) -> Option<ColumnType> {
+        let plan = self.plan;
+        let rules = || ids.iter().map(|&id| &plan.rules[id]);
+        let is_map = rules().any(|it| {
+            !it.patterns.is_empty() || it.additional.is_some_and(|id| plan.rules[id].wants != Types::NONE)
+        });
+        let mut fields = indexmap::IndexMap::<_, Vec<_>, foldhash::fast::RandomState>::default();
+        for rule in rules() {
+            let names = sorted(rule.properties.iter().map(|it| it.0.clone()).collect());
+            for name in self.orders.get(&names).unwrap_or(&names) {
+                fields.entry(name.clone()).or_default().extend(rule.property(name.text()).copied());
+            }
+        }
+        let has_others =
+            uncertain.iter().flat_map(|&id| &plan.rules[id].properties).any(|it| !fields.contains_key(&it.0));
+        // The C interface ends a name at a NUL.
+        let is_nameable = fields.keys().all(|name| name.text().codes().all(|code| code != 0));
+        (!is_map && !has_others && is_nameable && !fields.is_empty()).then(|| {
+            ColumnType::Struct(
+                fields.into_iter().map(|(name, ids)| (name, self.of(&ids, Types::ALL))).collect(),
+            )
+        })
+    }
+}
+
+fn has_children(rule: &Rule) -> bool {
+    rule.items.or(rule.additional).is_some()
+        || rule.properties.len() + rule.prefix.len() + rule.patterns.len() > 0
+}
+
+fn sorted(mut names: Vec<OwnedText>) -> Vec<OwnedText> {
+    names.sort_unstable();
+    names
+}
