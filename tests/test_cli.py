@@ -165,7 +165,7 @@ def test_messages_stay_out_of_stdout_when_stderr_is_closed(arguments, status, st
 
 
 @posix_only
-def test_lines_stream_and_ctrl_c_ends_quietly():
+def test_lines_stream_and_ctrl_c_says_how_far():
     # A shell's background job inherits an ignored SIGINT.
     with subprocess.Popen(
         LINES, **PIPES, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -174,16 +174,18 @@ def test_lines_stream_and_ctrl_c_ends_quietly():
         process.stdin.flush()
         assert process.stdout.readline() == b'{"n": 1}\n'
         process.send_signal(signal.SIGINT)
-        assert (process.wait(60), process.stderr.read()) == (130, b"")
+        assert process.wait(60) == 130
+        assert process.stderr.read() == b"fastcoerce: interrupted; stopped after line 1, with 1 written and 0 rejected\n"
 
 
 @posix_only
 @pytest.mark.parametrize("count", [1, 50_000])
-def test_a_closed_pipe_ends_quietly(count):
+def test_a_closed_pipe_says_how_far(count):
     with subprocess.Popen(LINES, **PIPES) as process:
         process.stdout.close()
         _, stderr = process.communicate(b'{"n": 1}\n' * count, timeout=60)
-    assert (process.returncode, stderr) == (141, b"")
+    assert process.returncode == 141
+    assert stderr == b"fastcoerce: the output was closed; stopped after line 0, with 0 written and 0 rejected\n"
 
 
 @posix_only

@@ -3,19 +3,27 @@
 from __future__ import annotations
 
 import argparse
+import sys
+from typing import Any
 
 from fastcoerce._core import DEFAULT_MAX_JSON_SIZE, LENIENT_NAMES, __version__
 
 _EXAMPLES = {
     "parse": ["fastcoerce parse out.json --path 'items[0].id'"],
-    "render": ["fastcoerce render params.json --context context.json --items '${fetch.stdout.items}'"],
+    "render": [
+        "fastcoerce render params.json --context context.json --items '${fetch.stdout.items}'",
+        "fastcoerce render request.json --lines issues.jsonl.gz --output requests.jsonl",
+    ],
     "coerce": [
         """echo '{"timeout": "180000"}' | fastcoerce coerce --schema tool.json --explain""",
-        "fastcoerce coerce --schema tool.json --lines calls.jsonl",
+        "fastcoerce coerce --schema label.json --lines results.jsonl --from reply --extract --rejects bad.jsonl",
     ],
     "extract": ["fastcoerce extract reply.txt", "fastcoerce extract reply.txt --schema call.json --all"],
     "check": ["fastcoerce check pipeline.yaml", "fastcoerce check pipeline.yaml --mermaid"],
     "pflow": ["fastcoerce pflow workflow.pflow.md"],
+}
+_NEED_LINES = {name: f"--{name}" for name in ("output", "rejects", "compact", "jobs", "extract", "keep")} | {
+    "paths": "--from"
 }
 _FOOTER = """
 No FILE, or -, is standard input. Files may be UTF-8 or UTF-16, with or without a BOM.
@@ -47,24 +55,49 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
     parse = command("parse", "print a file's value as JSON, or say why it is not JSON")
     parse.add_argument("file", nargs="?", default="-", metavar="FILE")
     parse.add_argument("--path", help="print only the value at this path, such as a.b[0]")
+    _add_lines(parse)
 
     render = command("render", "resolve the ${...} templates in a step's parameters")
     render.add_argument(
         "params", metavar="PARAMS", help="a file that holds a JSON object, or the object itself"
     )
-    render.add_argument(
-        "--context", required=True, metavar="FILE", help="a JSON object for paths to start from"
-    )
+    render.add_argument("--context", metavar="FILE", help="a JSON object for paths to start from")
     render.add_argument(
         "--items", metavar="TEMPLATE", help="resolve once for each item of this list, a line each"
+    )
+    _add_lines(
+        render,
+        action="store",
+        nargs="?",
+        const="-",
+        default=None,
+        metavar="FILE",
+        help="resolve once for each line of JSON Lines",
     )
 
     coerce = command("coerce", "make tool arguments fit a JSON Schema")
     coerce.add_argument("file", nargs="?", default="-", metavar="FILE")
     coerce.add_argument("--schema", required=True, metavar="FILE")
-    coerce.add_argument("--lines", action="store_true", help="read JSON Lines; report a bad line and go on")
     coerce.add_argument("--explain", action="store_true", help="list each change on stderr")
     _add_lenient(coerce)
+    lines = _add_lines(coerce)
+    lines.add_argument(
+        "--from",
+        dest="paths",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="take the value at the first such path that is there and not null",
+    )
+    lines.add_argument("--extract", action="store_true", help="read the value as a model's reply")
+    lines.add_argument(
+        "--keep",
+        action="append",
+        default=[],
+        type=_name_and_path,
+        metavar="NAME=PATH",
+        help="put this field of the line before the value's own",
+    )
 
     extract = command("extract", "print the JSON value in a model's reply, repairing what has one reading")
     extract.add_argument("file", nargs="?", default="-", metavar="FILE")
@@ -84,6 +117,17 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
     options = parser.parse_args(arguments)
     if options.command == "pflow":
         parser.error("pflow takes none of fastcoerce's options, so it must come first")
+    if options.command == "render":
+        if options.lines and options.items:
+            parser.error("--items and --lines cannot both give the items")
+        if not options.lines and options.context is None:
+            parser.error("render needs --context, unless it has --lines")
+        options.file = options.lines
+    for name, flag in _NEED_LINES.items():
+        if getattr(options, name, None) and not options.lines:
+            parser.error(f"{flag} needs --lines")
+    if len(dict(getattr(options, "keep", []))) < len(getattr(options, "keep", [])):
+        parser.error("--keep has one name twice")
     if options.command == "extract" and options.lenient and options.schema is None:
         parser.error("--lenient needs --schema")
     if [getattr(options, name, None) for name in ("file", "params", "context", "schema")].count("-") > 1:
@@ -93,6 +137,39 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
 
 def _epilog(examples: list[str]) -> str:
     return "\n  ".join(["examples:", *examples]) + "\n" + _FOOTER
+
+
+def _add_lines(parser: argparse.ArgumentParser, **flag: Any) -> argparse._ArgumentGroup:
+    lines = parser.add_argument_group("JSON Lines, plain or gzip")
+    lines.add_argument(
+        "--lines",
+        **flag or {"action": "store_true", "help": "do each line; a bad one is reported, and the rest go on"},
+    )
+    lines.add_argument(
+        "--output",
+        metavar="FILE",
+        type=lambda name: None if name == "-" else name,
+        help="write the rows here, and not to stdout",
+    )
+    lines.add_argument(
+        "--rejects", metavar="FILE", help="write each bad line here, with its number and error"
+    )
+    lines.add_argument("--compact", action="store_true", help="write no space after commas and colons")
+    lines.add_argument("--jobs", type=_jobs, metavar="N", help="how many cores to use (default: all)")
+    return lines
+
+
+def _jobs(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and int(text)):
+        raise argparse.ArgumentTypeError(f"expected 1 or more, not {text!r}")
+    return min(int(text), sys.maxsize)
+
+
+def _name_and_path(text: str) -> tuple[str, str]:
+    name, equals, path = text.partition("=")
+    if not (name and equals):
+        raise argparse.ArgumentTypeError(f"expected NAME=PATH, not {text!r}")
+    return name, path
 
 
 def _add_lenient(parser: argparse.ArgumentParser) -> None:
@@ -119,4 +196,4 @@ def _add_max_size(parser: argparse.ArgumentParser, default: object) -> None:
 def _size(text: str) -> int:
     if not (text.isascii() and text.isdigit()):
         raise argparse.ArgumentTypeError(f"expected a number of characters, not {text!r}")
-    return int(text)
+    return min(int(text), sys.maxsize)

@@ -4,13 +4,18 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from fastcoerce._core import parse_text
+from fastcoerce._core import parse_text, run_coerce
 from fastcoerce._errors import Error
 from fastcoerce.cli._console import CommandError
 from fastcoerce.cli._files import label, read_json
+from fastcoerce.cli._lines import run_job
 
 
 def run(options: Namespace) -> int:
+    if options.lines:
+        return run_job(
+            options, lambda it: run_coerce(it, None, [options.path] if options.path else [], [], False, False)
+        )
     text, path = read_json(options.file, options.max_size), options.path or ""
     try:
         print(parse_text(text, path, options.max_size))

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from fastcoerce._core import clip, render_text
+from fastcoerce._core import clip, render_text, run_render
 from fastcoerce._errors import TemplateError
 from fastcoerce.cli._console import CommandError
 from fastcoerce.cli._files import checked_json, label, read_json
+from fastcoerce.cli._lines import run_job
 
 
 def run(options: Namespace) -> int:
@@ -15,7 +16,9 @@ def run(options: Namespace) -> int:
         params = checked_json(options.params, options.max_size, "PARAMS: ")
     else:
         params = _read_object(options.params, options.max_size)
-    context = _read_object(options.context, options.max_size)
+    context = "{}" if options.context is None else _read_object(options.context, options.max_size)
+    if options.lines:
+        return run_job(options, lambda it: run_render(it, params, context, "item"))
     try:
         print(render_text(params, context, options.items, options.max_size), end="")
     except TemplateError as error:
