@@ -14,10 +14,26 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fastcoerce import DEFAULT_MAX_JSON_SIZE, Params, TemplateError, batch_items, coerce_declared, for_display, lookup, resolve
+from fastcoerce import (
+    DEFAULT_MAX_JSON_SIZE,
+    Params,
+    TemplateError,
+    batch_items,
+    coerce_declared,
+    for_display,
+    lookup,
+    resolve,
+)
 from support import assert_same, field_cases
 
-DATA = {"a b": {'x"}??': 1, "": 2}, "rows": [[1, 2], [3, 4]], "long": list(range(100)), "s": " a&b \n", "none": None, "t": True}
+DATA = {
+    "a b": {'x"}??': 1, "": 2},
+    "rows": [[1, 2], [3, 4]],
+    "long": list(range(100)),
+    "s": " a&b \n",
+    "none": None,
+    "t": True,
+}
 
 
 def value_of(template, context=DATA, types=None):
@@ -78,7 +94,11 @@ def test_a_declared_type_applies_to_what_a_filter_gives():
     assert value_of("${s | trim}", {"s": " [1] "}, {"p": "list"}) == [1]
 
 
-@given(st.text(st.characters(exclude_characters="\0", exclude_categories=["Cs"]) | st.sampled_from(" '\"$`\\/&<${a}")))
+@given(
+    st.text(
+        st.characters(exclude_characters="\0", exclude_categories=["Cs"]) | st.sampled_from(" '\"$`\\/&<${a}")
+    )
+)
 def test_filters_agree_with_the_standard_library(text):
     filters = {
         "json": json.dumps(text, ensure_ascii=False),
@@ -92,13 +112,15 @@ def test_filters_agree_with_the_standard_library(text):
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
 def test_a_shell_sees_one_word():
-    text = "it's $HOME; `id` \"a\" *\n\\"
+    text = 'it\'s $HOME; `id` "a" *\n\\'
     command = value_of("printf '<%s>' ${a | shell}", {"a": text})
     assert subprocess.run(command, shell=True, capture_output=True, text=True).stdout == f"<{text}>"
 
 
 def test_iter_batch_takes_data_as_data_and_goes_on_after_a_bad_item():
-    results = Params({"n": "${row.n}", "at": "${__index__}"}).iter_batch([{"n": "${secret}"}, {}, '{"n": 3}'], {"secret": 1}, alias="row")
+    results = Params({"n": "${row.n}", "at": "${__index__}"}).iter_batch(
+        [{"n": "${secret}"}, {}, '{"n": 3}'], {"secret": 1}, alias="row"
+    )
     assert next(results) == {"n": "${secret}", "at": 0}
     with pytest.raises(TemplateError, match="item 1"):
         next(results)

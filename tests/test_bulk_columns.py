@@ -1,0 +1,142 @@
+"""`coerce_column`, with the real libraries. `make test-dataframes` installs them."""
+
+import gc
+import json
+import logging
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fastcoerce import Coercer, CoercionError
+from fastcoerce.bulk import coerce_column
+from schemas import any_of, array_of, record
+
+pa, pl, pd, duckdb = map(pytest.importorskip, ["pyarrow", "polars", "pandas", "duckdb"])
+
+LABEL = Coercer(record(n={"type": "integer"}, tags=array_of({"type": "string"})))
+TEXTS = ['{"n": "1", "tags": "[\\"caf\xe9\\"]"}', None, '{"n": "x"}', '{"n": 4}']
+VALUES = [{"n": 1, "tags": ["caf\xe9"]}, None, None, {"n": 4, "tags": None}]
+PADDED = ["{}"] * 9 + TEXTS + ["{}"]
+COLUMNS = {
+    "list": lambda: TEXTS,
+    **{
+        str(kind): lambda kind=kind: pa.array(TEXTS, kind)
+        for kind in (pa.string(), pa.large_string(), pa.string_view())
+    },
+    **{
+        f"sliced {kind}": lambda kind=kind: pa.array(PADDED, kind)[9:13]
+        for kind in (pa.string(), pa.large_string(), pa.string_view())
+    },
+    "chunked": lambda: pa.chunked_array([PADDED[:10], [], PADDED[10:]], pa.string())[9:13],
+    "polars": lambda: pl.Series(PADDED)[9:13],
+    "pandas": lambda: pd.Series(TEXTS),
+    "pandas of objects": lambda: pd.Series(TEXTS, dtype=object),
+}
+
+
+def table_of(column, coercer=LABEL, **options):
+    table = pa.table(coerce_column(column, coercer, **options))
+    table.validate(full=True)
+    return table
+
+
+@pytest.mark.parametrize("name", COLUMNS)
+def test_every_kind_of_column(name):
+    table = table_of(COLUMNS[name]())
+    assert table["value"].to_pylist() == VALUES
+    assert [it and "/n" in it for it in table["error"].to_pylist()] == [None, None, True, None]
+
+
+def test_every_library_reads_the_result(tmp_path):
+    import pyarrow.parquet
+
+    result = coerce_column(pa.array(TEXTS), LABEL)
+    gc.collect()
+    assert pl.DataFrame(result)["value"].to_list() == VALUES
+    assert pd.DataFrame.from_arrow(result)["error"].notna().tolist() == [False, False, True, False]
+    assert duckdb.sql("select sum(value.n), count(error) from result").fetchall() == [(5, 1)]
+    pyarrow.parquet.write_table(pa.table(result), tmp_path / "labels.parquet")
+    assert pyarrow.parquet.read_table(tmp_path / "labels.parquet")["value"].to_pylist() == VALUES
+
+
+@pytest.mark.parametrize(
+    ("schema", "text", "kind", "value"),
+    [
+        ({"type": "boolean"}, "true", pa.bool_(), True),
+        ({"type": "number"}, "2", pa.float64(), 2.0),
+        ({"type": "string"}, "007", pa.string(), "007"),
+        ({"enum": ["a", "b"]}, "a", pa.string(), "a"),
+        (any_of({"type": "integer"}, {"type": "null"}), "3", pa.int64(), 3),
+        (array_of({"type": ["integer", "string"]}), '[1, "1"]', pa.list_(pa.string()), ["1", '"1"']),
+        ({"type": "object"}, '{"a": 1.50}', pa.string(), '{"a": 1.50}'),
+        (
+            record(next={"$ref": "#"}),
+            '{"next": {"next": {}}}',
+            pa.struct({"next": pa.string()}),
+            {"next": '{"next": {}}'},
+        ),
+    ],
+)
+def test_the_schema_types_the_column(schema, text, kind, value):
+    table = table_of([text], Coercer(schema))
+    assert (table["value"].type, table.to_pylist()) == (kind, [{"value": value, "error": None}])
+    assert table_of([], Coercer(schema)).schema == table.schema
+
+
+@pytest.mark.parametrize(
+    ("kind", "text"), [("integer", str(2**63)), ("number", str(2**53 + 1)), ("string", '"\\ud800"')]
+)
+def test_what_a_column_cannot_hold_is_the_rows_error(kind, text):
+    [bad, good] = table_of([f'{{"a": {text}}}', "{}"], Coercer(record(a={"type": kind}))).to_pylist()
+    assert (bad["value"], good) == (None, {"value": {"a": None}, "error": None})
+    assert "/a" in bad["error"]
+    assert "cannot be held" in bad["error"]
+
+
+def test_keys_without_a_field_are_reported(caplog):
+    with caplog.at_level(logging.WARNING, "fastcoerce"):
+        assert table_of(['{"n": 1, "other": 2}'])["value"].to_pylist() == [{"n": 1, "tags": None}]
+    assert len(caplog.records) == 1
+
+
+@pytest.mark.parametrize("column", [pa.array([1]), pa.table({"a": ["1"], "b": ["2"]}), [1], "text", None])
+def test_what_is_no_column_of_strings(column):
+    with pytest.raises(TypeError):
+        coerce_column(column, LABEL)
+
+
+def test_many_rows_keep_their_order():
+    texts = pa.chunked_array(
+        [[f'Here: {{"n": "{n}"}}' for n in range(at, at + 7000)] for at in range(0, 49_000, 7000)]
+    )
+    table = table_of(texts, extract=True, jobs=3)
+    assert [it["n"] for it in table["value"].to_pylist()] == list(range(49_000))
+    assert table.equals(table_of(texts, extract=True, jobs=1))
+
+
+RECORDS = st.fixed_dictionaries(
+    {
+        "n": st.sampled_from([1, "2", "x", 2.5, -(2**63)]),
+        "tags": st.sampled_from([[], ["\U0001f600"], '["a"]', 3]),
+    }
+)
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(
+        st.builds(str.format, st.sampled_from(["{}", "So: {}."]), RECORDS.map(json.dumps) | RECORDS.map(repr))
+    ),
+    st.booleans(),
+)
+def test_a_column_is_coercer_row_by_row(texts, extract):
+    def one(text):
+        try:
+            return LABEL.extract(text) if extract else LABEL.coerce(text)
+        except CoercionError:
+            return None
+
+    table = table_of(pa.array(texts, pa.string_view()), extract=extract)
+    assert table["value"].to_pylist() == [one(text) for text in texts]
+    assert [it is None for it in table["error"].to_pylist()] == [one(text) is not None for text in texts]
