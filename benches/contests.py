@@ -140,7 +140,11 @@ def replies(name):
 
     texts, extract_all = inputs.tool_call_replies(200), fastcoerce.Coercer(inputs.CALL_SCHEMA).extract_all
     ours = replace(contender(extract_all), answer=lambda lists: [only for [only] in lists])
-    return {OURS: ours, "repairjson": contender(repairjson.loads), "fast-json-repair": contender(fast_json_repair.loads)}
+    return {
+        OURS: ours,
+        "repairjson": contender(repairjson.loads),
+        "fast-json-repair": contender(fast_json_repair.loads),
+    }
 
 
 def command(name):

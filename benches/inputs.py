@@ -166,8 +166,16 @@ def tool_call_replies(count):
     """Replies of 100 to 1,000 characters that are one call each. An eighth are Python literals."""
     rng, replies = random.Random(4), []
     while len(replies) < count:
-        makers = [lambda: words(rng, rng.randrange(1, 25)), lambda: rng.randrange(10**4), rng.random, lambda: rng.sample(VOCABULARY, 3), lambda: True]
+        makers = [
+            lambda: words(rng, rng.randrange(1, 25)),
+            lambda: rng.randrange(10**4),
+            rng.random,
+            lambda: rng.sample(VOCABULARY, 3),
+            lambda: True,
+        ]
         arguments = {name: rng.choice(makers)() for name in rng.sample(VOCABULARY, rng.randrange(2, 12))}
-        reply = (repr if len(replies) % 8 == 0 else json.dumps)({"name": words(rng, 1), "arguments": arguments})
+        reply = (repr if len(replies) % 8 == 0 else json.dumps)(
+            {"name": words(rng, 1), "arguments": arguments}
+        )
         replies += [reply] if 100 <= len(reply) <= 1000 else []
     return replies

@@ -22,7 +22,12 @@ def ours(text):
     return value if found else REFUSED
 
 
-READERS = {"fastcoerce": ours, "json_repair": json_repair.loads, "fast-json-repair": fast_json_repair.loads, "repairjson": repairjson.loads}
+READERS = {
+    "fastcoerce": ours,
+    "json_repair": json_repair.loads,
+    "fast-json-repair": fast_json_repair.loads,
+    "repairjson": repairjson.loads,
+}
 
 
 def verdict(read, text, expected):
@@ -49,14 +54,18 @@ def cut_off(rng, value):
 
 def corpora():
     found = {
-        "Valid JSON in prose": generated(lambda rng, it: (f"{spellings.prose(rng)} {json.dumps(it)} {spellings.prose(rng)}", it)),
+        "Valid JSON in prose": generated(
+            lambda rng, it: (f"{spellings.prose(rng)} {json.dumps(it)} {spellings.prose(rng)}", it)
+        ),
         "Python literals": generated(lambda rng, it: (repr(it), it)),
         "Any mix of repairable spellings": generated(lambda rng, it: (spellings.spell(rng, it), it)),
         "Cut off": generated(cut_off),
     }
     for path in sorted((DATA / "replies").glob("*.jsonl")):
         cases = map(json.loads, path.read_text("utf-8").splitlines())
-        found[f"{path.stem}'s tests"] = [(it["text"], it["expected"]) for it in cases if isinstance(it.get("expected"), dict | list)]
+        found[f"{path.stem}'s tests"] = [
+            (it["text"], it["expected"]) for it in cases if isinstance(it.get("expected"), dict | list)
+        ]
     return {name: list(cases) for name, cases in found.items()}
 
 
@@ -65,7 +74,10 @@ def print_table():
         counts = collections.Counter(verdict(read, *case) for case in cases)
         return " / ".join(str(counts[it]) for it in ("right", "refused", "wrong"))
 
-    table(["Right / refused / wrong", *READERS], [[name, *(cell(read, cases) for read in READERS.values())] for name, cases in corpora().items()])
+    table(
+        ["Right / refused / wrong", *READERS],
+        [[name, *(cell(read, cases) for read in READERS.values())] for name, cases in corpora().items()],
+    )
 
 
 if __name__ == "__main__":

@@ -6,7 +6,11 @@ from pathlib import Path
 from cases.json_edges import EDGES
 from support import ROOT
 
-LINES = [line for path in (ROOT / "tests" / "cases").glob("*.jsonl") for line in path.read_text("utf-8").splitlines()]
+LINES = [
+    line
+    for path in (ROOT / "tests" / "cases").glob("*.jsonl")
+    for line in path.read_text("utf-8").splitlines()
+]
 CASES = list(map(json.loads, LINES))
 DOCUMENTS = [text for _, text in EDGES if len(text) < 500]
 COMPOUND = {
