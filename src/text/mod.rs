@@ -76,7 +76,7 @@ impl<'a> Text<'a> {
     }
 
     /// Whether every character is ASCII.
-    #[inline]
+    #[inline(always)]
     pub fn is_ascii(self) -> bool {
         match self {
             Self::Latin1(bytes) => is_ascii(bytes),
@@ -205,18 +205,18 @@ impl PartialEq for Text<'_> {
         #[inline(never)]
         fn same_codes(left: Text<'_>, right: Text<'_>) -> bool {
             match (left, right) {
-                (Text::Utf8(left), Text::Utf8(right)) => Utf8::bytes(left) == Utf8::bytes(right),
                 (Text::Utf8(units), Text::Latin1(bytes)) | (Text::Latin1(bytes), Text::Utf8(units))
                     if is_ascii(bytes) =>
                 {
-                    Utf8::bytes(units) == bytes
+                    same_bytes(Utf8::bytes(units), bytes)
                 }
                 (Text::Utf8(_), _) | (_, Text::Utf8(_)) => left.codes().eq(right.codes()),
                 _ => left.len() == right.len() && left.codes().eq(right.codes()),
             }
         }
         match (*self, *other) {
-            (Self::Latin1(left), Self::Latin1(right)) => left == right,
+            (Self::Latin1(left), Self::Latin1(right)) => same_bytes(left, right),
+            (Self::Utf8(left), Self::Utf8(right)) => same_bytes(Utf8::bytes(left), Utf8::bytes(right)),
             (left, right) => same_codes(left, right),
         }
     }
@@ -268,6 +268,13 @@ pub fn short_words(bytes: &[u8]) -> Option<[u64; 2]> {
         9..=16 => Some([word(0), word(len - 8) >> (8 * (16 - len))]),
         _ => None,
     }
+}
+
+/// `left == right`, without a call for names.
+#[inline(always)]
+fn same_bytes(left: &[u8], right: &[u8]) -> bool {
+    left.len() == right.len()
+        && short_words(left).map_or_else(|| left == right, |words| Some(words) == short_words(right))
 }
 
 /// `bytes.is_ascii()`, which is slow on few bytes.
