@@ -1,6 +1,6 @@
 //! Strings: finding their end, and undoing their escapes.
 
-use super::simd::{self, Stop};
+use super::simd::{self, Block, LANES, Stop};
 use super::{Error, ErrorKind};
 use crate::text::{Unit, Utf8, byte_at, char_at, has_word_at};
 
@@ -173,17 +173,28 @@ pub fn decoded<U: Unit>(body: &[U]) -> impl Iterator<Item = u32> {
 pub fn decode_utf8_into(text: &[Utf8], string: RawString, out: &mut [u8]) -> usize {
     let (mut at, mut written) = (string.start, 0);
     loop {
-        let end = simd::find(text, at, Stop::Special);
-        copy_narrowing(Utf8::bytes(&text[at..end]), &mut out[written..]);
-        written += end - at;
-        if end >= string.end {
-            return written;
+        // Copying a whole block, whatever part of it counts, takes no branch on the length of a run.
+        if let Some(block) = text[at..string.end].first_chunk::<LANES>() {
+            out[written..written + LANES].copy_from_slice(Utf8::bytes(block));
+            let Some(run) = Block::load(block).first(Stop::Special) else {
+                (at, written) = (at + LANES, written + LANES);
+                continue;
+            };
+            (at, written) = (at + run, written + run);
+        } else {
+            let end = simd::find(text, at, Stop::Special);
+            copy_narrowing(Utf8::bytes(&text[at..end]), &mut out[written..]);
+            (at, written) = (end, written + end - at);
+            if end >= string.end {
+                return written;
+            }
         }
         // A raw line break stands for itself.
         let code;
-        (code, at) = match text[end].byte() {
-            b'\\' => escape_at(text, end).unwrap_or((0xFFFD, string.end)),
-            raw => (raw.into(), end + 1),
+        (code, at) = match (text[at].byte(), byte_at(text, at + 1)) {
+            (b'\\', b'"') => (0x22, at + 2),
+            (b'\\', _) => escape_at(text, at).unwrap_or((0xFFFD, string.end)),
+            (raw, _) => (raw.into(), at + 1),
         };
         let (bytes, len) = Utf8::encode(code);
         copy_narrowing(&bytes[..len], &mut out[written..]);

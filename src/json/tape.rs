@@ -3,13 +3,14 @@
 //! It holds no values. Whoever wants one parses it from the position that the tape gives.
 
 use std::hash::{BuildHasher, Hasher};
+use std::ops::Range;
 
 use foldhash::fast::RandomState;
 
 use super::number::RawNumber;
 use super::string::{self, RawString};
 use super::{Constant, Error, ErrorKind, Flow, Limits, Sink};
-use crate::text::{Text, Unit};
+use crate::text::{Text, Unit, Utf8};
 use crate::with_units;
 
 /// A value or a key, by its place on the tape.
@@ -113,21 +114,36 @@ impl Tape {
         keys: impl Iterator<Item = TokenId>,
         name: Text<'_>,
     ) -> Option<TokenId> {
-        keys.filter(|&key| self.key_is(text, key, name)).last().map(|key| key + 1)
+        let name = match (text, name) {
+            (Text::Utf8(_), Text::Latin1(bytes)) if name.is_ascii() => Text::Utf8(Utf8::from_bytes(bytes)),
+            _ => name,
+        };
+        // In the text's own units, a key without escapes must be as long as the name.
+        let same_units = matches!(text, Text::Utf8(_)) == matches!(name, Text::Utf8(_));
+        let may_match = |key: &TokenId| {
+            let extent = self.0[*key as usize].extent;
+            extent as usize == name.len() || extent & ESCAPED != 0 || !same_units
+        };
+        keys.filter(may_match).filter(|&key| self.key_is(text, key, name)).last().map(|key| key + 1)
     }
 
     #[inline]
     fn key_is(&self, text: Text<'_>, key: TokenId, name: Text<'_>) -> bool {
-        let extent = self.0[key as usize].extent;
-        if extent & ESCAPED == 0 {
-            let same_units = matches!(text, Text::Utf8(_)) == matches!(name, Text::Utf8(_));
-            // A name that is ASCII has one length in any encoding.
-            let may_match = extent as usize == name.len() || !same_units && !name.is_ascii();
-            return may_match && self.key_body(text, key) == name;
+        if self.0[key as usize].extent & ESCAPED == 0 {
+            return self.key_body(text, key) == name;
         }
         with_units!(self.key_body(text, key), |body| string::decoded(body).eq(name.codes()))
     }
 
+    /// Where a string's body is and whether it has escapes, if the token is a string.
+    #[inline]
+    pub fn string(&self, text: Text<'_>, token: TokenId) -> Option<(Range<usize>, bool)> {
+        let (start, extent) = (self.start(token) + 1, self.0[token as usize].extent);
+        (text.byte_at(start - 1) == b'"' && text.len() < ESCAPED as usize)
+            .then(|| (start..start + (extent & !ESCAPED) as usize, extent & ESCAPED != 0))
+    }
+
+    #[inline(always)]
     fn key_body<'a>(&self, text: Text<'a>, key: TokenId) -> Text<'a> {
         let start = self.start(key) + 1;
         text.slice(start..start + (self.0[key as usize].extent & !ESCAPED) as usize)

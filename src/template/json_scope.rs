@@ -180,9 +180,7 @@ impl<'a> JsonScope<'_, 'a, '_> {
             Item::Node(node) => node,
             Item::Text(text, tape) => {
                 let Some(token) = self.walk_tape(&(text, tape), steps, &mut at)? else { return Ok(Err(at)) };
-                value::parse_at(self.row.arena, text, tape.start(token), Limits::NONE)
-                    .map_err(|_| OutOfMemory)?
-                    .0
+                value::parse_token(self.row.arena, text, tape, token).map_err(|_| OutOfMemory)?
             }
         };
         self.row.walk(self, node, steps, at)

@@ -10,8 +10,9 @@ use super::decimal::Decimal;
 use super::{Arena, Kind, Member, Node};
 use crate::json::number::RawNumber;
 use crate::json::string::{RawString, copy_narrowing, decode_into, decode_utf8_into};
+use crate::json::tape::{Tape, TokenId};
 use crate::json::{self, Constant, Error, ErrorKind, Flow, Limits, Sink};
-use crate::text::{Text, Unit, Utf8};
+use crate::text::{Text, Unit, Utf8, is_ascii};
 use crate::with_units;
 
 /// The value of a stripped text.
@@ -31,6 +32,28 @@ pub fn parse_at<'a>(
     let mut builder = TreeBuilder::new(arena, text, limits);
     let end = with_units!(text, |units| json::parse_value(units, start, &mut builder))?;
     Ok((builder.take().ok_or_else(|| ErrorKind::ExpectedValue.at(start))?, end))
+}
+
+/// The value of a token. A string is not scanned again, since the tape knows its end.
+#[inline]
+pub fn parse_token<'a>(
+    arena: &'a Arena,
+    text: Text<'a>,
+    tape: &Tape,
+    token: TokenId,
+) -> Result<&'a Node<'a>, Error> {
+    let (Text::Utf8(units), Some((body, has_escapes))) = (text, tape.string(text, token)) else {
+        return Ok(parse_at(arena, text, tape.start(token), Limits::NONE)?.0);
+    };
+    let bytes = if has_escapes {
+        let out = arena.filled(body.len(), 0);
+        let len = decode_utf8_into(units, RawString::plain(body.start, body.end), out);
+        &out[..len]
+    } else {
+        Utf8::bytes(&units[body])
+    };
+    let text = if is_ascii(bytes) { Text::Latin1(bytes) } else { Text::Utf8(Utf8::from_bytes(bytes)) };
+    Ok(Node::alloc(arena, Kind::Text(text)))
 }
 
 /// The sink that makes nodes.

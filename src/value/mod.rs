@@ -12,6 +12,6 @@ mod to_text;
 
 pub use arena::{Arena, catch_out_of_memory};
 pub use canonical::SPARSE_FLOATS;
-pub use from_text::{TreeBuilder, parse, parse_at};
+pub use from_text::{TreeBuilder, parse, parse_at, parse_token};
 pub use node::{Handle, Kind, Member, Node};
 pub use not_json::{NotJson, NotJsonKind};
