@@ -2,6 +2,7 @@
 
 import collections
 import graphlib
+import itertools
 import os
 import re
 import sys
@@ -32,7 +33,9 @@ def test_no_modules_form_a_circle():
     graph = collections.defaultdict(set)
     for module in SOURCES:
         for used in uses(module):
-            shared = len(os.path.commonprefix([module, used]))
+            shared = len(
+                list(itertools.takewhile(lambda pair: pair[0] == pair[1], zip(module, used, strict=False)))
+            )
             if shared < len(module) and used[: shared + 1] in SOURCES:
                 graph[module[: shared + 1]].add(used[: shared + 1])
     assert ("python", "cache") in graph["python", "eval"]

@@ -63,7 +63,7 @@ FAILURES = {
 @settings(max_examples=25)
 @given(HOSTILE)
 def test_a_message_is_printable_and_short(fail, text):
-    with pytest.raises(ValueError, match=".") as caught:
+    with pytest.raises(ValueError, match=r".") as caught:
         fail(text)
     message = str(caught.value)
     assert len(message) <= 4000

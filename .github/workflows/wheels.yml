@@ -36,7 +36,7 @@ jobs:
           manylinux: auto
       - name: Test the wheel
         run: |
-          python -m pip install dist/*.whl hypothesis jsonschema pytest
+          python -m pip install dist/*.whl hypothesis jsonschema markdown-it-py pydantic pytest pytest-timeout ruamel.yaml
           python -m pip install --no-deps pflow-cli==0.16.0
           python -m pytest -q
       - uses: actions/upload-artifact@v4

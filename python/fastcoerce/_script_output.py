@@ -31,8 +31,8 @@ def merge_script_output(
     """Return `stdout`, `stderr` and `exit_code`, with stdout's fields on top if it is a JSON object.
 
     With `last_line`, an object that starts a line and ends the output is taken when the whole is not
-    JSON. It may be indented over several lines, and coloured. A field named like one of the three wins, or with `shadow=False` loses. Bytes are decoded as UTF-8 or
-    UTF-16, and stay bytes if they are neither.
+    JSON. It may be indented over several lines, and coloured. A field named like one of the three wins, or
+    with `shadow=False` loses. Bytes are decoded as UTF-8 or UTF-16, and stay bytes if they are neither.
     """
     result = {"stdout": _decoded("stdout", stdout), "stderr": _decoded("stderr", stderr)}
     fields = _fields(result["stdout"], last_line, max_size)

@@ -81,7 +81,7 @@ class Source:
 
 
 class Destination(NamedTuple):
-    """`write` says how much it wrote. For a real file it is a C function, so that Ctrl-C cannot come between."""
+    """`write` says how much it wrote. For a real file it is a C function, which Ctrl-C cannot split."""
 
     write: Callable[[bytes], int | None]
     take_back: Callable[[int], bool]

@@ -16,7 +16,7 @@ _EXAMPLES = {
     ],
     "coerce": [
         """echo '{"timeout": "180000"}' | fastcoerce coerce --schema tool.json --explain""",
-        "fastcoerce coerce --schema label.json --lines results.jsonl --from reply --extract --rejects bad.jsonl",
+        "fastcoerce coerce --schema label.json --lines in.jsonl --from reply --extract --rejects bad.jsonl",
     ],
     "extract": ["fastcoerce extract reply.txt", "fastcoerce extract reply.txt --schema call.json --all"],
     "check": ["fastcoerce check pipeline.yaml", "fastcoerce check pipeline.yaml --mermaid"],

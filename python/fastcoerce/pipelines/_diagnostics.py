@@ -32,8 +32,8 @@ class Diagnostic:
 class TypeValidationError(Error):
     """A value or a connection has the wrong type.
 
-    `diagnostics` has every problem, and `message` the first few. The other attributes describe the first that is a
-    mismatch of types.
+    `diagnostics` has every problem, and `message` the first few. The other attributes describe the first
+    that is a mismatch of types.
     """
 
     __module__ = "fastcoerce.pipelines"
