@@ -7,8 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -23,17 +22,9 @@ import inputs
 import peers
 import pflow_command
 import reference
+from bulk_contests import column, lines
+from contender import Contender
 from results import OURS
-
-
-@dataclass(frozen=True)
-class Contender:
-    call: Callable
-    """What is timed. It takes one argument."""
-    argument: Callable
-    """Makes that argument, outside the timing."""
-    answer: Callable = lambda result: result
-    """Puts a result in the form in which the contenders must agree."""
 
 
 def reject(name):
@@ -184,6 +175,8 @@ CONTESTS = {
         params: ["plain"],
         coerce: inputs.ARGUMENTS,
         replies: ["extract_all"],
+        lines: ["coerce", "render"],
+        column: ["labels"],
         command: ["shell_seq", "item_only"] if pflow_command.PACKAGES.exists() else [],
         process: ["import"],
     }.items()

@@ -32,10 +32,14 @@ def record(rng, number):
     }
 
 
+def records(count):
+    rng = random.Random(1)
+    return (record(rng, number) for number in range(count))
+
+
 def listing(count):
     """A command's listing of `count` records, about 375 bytes each."""
-    rng = random.Random(1)
-    return {"items": [record(rng, n) for n in range(count)], "meta": {"region": "eu-west-1", "count": count}}
+    return {"items": list(records(count)), "meta": {"region": "eu-west-1", "count": count}}
 
 
 def stdout(value, **options):
@@ -179,3 +183,75 @@ def tool_call_replies(count):
         )
         replies += [reply] if 100 <= len(reply) <= 1000 else []
     return replies
+
+
+LABEL_SCHEMA = {
+    "type": "object",
+    "properties": {
+        "sentiment": {"enum": ["pos", "neg", "neu"]},
+        "score": {"type": "number"},
+        "qty": {"type": "integer"},
+        "urgent": {"type": "boolean"},
+        "zip": {"type": "string"},
+        "tags": {"type": "array", "items": {"type": "string"}},
+        "summary": {"type": "string"},
+    },
+    "required": ["sentiment", "score", "qty", "urgent", "zip", "tags", "summary"],
+}
+
+
+def label_replies(count):
+    """Replies that each hold a label: 70% clean, 29% untidy in one of five ways, and 1% cut off."""
+    rng, vocabulary = random.Random(5), [*VOCABULARY, "caf\xe9", "na\xefve", "\u6771\u4eac"]
+    spell = functools.partial(json.dumps, ensure_ascii=False)
+
+    def quoting(*names):
+        return lambda label: spell(label | {name: spell(label[name]) for name in names})
+
+    shares = {
+        spell: 70,
+        lambda label: f"```json\n{spell(label, indent=2)}\n```": 10,
+        quoting("score", "qty", "urgent"): 10,
+        lambda label: f"Going by the review [1], it is {spell(label)} Is that all?": 4,
+        quoting("tags"): 3,
+        lambda label: spell(spell(label)): 2,
+        lambda label: spell(label)[:-40]: 1,
+    }
+    for writer in rng.choices(list(shares), list(shares.values()), k=count):
+        values = [
+            rng.choice(["pos", "neg", "neu"]),
+            rng.randrange(1, 1000) / 1000,
+            rng.randrange(500),
+            rng.random() < 0.3,
+        ]
+        values += [f"{rng.randrange(10**5):05}", rng.sample(vocabulary, 3), words(rng, 40, vocabulary)]
+        yield writer(dict(zip(LABEL_SCHEMA["required"], values, strict=True)))
+
+
+REPLY_PATHS = [
+    f"response.body.choices[0].message.{it}" for it in ("content", "tool_calls[0].function.arguments")
+]
+
+
+def result_line(number, reply):
+    """About 1 kB, shaped like a result of OpenAI's Batch API. Every third reply is a tool call."""
+    message = {"role": "assistant", "content": reply}
+    if number % 3 == 0:
+        function = {"name": "label", "arguments": reply}
+        message |= {
+            "content": None,
+            "tool_calls": [{"id": f"call_{number:020}", "type": "function", "function": function}],
+        }
+    body = {
+        "id": f"chatcmpl-{number:029}",
+        "object": "chat.completion",
+        "created": 1_700_000_000 + number,
+        "model": "model-2026-01-01",
+    }
+    body["choices"] = [{"index": 0, "message": message, "logprobs": None, "finish_reason": "stop"}]
+    body["usage"] = {"prompt_tokens": 220, "completion_tokens": 90, "total_tokens": 310}
+    response = {"status_code": 200, "request_id": f"{number:032}", "body": body}
+    return {"id": f"batch_req_{number:032}", "custom_id": f"r{number}", "response": response, "error": None}
+
+
+PROMPT = "${item.title}, by ${item.author.login} (${item.score}): ${item.body}"

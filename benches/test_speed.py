@@ -10,7 +10,8 @@ from contests import CONTESTS
 from results import OURS
 
 PASSES = 25
-COMMAND_PASSES = 5
+SLOW = ("command/", "lines/", "column/")
+SLOW_PASSES = 5
 TURN_SECONDS = 0.01
 WARM_UP_CALLS = 4
 
@@ -31,7 +32,7 @@ def contenders(contest):
 def turns(contest):
     """Each pass runs all the contenders in a new order, so that drift and order cancel out."""
     rng, names = random.Random(0), list(contenders(contest))
-    passes = COMMAND_PASSES if contest.startswith("command/") else PASSES
+    passes = SLOW_PASSES if contest.startswith(SLOW) else PASSES
     return [(contest, number, who) for number in range(passes) for who in rng.sample(names, len(names))]
 
 
@@ -57,7 +58,7 @@ def test_time(benchmark, contest, number, who):
     gc.collect()
     gc.freeze()
     calls = 1
-    if not contest.startswith("command/"):
+    if not contest.startswith(SLOW):
         quickest = min(duration([argument()]) for _ in range(WARM_UP_CALLS))
         calls = max(2, min(5000, int(TURN_SECONDS / quickest)))
     benchmark.group = contest

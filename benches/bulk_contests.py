@@ -1,0 +1,115 @@
+"""The contests over files and columns. "fastcoerce" has one thread."""
+
+import atexit
+import hashlib
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import duckdb
+import msgspec
+import pyarrow as pa
+
+import bulk_by_hand
+import inputs
+from contender import Contender
+from fastcoerce import Coercer
+from fastcoerce.bulk import coerce_column
+from results import OURS
+
+LINE_COUNTS = {"coerce": 300_000, "render": 600_000}
+JQ_PROMPT = r"\(.title), by \(.author.login) (\(.score)): \(.body)"
+
+
+def lines(job):
+    folder = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, folder)
+    source, out, count = folder / "in", folder / "out", LINE_COUNTS[job]
+    if job == "coerce":
+        rows = (inputs.result_line(*it) for it in enumerate(inputs.label_replies(count)))
+        (folder / "schema").write_text(json.dumps(inputs.LABEL_SCHEMA))
+        options = [
+            "--schema",
+            folder / "schema",
+            "--extract",
+            "--keep=id=custom_id",
+            "--rejects",
+            folder / "rejects",
+        ]
+        options += [f"--from={path}" for path in inputs.REPLY_PATHS]
+    else:
+        rows, options = (
+            inputs.records(count),
+            [json.dumps(bulk_by_hand.request("r-${item.id}", inputs.PROMPT))],
+        )
+    with source.open("w") as file:
+        file.writelines(json.dumps(row) + "\n" for row in rows)
+    ours = [
+        sys.executable,
+        "-m",
+        "fastcoerce",
+        job,
+        *options,
+        "--lines",
+        source,
+        "--output",
+        out,
+        "--compact",
+        "--jobs",
+    ]
+    commands = {OURS: [*ours, "1"], "two threads": [*ours, "2"]}
+    commands["msgspec"] = [sys.executable, bulk_by_hand.__file__, job, source, out]
+    if job == "render" and shutil.which("jq"):
+        program = json.dumps(bulk_by_hand.request(r"r-\(.id)", JQ_PROMPT)).replace("\\\\", "\\")
+        commands["jq"] = ["sh", "-c", 'jq -c "$0" "$1" > "$2"', program, source, out]
+
+    def contender(command):
+        return Contender(
+            lambda _: subprocess.run(command, stderr=subprocess.DEVNULL),
+            lambda: out.unlink(missing_ok=True),
+            lambda _: hashlib.sha256(out.read_bytes()).digest(),
+        )
+
+    return {who: contender(command) for who, command in commands.items()}
+
+
+QUERY = r"""
+    with inner_text as (
+        select case when reply[1] = '{' then reply when reply[1] = '"' then reply ->> '$'
+            else regexp_extract(reply, '(?s)\{.*\}') end as text from replies
+    ), loose as (
+        select try(from_json(text, '{"sentiment": "varchar", "score": "double", "qty": "bigint",
+            "urgent": "boolean", "zip": "varchar", "tags": "varchar", "summary": "varchar"}')) as it
+        from inner_text
+    )
+    select case when it is not null then struct_update(it, tags := from_json(it.tags, '["varchar"]')) end
+    as value from loose
+"""
+
+
+def column(_):
+    replies, coercer = pa.array(inputs.label_replies(100_000), pa.string()), Coercer(inputs.LABEL_SCHEMA)
+    label_type, database = (
+        pa.table(coerce_column([], coercer))["value"].type,
+        duckdb.connect(config={"threads": 1}),
+    )
+    database.register("replies", pa.table({"reply": replies}))
+
+    def label_or_none(reply):
+        try:
+            return msgspec.structs.asdict(bulk_by_hand.label_of(reply))
+        except msgspec.MsgspecError:
+            return None
+
+    calls = {
+        OURS: lambda texts: pa.table(coerce_column(texts, coercer, extract=True, jobs=1))["value"],
+        "DuckDB": lambda _: pa.table(database.sql(QUERY))["value"],
+        "msgspec": lambda texts: pa.array([label_or_none(it) for it in texts.to_pylist()], label_type),
+    }
+    return {
+        who: Contender(call, lambda: replies, lambda values: values.to_pylist())
+        for who, call in calls.items()
+    }
