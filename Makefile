@@ -12,7 +12,7 @@ REFERENCE := pflow-cli==0.16.0
 OTHER_CRATES := fuzz benches/serde_baseline
 export PYO3_PYTHON := $(BIN)/python
 
-.PHONY: demo build test test-python test-pflow test-install lint format bench growth fuzz
+.PHONY: demo build test test-python test-pflow test-dataframes test-spark test-install lint format bench growth fuzz
 
 # The main job. JSON=FILE runs it on your own data.
 demo: build
@@ -29,6 +29,13 @@ test-python: build $(VENV)/.test
 # The real pflow command, with and without fastcoerce.
 test-pflow: build $(VENV)/.test $(VENV)/.pflow
 	$(PY) -m pytest -q tests/test_pflow_command.py
+
+test-dataframes: build $(VENV)/.test $(VENV)/.group-dataframes
+	$(PY) -m pytest -q -n auto tests/test_bulk_columns.py tests/test_bulk_examples.py
+
+# It needs Java.
+test-spark: build $(VENV)/.test $(VENV)/.group-spark
+	$(PY) -m pytest -q tests/test_bulk_examples.py -k spark
 
 # From a wheel, the sdist and a git URL, each into an empty environment.
 test-install: $(VENV)/.group-build

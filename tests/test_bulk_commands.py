@@ -87,7 +87,9 @@ def test_a_file_that_cannot_grow_ends_with_a_whole_line(tmp_path):
 def test_ctrl_c_while_the_reader_is_slow_leaves_whole_lines():
     # A shell's background job inherits an ignored SIGINT.
     options = {"bufsize": 0, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    with subprocess.Popen([*COMMAND, *COERCE, "many"], stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options) as process:
+    with subprocess.Popen(
+        [*COMMAND, *COERCE, "many"], stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options
+    ) as process:
         first = process.stdout.read(1)
         process.send_signal(signal.SIGINT)
         rows, errors = process.communicate(timeout=60)

@@ -317,7 +317,12 @@ def is_one_plain_line(text):
     """A line keeps digits that Python's floats lose, so those lines have no twin among Python's values."""
     lossy = []
     with contextlib.suppress(ValueError):
-        json.loads(text, parse_float=lambda it: lossy.append(Decimal(it) != Decimal(repr(float(it))) or abs(float(it)) > 2**53))
+        json.loads(
+            text,
+            parse_float=lambda it: lossy.append(
+                Decimal(it) != Decimal(repr(float(it))) or abs(float(it)) > 2**53
+            ),
+        )
     return text and text == text.strip() and not any(lossy) and not re.search("\ufeff|NaN|Infinity", text)
 
 

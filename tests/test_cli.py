@@ -175,7 +175,10 @@ def test_lines_stream_and_ctrl_c_says_how_far():
         assert process.stdout.readline() == b'{"n": 1}\n'
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 130
-        assert process.stderr.read() == b"fastcoerce: interrupted; stopped after line 1, with 1 written and 0 rejected\n"
+        assert (
+            process.stderr.read()
+            == b"fastcoerce: interrupted; stopped after line 1, with 1 written and 0 rejected\n"
+        )
 
 
 @posix_only
@@ -185,7 +188,9 @@ def test_a_closed_pipe_says_how_far(count):
         process.stdout.close()
         _, stderr = process.communicate(b'{"n": 1}\n' * count, timeout=60)
     assert process.returncode == 141
-    assert stderr == b"fastcoerce: the output was closed; stopped after line 0, with 0 written and 0 rejected\n"
+    assert (
+        stderr == b"fastcoerce: the output was closed; stopped after line 0, with 0 written and 0 rejected\n"
+    )
 
 
 @posix_only
