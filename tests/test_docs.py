@@ -24,7 +24,8 @@ def pages_with(language):
 
 
 @pytest.mark.parametrize("examples", pages_with("python"))
-def test_python_examples(examples):
+def test_python_examples(examples, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     failed, attempted = doctest.DocTestRunner().run(
         doctest.DocTestParser().get_doctest(examples, {}, "page", None, 0)
     )
@@ -51,7 +52,9 @@ def test_links(page):
         assert not anchor or f"# {anchor.replace('-', ' ')}\n" in text.lower().replace("'", "")
 
 
-@pytest.mark.parametrize("module", ["fastcoerce", "fastcoerce.pipelines", "fastcoerce.pflow"])
+@pytest.mark.parametrize(
+    "module", ["fastcoerce", "fastcoerce.bulk", "fastcoerce.pipelines", "fastcoerce.pflow"]
+)
 def test_the_reference_has_every_public_name(module):
     reference = (ROOT / "docs" / "api.md").read_text("utf-8")
     for name in importlib.import_module(module).__all__:
