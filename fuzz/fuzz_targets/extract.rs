@@ -11,7 +11,8 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
     let (arena, codes) = (Arena::default(), codes_of(source));
     let text = Text::Ucs4(&codes);
     let search = |text| find(&arena, text, Limits::DEFAULT, true).candidates;
-    let values = |text| search(text).iter().map(|it| it.value.ok().map(|node| node.canonical())).collect::<Vec<_>>();
+    let values =
+        |text| search(text).iter().map(|it| it.value.ok().map(|node| node.canonical())).collect::<Vec<_>>();
     let _ = read_lone_value(&arena, text, Limits::DEFAULT, Repairs::ALL);
     if source.is_ascii() {
         assert_eq!(values(text), values(Text::Utf8(fastcoerce::text::Utf8::from_bytes(source.as_bytes()))));
