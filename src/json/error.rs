@@ -21,6 +21,7 @@ pub enum ErrorKind {
     ExpectedDigit,
     BadEscape,
     ControlCharacter,
+    NotUtf8,
     Ambiguous,
     Elided,
     Piece,

@@ -7,6 +7,7 @@ pub mod number;
 mod parser;
 mod problem;
 pub mod simd;
+pub mod stream;
 pub mod string;
 pub mod tape;
 mod unwritable;

@@ -113,6 +113,7 @@ impl Display for Problem {
                 return write!(out, "too large: a path reads at most 2 GiB of text");
             }
             ErrorKind::OutOfMemory => return write!(out, "out of memory {place}"),
+            ErrorKind::NotUtf8 => return write!(out, "the bytes {place} are not UTF-8"),
             ErrorKind::Ambiguous => return write!(out, "{found} {place} can be read in two ways"),
             ErrorKind::Elided => return write!(out, "something is left out {place}"),
             ErrorKind::Piece => {
