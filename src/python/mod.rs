@@ -29,8 +29,10 @@ mod _core {
         params::{BatchIterator, Params},
         parsing::{diagnose_json, opens_container, parse_json_or_original, try_parse_json},
         pflow::{parse_or_defer, resolve_or_defer, walk_or_defer},
+        proxy::mend_calls,
         resolution::Resolution,
         resolve::{lookup, resolve},
+        stream::JsonStream,
         wording::{clip, describe_fault, describe_pointer, nearest},
     };
     #[pymodule_export]

@@ -23,3 +23,6 @@ pub mod params;
 pub mod pflow;
 
 pub mod lines;
+
+pub mod proxy;
+pub mod stream;

@@ -51,6 +51,15 @@ pub fn string<'py>(py: Python<'py>, text: Text<'_>) -> FfiResult<Bound<'py, PySt
     unsafe { owned(py, ffi::PyUnicode_FromKindAndData(kind, data, text.len().cast_signed())) }
 }
 
+/// `left + right`.
+pub fn concatenate<'py>(
+    left: &Bound<'py, PyString>,
+    right: &Bound<'py, PyString>,
+) -> FfiResult<Bound<'py, PyString>> {
+    // SAFETY: both are live strings, and the call returns a new string or null.
+    unsafe { owned(left.py(), ffi::PyUnicode_Concat(left.as_ptr(), right.as_ptr())) }
+}
+
 /// A `bytes` with a copy of `data`.
 pub fn bytes<'py>(py: Python<'py>, data: &[u8]) -> FfiResult<Bound<'py, PyAny>> {
     // SAFETY: the pointer and the length are a slice's, and the call returns a new reference or null.
