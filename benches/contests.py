@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import fast_json_repair
+import jiter
 import pydantic
 import repairjson
 import simdjson
@@ -138,6 +139,25 @@ def replies(name):
     }
 
 
+def stream(shape):
+    def ours(deltas):
+        reader = fastcoerce.JsonStream()
+        for delta in deltas:
+            reader.feed(delta)
+            value = reader.snapshot()
+        return value
+
+    def again_each_time(deltas):
+        so_far = b""
+        for delta in deltas:
+            so_far += delta.encode()
+            value = jiter.from_json(so_far, partial_mode="trailing-strings")
+        return value
+
+    deltas = inputs.argument_deltas(shape)
+    return {OURS: Contender(ours, lambda: deltas), "jiter": Contender(again_each_time, lambda: deltas)}
+
+
 def command(name):
     def run(workflow, accelerated):
         with tempfile.TemporaryDirectory() as folder:
@@ -177,6 +197,7 @@ CONTESTS = {
         replies: ["extract_all"],
         lines: ["coerce", "render"],
         column: ["labels"],
+        stream: ["file", "rows"],
         command: ["shell_seq", "item_only"] if pflow_command.PACKAGES.exists() else [],
         process: ["import"],
     }.items()

@@ -27,6 +27,13 @@ def deep(size):
     return array("[" * 1000 + "1" + "]" * 1000, size)
 
 
+def stream(text):
+    reader = fc.JsonStream()
+    for start in range(0, len(text), 20):
+        reader.feed(text[start : start + 20])
+    return reader.finish()
+
+
 def each(call, arguments):
     for argument in arguments:
         call(argument)
@@ -115,6 +122,9 @@ CASES = {
     "extract_json: unclosed {": (lambda n: "{" * n, fc.extract_json),
     "extract_json: unclosed [1,": (lambda n: repeat("[1, x ", n), fc.extract_json),
     "extract_json: fences and tags": (lambda n: repeat("```a ``` <think></think>", n), fc.extract_json),
+    "JsonStream: small objects": (lambda n: array('{"a": [1, "b"]}', n), stream),
+    "JsonStream: one string": (lambda n: repeat("ab\\n", n, '"', '"'), stream),
+    "JsonStream: one number": (lambda n: repeat("1", n, "[0.", "]"), stream),
     "find_json: many broken values": (lambda n: repeat('{"a": x}\n', n // 10), fc.find_json),
     "find_json: Python literals": (lambda n: array("{'a': (1, None), b: 'c',}", n), fc.find_json),
     "find_json: unclosed comments and quotes": (lambda n: repeat("[x /* {y ' [# ", n), fc.find_json),

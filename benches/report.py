@@ -28,6 +28,8 @@ TARGETS = [
     ("`coerce --lines --extract`, one thread", "lines/coerce", ["msgspec"], 2.5),
     ("`render --lines`, one thread", "lines/render", ["msgspec"], 2.5),
     ("`coerce_column`, one thread", "column/", ["DuckDB", "msgspec"], 2.5),
+    ("`JsonStream`, one long string", "stream/file", ["jiter"], 5),
+    ("`JsonStream`, many small objects", "stream/rows", ["jiter"], 30),
     ("The `pflow` command, `shell_seq`", "command/shell_seq", ["pflow"], 5),
     ("The `pflow` command, `item_only`", "command/item_only", ["pflow"], 1),
     ("A process that only imports it", "process/import", ["orjson"], 1),

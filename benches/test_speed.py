@@ -10,7 +10,7 @@ from contests import CONTESTS
 from results import OURS
 
 PASSES = 25
-SLOW = ("command/", "lines/", "column/")
+SLOW = ("command/", "lines/", "column/", "stream/")
 SLOW_PASSES = 5
 TURN_SECONDS = 0.01
 WARM_UP_CALLS = 4

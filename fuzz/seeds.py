@@ -40,6 +40,7 @@ SEEDS = {
     "types": ["Url[]", "(Text | html)[][]", "{a: int, b?: {c: Chunk[] | void}}"],
 }
 
+SEEDS["stream"] = [f"3{seed}" for seed in SEEDS["json"] if isinstance(seed, str)]
 for target, seeds in SEEDS.items():
     folder = Path(__file__).parent / "corpus" / target
     folder.mkdir(parents=True, exist_ok=True)

@@ -26,7 +26,8 @@ fn check(schema_text: &str, arguments_text: &str, has_oracle: bool) {
         return;
     }
     let is_exact = !arguments.has_inexact_float() && !schema_node.has_inexact_float();
-    let oracle = (has_oracle && is_exact).then(|| jsonschema::draft202012::new(&to_json(schema_node)).ok()).flatten();
+    let oracle =
+        (has_oracle && is_exact).then(|| jsonschema::draft202012::new(&to_json(schema_node)).ok()).flatten();
     let all = Lenient::NAMES.iter().fold(Lenient::default(), |set, name| set.with(name).unwrap());
     for lenient in [Lenient::default(), Lenient::RECOMMENDED, all] {
         let options = Options { lenient, limits: Limits::DEFAULT, consumer: Consumer::Text };
@@ -55,7 +56,8 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
     let Some((schema, arguments)) = source.split_once('\n') else { return };
     // The oracle knows no other dialect, checks formats in old drafts, has no lone surrogates, and recurses.
     let dialects = ["nullable", "exclusive", "$schema", "$id", "\\u", "x-unicode"];
-    let has_oracle = !dialects.iter().any(|word| source.contains(word)) && source.matches(['[', '{']).count() < 30;
+    let has_oracle =
+        !dialects.iter().any(|word| source.contains(word)) && source.matches(['[', '{']).count() < 30;
     if has_oracle {
         check(schema, arguments, true);
     } else {
