@@ -20,6 +20,7 @@ _EXAMPLES = {
     ],
     "extract": ["fastcoerce extract reply.txt", "fastcoerce extract reply.txt --schema call.json --all"],
     "check": ["fastcoerce check pipeline.yaml", "fastcoerce check pipeline.yaml --mermaid"],
+    "mcp": ["fastcoerce mcp -- uvx mcp-server-git"],
     "pflow": ["fastcoerce pflow workflow.pflow.md"],
 }
 _NEED_LINES = {name: f"--{name}" for name in ("output", "rejects", "compact", "jobs", "extract", "keep")} | {
@@ -113,7 +114,23 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
         "--mermaid", action="store_true", help="draw the pipeline, with its types and lossy edges"
     )
 
+    summary = "run a stdio MCP server, and mend the arguments of the tool calls that it gets"
+    mcp = commands.add_parser(
+        "mcp", help=summary, description=summary, epilog=f"example: {_EXAMPLES['mcp'][0]}"
+    )
+    mcp.add_argument(
+        "server", nargs="+", metavar="COMMAND", help="the server's command and arguments, after --"
+    )
+    mcp.add_argument("--quiet", action="store_true", help="do not list the changed places on stderr")
+    _add_lenient(mcp, " (the default)")
+
     commands.add_parser("pflow", help="run pflow's own command, faster")
+    if arguments[:1] == ["mcp"] and "--" in arguments[:-1]:
+        # Some versions of argparse would drop a second `--`, which is the server's.
+        end = arguments.index("--") + 2
+        options = parser.parse_args(arguments[:end])
+        options.server += arguments[end:]
+        return options
     options = parser.parse_args(arguments)
     if options.command == "pflow":
         parser.error("pflow takes none of fastcoerce's options, so it must come first")
@@ -172,14 +189,14 @@ def _name_and_path(text: str) -> tuple[str, str]:
     return name, path
 
 
-def _add_lenient(parser: argparse.ArgumentParser) -> None:
+def _add_lenient(parser: argparse.ArgumentParser, remark: str = "") -> None:
     parser.add_argument(
         "--lenient",
         action="append",
         default=[],
-        choices=["recommended", *LENIENT_NAMES],
+        choices=["recommended", "none", *LENIENT_NAMES],
         metavar="NAME",
-        help=f"also allow one of: {', '.join(LENIENT_NAMES)}; or recommended, for the safe ones",
+        help=f"also allow: {', '.join(LENIENT_NAMES)}; recommended, for the safe ones{remark}; or none",
     )
 
 

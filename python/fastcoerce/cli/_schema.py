@@ -10,12 +10,13 @@ from fastcoerce.cli._console import CommandError
 from fastcoerce.cli._files import label, read_json
 
 
+def lenient_names(given: list[str]) -> set[str]:
+    return {name for it in given if it != "none" for name in (RECOMMENDED if it == "recommended" else [it])}
+
+
 def load_coercer(options: Namespace) -> Coercer:
     schema = parse_json_or_original(read_json(options.schema, options.max_size), max_size=options.max_size)
-    lenient = set(options.lenient)
-    if "recommended" in lenient:
-        lenient = lenient - {"recommended"} | RECOMMENDED
     try:
-        return Coercer(schema, lenient=lenient, max_size=options.max_size)
+        return Coercer(schema, lenient=lenient_names(options.lenient), max_size=options.max_size)
     except SchemaError as error:
         raise CommandError(f"{label(options.schema)}: {error}") from None

@@ -1,0 +1,91 @@
+"""`fastcoerce mcp`: runs a stdio server, and passes lines between it and the client."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import threading
+import time
+from argparse import Namespace
+from collections.abc import Callable
+from typing import IO
+
+from fastcoerce.cli._console import CommandError, say
+from fastcoerce.cli._mcp_session import Session
+from fastcoerce.cli._schema import lenient_names
+
+# As a shell reports them.
+_NOT_FOUND, _NOT_RUNNABLE = 127, 126
+_PASSED_ON = [
+    getattr(signal, f"SIG{it}") for it in ("INT", "TERM", "HUP", "QUIT") if hasattr(signal, f"SIG{it}")
+]
+# How long output is waited for once the server has ended. A child of the server may keep the pipe open.
+_LAST_WORDS = 0.5
+
+
+class _Pump(threading.Thread):
+    """Each direction has one, so that a large message in one never holds up the other."""
+
+    def __init__(self, source: IO[bytes], destination: IO[bytes], edit: Callable[[bytes], bytes]) -> None:
+        super().__init__(daemon=True)
+        self._source, self._destination, self._edit = source, destination, edit
+        self.waiting_since: float | None = None
+        self.start()
+
+    def run(self) -> None:
+        # Closing both ends tells each side what it would have seen without the proxy.
+        with contextlib.suppress(OSError), self._source, self._destination:
+            while line := self._next_line():
+                self._destination.write(self._edit(line))
+                self._destination.flush()
+
+    def _next_line(self) -> bytes:
+        self.waiting_since = time.monotonic()
+        line = self._source.readline()
+        self.waiting_since = None
+        return line
+
+
+def run(options: Namespace) -> int:
+    session = Session(lenient_names(options.lenient or ["recommended"]), None if options.quiet else say)
+    program, *arguments = options.server
+    try:
+        # On Windows only `which` finds `npx.cmd` for `npx`.
+        server = subprocess.Popen(
+            [shutil.which(program) or program, *arguments], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
+    except OSError as error:
+        status = _NOT_FOUND if isinstance(error, FileNotFoundError) else _NOT_RUNNABLE
+        raise CommandError(f"cannot start {program}: {error.strerror}", status) from None
+    assert server.stdin
+    assert server.stdout
+    if os.name == "posix":
+        for number in _PASSED_ON:
+            signal.signal(number, lambda number, _: server.send_signal(number))
+    _Pump(_take_over(0, "rb"), server.stdin, session.from_client)
+    output = _Pump(server.stdout, _take_over(1, "wb"), session.from_server)
+    status, ended = server.wait(), time.monotonic()
+    if os.name == "posix":
+        for number in _PASSED_ON:
+            signal.signal(number, signal.SIG_DFL)
+    while (
+        output.is_alive()
+        and time.monotonic() - max(output.waiting_since or time.monotonic(), ended) < _LAST_WORDS
+    ):
+        output.join(0.05)
+    if status < 0:
+        with contextlib.suppress(OSError):
+            signal.signal(-status, signal.SIG_DFL)
+        signal.raise_signal(-status)
+    return status if status >= 0 else 128 - status
+
+
+def _take_over(descriptor: int, mode: str) -> IO[bytes]:
+    """The only handle on a standard stream, so that closing it is seen at the other end."""
+    own = os.dup(descriptor)
+    with open(os.devnull, mode) as null:
+        os.dup2(null.fileno(), descriptor)
+    return open(own, mode)
