@@ -6,7 +6,7 @@ import asyncio
 import json
 from typing import Any
 
-from mcp import types
+from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
@@ -40,7 +40,7 @@ async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
 
 async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
     if params.name != TOOL.name:
-        return reply(f"There is no tool called {params.name!r}.", is_error=True)
+        raise MCPError(types.INVALID_PARAMS, f"There is no tool called {params.name!r}.")
     try:
         arguments = COERCER.coerce(params.arguments or {})
     except CoercionError as error:

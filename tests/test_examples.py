@@ -51,6 +51,8 @@ def test_mcp_server_over_stdio():
             mcp.ClientSession(*streams) as session,
         ):
             await session.initialize()
+            with pytest.raises(mcp.MCPError, match="no tool called 'other'"):
+                await session.call_tool("other", {})
             return [await session.call_tool("write_todos", arguments) for arguments in calls]
 
     sent = {"todos": '[{"title": "42", "priority": "1"}]', "timeout": "180000", "notify": "true"}
@@ -62,6 +64,13 @@ def test_mcp_server_over_stdio():
     }
     assert cut_off.is_error
     assert "cut off at line 1, column 14" in cut_off.content[0].text
+
+
+def test_a_file_is_shown_as_it_streams():
+    assert (
+        run_python(EXAMPLES / "stream_file.py")
+        == 'Writing hello.py\nprint("Hello,")\nprint("world")\nDone: 31 characters\n'
+    )
 
 
 def test_dask_parses_once_a_worker():
