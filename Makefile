@@ -12,7 +12,7 @@ REFERENCE := pflow-cli==0.16.0
 OTHER_CRATES := fuzz benches/serde_baseline
 export PYO3_PYTHON := $(BIN)/python
 
-.PHONY: demo build test test-python test-pflow test-dataframes test-spark test-install lint format bench growth fuzz
+.PHONY: demo build test test-python test-pflow test-dataframes test-frameworks test-spark test-install lint format bench growth fuzz
 
 # The main job. JSON=FILE runs it on your own data.
 demo: build
@@ -33,6 +33,9 @@ test-pflow: build $(VENV)/.test $(VENV)/.pflow
 test-dataframes: build $(VENV)/.test $(VENV)/.group-dataframes
 	$(PY) -m pytest -q -n auto tests/test_bulk_columns.py tests/test_bulk_examples.py
 
+test-frameworks: build $(VENV)/.test $(VENV)/.group-frameworks $(VENV)/.git-server
+	$(PY) -m pytest -q -n auto tests/test_frameworks.py
+
 # It needs Java.
 test-spark: build $(VENV)/.test $(VENV)/.group-spark
 	$(PY) -m pytest -q tests/test_bulk_examples.py -k spark
@@ -41,7 +44,7 @@ test-spark: build $(VENV)/.test $(VENV)/.group-spark
 test-install: $(VENV)/.group-build
 	$(PY) tests/installing.py
 
-lint: build $(VENV)/.test $(VENV)/.group-lint
+lint: build $(VENV)/.test $(VENV)/.group-lint $(VENV)/.group-frameworks
 	"$(BIN)/ruff" check
 	"$(BIN)/ruff" format --check
 	"$(BIN)/mypy"
@@ -86,6 +89,12 @@ $(VENV)/.test: $(VENV)/.group-test
 
 $(VENV)/.pflow: $(VENV)/.created
 	$(PIP) --upgrade --no-warn-conflicts --target $(VENV)/pflow $(REFERENCE)
+	@touch $@
+
+# A real MCP server that refuses a number sent as text. It needs an older SDK than the tests do.
+$(VENV)/.git-server: $(VENV)/.created
+	$(PY) -m venv --without-pip $(VENV)/git-server
+	$(PY) -m pip --python $(VENV)/git-server install --quiet mcp-server-git==2025.12.18 'mcp<2'
 	@touch $@
 
 $(VENV)/.serde-baseline: $(VENV)/.created benches/serde_baseline/src/lib.rs

@@ -1,0 +1,35 @@
+"""For FastMCP: `server.add_middleware(CoerceMiddleware())`."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from fastmcp.server.middleware import CallNext, Middleware, MiddlewareContext
+from fastmcp.tools import ToolResult
+from mcp.types import CallToolRequestParams
+
+from fastcoerce._core import RECOMMENDED
+from fastcoerce.integrations._mender import Mender
+
+__all__ = ["CoerceMiddleware"]
+
+
+class CoerceMiddleware(Middleware):
+    """Mends the arguments of each tool call. On a FastMCP proxy, it does so for the server behind."""
+
+    def __init__(self, *, lenient: Collection[str] = RECOMMENDED) -> None:
+        self._mend = Mender(lenient)
+
+    async def on_call_tool(
+        self,
+        context: MiddlewareContext[CallToolRequestParams],
+        call_next: CallNext[CallToolRequestParams, ToolResult],
+    ) -> ToolResult:
+        call, own = context.message, context.fastmcp_context
+        # A call for one version of a tool may not fit the schema of the latest.
+        options = (call.meta or {}).get("fastmcp")
+        is_pinned = isinstance(options, dict) and "version" in options
+        if own and call.arguments and not is_pinned and (tool := await own.fastmcp.get_tool(call.name)):
+            mended = self._mend(tool.parameters, call.arguments)
+            context = context.copy(message=call.model_copy(update={"arguments": mended}))
+        return await call_next(context)
