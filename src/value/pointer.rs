@@ -42,7 +42,7 @@ impl Pointers {
     /// The whole value.
     pub const ROOT: PointerId = PointerId(0);
 
-    /// After this many bytes of pointers in one report, long ones are abbreviated.
+    /// After this many bytes of pointers in one list, long ones are abbreviated.
     const BUDGET: usize = 16 * 1024 * 1024;
     const SHORT: usize = 200;
 
@@ -72,7 +72,12 @@ impl Pointers {
             .map(|(_, segment, _)| segment)
     }
 
-    /// The pointer. Once a report has spelled very many long ones, `...` stands for their beginnings.
+    /// Starts another list, whose first pointers are spelled in full again.
+    pub fn start_list(&self) {
+        self.spelled.set(0);
+    }
+
+    /// The pointer. Once a list has spelled very many long ones, `...` stands for their beginnings.
     pub fn spell(&self, id: PointerId) -> String {
         if self.spelled.get() > Self::BUDGET {
             return self.abbreviated(id);

@@ -17,6 +17,7 @@ pub fn json_problem<'py>(py: Python<'py>, problem: &Problem) -> FfiResult<Bound<
 
 /// A tuple of `Fault`s.
 pub fn faults<'py>(py: Python<'py>, faults: &[Fault], pointers: &Pointers) -> FfiResult<Bound<'py, PyAny>> {
+    pointers.start_list();
     let records = faults.iter().map(|Fault { pointer, keyword, message, note }| {
         Class::Fault.record(py, (pointers.spell(*pointer), &**keyword, &**message, note.as_str()))
     });
