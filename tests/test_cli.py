@@ -105,7 +105,6 @@ def test_results(arguments, stdin, stdout):
         (["parse", "."], "", 2, "cannot read ."),
         (["parse", "--max-size", "-1"], "", 2, "--max-size"),
         (["coerce", "--schema", "-"], "", 2, "only one"),
-        (["pflow"], "", 2, "pip install pflow-cli"),
         ([], "", 2, "usage"),
     ],
     ids=lambda value: ascii(value)[:30],
@@ -224,3 +223,12 @@ def test_mermaid():
     assert 'step1 -.->|"page: Html (lossy: loses HTML structure and links)"| step3' in stdout
     assert 'step4 --> step4_out(["previews: Image[]"])' in stdout
     assert '"a#34;#124;: Url[]"' in run("check", "--mermaid", stdin="- {op: search, output: 'a\"|'}")[1]
+
+
+def test_pflow_without_its_dependencies():
+    source = (
+        "import sys; sys.modules['click'] = None; from fastcoerce.cli import main; sys.exit(main(['pflow']))"
+    )
+    result = subprocess.run([sys.executable, "-c", source], capture_output=True, text=True)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "pip install pflow-cli" in result.stderr
