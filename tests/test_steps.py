@@ -291,3 +291,18 @@ def test_display_of_deep_text_in_a_deep_value():
     assert_same(for_display(nested(1024, "[" * 1024 + "1" + "]" * 1024)), nested(2048, 1))
     with pytest.raises(ValueError, match="too deep"):
         for_display(["[]", nested(1024)])
+
+
+@pytest.mark.parametrize(("name", "meant"), [("dcit", "dict"), ("Lsit[str]", "list"), ("strng", "string")])
+def test_a_slip_in_a_declared_type_is_logged(name, meant, caplog):
+    assert Params({"a": "${a}"}, {"a": name}).resolve({"a": "{}"}) == {"a": "{}"}
+    [message] = caplog.messages
+    assert f"did you mean '{meant}'" in message
+
+
+@pytest.mark.parametrize(
+    "name", ["int", "set", "any", "bool", "float", "str[]", "dict | list", "struct", "", None]
+)
+def test_other_declared_types_are_not_logged(name, caplog):
+    Params({"a": "${a}"}, {"a": name})
+    assert caplog.messages == []

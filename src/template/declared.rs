@@ -39,6 +39,15 @@ impl Declared {
         }
     }
 
+    /// The known name that an unknown one is a slip of the fingers for.
+    pub fn meant_by(name: &str) -> Option<&'static str> {
+        let outer = name.split('[').next().filter(|it| it.len() < 12)?.trim().to_ascii_lowercase();
+        let slips = |known: &str| rapidfuzz::distance::osa::distance(outer.chars(), known.chars());
+        let names = ["dict", "object", "list", "array", "str", "string"];
+        let nearest = names.into_iter().min_by_key(|known| slips(known))?;
+        (1..=1 + nearest.len() / 6).contains(&slips(nearest)).then_some(nearest)
+    }
+
     /// Whether a value of this shape has the type.
     pub fn admits(self, shape: Shape<'_>) -> bool {
         matches!(

@@ -17,9 +17,11 @@ use crate::python::cpython::interpreter::{ThisPython, is_mapping, type_name};
 use crate::python::cpython::interrupts::InterruptCheck;
 use crate::python::cpython::into_py::{IntoPy, IntoTuple};
 use crate::python::cpython::{self, FfiResult, calls};
+use crate::python::errors::{Warning, WarningMode};
 use crate::python::eval::{PyScope, template_source, tree_of};
 use crate::template::{self, Compiler, Declared, Language, Location, Mode, Place, TypedParameter};
 use crate::text::OwnedText;
+use crate::text::message::single_quoted;
 
 /// A template among the parameters.
 struct Hole {
@@ -55,7 +57,12 @@ impl Params {
         })?;
         let mut conversions = Vec::new();
         for (name, type_name) in types.iter().flatten() {
-            let declared = type_name.extract::<Option<&str>>()?.and_then(Declared::from_name);
+            let type_name = type_name.extract::<Option<&str>>()?.unwrap_or_default();
+            let declared = Declared::from_name(type_name);
+            if let (None, Some(meant)) = (declared, Declared::meant_by(type_name)) {
+                WarningMode::Log
+                    .warn(py, &Warning::UnknownType { quoted: single_quoted(type_name), meant })?;
+            }
             let (Some(declared), Some(value)) = (declared, cpython::dict_get(&params, name.as_unbound())?)
             else {
                 continue;
