@@ -36,7 +36,7 @@ def test_results_are_never_rewritten(registry):
 
 def test_a_list_is_not_silently_cut_to_its_first_element(registry):
     with pytest.raises(TypeValidationError, match="expected Text"):
-        registry.bind("chunk", lambda text: [])(["a", "b"])
+        registry.bind("entities", lambda text: [])(["a", "b"])
 
 
 def test_everything_is_checked_before_the_first_call(registry):

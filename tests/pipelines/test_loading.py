@@ -72,7 +72,7 @@ def problems(text):
                 "op: chunk, input: b, output: z",
             ],
             "Chunk[]",
-            1,
+            0,
         ),
         (["op: integrate, input: parts, params: {query: 'about ${query}'}, output: z"], "Text", 0),
         (["op: ocr, output: z"], "Text", 1),

@@ -192,7 +192,7 @@ def test_implicit_coercion(registry, value, source, target, expected, lost):
         ("Chunk[]", "Vector[]", "explicit", "embed_batch"),
         ("Url[]", "Image[]", "explicit", "screenshot"),
         ("Url", "Vector[]", "explicit", "fetch to_text embed"),
-        ("Url[]", "Chunk[]", "none", ""),
+        ("Url[]", "Chunk[]", "explicit", "fetch_batch to_text_batch chunk"),
         ("Markdown[]", "Text", "none", ""),
         ("Text[][]", "Text", "none", ""),
         ("Text", "Html", "none", ""),

@@ -20,24 +20,37 @@ def bind(catalogue: Catalogue, operation: Operation, function: Callable[..., Any
             f"the function for {operation.name!r} must be callable, not {type(function).__name__}"
         )
 
-    def checked(result: Any) -> Any:
-        subject = f"the result of {operation.name!r}"
+    def bound(input: Any = MISSING, **parameters: Any) -> Any:
+        calls = Calls(catalogue, operation, input, parameters)
+        return calls.result([calls.checked(function(*it, **parameters)) for it in calls.arguments])
+
+    async def bound_async(input: Any = MISSING, **parameters: Any) -> Any:
+        calls = Calls(catalogue, operation, input, parameters)
+        return calls.result([calls.checked(await function(*it, **parameters)) for it in calls.arguments])
+
+    return functools.wraps(function)(bound_async if inspect.iscoroutinefunction(function) else bound)
+
+
+class Calls:
+    """The calls of a function that one use of its operation takes."""
+
+    def __init__(
+        self, catalogue: Catalogue, operation: Operation, input: Any, parameters: dict[str, Any]
+    ) -> None:
+        self._catalogue, self._operation, self.parameters = catalogue, operation, parameters
+        self.arguments, self._batched = _calls(catalogue, operation, input, parameters)
+
+    def checked(self, result: Any) -> Any:
+        name, type = self._operation.name, self._operation.result
         raise_any(
-            catalogue.problems(result, operation.result, subject, operation=operation.name, field="output")
+            self._catalogue.problems(result, type, f"the result of {name!r}", operation=name, field="output")
         )
         return result
 
-    def bound(input: Any = MISSING, **parameters: Any) -> Any:
-        calls, batched = _calls(catalogue, operation, input, parameters)
-        results = [checked(function(*arguments, **parameters)) for arguments in calls]
-        return results if batched else results[0]
-
-    async def bound_async(input: Any = MISSING, **parameters: Any) -> Any:
-        calls, batched = _calls(catalogue, operation, input, parameters)
-        results = [checked(await function(*arguments, **parameters)) for arguments in calls]
-        return results if batched else results[0]
-
-    return functools.wraps(function)(bound_async if inspect.iscoroutinefunction(function) else bound)
+    def result(self, results: list[Any]) -> Any:
+        if not self._batched:
+            return results[0]
+        return [element for result in results for element in result] if self._operation.joins else results
 
 
 def _calls(

@@ -18,7 +18,7 @@ STANDARD = {
     "to_markdown: (Html) -> Markdown": True,
     "to_markdown_batch: (Html[]) -> Markdown[]": False,
     "extract_links: (Html) -> Url[]": False,
-    "chunk: (Text, {size?: int}) -> Chunk[]": False,
+    "chunk: (Text, {size?: int}) -> Chunk[]": True,
     "embed: (Text) -> Vector": True,
     "embed_batch: (Chunk[]) -> Vector[]": False,
     "entities: (Text) -> Entity[]": False,
@@ -47,14 +47,17 @@ def feed(conversions: Conversions, source: Type, operation: Operation) -> Feed |
         one, many = operation.input, Array(operation.input)
         if isinstance(source, Union) and (either := conversions.between(source, Union((one, many)))):
             if all(isinstance(member, Array) for member in source.members):
-                return Feed(either, many, True, Array(operation.result))
+                return Feed(either, many, True, operation.batch_result)
             if any(isinstance(member, Array) for member in source.members):
-                return Feed(
-                    either, Union((one, many)), True, Union((operation.result, Array(operation.result)))
+                result = (
+                    operation.result
+                    if operation.joins
+                    else Union((operation.result, Array(operation.result)))
                 )
+                return Feed(either, Union((one, many)), True, result)
         elements = conversions.element_type(source)
         if elements and conversions.between(elements, one) and (each := conversions.between(source, many)):
-            return Feed(each, many, True, Array(operation.result))
+            return Feed(each, many, True, operation.batch_result)
     return Feed(direct, operation.input, False, operation.result) if direct else None
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from fastcoerce._errors import CoercionError
@@ -40,6 +40,7 @@ class Registry:
         registry = cls()
         for signature, batch in STANDARD.items():
             registry.add_operation(signature, batch=batch)
+        registry._operations["chunk"] = replace(registry._operations["chunk"], joins=True)
         return registry
 
     def define(

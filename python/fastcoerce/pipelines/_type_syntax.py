@@ -60,7 +60,7 @@ class Object:
 
 
 Type = Named | Array | Union | Object
-VOID, STRING, TEXT, OBJECT = Named("void"), Named("string"), Named("Text"), Named("object")
+VOID, STRING, TEXT, OBJECT, JSON = map(Named, ["void", "string", "Text", "object", "Json"])
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,12 @@ class Operation:
     parameters: Object
     result: Type
     batch: bool
+    joins: bool = False
+    """Whether mapping it over a list gives one list of all the results' elements."""
+
+    @property
+    def batch_result(self) -> Type:
+        return self.result if self.joins else Array(self.result)
 
     @property
     def input_name(self) -> str:
