@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fastcoerce._core import html_to_text
+from fastcoerce._core import html_to_text, opens_container
+from fastcoerce._wording import excerpt
 from fastcoerce.pipelines._catalogue import Catalogue
 from fastcoerce.pipelines._diagnostics import UnconvertibleError
+from fastcoerce.pipelines._from_text import from_text
 from fastcoerce.pipelines._markup import markdown_to_text
-from fastcoerce.pipelines._type_syntax import OBJECT, STRING, TEXT, Array, Named, Object, Type, Union
+from fastcoerce.pipelines._type_syntax import JSON, OBJECT, STRING, TEXT, Array, Named, Object, Type, Union
 from fastcoerce.pipelines._values import field_of
 
 
@@ -133,6 +135,14 @@ class Conversions:
                 yield _chain(whole, _WRAP)
             if isinstance(source, Array):
                 yield self._by_element(source, target)
+        shape = self._catalogue.underlying(target)
+        if source == JSON and (shape == OBJECT or isinstance(shape, Object | Array)):
+            yield Conversion(lambda text: self._from_json(text, target))
+
+    def _from_json(self, text: str, target: Type) -> Any:
+        if not opens_container(text):
+            raise UnconvertibleError(f"{excerpt(text)} holds no object or list")
+        return from_text(self._catalogue, text, target)
 
     def _by_element(self, source: Array, target: Array) -> Conversion | None:
         each = self.between(source.item, target.item)
