@@ -3,9 +3,10 @@
 try:
     from fastcoerce.pipelines._conditions import Condition
     from fastcoerce.pipelines._diagnostics import Diagnostic, TypeValidationError
-    from fastcoerce.pipelines._linking import Step
     from fastcoerce.pipelines._pipeline import Pipeline, load_pipeline
+    from fastcoerce.pipelines._plan import Step
     from fastcoerce.pipelines._registry import Compatibility, Registry
+    from fastcoerce.pipelines._results import Loss, Run, RunError
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         f"fastcoerce.pipelines needs {error.name}: install fastcoerce[pipelines], "
@@ -17,8 +18,11 @@ __all__ = [
     "Compatibility",
     "Condition",
     "Diagnostic",
+    "Loss",
     "Pipeline",
     "Registry",
+    "Run",
+    "RunError",
     "Step",
     "TypeValidationError",
     "load_pipeline",

@@ -12,7 +12,7 @@ import fnmatch
 import itertools
 import operator
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from fastcoerce._wording import clip, excerpt, unknown
@@ -73,7 +73,9 @@ class Condition:
             raise TypeError(f"a condition is written as a str, not {excerpt(expression)}")
         self.expression = expression
         try:
-            self._evaluate = _compile(_parse(expression), 0)
+            tree = _parse(expression)
+            self._evaluate = _compile(tree, 0)
+            self._paths = tuple(dict.fromkeys(_paths_in(tree)))
         except ValueError as error:
             raise ValueError(f"bad condition {excerpt(expression)}: {error}") from None
 
@@ -89,6 +91,10 @@ class Condition:
     def filter(self, items: Iterable[_Item]) -> list[_Item]:
         """The items for which it holds."""
         return [item for item in items if self(item)]
+
+    def _paths_under(self, names: Container[str]) -> list[tuple[str | int, ...]]:
+        """What it reads of a subject that has these names. `output` and `value` may be the subject."""
+        return [it[1:] if it[0] in ("output", "value") and it[0] not in names else it for it in self._paths]
 
     def __repr__(self) -> str:
         return f"Condition({self.expression!r})"
@@ -135,10 +141,10 @@ def _compile(node: ast.expr, depth: int) -> _Evaluate:
             return lambda subject: _output_field(subject, name)
         case ast.Attribute(owner, name):
             [holder] = each(owner)
-            return lambda subject: _member(holder(subject), name)
+            return lambda subject: member(holder(subject), name)
         case ast.Subscript(owner, index):
             holder, key = each(owner, index)
-            return lambda subject: _member(holder(subject), key(subject))
+            return lambda subject: member(holder(subject), key(subject))
         case ast.List(items) | ast.Tuple(items):
             elements = each(*items)
             return lambda subject: [element(subject) for element in elements]
@@ -162,6 +168,24 @@ def _compile(node: ast.expr, depth: int) -> _Evaluate:
         f"unsupported syntax at column {node.col_offset + 1}: there are only comparisons, and, or, not, in, "
         f"field paths, lists and the functions {', '.join(_FUNCTIONS)}"
     )
+
+
+def _path_of(node: ast.AST) -> tuple[str | int, ...] | None:
+    match node:
+        case ast.Name(name) if name not in _KEYWORDS:
+            return (name,)
+        case ast.Attribute(owner, step) | ast.Subscript(owner, ast.Constant(str() | int() as step)):
+            return (*start, step) if (start := _path_of(owner)) else None
+    return None
+
+
+def _paths_in(node: ast.AST) -> Iterator[tuple[str | int, ...]]:
+    """Each name that is read, with the fields and indexes that follow it."""
+    if path := _path_of(node):
+        yield path
+    else:
+        for child in node.args if isinstance(node, ast.Call) else ast.iter_child_nodes(node):
+            yield from _paths_in(child)
 
 
 def _call(name: str, arguments: list[_Evaluate]) -> _Evaluate:
@@ -188,10 +212,10 @@ def _variable(subject: object, name: str) -> Any:
 def _output_field(subject: object, name: str) -> Any:
     """`output.route` is `route`, unless a field that is really called `output` has it."""
     field = field_of(field_of(subject, "output"), name)
-    return _member(subject, name) if field is MISSING else field
+    return member(subject, name) if field is MISSING else field
 
 
-def _member(holder: Any, key: object) -> Any:
+def member(holder: Any, key: object) -> Any:
     if isinstance(holder, list | tuple | str) and isinstance(key, int):
         if not -len(holder) <= key < len(holder):
             raise ValueError(f"index {key} is out of range for a length of {len(holder)}")

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-from fastcoerce._core import extract_variables, is_simple_template
+from fastcoerce._core import is_simple_template
 from fastcoerce._wording import unknown
 from fastcoerce.pipelines._binding import name_problems
+from fastcoerce.pipelines._conditions import Condition
 from fastcoerce.pipelines._conversions import Conversion
 from fastcoerce.pipelines._declaration_syntax import read_declaration
+from fastcoerce.pipelines._declarations import Declaration
 from fastcoerce.pipelines._operations import advice, feed
+from fastcoerce.pipelines._plan import Action, Declared, Source, Step, Written
 from fastcoerce.pipelines._reader import Reader
+from fastcoerce.pipelines._references import Path, parse_path, template_paths, type_at
 from fastcoerce.pipelines._registry import Registry
-from fastcoerce.pipelines._type_syntax import OBJECT, STRING, VOID, Array, Object, Operation, Type
+from fastcoerce.pipelines._type_syntax import OBJECT, STRING, VOID, Array, Object, Operation, Type, Union
 from fastcoerce.pipelines._yaml import Node
 
 LABELS = ("name", "description")
@@ -24,61 +27,48 @@ LABELS = ("name", "description")
 Scope = ChainMap[str, Type | None]
 
 
-@dataclass(frozen=True)
-class Step:
-    """One use of an operation, with what linking found out. What is absent or unknown is `None`."""
-
-    operation: str
-    line: int
-    stage: str | None
-    params: Mapping[str, Any]
-    """Each parameter's value as written, or the default of a declared one."""
-    input: str | None = None
-    """The name that it reads."""
-    input_type: str | None = None
-    """The type of that name."""
-    takes: str | None = None
-    """The type to coerce the input to, before calling the bound function."""
-    batched: bool = False
-    lost: str | None = None
-    """What that coercion loses."""
-    output: str | None = None
-    output_type: str | None = None
-
-
 class Linker:
     def __init__(self, reader: Reader, registry: Registry) -> None:
         self._reader = reader
         self._registry = registry
         self.steps: list[Step] = []
+        # What steps take by name, though no input or earlier step has that name. A run's inputs give it.
+        self.free_names: dict[str, Declaration] = {}
         # For each parallel group that is being linked, the outputs of its earlier members.
         self.siblings: list[dict[str, Type | None]] = []
 
-    def link(self, node: Node, scope: Scope, stage: str | None) -> None:
+    def link(self, node: Node, scope: Scope, stage: str | None) -> Action | None:
         reader = self._reader
-        entries = reader.mapping(node, "a step", ("op", "input", "output", "params", *LABELS), ["op"])
+        keys = ("op", "input", "output", "params", "when", "filter", *LABELS)
+        entries = reader.mapping(node, "a step", keys, ["op"])
         operation = self._operation(entries.get("op"))
         params = dict(reader.mapping(entries.get("params"), "params"))
-        step = Step(operation.name if operation else "", node.line, stage, {})
-        result = None
+        when = self._when(entries.get("when"), scope)
+        action = result = None
         if operation is None:
-            self._endpoint(entries.get("input"), "input", "from", scope)
+            self._reference(entries.get("input"), scope)
         else:
             values = {
                 name: _given_value(node, self._is_declaration(operation, name, node))
                 for name, node in params.items()
             }
-            step = replace(step, params={name: given[0] for name, given in values.items() if given})
-            step, result = self._input(step, operation, entries.get("input"), params, scope)
-            self._parameters(operation, params, node.line, scope)
+            written = {name: given[0] for name, given in values.items() if given}
+            step = Step(operation.name, node.line, stage, written, when=when.expression if when else None)
+            action = Action(step, operation, when=when)
+            result = self._input(action, entries, params, scope)
+            self._parameters(action, params, scope)
         output, declared = self._endpoint(entries.get("output"), "output", "name")
         if operation and result and declared:
             self._connect(operation, "output", "its result", result, declared, entries["output"].line)
         result = declared or result
         if output is not None:
-            scope[output] = result
-        if operation:
-            self.steps.append(replace(step, output=output, output_type=_written(result)))
+            # If the step is skipped, the name keeps what it had.
+            scope[output] = _either(scope[output], result) if when and output in scope else result
+        if action:
+            action.step = replace(action.step, output=output, output_type=_written(result))
+            action.declared_output = declared
+            self.steps.append(action.step)
+        return action
 
     def _operation(self, node: Node | None) -> Operation | None:
         name = self._reader.text(node, "op")
@@ -88,18 +78,63 @@ class Linker:
             self._reader.report(node.line if node else 1, str(error), operation=name)
             return None
 
-    def _endpoint(
-        self, node: Node | None, what: str, key: str, scope: Scope | None = None
-    ) -> tuple[str | None, Type | None]:
-        """The name and declared type in `input:` or `output:`. With a `scope`, the name must be in it."""
+    def _endpoint(self, node: Node | None, what: str, key: str) -> tuple[str | None, Type | None]:
+        """The name and declared type in `input:` or `output:`."""
         declared = None
         if node and isinstance(node.value, dict):
             entries = self._reader.mapping(node, what, (key, "type"), [key])
             node, declared = entries.get(key), self._reader.type(entries.get("type"))
-        name = self._reader.text(node, what)
-        if node and name is not None and scope is not None:
-            self._check_known(name, scope, node.line)
-        return name, declared
+        return self._reader.text(node, what), declared
+
+    def _reference(self, node: Node | None, scope: Scope) -> tuple[str | None, Type | None, Type | None]:
+        """What `input:` names, the type of that, and the type that it declares."""
+        name, declared = self._endpoint(node, "input", "from")
+        if node is None or name is None:
+            return None, None, declared
+        line = node.value["from"].line if isinstance(node.value, dict) else node.line
+        return name, self._type_of(parse_path(name, scope), scope, line), declared
+
+    def _type_of(self, path: Path, scope: Scope, line: int) -> Type | None:
+        self._check_known(str(path[0]), scope, line)
+        return self._type_inside(scope.get(str(path[0])), path[1:], repr(path[0]), line)
+
+    def _type_inside(self, type: Type | None, steps: Path, subject: str, line: int) -> Type | None:
+        try:
+            return type_at(self._reader.catalogue, type, steps)
+        except ValueError as error:
+            self._reader.report(line, f"{subject}: {error}")
+            return None
+
+    def _condition(self, node: Node | None, what: str) -> Condition | None:
+        expression = self._reader.text(node, what)
+        try:
+            return None if expression is None else Condition(expression)
+        except ValueError as error:
+            self._reader.report(node.line if node else 1, f"{what}: {error}")
+            return None
+
+    def _when(self, node: Node | None, scope: Scope) -> Condition | None:
+        if node and (condition := self._condition(node, "when")):
+            for path in filter(None, condition._paths_under(scope)):
+                self._type_of(path, scope, node.line)
+            return condition
+        return None
+
+    def _filter(self, action: Action, node: Node | None, source: Type | None) -> None:
+        if not (node and (condition := self._condition(node, "filter"))):
+            return
+        action.filter, action.step = condition, replace(action.step, filter=condition.expression)
+        catalogue, element = (
+            self._reader.catalogue,
+            source and self._registry._conversions.element_type(source),
+        )
+        if source and element is None and not isinstance(catalogue.underlying(source), Union):
+            self._reader.report(node.line, f"filter needs a list, but the input has type {source}")
+        shape = element and catalogue.underlying(element)
+        fields = shape.by_name() if isinstance(shape, Object) else ()
+        for path in condition._paths_under(fields):
+            if fields or path not in (("text",), ("url",)):
+                self._type_inside(element, path, "filter", node.line)
 
     def _check_known(self, name: str, scope: Scope, line: int) -> None:
         if name in scope:
@@ -110,31 +145,39 @@ class Linker:
             self._reader.report(line, f"{unknown('name', name, scope)}: no input or earlier step gives it")
 
     def _input(
-        self, step: Step, operation: Operation, node: Node | None, params: dict[str, Node], scope: Scope
-    ) -> tuple[Step, Type | None]:
-        """The step with its input filled in, and the type of its result."""
-        name, declared = self._endpoint(node, "input", "from", scope)
-        line = node.line if node else step.line
-        source = scope.get(name) if name is not None else None
-        if node is None and operation.input_name in params:
-            given = params.pop(operation.input_name)
+        self, action: Action, entries: dict[str, Node], params: dict[str, Node], scope: Scope
+    ) -> Type | None:
+        """Fills in the step's input, and gives the type of its result."""
+        operation, node, own_name = action.operation, entries.get("input"), action.operation.input_name
+        name, source, declared = self._reference(node, scope)
+        line = node.line if node else action.step.line
+        if name is not None:
+            action.input = parse_path(name, scope)
+        elif node is None and own_name in params:
+            given = params.pop(own_name)
             many = (
                 operation.batch and isinstance(given.value, list) and not isinstance(operation.input, Array)
             )
             expected = Array(operation.input) if many else operation.input
-            source, line = (
-                self._value_type(operation, operation.input_name, given, expected, scope),
+            (action.input, source), line = (
+                self._source(operation, own_name, given, expected, scope),
                 given.line,
             )
         elif node is None and operation.input != VOID:
-            if operation.input_name in scope:
-                name, source = operation.input_name, scope[operation.input_name]
+            action.input = (own_name,)
+            if own_name in scope:
+                name, source = own_name, scope[own_name]
             else:
-                message = f"{operation.name!r} has neither 'input' nor the parameter {operation.input_name!r}"
+                self.free_names[own_name] = Declaration(line, operation.input, required=True)
+                message = f"{operation.name!r} has neither 'input' nor the parameter {own_name!r}"
                 self._reader.report(
                     line, message, severity="warning", operation=operation.name, field="input"
                 )
-        step = replace(step, input=name, input_type=_written(source))
+        action.step, action.declared_input = (
+            replace(action.step, input=name, input_type=_written(source)),
+            declared,
+        )
+        self._filter(action, entries.get("filter"), declared or source or (None if action.input else VOID))
         subject = "its input" if name is None else repr(name)
         before = (
             self._connect(operation, "input", subject, source, declared, line)
@@ -149,23 +192,26 @@ class Linker:
             )
         if fed is None:
             # Without an input, whether it maps over a list is open.
-            return step, None if operation.batch and (node or source) else operation.result
+            return None if operation.batch and not operation.joins and (node or source) else operation.result
         if before and before.lost and fed.conversion.lost:
             message = (
                 f"{operation.name!r}: two lossy conversions do not chain; convert {subject} with an operation"
             )
             self._reader.report(line, message, operation=operation.name, field="input")
         lost = fed.conversion.lost or (before.lost if before else None)
-        return replace(step, takes=str(fed.takes), batched=fed.batched, lost=lost), fed.result
+        action.step = replace(action.step, takes=str(fed.takes), batched=fed.batched, lost=lost)
+        return fed.result
 
-    def _parameters(self, operation: Operation, params: dict[str, Node], line: int, scope: Scope) -> None:
-        self._reader.diagnostics += name_problems(
-            operation, {name: node.line for name, node in params.items()}, line
-        )
+    def _parameters(self, action: Action, params: dict[str, Node], scope: Scope) -> None:
+        operation, lines = action.operation, {name: node.line for name, node in params.items()}
+        self._reader.diagnostics += name_problems(operation, lines, action.step.line)
         for field in operation.parameters.fields:
-            node = params.get(field.name)
-            if node and (source := self._value_type(operation, field.name, node, field.type, scope)):
-                self._connect(operation, field.name, "its value", source, field.type, node.line)
+            if node := params.get(field.name):
+                action.params[field.name], source = self._source(
+                    operation, field.name, node, field.type, scope
+                )
+                if source:
+                    self._connect(operation, field.name, "its value", source, field.type, node.line)
 
     def _is_declaration(self, operation: Operation, name: str, node: Node) -> bool:
         field = operation.parameters.by_name().get(name)
@@ -176,14 +222,27 @@ class Linker:
             and not (type == OBJECT or isinstance(type, Object))
         )
 
+    def _source(
+        self, operation: Operation, name: str, node: Node, expected: Type, scope: Scope
+    ) -> tuple[Source, Type | None]:
+        """Where a parameter's value comes from, and its type."""
+        if not self._is_declaration(operation, name, node):
+            type = self._value_type(operation, name, node, expected, scope)
+            return Written(node.plain(), type), type
+        if (declaration := read_declaration(self._reader, name, node)) is None:
+            return Written(None, None), None
+        if name not in scope:
+            field = operation.parameters.by_name().get(name)
+            is_needed = (declaration.required or field is None or field.required) and not declaration.defaults
+            if is_needed or name not in self.free_names:
+                self.free_names[name] = replace(declaration, required=is_needed, defaults=())
+        return Declared(name, declaration), declaration.type
+
     def _value_type(
         self, operation: Operation, name: str, node: Node, expected: Type, scope: Scope
     ) -> Type | None:
-        """The type of a parameter that is declared, refers to a name, or is written out."""
-        if self._is_declaration(operation, name, node):
-            declaration = read_declaration(self._reader, name, node)
-            return declaration.type if declaration else None
-        if paths := _paths_in(node):
+        """The type of a parameter that refers to a name, or is written out."""
+        if paths := template_paths(node.plain()):
             for path in sorted(paths):
                 self._check_known(path.replace("[", ".").partition(".")[0], scope, node.line)
             if not isinstance(node.value, str):
@@ -237,6 +296,15 @@ class Linker:
             )
 
 
+def _either(first: Type | None, second: Type | None) -> Type | None:
+    if first is None or second is None:
+        return None
+    members = dict.fromkeys(
+        it for type in (first, second) for it in (type.members if isinstance(type, Union) else [type])
+    )
+    return Union(tuple(members)) if len(members) > 1 else first
+
+
 def _written(type: Type | None) -> str | None:
     return None if type is None else str(type)
 
@@ -245,16 +313,3 @@ def _given_value(node: Node, is_declaration: bool) -> tuple[Any, ...]:
     if not is_declaration:
         return (node.plain(),)
     return (node.value["default"].plain(),) if "default" in node.value else ()
-
-
-def _paths_in(node: Node) -> set[str]:
-    if isinstance(node.value, str):
-        return extract_variables(node.value)
-    children = (
-        node.value.values()
-        if isinstance(node.value, dict)
-        else node.value
-        if isinstance(node.value, list)
-        else ()
-    )
-    return {path for child in children for path in _paths_in(child)}

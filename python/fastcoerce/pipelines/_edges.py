@@ -1,0 +1,178 @@
+"""One step at run time: from the values so far to its calls, and from their results to its output."""
+
+from __future__ import annotations
+
+import copy
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from fastcoerce._core import Params, extract_variables, is_simple_template, resolve
+from fastcoerce._wording import excerpt
+from fastcoerce.pipelines._binding import Calls
+from fastcoerce.pipelines._conditions import Condition
+from fastcoerce.pipelines._conversions import Conversion
+from fastcoerce.pipelines._declarations import conform
+from fastcoerce.pipelines._diagnostics import raise_any
+from fastcoerce.pipelines._from_text import from_text
+from fastcoerce.pipelines._operations import feed
+from fastcoerce.pipelines._plan import Action, Declared, Source, Written
+from fastcoerce.pipelines._references import Typed, opened, parse_path, template_paths, value_at
+from fastcoerce.pipelines._registry import Registry
+from fastcoerce.pipelines._results import Loss
+from fastcoerce.pipelines._type_syntax import VOID, Array, Type
+from fastcoerce.pipelines._values import MISSING
+
+_logger = logging.getLogger("fastcoerce")
+
+
+class Edges:
+    """Values carry their types, so that what linking had to leave open is converted all the same."""
+
+    def __init__(
+        self, action: Action, registry: Registry, values: Mapping[str, Typed], losses: list[Loss] | None
+    ) -> None:
+        """Without a list for `losses`, each is refused."""
+        self._action, self._values, self._losses = action, values, losses
+        self._catalogue, self._conversions = registry._catalogue, registry._conversions
+        self._result_type = action.operation.result
+
+    def calls(self) -> Calls | None:
+        """None if the step is skipped."""
+        action, fields = self._action, self._action.operation.parameters.by_name()
+        if action.when and not self._holds(action.when):
+            return None
+        if (given := self._read(action.input) if action.input else Typed(None, VOID)) is None:
+            return None
+        params = {name: typed for name, source in action.params.items() if (typed := self._read(source))}
+        if any(field.required and name not in params for name, field in fields.items()):
+            return None
+        converted = {
+            name: self._convert(typed, fields[name].type, name).value for name, typed in params.items()
+        }
+        return Calls(self._catalogue, action.operation, self._input(given), converted)
+
+    def output(self, result: Any) -> Typed:
+        typed, declared = Typed(result, self._result_type), self._action.declared_output
+        return self._convert(typed, declared, "output") if declared else typed
+
+    def _holds(self, condition: Condition) -> bool:
+        paths = list(filter(None, condition._paths_under(self._values)))
+        entered = {path[0] for path in paths if len(path) > 1}
+        try:
+            return condition(
+                {
+                    name: opened(self._catalogue, it) if name in entered else it.value
+                    for name, it in self._values.items()
+                }
+            )
+        except ValueError:
+            if any(value_at(self._catalogue, self._values, path) is None for path in paths):
+                return False
+            raise
+
+    def _input(self, given: Typed) -> Any:
+        action, operation = self._action, self._action.operation
+        if action.declared_input:
+            given = self._convert(given, action.declared_input, "input")
+        if action.filter:
+            if not isinstance(given.value, list | tuple):
+                raise ValueError(f"filter needs a list, not {excerpt(given.value)}")
+            given = Typed(action.filter.filter(given.value), given.type)
+        many = (
+            operation.batch
+            and isinstance(given.value, list | tuple)
+            and self._catalogue.mismatch(given.value, operation.input)
+        )
+        if given.type is None:
+            given = self._convert(given, Array(operation.input) if many else operation.input, "input")
+        fed = feed(self._conversions, given.type, operation) if given.type else None
+        if fed is None:
+            raise ValueError(f"its input has type {given.type}, which does not convert to {operation.input}")
+        self._result_type = fed.result
+        return self._apply(fed.conversion, given.value, "input")
+
+    def _read(self, source: Source) -> Typed | None:
+        """None if it was skipped or left out."""
+        match source:
+            case Declared(name, declared):
+                given = value_at(self._catalogue, self._values, (name,))
+                if given is None:
+                    return next(
+                        (
+                            Typed(copy.deepcopy(it), declared.type)
+                            for it in declared.defaults
+                            if it is not None
+                        ),
+                        None,
+                    )
+                if given.type and self._conversions.between(given.type, declared.type):
+                    given = self._convert(given, declared.type, name)
+                value, problems = conform(self._catalogue, name, given.value, declared, "parameter")
+                raise_any(problems)
+                return Typed(value, declared.type)
+            case Written(str() as text) if is_simple_template(text) and extract_variables(text) == {
+                text[2:-1]
+            }:
+                try:
+                    return value_at(self._catalogue, self._values, parse_path(text[2:-1], ()))
+                except ValueError:
+                    # A template also reads into text, and says why it cannot.
+                    return Typed(self._resolved(text), None)
+            case Written(written, type):
+                value = self._resolved(written)
+                return None if value is MISSING else Typed(value, type)
+        return value_at(self._catalogue, self._values, source)
+
+    def _resolved(self, written: Any) -> Any:
+        values = {
+            name: it.value
+            for name, it in self._values.items()
+            if value_at(self._catalogue, self._values, (name,))
+        }
+        resolution = resolve(written, values, extended=True)
+        if not resolution.unresolved:
+            return copy.deepcopy(written) if resolution.value is written else resolution.value
+        if any(parse_path(path, ())[0] not in values for path in template_paths(written)):
+            return MISSING
+        return Params({"params": written}).resolve(values)["params"]
+
+    def _convert(self, typed: Typed, target: Type, field: str) -> Typed:
+        if typed.type is None:
+            value = from_text(self._catalogue, typed.value, target)
+        elif conversion := self._conversions.between(typed.type, target):
+            value = self._apply(conversion, typed.value, field)
+        else:
+            raise ValueError(f"its {field} has type {typed.type}, which does not convert to {target}")
+        raise_any(
+            self._catalogue.problems(
+                value, target, f"its {field}", operation=self._action.operation.name, field=field
+            )
+        )
+        return Typed(value, target)
+
+    def _apply(self, conversion: Conversion, value: Any, field: str) -> Any:
+        converted = conversion.apply(value)
+        if conversion.lost and _drops(value, converted):
+            if self._losses is None:
+                raise ValueError(f"converting its {field} would lose {conversion.lost}, and lossy is False")
+            self._losses.append(loss := Loss(self._action.step, field, conversion.lost))
+            _logger.warning("%s", loss)
+        return converted
+
+
+def _drops(before: Any, after: Any) -> bool:
+    """Whether a lossy conversion lost anything this time. Taking the first of one element does not."""
+    if before is after:
+        return False
+    if isinstance(before, list | tuple):
+        if isinstance(after, list | tuple) and len(before) == len(after):
+            return any(map(_drops, before, after))
+        return len(before) > 1 or any(_drops(only, after) for only in before)
+    if isinstance(after, list | tuple) and len(after) == 1:
+        return _drops(before, after[0])
+    if isinstance(before, Mapping):
+        if isinstance(after, Mapping):
+            return any(_drops(item, after.get(key)) for key, item in before.items())
+        return list(before.values()) != [after]
+    return bool(before != after)
