@@ -4,15 +4,24 @@ from __future__ import annotations
 
 import itertools
 
-from fastcoerce.pipelines import Pipeline
+from fastcoerce.pipelines import Condition, Pipeline
+from fastcoerce.pipelines._references import parse_path
 
 
 def draw(pipeline: Pipeline) -> str:
-    """Steps are boxes in their stages. Each edge has its type, and is dotted if it loses something."""
+    """Steps are boxes and routes diamonds. Each edge has its type, and is dotted if it loses something."""
     lines, edges = ["flowchart TD"], []
     # The node that last wrote each name.
     writers: dict[str, str] = {}
     unread: dict[str, str] = {}
+
+    def writer_of(name: str) -> str:
+        if name not in writers:
+            writers[name] = f"input{len(writers) + 1}"
+            lines.append(f"    {writers[name]}([{_quoted(name)}])")
+        unread.pop(writers[name], None)
+        return writers[name]
+
     numbered = enumerate(pipeline.steps, 1)
     for group, (stage, steps) in enumerate(itertools.groupby(numbered, lambda entry: entry[1].stage), 1):
         boxes = []
@@ -20,16 +29,24 @@ def draw(pipeline: Pipeline) -> str:
             node = f"step{number}"
             boxes.append(f"{node}[{_quoted(step.operation + ' (each)' * step.batched)}]")
             if step.input is not None:
-                if step.input not in writers:
-                    writers[step.input] = f"input{len(writers) + 1}"
-                    lines.append(f"    {writers[step.input]}([{_quoted(step.input)}])")
-                unread.pop(writers[step.input], None)
+                name = str(parse_path(step.input, pipeline.types)[0])
                 text = f"{step.input}: {step.input_type or '?'}" + (
-                    f" (lossy: loses {step.lost})" if step.lost else ""
+                    f" where {step.filter}" if step.filter else ""
                 )
+                text += f" (lossy: loses {step.lost})" if step.lost else ""
                 edges.append(
-                    f"    {writers[step.input]} {'-.->' if step.lost else '-->'}|{_quoted(text)}| {node}"
+                    f"    {writer_of(name)} {'-.->' if step.lost else '-->'}|{_quoted(text)}| {node}"
                 )
+            elif step.filter:
+                boxes[-1] = f"{node}[{_quoted(f'{step.operation} where {step.filter}')}]"
+            if step.when:
+                boxes.append(f"{node}_when{{{_quoted(step.when)}}}")
+                paths = Condition(step.when)._paths_under(pipeline.types)
+                edges += [
+                    f"    {writer_of(it)} --> {node}_when"
+                    for it in dict.fromkeys(str(path[0]) for path in paths if path)
+                ]
+                edges.append(f"    {node}_when -->|yes| {node}")
             if step.output is not None:
                 writers[step.output], unread[node] = node, f"{step.output}: {step.output_type or '?'}"
         if stage is not None:
