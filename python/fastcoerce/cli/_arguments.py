@@ -20,6 +20,7 @@ _EXAMPLES = {
     ],
     "extract": ["fastcoerce extract reply.txt", "fastcoerce extract reply.txt --schema call.json --all"],
     "check": ["fastcoerce check pipeline.yaml", "fastcoerce check pipeline.yaml --mermaid"],
+    "run": ["fastcoerce run pipeline.yaml --functions steps.py topic=tides"],
     "mcp": ["fastcoerce mcp -- uvx mcp-server-git"],
     "pflow": ["fastcoerce pflow workflow.pflow.md"],
 }
@@ -95,7 +96,7 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
         "--keep",
         action="append",
         default=[],
-        type=_name_and_path,
+        type=_name_and_text,
         metavar="NAME=PATH",
         help="put this field of the line before the value's own",
     )
@@ -114,6 +115,14 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
         "--mermaid", action="store_true", help="draw the pipeline, with its types and lossy edges"
     )
 
+    run = command("run", "run a pipeline, and print its values as JSON")
+    run.add_argument("file", metavar="PIPELINE.yaml")
+    run.add_argument("inputs", nargs="*", default=[], type=_name_and_text, metavar="NAME=VALUE")
+    run.add_argument(
+        "--functions", required=True, metavar="FILE.py", help="has a function for each operation"
+    )
+    run.add_argument("--lossless", action="store_true", help="fail where a conversion would drop something")
+
     summary = "run a stdio MCP server, and mend the arguments of the tool calls that it gets"
     mcp = commands.add_parser(
         "mcp", help=summary, description=summary, epilog=f"example: {_EXAMPLES['mcp'][0]}"
@@ -131,7 +140,15 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
         options = parser.parse_args(arguments[:end])
         options.server += arguments[end:]
         return options
-    options = parser.parse_args(arguments)
+    # Only a command's own parser can take options between its other arguments.
+    is_run = arguments[:1] == ["run"]
+    options = (
+        run.parse_intermixed_args(
+            arguments[1:], argparse.Namespace(command="run", max_size=DEFAULT_MAX_JSON_SIZE)
+        )
+        if is_run
+        else parser.parse_args(arguments)
+    )
     if options.command == "pflow":
         parser.error("pflow takes none of fastcoerce's options, so it must come first")
     if options.command == "render":
@@ -143,8 +160,9 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
     for name, flag in _NEED_LINES.items():
         if getattr(options, name, None) and not options.lines:
             parser.error(f"{flag} needs --lines")
-    if len(dict(getattr(options, "keep", []))) < len(getattr(options, "keep", [])):
-        parser.error("--keep has one name twice")
+    for name, flag in [("keep", "--keep"), ("inputs", "NAME=VALUE")]:
+        if len(dict(getattr(options, name, []))) < len(getattr(options, name, [])):
+            parser.error(f"{flag} has one name twice")
     if options.command == "extract" and options.lenient and options.schema is None:
         parser.error("--lenient needs --schema")
     if [getattr(options, name, None) for name in ("file", "params", "context", "schema")].count("-") > 1:
@@ -182,11 +200,11 @@ def _jobs(text: str) -> int:
     return min(int(text), sys.maxsize)
 
 
-def _name_and_path(text: str) -> tuple[str, str]:
-    name, equals, path = text.partition("=")
+def _name_and_text(text: str) -> tuple[str, str]:
+    name, equals, rest = text.partition("=")
     if not (name and equals):
-        raise argparse.ArgumentTypeError(f"expected NAME=PATH, not {text!r}")
-    return name, path
+        raise argparse.ArgumentTypeError(f"expected a name, '=' and more, not {text!r}")
+    return name, rest
 
 
 def _add_lenient(parser: argparse.ArgumentParser, remark: str = "") -> None:
