@@ -135,7 +135,7 @@ def test_files_as_people_save_them(name, size):
     assert run(Pieces(SAVED[name], [size])) == run(LINES)
 
 
-@pytest.mark.parametrize("data", [b"", b"\n\n", b"\xef\xbb\xbf", gzip.compress(b"")])
+@pytest.mark.parametrize("data", [b"", b"\n\n", b"\xef\xbb\xbf", gzip.compress(b"", mtime=0)])
 def test_empty_files(data):
     assert run(data) == ([], [])
 
