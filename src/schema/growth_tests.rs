@@ -49,8 +49,9 @@ fn unions_of_references_are_not_exponential() {
         let next = json!({"$ref": format!("#/$defs/{}", level + 1)});
         schema["$defs"][level.to_string()] = json!({"anyOf": [next, next]});
     }
-    assert_eq!(outcome(&schema, r#"["1"]"#, 5000), Ok(1));
-    assert_eq!(outcome(&schema, r#"["x"]"#, 5000), Err(1));
+    // The chain is validated from each level, which takes a few times 60 * 60 steps. Every path would be 2^60.
+    assert_eq!(outcome(&schema, r#"["1"]"#, 30_000), Ok(1));
+    assert_eq!(outcome(&schema, r#"["x"]"#, 30_000), Err(1));
 }
 
 #[test]
