@@ -211,3 +211,19 @@ def test_real_tools_schemas_compile():
         pytest.skip(absent("tool-schemas"))
     for schema in (json.loads(line)["schema"] for line in lines):
         assert Coercer(schema, lenient=RECOMMENDED).explain({}).ok == (not schema.get("required"))
+
+
+@pytest.mark.parametrize("item", [{"c": None}, "word", '{"a": 1}'])
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {
+            "allOf": [{"type": "array", "items": {"$ref": "#"}}],
+            "anyOf": [{"type": "array", "items": {"$ref": "#"}}],
+        },
+        {"allOf": [{"items": {"type": "array"}}, {"items": {"$ref": "#"}}]},
+    ],
+)
+def test_a_schema_that_refers_to_itself_wraps_a_value_once(schema, item):
+    report = Coercer(schema, lenient=RECOMMENDED).explain([item])
+    assert (report.ok, report.best_effort) == (False, [[{"a": 1} if item == '{"a": 1}' else item]])

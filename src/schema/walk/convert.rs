@@ -147,9 +147,9 @@ impl<'a> Walk<'a> {
             }
             _ => true,
         };
-        let is_wrapped = self.wrapped.is_some_and(|wrapped| ptr::eq(wrapped, node));
+        let is_wrapped = self.in_wrapper || self.wrapped.is_some_and(|wrapped| ptr::eq(wrapped, node));
         (is_one_item && self.depth + node.height() < MAX_DEPTH && !is_wrapped)
-            .then(|| Node::alloc(self.arena, Kind::Array(self.arena.alloc([node]))))
+            .then(|| self.as_wrapper(Node::alloc(self.arena, Kind::Array(self.arena.alloc([node])))))
     }
 }
 

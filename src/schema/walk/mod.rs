@@ -6,7 +6,7 @@ mod reshape;
 
 use std::ptr;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
 
 use super::compiled::{Child, Schema};
@@ -37,6 +37,8 @@ pub fn coerce<'a>(
         options,
         depth: 0,
         wrapped: None,
+        wrappers: None,
+        in_wrapper: false,
         memo: None,
         obstacles: Vec::new(),
     };
@@ -86,6 +88,10 @@ struct Walk<'a> {
     depth: usize,
     /// The scalar that has just been wrapped, which must not be wrapped again.
     wrapped: Option<&'a Node<'a>>,
+    /// The addresses of the lists that wrapping has made, and whether the current value is in one. Wrapping
+    /// it again on a later pass would never end under a schema that refers to itself.
+    wrappers: Option<HashSet<usize>>,
+    in_wrapper: bool,
     /// There from the first time that two rules meet one value.
     memo: Option<Memo<'a>>,
     obstacles: Obstacles<'a>,
@@ -111,6 +117,9 @@ impl<'a> Walk<'a> {
             if !convertible && self.options.lenient == Lenient::default() || self.fits(id, node) {
                 return Outcome::unchanged(node);
             }
+        }
+        if self.in_wrapper {
+            return self.convert(id, node);
         }
         self.remembered(|memo| &mut memo.converted, id, node, Self::convert)
     }
@@ -188,6 +197,8 @@ impl<'a> Walk<'a> {
         let (schema, arena) = (self.schema, self.arena);
         let (mut edits, mut kept) = (0, 0);
         let (mut items, mut members): (Option<&mut [&Node<'a>]>, Option<&mut [Member<'a>]>) = (None, None);
+        let is_wrapper = self.wrappers.as_ref().is_some_and(|it| it.contains(&node.address()));
+        let outer = std::mem::replace(&mut self.in_wrapper, is_wrapper);
         self.depth += 1;
         for (at, child) in schema.children(arena, self.rule(id), node).enumerate() {
             let outcome = self.child(conjuncts, &child);
@@ -202,13 +213,21 @@ impl<'a> Walk<'a> {
             }
             kept += 1;
         }
-        self.depth -= 1;
+        (self.depth, self.in_wrapper) = (self.depth - 1, outer);
         let kind = match node.kind {
             Kind::Array(old) if edits > 0 => Kind::Array(items.map_or(old, |items| items)),
             Kind::Object(old) if edits > 0 => Kind::Object(&members.map_or(old, |members| members)[..kept]),
             _ => return Outcome::unchanged(node),
         };
-        Outcome { node: node.revised(arena, kind), edits }
+        let node = node.revised(arena, kind);
+        Outcome { node: if is_wrapper { self.as_wrapper(node) } else { node }, edits }
+    }
+
+    fn as_wrapper(&mut self, list: &'a Node<'a>) -> &'a Node<'a> {
+        let wrappers = self.wrappers.get_or_insert_default();
+        Arena::expect(wrappers.try_reserve(1));
+        wrappers.insert(list.address());
+        list
     }
 
     /// A child's new value, or `None` if it is dropped.
