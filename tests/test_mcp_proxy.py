@@ -143,7 +143,8 @@ def test_a_server_that_cannot_start():
 )
 def test_a_signal_reaches_the_server(handler, status):
     with server(
-        f"import os, signal; signal.signal(signal.SIGTERM, {handler}); print(flush=True); input()"
+        f"import os, signal, time; signal.signal(signal.SIGTERM, {handler}); print(flush=True)\n"
+        "for _ in range(900): time.sleep(0.1)"
     ) as proxy:
         proxy.stdout.readline()
         proxy.terminate()

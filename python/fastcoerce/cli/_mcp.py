@@ -67,7 +67,7 @@ def run(options: Namespace) -> int:
             signal.signal(number, lambda number, _: server.send_signal(number))
     _Pump(_take_over(0, "rb"), server.stdin, session.from_client)
     output = _Pump(server.stdout, _take_over(1, "wb"), session.from_server)
-    status, ended = server.wait(), time.monotonic()
+    status, ended = _wait_for(server), time.monotonic()
     if os.name == "posix":
         for number in _PASSED_ON:
             signal.signal(number, signal.SIG_DFL)
@@ -81,6 +81,15 @@ def run(options: Namespace) -> int:
             signal.signal(-status, signal.SIG_DFL)
         signal.raise_signal(-status)
     return status if status >= 0 else 128 - status
+
+
+def _wait_for(server: subprocess.Popen[bytes]) -> int:
+    """Wakes now and then: a signal that lands on another thread does not interrupt this one's wait."""
+    waiter = threading.Thread(target=server.wait, daemon=True)
+    waiter.start()
+    while waiter.is_alive():
+        waiter.join(0.25)
+    return server.wait()
 
 
 def _take_over(descriptor: int, mode: str) -> IO[bytes]:
