@@ -21,7 +21,8 @@ from fastcoerce.bulk import coerce_column
 from results import OURS
 
 LINE_COUNTS = {"coerce": 300_000, "render": 600_000}
-JQ_PROMPT = r"\(.title), by \(.author.login) (\(.score)): \(.body)"
+# jq 1.6 spells the float 1.0 as 1.
+JQ_PROMPT = r"\(.title), by \(.author.login) (\(if .score == 1 then '1.0' else .score end)): \(.body)"
 
 
 def lines(job):
@@ -64,7 +65,7 @@ def lines(job):
     commands["msgspec"] = [sys.executable, bulk_by_hand.__file__, job, source, out]
     if job == "render" and shutil.which("jq"):
         program = json.dumps(bulk_by_hand.request(r"r-\(.id)", JQ_PROMPT)).replace("\\\\", "\\")
-        commands["jq"] = ["sh", "-c", 'jq -c "$0" "$1" > "$2"', program, source, out]
+        commands["jq"] = ["sh", "-c", 'jq -c "$0" "$1" > "$2"', program.replace("'", '"'), source, out]
 
     def contender(command):
         return Contender(
