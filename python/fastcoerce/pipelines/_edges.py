@@ -79,12 +79,12 @@ class Edges:
             if not isinstance(given.value, list | tuple):
                 raise ValueError(f"filter needs a list, not {excerpt(given.value)}")
             given = Typed(action.filter.filter(given.value), given.type)
-        many = (
-            operation.batch
-            and isinstance(given.value, list | tuple)
-            and self._catalogue.mismatch(given.value, operation.input)
-        )
         if given.type is None:
+            many = (
+                operation.batch
+                and isinstance(given.value, list | tuple)
+                and self._catalogue.mismatch(given.value, operation.input)
+            )
             given = self._convert(given, Array(operation.input) if many else operation.input, "input")
         fed = feed(self._conversions, given.type, operation) if given.type else None
         if fed is None:
@@ -98,14 +98,8 @@ class Edges:
             case Declared(name, declared):
                 given = value_at(self._catalogue, self._values, (name,))
                 if given is None:
-                    return next(
-                        (
-                            Typed(copy.deepcopy(it), declared.type)
-                            for it in declared.defaults
-                            if it is not None
-                        ),
-                        None,
-                    )
+                    default = declared.defaults[0] if declared.defaults else None
+                    return None if default is None else Typed(copy.deepcopy(default), declared.type)
                 if given.type and self._conversions.between(given.type, declared.type):
                     given = self._convert(given, declared.type, name)
                 value, problems = conform(self._catalogue, name, given.value, declared, "parameter")
