@@ -9,14 +9,14 @@ use pyo3::{PyTraverseError, PyVisit};
 
 use super::max_size::MaxSize;
 use crate::json::stream::{Frame, Stream};
-use crate::json::string::{RawString, decode_utf8_into};
+use crate::json::string::RawString;
 use crate::json::{Limits, Problem};
 use crate::python::cache::value_at;
+use crate::python::convert::builder::unescaped_utf8;
 use crate::python::cpython::interpreter::limits_for;
 use crate::python::cpython::into_py::IntoPy;
 use crate::python::cpython::{self, FfiResult, TryCast};
 use crate::python::errors::{Class, json_problem};
-use crate::text::buffer::OutOfMemory;
 use crate::text::{Text, Utf8};
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -178,12 +178,8 @@ fn grown<'py>(
 ) -> FfiResult<Bound<'py, PyString>> {
     let earlier = known.take().filter(|part| part.span.start == body.start);
     let piece = text.slice(earlier.as_ref().map_or(body.start, |part| part.span.end)..body.end);
-    let mut bytes = Vec::new();
-    bytes.try_reserve_exact(piece.len()).map_err(|_| OutOfMemory)?;
-    bytes.resize(piece.len(), 0);
     let units: &[Utf8] = if let Text::Utf8(units) = piece { units } else { &[] };
-    let len = decode_utf8_into(units, RawString::plain(0, units.len()), &mut bytes);
-    let mut string = cpython::string(py, Text::from_utf8(&bytes[..len]))?;
+    let mut string = unescaped_utf8(py, units, RawString::plain(0, units.len()))?;
     if let Some(earlier) = earlier {
         string = cpython::concatenate(earlier.value.bind(py), &string)?;
     }

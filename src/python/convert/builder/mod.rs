@@ -9,6 +9,7 @@ use pyo3::prelude::*;
 
 use self::keys::KeyCache;
 use self::parents::Parents;
+pub use self::scalars::unescaped_utf8;
 use self::shapes::Shapes;
 use crate::json::number::RawNumber;
 use crate::json::string::RawString;

@@ -92,6 +92,15 @@ fn from_utf8<'py>(py: Python<'py>, text: &[Utf8], string: RawString) -> FfiResul
     if string.shrinkage == 0 {
         return cpython::string(py, Text::Utf8(string.body(text)));
     }
+    unescaped_utf8(py, text, string)
+}
+
+/// The value of a well-formed string's body in UTF-8, which may have escapes.
+pub fn unescaped_utf8<'py>(
+    py: Python<'py>,
+    text: &[Utf8],
+    string: RawString,
+) -> FfiResult<Bound<'py, PyString>> {
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(string.end - string.start).map_err(|_| OutOfMemory)?;
     bytes.resize(string.end - string.start, 0);
