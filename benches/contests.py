@@ -13,6 +13,7 @@ from pathlib import Path
 
 import fast_json_repair
 import jiter
+import msgspec
 import pydantic
 import repairjson
 import simdjson
@@ -64,6 +65,10 @@ def kept(name):
 
 def again(name):
     return parsers(inputs.DOCUMENTS[name](), is_new=False)
+
+
+def public(name):
+    return parsers(inputs.PUBLIC_DOCUMENTS[name].read_text("utf-8"), is_new=True)
 
 
 def shapes(name):
@@ -121,8 +126,11 @@ def coerce(name):
         "note": NotRequired[str],
         "todos": pydantic.Json[list[Todo]] if name == "stringified" else list[Todo],
     }
-    adapter, arguments = pydantic.TypeAdapter(TypedDict("Arguments", fields)), inputs.ARGUMENTS[name]
+    annotation, arguments = TypedDict("Arguments", fields), inputs.ARGUMENTS[name]
+    adapter = pydantic.TypeAdapter(annotation)
     calls = {OURS: fastcoerce.Coercer(inputs.TOOL_SCHEMA).coerce, "pydantic": adapter.validate_python}
+    if name == "text":
+        calls |= {"pydantic": adapter.validate_json, "msgspec": msgspec.json.Decoder(annotation).decode}
     return {who: Contender(call, lambda: arguments) for who, call in calls.items()}
 
 
@@ -189,6 +197,7 @@ CONTESTS = {
         cold: inputs.DOCUMENTS,
         kept: LONG_DOCUMENTS[1:],
         again: LONG_DOCUMENTS,
+        public: inputs.PUBLIC_DOCUMENTS,
         shapes: inputs.OTHER_SHAPES,
         path: ["listing_1m"],
         resolve: inputs.PARAMS,

@@ -80,6 +80,9 @@ DOCUMENTS = {
     if (path := DATA / "bench" / f"{name}.json").exists()
 }
 
+# Any document that is put into that folder is raced too.
+PUBLIC_DOCUMENTS = {path.stem: path for path in sorted((DATA / "simdjson").glob("*.json"))}
+
 # Documents of other shapes, to show whether the speed is general. Each takes a seeded generator.
 OTHER_SHAPES = {
     "cjk": lambda rng: stdout(posts(rng, han(rng)), ensure_ascii=False),
@@ -157,6 +160,7 @@ ARGUMENTS = {
     "clean": {"timeout": 180000, "enabled": True, "note": "42", "todos": TODOS},
     "stringified": {"timeout": "180000", "enabled": "true", "note": "42", "todos": json.dumps(TODOS)},
 }
+ARGUMENTS["text"] = json.dumps(ARGUMENTS["clean"])
 
 
 CALL_SCHEMA = {
