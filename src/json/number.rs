@@ -52,6 +52,12 @@ impl RawNumber {
         self.end == self.whole_end
     }
 
+    /// Whether it has no exponent, and so few digits that both 64 bits and a float hold them all.
+    #[inline(always)]
+    pub fn is_short(self) -> bool {
+        self.end == self.fraction_end && self.end - self.first_digit <= 15
+    }
+
     /// How many digits it has if it is an integer, and 0 otherwise.
     #[inline(always)]
     pub fn integer_digits(self) -> usize {

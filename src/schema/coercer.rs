@@ -1,4 +1,4 @@
-//! Validates, converts what does not fit, and validates again.
+//! Validates, converts what does not fit, and validates again, unless the shortcut has the answer.
 
 use std::ptr;
 
@@ -6,11 +6,16 @@ use super::compiled::Schema;
 use super::fault_search::FaultSearch;
 use super::from_text::Options;
 use super::refusal::Refusal;
+use super::shortcut::Shortcut;
 use super::undeclared;
 use super::validity::Validity;
 use super::walk::{self, Obstacles};
+use crate::json::Sink;
+use crate::json::writer::Style;
+use crate::text::Text;
+use crate::text::buffer::TextBuffer;
 use crate::value::pointer::{PointerId, Pointers};
-use crate::value::{Arena, Node};
+use crate::value::{Arena, Kind, Node};
 
 /// A schema, and how to work with it.
 #[derive(Clone, Copy)]
@@ -33,6 +38,35 @@ impl<'a> Coercer<'a> {
     /// Arguments that are valid, sharing with `arguments` every part that did not have to change.
     #[inline]
     pub fn coerce(self, arena: &'a Arena, arguments: &'a Node<'a>) -> Result<&'a Node<'a>, Misfit<'a>> {
+        let Some(coerced) =
+            Shortcut::new(self.schema, arena, self.options).and_then(|it| it.coerce(arguments))
+        else {
+            return self.walk(arena, arguments);
+        };
+        // So every test and fuzzer compares the two ways.
+        debug_assert!(self.walk(arena, arguments).is_ok_and(|walked| {
+            let spelled = |node: &Node<'_>| node.to_text(Style::FILE).map(TextBuffer::into_bytes);
+            ptr::eq(walked, coerced) || spelled(walked) == spelled(coerced)
+        }));
+        Ok(coerced)
+    }
+
+    /// Gives `sink` the value of arguments that are JSON text, and says whether that is what
+    /// [`Coercer::coerce`] would make of them. If not, the sink may have had a part of it.
+    #[inline(always)]
+    pub fn read_into(self, arena: &'a Arena, text: Text<'a>, sink: &mut impl Sink) -> bool {
+        let fits = Shortcut::new(self.schema, arena, self.options).is_some_and(|it| it.read_into(text, sink));
+        debug_assert!(
+            !fits || {
+                let walked = self.walk(arena, Node::alloc(arena, Kind::Text(text)));
+                walked.is_ok_and(|walked| ptr::eq(walked, walked.basis()) && !walked.has_inexact_float())
+            }
+        );
+        fits
+    }
+
+    #[inline(never)]
+    fn walk(self, arena: &'a Arena, arguments: &'a Node<'a>) -> Result<&'a Node<'a>, Misfit<'a>> {
         let validity = Validity::new(self.schema, arena);
         // A number that is rounded on its way out must fit as it comes out, too.
         let rounded_misfit =

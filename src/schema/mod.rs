@@ -36,6 +36,7 @@ mod walk;
 
 mod changes;
 mod fault_search;
+mod shortcut;
 mod undeclared;
 
 mod refusal;

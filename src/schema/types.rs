@@ -67,6 +67,13 @@ impl Types {
         }
     }
 
+    /// This set, less the other's types.
+    #[inline]
+    #[must_use]
+    pub fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
     /// Whether the two sets share a type.
     #[inline]
     pub fn meets(self, other: Self) -> bool {

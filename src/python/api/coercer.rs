@@ -9,7 +9,7 @@ use pyo3::types::{PyString, PyTuple};
 use super::max_size::MaxSize;
 use crate::json::Limits;
 use crate::python::cache::schemas::CompiledSchema;
-use crate::python::cache::{to_python, with_snapshot};
+use crate::python::cache::{fitting_value, to_python, with_snapshot};
 use crate::python::convert::from_python::Snapshot;
 use crate::python::cpython::interpreter::excerpt;
 use crate::python::cpython::into_py::{IntoPy, IntoTuple};
@@ -57,6 +57,11 @@ impl Coercer {
     fn coerce<'py>(&self, arguments: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let py = arguments.py();
         Ok(with_snapshot(py, |snapshot| {
+            if let Some(text) = cpython::text_of(arguments.as_borrowed())?
+                && let Some(value) = fitting_value(snapshot, self.core(), text)?
+            {
+                return Ok(value);
+            }
             let refusal = match snapshot
                 .take(arguments, true)?
                 .map(|before| self.core().coerce(snapshot.arena, before))

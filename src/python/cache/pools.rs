@@ -7,6 +7,7 @@ use crate::json::{Error, Limits, Problem};
 use crate::python::convert::builder::{Built, Workspace};
 use crate::python::convert::from_python::Snapshot;
 use crate::python::cpython::{self, FfiResult, KeepAlive, Pool};
+use crate::schema::Coercer;
 use crate::text::Text;
 use crate::text::buffer::TextBuffer;
 use crate::value::{Arena, Node, catch_out_of_memory};
@@ -56,6 +57,18 @@ pub fn to_python<'a, 'py>(snapshot: Snapshot<'a, 'py>, node: &'a Node<'a>) -> Ff
         Some(handle) => Ok(snapshot.object(handle).to_owned()),
         None => WORKSPACES.lend(snapshot.py, |workspace| snapshot.to_python(workspace, node)),
     }
+}
+
+/// The Python value of arguments that are JSON text, if they fit without any further conversion.
+#[inline(always)]
+pub fn fitting_value<'a, 'py>(
+    snapshot: Snapshot<'a, 'py>,
+    coercer: Coercer<'a>,
+    text: Text<'a>,
+) -> FfiResult<Option<Bound<'py, PyAny>>> {
+    let Snapshot { py, arena, .. } = snapshot;
+    WORKSPACES
+        .lend(py, |workspace| workspace.value_by(py, text, |builder| coercer.read_into(arena, text, builder)))
 }
 
 /// Lends `work` an empty snapshot. If its arena runs out of memory, that is a `MemoryError`.

@@ -3,6 +3,7 @@
 mod family;
 mod reader;
 mod rule;
+mod simple;
 mod tags;
 
 use foldhash::HashSet;
@@ -95,6 +96,7 @@ impl Plan {
             rule.is_enumerated || rule.joined.iter().any(|&inner| self.rules[inner].is_enumerated);
         let rule = &mut self.rules[id];
         (rule.admits, rule.wants, rule.is_enumerated) = (admits, wants, is_enumerated);
+        self.rules[id].simple = self.simplify(id);
         Ok(length)
     }
 }

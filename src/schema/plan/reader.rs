@@ -89,7 +89,7 @@ impl<'r> RuleReader<'r> {
     ) -> Result<Rule, SchemaError> {
         let mut rule = Rule { admits: Types::ALL, ..Rule::default() };
         let only_reference = references_hide_siblings(draft) && keywords.contains_key("$ref");
-        let get = |keyword: &str| {
+        let get = |keyword: &'static str| {
             keywords
                 .get(keyword)
                 .filter(|_| draft.is_known_keyword(keyword) && (!only_reference || keyword == "$ref"))
@@ -167,6 +167,36 @@ impl<'r> RuleReader<'r> {
         for keyword in ["contains", "propertyNames", "unevaluatedItems", "unevaluatedProperties"] {
             single(keyword)?;
         }
+        read_assertions(&mut rule, get);
         Ok(rule)
+    }
+}
+
+/// Notes what a rule asks besides types, members and items.
+fn read_assertions<'r>(rule: &mut Rule, get: impl Fn(&'static str) -> Option<&'r Value>) {
+    const BY_TYPE: [(&str, Types); 5] = [
+        ("not if", Types::ALL),
+        ("multipleOf minimum maximum exclusiveMinimum exclusiveMaximum", Types::NUMBER),
+        ("minLength maxLength pattern", Types::STRING),
+        ("uniqueItems contains", Types::ARRAY),
+        (
+            "minProperties maxProperties patternProperties propertyNames dependencies dependentRequired dependentSchemas",
+            Types::OBJECT,
+        ),
+    ];
+    let asserted = BY_TYPE.into_iter().filter(|it| it.0.split(' ').any(|keyword| get(keyword).is_some()));
+    rule.asks_more_of = asserted.map(|it| it.1).collect();
+    rule.words_suffice = rule.admits.without(rule.asks_more_of).meets(Types::STRING)
+        && get("enum").and(get("const")).is_none()
+        && !rule.is_compound();
+    if rule.is_enumerated {
+        rule.asks_more_of = Types::ALL;
+    }
+    if get("minItems").or(get("maxItems")).is_some() {
+        let bound = |keyword, or| get(keyword).map_or(Some(or), |it| it.as_u64()?.try_into().ok());
+        match (bound("minItems", 0), bound("maxItems", usize::MAX)) {
+            (Some(least), Some(most)) => rule.lengths = Some(least..=most),
+            _ => rule.asks_more_of = rule.asks_more_of | Types::ARRAY,
+        }
     }
 }

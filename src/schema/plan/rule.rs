@@ -1,6 +1,7 @@
 //! One subschema.
 
 use std::cmp::Ordering;
+use std::ops::RangeInclusive;
 use std::slice;
 use std::sync::OnceLock;
 
@@ -37,12 +38,17 @@ pub struct Rule {
     pub is_enumerated: bool,
     /// Whether it asks more than the plan knows of.
     pub is_opaque: bool,
+    /// The types of which its own keywords ask more than a [`Simple`] rule can.
+    pub(super) asks_more_of: Types,
+    pub simple: Simple,
     /// Whether it gives keys a meaning without naming them: by a pattern, or by a schema for the rest.
     pub(super) has_open_keys: bool,
     /// The keys that `dependentRequired` and its like name.
     pub(super) other_names: Vec<OwnedText>,
     /// The strings among the values that it lists itself.
     pub words: Vec<OwnedText>,
+    /// Whether each of them fits, since it asks nothing else of a string.
+    pub(super) words_suffice: bool,
     /// The integers among them.
     pub(super) integers: Vec<i64>,
     /// Whether it lists values of no other type.
@@ -55,6 +61,8 @@ pub struct Rule {
     pub required: Vec<OwnedText>,
     pub prefix: Vec<RuleId>,
     pub items: Option<RuleId>,
+    /// How many items an array may have, if it says.
+    pub(super) lengths: Option<RangeInclusive<usize>>,
     /// The targets of `$ref` and `allOf`.
     pub joined: Vec<RuleId>,
     pub unions: Vec<Union>,
@@ -64,6 +72,26 @@ pub struct Rule {
     pub(super) negated: Option<RuleId>,
     pub(super) conjuncts: OnceLock<Box<[RuleId]>>,
     pub(super) family: OnceLock<Family>,
+}
+
+/// What can be said of a value without the validator.
+#[derive(Default)]
+pub struct Simple {
+    /// The types of which every value fits. Here a whole float is a float.
+    pub scalars: Types,
+    /// The rules whose keywords for members and items are all that is asked of an object, and of an array.
+    pub(super) objects: Option<RuleId>,
+    pub(super) arrays: Option<RuleId>,
+    /// For each of the rule's own properties, a bit if it is required; and all those bits together.
+    pub required_bits: Box<[u64]>,
+    pub all_required: u64,
+}
+
+impl Simple {
+    #[inline(always)]
+    pub fn decider(&self, is_object: bool) -> Option<RuleId> {
+        if is_object { self.objects } else { self.arrays }
+    }
 }
 
 /// A rule and every other that may apply to the same value.
@@ -126,11 +154,28 @@ impl Rule {
     /// The rule that `properties` gives for `key`.
     #[inline(always)]
     pub fn property(&self, key: Text<'_>) -> Option<&RuleId> {
-        if self.properties.len() <= 8 {
-            return self.properties.iter().find(|(name, _)| name.text() == key).map(|(_, rule)| rule);
+        self.position_of(key).map(|at| &self.properties[at].1)
+    }
+
+    /// Where `key` is among the properties.
+    #[inline(always)]
+    pub fn position_of(&self, key: Text<'_>) -> Option<usize> {
+        if self.properties.len() <= 12 {
+            return self.properties.iter().position(|(name, _)| name.text() == key);
         }
-        let found = self.properties.binary_search_by(|(name, _)| by_length(name.text(), key));
-        found.ok().map(|at| &self.properties[at].1)
+        self.properties.binary_search_by(|(name, _)| by_length(name.text(), key)).ok()
+    }
+
+    /// Whether `text` is one of a few words that it lists, and so fits.
+    #[inline]
+    pub fn is_word(&self, text: Text<'_>) -> bool {
+        self.words_suffice && self.words.len() <= 32 && self.words.iter().any(|word| word.text() == text)
+    }
+
+    /// Whether an array may have `len` items.
+    #[inline(always)]
+    pub fn allows_length(&self, len: usize) -> bool {
+        self.lengths.as_ref().is_none_or(|lengths| lengths.contains(&len))
     }
 
     /// The rule for the item at `index`, if there is one.

@@ -75,6 +75,22 @@ impl Workspace {
         }
     }
 
+    /// The value that `read` gives the builder from `text`, unless it says that this is none.
+    #[inline(always)]
+    pub fn value_by<'py>(
+        &mut self,
+        py: Python<'py>,
+        text: Text<'_>,
+        read: impl FnOnce(&mut Builder<'py, '_, '_>) -> bool,
+    ) -> FfiResult<Option<Bound<'py, PyAny>>> {
+        let _pause = (text.len() > SHORTEST_PAUSED).then(|| CollectorPause::new(py));
+        let value = self.with_builder(py, |builder| {
+            builder.parents = Parents::for_text_of(text.len());
+            read(builder).then(|| builder.take())?
+        });
+        if value.is_none() && PyErr::occurred(py) { Err(ErrorSet) } else { Ok(value) }
+    }
+
     /// Lends `work` a builder with an empty stack.
     #[inline(always)]
     pub(super) fn with_builder<'py, 't, T>(
@@ -104,7 +120,7 @@ impl Workspace {
 }
 
 /// A stack machine that makes Python values.
-pub(super) struct Builder<'py, 't, 'w> {
+pub struct Builder<'py, 't, 'w> {
     py: Python<'py>,
     workspace: &'w mut Workspace,
     limits: Limits,
