@@ -33,7 +33,7 @@ struct Token {
 }
 
 /// The tokens of one document in source order. An object's children are keys and values in turn.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Tape(Vec<Token>);
 
 impl Tape {
@@ -41,7 +41,7 @@ impl Tape {
     pub fn build(text: Text<'_>, limits: Limits) -> Result<(Self, usize), Error> {
         let mut tape = Self::default();
         let longest_integer = tape.rebuild(text, limits)?;
-        tape.0.shrink_to_fit();
+        tape.shrink_to_fit();
         Ok((tape, longest_integer))
     }
 
@@ -63,6 +63,16 @@ impl Tape {
     /// Its size in bytes.
     pub fn size(&self) -> usize {
         size_of_val(&*self.0)
+    }
+
+    /// The bytes that it has room for.
+    pub fn capacity(&self) -> usize {
+        self.0.capacity() * size_of::<Token>()
+    }
+
+    /// Gives back the room that it does not use.
+    pub fn shrink_to_fit(&mut self) {
+        self.0.shrink_to_fit();
     }
 
     /// The position of a token's first character.
@@ -194,7 +204,7 @@ struct Recorder {
     longest_integer: usize,
 }
 
-// `Tape::build` bounds every position and count.
+// `Tape::rebuild` bounds every position and count.
 #[allow(clippy::cast_possible_truncation)]
 impl Recorder {
     #[inline(always)]

@@ -12,7 +12,7 @@ pub use self::pools::{fitting_value, to_python, value_at, whole_value, with_buff
 
 /// Lets go of every cached string, template and schema. The pools hold none.
 pub fn clear(py: Python<'_>) {
-    documents::clear();
+    documents::clear(py);
     templates::clear(py);
     schemas::clear();
 }

@@ -36,7 +36,7 @@ pub fn note_parsed(
         return Ok(());
     }
     let document = Document::new(source, span, longest_integer);
-    document.insert(source.py(), 0)?;
+    document.insert(source.py())?;
     document.memo(MemoKey::Value(ROOT));
     Ok(())
 }

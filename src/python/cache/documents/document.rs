@@ -46,7 +46,7 @@ pub struct Document {
     pub(super) span: Range<usize>,
     /// The limit on digits may fall later, so each use checks this again.
     longest_integer: usize,
-    /// Made for the first path read.
+    /// Kept from the second path read on.
     pub(super) tape: OnceLock<Arc<Tape>>,
     /// The lock is held only to read or write the map: no Python object is made or freed under it.
     memos: Mutex<HashMap<MemoKey, MemoState>>,
@@ -85,9 +85,9 @@ impl Document {
         DOCUMENTS.find(self.source.as_ptr().addr());
     }
 
-    /// Adds it to the cache, with `extra` bytes besides its source.
-    pub(super) fn insert(self: &Arc<Self>, py: Python<'_>, extra: usize) -> FfiResult<()> {
-        let size = ENTRY_SIZE + cpython::text(self.source.bind(py))?.size() + extra;
+    /// Adds it to the cache.
+    pub(super) fn insert(self: &Arc<Self>, py: Python<'_>) -> FfiResult<()> {
+        let size = ENTRY_SIZE + cpython::text(self.source.bind(py))?.size();
         DOCUMENTS.insert(self.source.as_ptr().addr(), self, size);
         Ok(())
     }

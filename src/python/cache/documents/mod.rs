@@ -14,7 +14,8 @@ pub use self::batch::{BatchTexts, Scanned};
 pub use self::document::{Document, SHORTEST_CACHED, set_max_bytes, stats};
 pub use self::path_reader::PathReader;
 
-pub(super) fn clear() {
+pub(super) fn clear(py: pyo3::Python<'_>) {
+    path_reader::clear(py);
     document::clear();
     admission::clear();
 }

@@ -1,7 +1,7 @@
 //! Reads paths in a document, building only the value at the end of each.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use pyo3::prelude::*;
 use pyo3::types::PyString;
@@ -12,12 +12,78 @@ use crate::json::tape::{KeyIndex, Tape, TokenId};
 use crate::json::{Error, ErrorKind};
 use crate::python::cache::pools::checked_value_at;
 use crate::python::cpython::interpreter::limits_for;
-use crate::python::cpython::{self, ErrorSet, FfiResult};
+use crate::python::cpython::{self, ErrorSet, FfiResult, Pool};
 use crate::template::TapeReader;
 use crate::text::Text;
 
 /// A container with more children than this gets an index.
 const WIDEST_SCANNED: usize = 16;
+
+/// The most bytes of tape that are kept outside the cache's budget.
+const LARGEST_RECENT: usize = 2 * 1024 * 1024;
+
+static RECENT: Pool<Recent> = Pool::new();
+
+pub(super) fn clear(py: Python<'_>) {
+    RECENT.clear(py);
+}
+
+/// The tape that was made last. A document gets its own copy when it is opened a second time, so strings
+/// that are read once all use the same memory: filling fresh pages takes as long as the scan.
+#[derive(Default)]
+struct Recent {
+    document: Weak<Document>,
+    tape: Arc<Tape>,
+}
+
+impl Recent {
+    fn open(
+        &mut self,
+        source: &Bound<'_, PyString>,
+        span: Range<usize>,
+        known: Option<Arc<Document>>,
+    ) -> FfiResult<Result<PathReader, Error>> {
+        let (py, is_known) = (source.py(), known.is_some());
+        let document = match known {
+            Some(document) if Arc::as_ptr(&document) == self.document.as_ptr() => document,
+            _ => {
+                let longest_integer = match self.scan(source, span.clone())? {
+                    Ok(digits) => digits,
+                    Err(error) => return Ok(Err(error)),
+                };
+                known.unwrap_or_else(|| Document::new(source, span, longest_integer))
+            }
+        };
+        self.document = Arc::downgrade(&document);
+        let is_cacheable = Document::is_cacheable(source, document.span.len());
+        if is_cacheable && !is_known {
+            document.insert(py)?;
+        }
+        let is_large = self.tape.capacity() > LARGEST_RECENT;
+        if is_large && let Some(tape) = Arc::get_mut(&mut self.tape) {
+            tape.shrink_to_fit();
+        }
+        if is_cacheable && (is_known || is_large) && document.charge(self.tape.size()) {
+            let own = if is_large { std::mem::take(self).tape } else { Arc::new(Tape::clone(&self.tape)) };
+            return Ok(Ok(PathReader { tape: Arc::clone(document.tape.get_or_init(|| own)), document }));
+        }
+        Ok(Ok(PathReader { document, tape: Arc::clone(&self.tape) }))
+    }
+
+    /// Makes the tape, and gives the digit count of the longest integer.
+    fn scan(&mut self, source: &Bound<'_, PyString>, span: Range<usize>) -> FfiResult<Result<usize, Error>> {
+        let limits = limits_for(source.py(), span.len(), usize::MAX)?;
+        self.document = Weak::new();
+        // A batch may still hold the last one.
+        if Arc::strong_count(&self.tape) > 1 {
+            self.tape = Arc::default();
+        }
+        match Arc::make_mut(&mut self.tape).rebuild(cpython::text(source)?.slice(span), limits) {
+            Err(Error { kind: ErrorKind::OutOfMemory, .. }) => Err(ErrorSet),
+            scanned => Ok(scanned),
+        }
+    }
+}
 
 /// A document with its tape.
 #[derive(Clone)]
@@ -36,25 +102,13 @@ impl PathReader {
         {
             return Ok(Ok(Self { document, tape }));
         }
-        let (text, limits) =
-            (cpython::text(source)?.slice(span.clone()), limits_for(py, span.len(), usize::MAX)?);
-        let (tape, longest_integer) = match Tape::build(text, limits) {
-            Ok((tape, longest_integer)) => (Arc::new(tape), longest_integer),
-            Err(Error { kind: ErrorKind::OutOfMemory, .. }) => return Err(ErrorSet),
-            Err(error) => return Ok(Err(error)),
-        };
-        let Some(document) = known else {
-            let document = Document::new(source, span, longest_integer);
-            document.tape.get_or_init(|| Arc::clone(&tape));
-            if cacheable {
-                document.insert(py, tape.size())?;
+        RECENT.lend(py, |recent| {
+            let opened = recent.open(source, span, known);
+            if recent.tape.capacity() > LARGEST_RECENT {
+                *recent = Recent::default();
             }
-            return Ok(Ok(Self { document, tape }));
-        };
-        if document.charge(tape.size()) {
-            document.tape.get_or_init(|| Arc::clone(&tape));
-        }
-        Ok(Ok(Self { document, tape }))
+            opened
+        })
     }
 
     /// It with its text.
