@@ -1,8 +1,10 @@
 //! Tasks that run on several threads, and whose results come back in order.
+//!
+//! The thread that hands them out is one of those: it does a task whenever it would otherwise wait.
 
 use std::collections::VecDeque;
-use std::sync::Mutex;
-use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
 /// More threads than this only take memory.
@@ -14,56 +16,58 @@ pub type Lend<'a, T, R> = &'a mut dyn FnMut(&mut dyn FnMut(T) -> R);
 /// Sets up what one thread keeps between tasks, and lends the function that does a task.
 pub type Worker<'a, T, R> = &'a (dyn Fn(Lend<'_, T, R>) + Sync);
 
-enum Pending<T, R> {
-    /// It will be done on this thread, when its result is asked for.
-    Here(T),
-    Away(Receiver<R>),
+/// Tasks that nobody has begun, each with the way back for its result. `None` once the job is over.
+type Waiting<T, R> = Option<VecDeque<(T, SyncSender<R>)>>;
+
+struct Queue<T, R> {
+    waiting: Mutex<Waiting<T, R>>,
+    changed: Condvar,
+}
+
+impl<T, R> Queue<T, R> {
+    fn lock(&self) -> MutexGuard<'_, Waiting<T, R>> {
+        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The next task, once there is one.
+    fn wait(&self) -> Option<(T, SyncSender<R>)> {
+        let is_idle = |waiting: &mut Waiting<T, R>| waiting.as_ref().is_some_and(VecDeque::is_empty);
+        self.changed.wait_while(self.lock(), is_idle).ok()?.as_mut()?.pop_front()
+    }
 }
 
 /// See the module's documentation.
 pub struct Pool<'a, T, R> {
-    pending: VecDeque<Pending<T, R>>,
+    results: VecDeque<Receiver<R>>,
+    queue: &'a Queue<T, R>,
     run_here: &'a mut dyn FnMut(T) -> R,
     /// Starts one more thread, and says whether it could.
     spawn: &'a dyn Fn() -> bool,
-    tasks: Sender<(T, SyncSender<R>)>,
     jobs: usize,
     threads: usize,
 }
 
-/// Lends `drive` a pool of up to `jobs` threads, which end before this returns. With one job there is none.
+/// Lends `drive` a pool of up to `jobs` threads, this one included. The others end before this returns.
 pub fn with_pool<T: Send, R: Send, X>(
     jobs: usize,
     worker: Worker<'_, T, R>,
     drive: impl FnOnce(&mut Pool<'_, T, R>) -> X,
 ) -> X {
-    let (tasks, queue) = channel::<(T, SyncSender<R>)>();
-    let queue = Mutex::new(queue);
+    let queue = &Queue { waiting: Mutex::new(Some(VecDeque::new())), changed: Condvar::new() };
     let serve = || {
         worker(&mut |run| {
-            while let Some((task, result)) = queue.lock().ok().and_then(|queue| queue.recv().ok()) {
+            while let Some((task, result)) = queue.wait() {
                 // If nobody waits for it any more, the job has stopped.
-                if result.send(run(task)).is_err() {
-                    return;
-                }
+                let _ = result.send(run(task));
             }
         });
     };
     thread::scope(|scope| {
-        let spawn = || thread::Builder::new().spawn_scoped(scope, serve).is_ok();
-        let (mut start, mut outcome) = (Some((drive, tasks)), None);
+        let spawn = &|| thread::Builder::new().spawn_scoped(scope, serve).is_ok();
+        let (mut drive, mut outcome, jobs) = (Some(drive), None, jobs.min(MOST_THREADS));
         worker(&mut |run_here| {
-            outcome = start.take().map(|(drive, tasks)| {
-                let jobs = jobs.min(MOST_THREADS);
-                drive(&mut Pool {
-                    pending: VecDeque::new(),
-                    run_here,
-                    spawn: &spawn,
-                    tasks,
-                    jobs,
-                    threads: 0,
-                })
-            });
+            let mut pool = Pool { results: VecDeque::new(), queue, run_here, spawn, jobs, threads: 1 };
+            outcome = drive.take().map(|drive| drive(&mut pool));
         });
         outcome.expect("a worker lends its function once")
     })
@@ -72,40 +76,56 @@ pub fn with_pool<T: Send, R: Send, X>(
 impl<T, R> Pool<'_, T, R> {
     /// Whether enough tasks are under way to keep every thread busy.
     pub fn is_full(&self) -> bool {
-        self.pending.len() >= if self.jobs > 1 { 2 * self.jobs + 2 } else { 1 }
+        self.results.len() >= if self.jobs > 1 { 2 * self.jobs + 2 } else { 1 }
     }
 
     /// Adds a task after the others.
     pub fn push_back(&mut self, task: T) {
-        let task = self.start(task);
-        self.pending.push_back(task);
+        let result = self.start(task, VecDeque::push_back);
+        self.results.push_back(result);
     }
 
     /// Adds a task whose result comes before the others'.
     pub fn push_front(&mut self, task: T) {
-        let task = self.start(task);
-        self.pending.push_front(task);
+        let result = self.start(task, VecDeque::push_front);
+        self.results.push_front(result);
     }
 
-    fn start(&mut self, task: T) -> Pending<T, R> {
+    fn start(
+        &mut self,
+        task: T,
+        add: impl FnOnce(&mut VecDeque<(T, SyncSender<R>)>, (T, SyncSender<R>)),
+    ) -> Receiver<R> {
         // A small input is one task, and is not worth a thread.
-        if self.threads < self.jobs && self.jobs > 1 && !self.pending.is_empty() && (self.spawn)() {
+        if self.threads < self.jobs && !self.results.is_empty() && (self.spawn)() {
             self.threads += 1;
         }
-        if self.threads == 0 {
-            return Pending::Here(task);
-        }
         let (sender, receiver) = sync_channel(1);
-        self.tasks
-            .send((task, sender))
-            .map_or_else(|unsent| Pending::Here(unsent.0.0), |()| Pending::Away(receiver))
+        add(self.queue.lock().get_or_insert_default(), (task, sender));
+        if self.threads > 1 {
+            self.queue.changed.notify_one();
+        }
+        receiver
     }
 
     /// The result of the first task, once it is there.
     pub fn pop_front(&mut self) -> Option<R> {
-        Some(match self.pending.pop_front()? {
-            Pending::Here(task) => (self.run_here)(task),
-            Pending::Away(result) => result.recv().expect("a worker has panicked"),
-        })
+        let first = self.results.pop_front()?;
+        loop {
+            if let Ok(result) = first.try_recv() {
+                return Some(result);
+            }
+            let Some((task, result)) = self.queue.lock().as_mut().and_then(VecDeque::pop_front) else {
+                return Some(first.recv().expect("a worker has panicked"));
+            };
+            let _ = result.send((self.run_here)(task));
+        }
+    }
+}
+
+impl<T, R> Drop for Pool<'_, T, R> {
+    fn drop(&mut self) {
+        *self.queue.lock() = None;
+        self.queue.changed.notify_all();
     }
 }
