@@ -1,6 +1,6 @@
 //! Strings: finding their end, and undoing their escapes.
 
-use super::simd::{self, Block, LANES, Stop};
+use super::simd::{self, Finder, Stop};
 use super::{Error, ErrorKind};
 use crate::text::{Unit, Utf8, byte_at, char_at, has_word_at};
 
@@ -13,7 +13,7 @@ pub struct RawString {
     pub end: usize,
     /// How many units shorter it is with one for each escape; 0 if it has none.
     pub shrinkage: usize,
-    /// The bits of every escaped character together, and of a raw one beyond ASCII if there is any.
+    /// The bits of every `\u` escape together, and of a raw character beyond ASCII if there is any.
     pub bits: u32,
 }
 
@@ -57,9 +57,31 @@ pub fn scan_on<U: Unit>(
     mut string: RawString,
     raw_line_breaks: bool,
 ) -> Result<RawString, Error> {
+    if byte_at(text, string.end) < 0x80 {
+        string = scan_while::<true, U>(text, string, raw_line_breaks)?;
+    }
+    if byte_at(text, string.end) >= 0x80 {
+        string.bits |= text[string.end].code();
+        string.end = simd::find(text, string.end + 1, Stop::Special);
+        string = scan_while::<false, U>(text, string, raw_line_breaks)?;
+    }
+    Ok(string)
+}
+
+/// Reads on to the closing quote, or with `ASCII` to a raw character beyond ASCII if that comes first.
+#[inline(always)]
+fn scan_while<const ASCII: bool, U: Unit>(
+    text: &[U],
+    mut string: RawString,
+    raw_line_breaks: bool,
+) -> Result<RawString, Error> {
+    let mut finder = Finder::default();
     loop {
         let resume = match byte_at(text, string.end) {
-            b'"' => return Ok(string),
+            b'\\' if short_escape_at(text, string.end).is_some() => {
+                string.shrinkage += 1;
+                string.end + 2
+            }
             b'\\' => {
                 let (code, mut next) = escape_at(text, string.end)?;
                 string.bits |= code;
@@ -70,44 +92,38 @@ pub fn scan_on<U: Unit>(
                 }
                 next
             }
-            0x80.. => {
-                string.bits |= text[string.end].code();
-                string.end + 1
-            }
+            b'"' | 0x80.. => return Ok(string),
             b'\n' | b'\r' | b'\t' if raw_line_breaks => string.end + 1,
             _ => return Err(ErrorKind::ControlCharacter.or_truncated(text, string.end)),
         };
-        // Escapes tend to come in crowds, at most a space apart.
-        string.end = if byte_at(text, resume) == b'\\' {
-            resume
-        } else if byte_at(text, resume) == b' ' && byte_at(text, resume + 1) == b'\\' {
-            resume + 1
-        } else if string.is_ascii() {
-            simd::find(text, resume, Stop::SpecialOrNonAscii)
-        } else {
-            simd::find(text, resume, Stop::Special)
-        };
+        string.end = finder.find(text, resume, if ASCII { Stop::SpecialOrNonAscii } else { Stop::Special });
     }
+}
+
+/// What the escape that starts at `backslash` stands for, if it is two characters long.
+#[inline(always)]
+fn short_escape_at<U: Unit>(text: &[U], backslash: usize) -> Option<u8> {
+    static MEANINGS: [u8; 256] = {
+        let (mut meanings, mut pairs) = ([0; 256], b"\"\"\\\\//b\x08f\x0Cn\nr\rt\t".as_slice());
+        while let [letter, meaning, rest @ ..] = pairs {
+            (meanings[*letter as usize], pairs) = (*meaning, rest);
+        }
+        meanings
+    };
+    Some(MEANINGS[usize::from(byte_at(text, backslash + 1))]).filter(|&meaning| meaning != 0)
 }
 
 /// The code point of the escape that starts at `backslash`, and the position after it.
 #[inline(always)]
 pub fn escape_at<U: Unit>(text: &[U], backslash: usize) -> Result<(u32, usize), Error> {
-    if let Some(code) = basic_escape_at(text, backslash) {
-        return Ok((code, backslash + 6));
+    if let Some(byte) = short_escape_at(text, backslash) {
+        return Ok((byte.into(), backslash + 2));
     }
-    let byte = match byte_at(text, backslash + 1) {
-        byte @ (b'"' | b'\\' | b'/') => byte,
-        b'b' => 0x08,
-        b'f' => 0x0C,
-        b'n' => b'\n',
-        b'r' => b'\r',
-        b't' => b'\t',
-        b'u' => return unicode_escape_at(text, backslash),
-        _ if backslash + 1 == text.len() => return Err(ErrorKind::Truncated.at(text.len())),
-        _ => return Err(ErrorKind::BadEscape.at(backslash)),
-    };
-    Ok((byte.into(), backslash + 2))
+    match byte_at(text, backslash + 1) {
+        b'u' => unicode_escape_at(text, backslash),
+        _ if backslash + 1 == text.len() => Err(ErrorKind::Truncated.at(text.len())),
+        _ => Err(ErrorKind::BadEscape.at(backslash)),
+    }
 }
 
 /// The code point of a `\u` escape at `at` that is no surrogate. Text in most scripts is a run of them.
@@ -171,35 +187,16 @@ pub fn decoded<U: Unit>(body: &[U]) -> impl Iterator<Item = u32> {
 
 /// Writes the body of a well-formed UTF-8 string to `out`, which is as long, and returns the bytes used.
 pub fn decode_utf8_into(text: &[Utf8], string: RawString, out: &mut [u8]) -> usize {
-    let (mut at, mut written) = (string.start, 0);
-    loop {
-        // Copying a whole block, whatever part of it counts, takes no branch on the length of a run.
-        if let Some(block) = text[at..string.end].first_chunk::<LANES>() {
-            out[written..written + LANES].copy_from_slice(Utf8::bytes(block));
-            let Some(run) = Block::load(block).first(Stop::Special) else {
-                (at, written) = (at + LANES, written + LANES);
-                continue;
-            };
-            (at, written) = (at + run, written + run);
-        } else {
-            let end = simd::find(text, at, Stop::Special);
-            copy_narrowing(Utf8::bytes(&text[at..end]), &mut out[written..]);
-            (at, written) = (end, written + end - at);
-            if end >= string.end {
-                return written;
-            }
+    decode(text, string, out, |code, out| match (Utf8::encode(code), out.first_chunk_mut()) {
+        ((bytes, len), Some(room)) => {
+            *room = bytes;
+            len
         }
-        // A raw line break stands for itself.
-        let code;
-        (code, at) = match (text[at].byte(), byte_at(text, at + 1)) {
-            (b'\\', b'"') => (0x22, at + 2),
-            (b'\\', _) => escape_at(text, at).unwrap_or((0xFFFD, string.end)),
-            (raw, _) => (raw.into(), at + 1),
-        };
-        let (bytes, len) = Utf8::encode(code);
-        copy_narrowing(&bytes[..len], &mut out[written..]);
-        written += len;
-    }
+        ((bytes, len), None) => {
+            out[..len].copy_from_slice(&bytes[..len]);
+            len
+        }
+    })
 }
 
 /// Writes a well-formed string's body to `out`, which is as long as the result and wide enough.
@@ -207,21 +204,49 @@ pub fn decode_utf8_into(text: &[Utf8], string: RawString, out: &mut [u8]) -> usi
 /// From UTF-8, only ASCII can be decoded this way.
 #[inline(never)]
 pub fn decode_into<U: Unit, Out: Unit>(text: &[U], string: RawString, out: &mut [Out]) {
-    let (source, mut at, mut written) = (&text[..string.end], string.start, 0);
-    while let (Some(unit), Some(slot)) = (source.get(at), out.get_mut(written)) {
-        if unit.byte() == b'\\' {
-            let Ok((code, next)) = escape_at(source, at) else { return };
-            *slot = Out::narrow(code);
-            (at, written) = (next, written + 1);
-        } else if byte_at(source, at + 1) == b'\\' {
-            *slot = Out::narrow(unit.code());
-            (at, written) = (at + 1, written + 1);
+    if string.shrinkage == 0 {
+        return copy_narrowing(string.body(text), out);
+    }
+    decode(text, string, out, |code, out| {
+        out[0] = Out::narrow(code);
+        1
+    });
+}
+
+/// Copies the runs between escapes, and has `write` put each escape's code point in so many units.
+#[inline(always)]
+fn decode<U: Unit, Out: Unit>(
+    text: &[U],
+    string: RawString,
+    out: &mut [Out],
+    write: impl Fn(u32, &mut [Out]) -> usize,
+) -> usize {
+    const SHORT_RUN: usize = 32;
+    let (mut at, mut written, mut finder) = (string.start, 0, Finder::default());
+    loop {
+        let end = finder.find(text, at, Stop::Special);
+        // Copying more than counts takes no branch on the length. What follows overwrites the excess.
+        match (text.get(at..at + SHORT_RUN), out.get_mut(written..written + SHORT_RUN)) {
+            (Some(source), Some(room)) if end - at <= SHORT_RUN => copy_narrowing(source, room),
+            _ => copy_narrowing(&text[at..end], &mut out[written..]),
+        }
+        (at, written) = (end, written + end - at);
+        if at >= string.end {
+            return written;
+        }
+        if text[at].byte() != b'\\' {
+            // A raw line break stands for itself.
+            (written, at) = (written + write(text[at].code(), &mut out[written..]), at + 1);
+        } else if let Some(byte) = short_escape_at(text, at) {
+            out[written] = Out::narrow(byte.into());
+            (written, at) = (written + 1, at + 2);
         } else {
-            // The rest is one run once all the shrinking is done.
-            let all_shrunk = at - string.start - written == string.shrinkage;
-            let end = if all_shrunk { string.end } else { simd::find(text, at + 1, Stop::Special) };
-            copy_narrowing(&text[at..end], &mut out[written..]);
-            (at, written) = (end, written + end - at);
+            let code;
+            (code, at) = unicode_escape_at(text, at).unwrap_or((0xFFFD, string.end));
+            written += write(code, &mut out[written..]);
+            while let Some(code) = basic_escape_at(text, at) {
+                (written, at) = (written + write(code, &mut out[written..]), at + 6);
+            }
         }
     }
 }

@@ -9,10 +9,10 @@ use smallvec::SmallVec;
 use super::decimal::Decimal;
 use super::{Arena, Kind, Member, Node};
 use crate::json::number::RawNumber;
-use crate::json::string::{RawString, copy_narrowing, decode_into, decode_utf8_into};
+use crate::json::string::{RawString, decode_into, decode_utf8_into};
 use crate::json::tape::{Tape, TokenId};
 use crate::json::{self, Constant, Error, ErrorKind, Flow, Limits, Sink};
-use crate::text::{Text, Unit, Utf8, is_ascii};
+use crate::text::{Text, Unit, Utf8};
 use crate::with_units;
 
 /// The value of a stripped text.
@@ -46,14 +46,17 @@ pub fn parse_token<'a>(
         return Ok(parse_at(arena, text, tape.start(token), Limits::NONE)?.0);
     };
     let bytes = if has_escapes {
-        let out = arena.filled(body.len(), 0);
-        let len = decode_utf8_into(units, RawString::plain(body.start, body.end), out);
-        &out[..len]
+        unescaped(arena, units, RawString::plain(body.start, body.end))
     } else {
         Utf8::bytes(&units[body])
     };
-    let text = if is_ascii(bytes) { Text::Latin1(bytes) } else { Text::Utf8(Utf8::from_bytes(bytes)) };
-    Ok(Node::alloc(arena, Kind::Text(text)))
+    Ok(Node::alloc(arena, Kind::Text(Text::from_utf8(bytes))))
+}
+
+fn unescaped<'a>(arena: &'a Arena, units: &[Utf8], string: RawString) -> &'a [u8] {
+    let out = arena.filled(string.end - string.start, 0);
+    let len = decode_utf8_into(units, string, out);
+    &out[..len]
 }
 
 /// The sink that makes nodes.
@@ -123,18 +126,12 @@ impl<'a> TreeBuilder<'a> {
 
     fn copied<U: Unit>(&self, units: &[U], string: RawString) -> Text<'a> {
         if let Some(utf8) = Utf8::units(U::text(units)) {
-            let out = self.arena.filled(string.end - string.start, 0);
-            let len = decode_utf8_into(utf8, string, out);
-            let bytes = &out[..len];
+            let bytes = unescaped(self.arena, utf8, string);
             return if string.is_ascii() { Text::Latin1(bytes) } else { Text::Utf8(Utf8::from_bytes(bytes)) };
         }
         if string.is_ascii() || size_of::<U>() == 1 && string.bits <= 0xFF {
             let out = self.arena.filled(string.decoded_len(), 0);
-            if string.shrinkage == 0 {
-                copy_narrowing(string.body(units), out);
-            } else {
-                decode_into(units, string, out);
-            }
+            decode_into(units, string, out);
             return Text::Latin1(out);
         }
         let out = self.arena.filled(string.decoded_len(), 0);

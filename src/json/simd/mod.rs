@@ -77,6 +77,41 @@ pub fn find<U: Unit>(text: &[U], from: usize, stop: Stop) -> usize {
     find_far(text, at, stop)
 }
 
+/// Does what [`find`] does, for stops that come in crowds: one look at the text finds several.
+#[derive(Default)]
+pub struct Finder {
+    /// A bit for each stop among the [`Finder::LANES`] characters before `end`.
+    bits: u64,
+    end: usize,
+}
+
+impl Finder {
+    const LANES: usize = 64;
+
+    /// The first position from `from` that holds a `stop`. Each call has the same text and stop, and a later `from`.
+    #[inline(always)]
+    #[allow(clippy::cast_possible_truncation)] // At most the count of lanes.
+    pub fn find<U: Unit>(&mut self, text: &[U], mut from: usize, stop: Stop) -> usize {
+        if from < self.end {
+            let rest = self.bits >> (from + Self::LANES - self.end);
+            if rest != 0 {
+                return from + rest.trailing_zeros() as usize;
+            }
+            from = self.end;
+        }
+        if let Some(units) = text.get(from..from + Self::LANES) {
+            let blocks = units.as_chunks().0.iter().map(|block| u64::from(Block::load(block).bits(stop)));
+            (self.bits, self.end) =
+                (blocks.rfold(0, |bits, block| bits << LANES | block), from + Self::LANES);
+            if self.bits != 0 {
+                return from + self.bits.trailing_zeros() as usize;
+            }
+            from = self.end;
+        }
+        find_far(text, from, stop)
+    }
+}
+
 #[inline(never)]
 fn find_far<U: Unit>(text: &[U], mut at: usize, stop: Stop) -> usize {
     #[cfg(target_arch = "x86_64")]
@@ -95,6 +130,12 @@ fn find_far<U: Unit>(text: &[U], mut at: usize, stop: Stop) -> usize {
 
 #[inline(always)]
 fn find_in_tail<U: Unit>(text: &[U], mut at: usize, stop: Stop) -> usize {
+    if let Some(last) = text.last_chunk()
+        && let Some(left @ 1..LANES) = text.len().checked_sub(at)
+    {
+        return at
+            + ((Block::load(last).bits(stop) | 1 << LANES) >> (LANES - left)).trailing_zeros() as usize;
+    }
     while text.get(at).is_some_and(|unit| !stop.matches(unit.byte())) {
         at += 1;
     }
@@ -143,6 +184,22 @@ mod tests {
         check_width::<u8>(0xFF);
         check_width::<u16>(0xFFFF);
         check_width::<u32>(0x10_FFFF);
+    }
+
+    #[test]
+    fn a_finder_agrees_with_find() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..3000 {
+            let gap = 1 << random.u8(..8);
+            let text: Vec<u8> =
+                (0..random.usize(..600)).map(|_| if random.u8(..gap) == 0 { b'"' } else { b'a' }).collect();
+            let (mut finder, mut from) = (Finder::default(), 0);
+            while from <= text.len() {
+                let found = finder.find(&text, from, Stop::Special);
+                assert_eq!(found, find(&text, from, Stop::Special));
+                from = found + (1 << random.u8(..8));
+            }
+        }
     }
 
     #[test]

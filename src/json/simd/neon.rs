@@ -34,8 +34,25 @@ impl Block {
     /// The first lane that holds a `stop`.
     #[inline(always)]
     pub fn first(self, stop: Stop) -> Option<usize> {
+        let nibbles = self.nibbles(stop);
+        (nibbles != 0).then(|| nibbles.trailing_zeros() as usize / 4)
+    }
+
+    /// A bit for each lane that holds a `stop`, the first lane's lowest.
+    #[inline(always)]
+    #[allow(clippy::cast_possible_truncation)] // Sixteen bits are left.
+    pub fn bits(self, stop: Stop) -> u32 {
+        // Neighbours are joined into fours, and the multiplication brings those together at the top.
+        let single = self.nibbles(stop) & 0x1111_1111_1111_1111;
+        let fours = (single | single >> 3 | single >> 6 | single >> 9) & 0x000F_000F_000F_000F;
+        (fours.wrapping_mul(0x0001_0010_0100_1000) >> 48) as u32
+    }
+
+    /// Four bits for each lane that holds a `stop`.
+    #[inline(always)]
+    fn nibbles(self, stop: Stop) -> u64 {
         // SAFETY: NEON is part of the architecture, and nothing here touches memory.
-        let mask = unsafe {
+        unsafe {
             let is = |byte| vceqq_u8(self.0, vdupq_n_u8(byte));
             let special = vorrq_u8(vorrq_u8(is(b'"'), is(b'\\')), vcltq_u8(self.0, vdupq_n_u8(b' ')));
             let stops = match stop {
@@ -48,8 +65,7 @@ impl Block {
             };
             // NEON has no move-mask; a narrowing shift leaves four bits for each lane.
             vget_lane_u64::<0>(vreinterpret_u64_u8(vshrn_n_u16::<4>(vreinterpretq_u16_u8(stops))))
-        };
-        (mask != 0).then(|| mask.trailing_zeros() as usize / 4)
+        }
     }
 
     /// The number that the last `count` lanes spell, which are digits.

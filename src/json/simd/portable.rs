@@ -18,6 +18,11 @@ impl Block {
         self.0.iter().position(|&byte| stop.matches(byte))
     }
 
+    /// A bit for each lane that holds a `stop`, the first lane's lowest.
+    pub fn bits(self, stop: Stop) -> u32 {
+        self.0.iter().rfold(0, |bits, &byte| bits << 1 | u32::from(stop.matches(byte)))
+    }
+
     /// The number that the last `count` lanes spell, which are digits.
     #[inline(always)]
     pub fn last_digits(self, count: usize) -> u64 {

@@ -37,6 +37,13 @@ impl Block {
     /// The first lane that holds a `stop`.
     #[inline(always)]
     pub fn first(self, stop: Stop) -> Option<usize> {
+        let bits = self.bits(stop);
+        (bits != 0).then(|| bits.trailing_zeros() as usize)
+    }
+
+    /// A bit for each lane that holds a `stop`, the first lane's lowest.
+    #[inline(always)]
+    pub fn bits(self, stop: Stop) -> u32 {
         // SAFETY: SSE2 is part of x86-64, and nothing here touches memory.
         let mask = unsafe {
             let splat = |byte: u8| _mm_set1_epi8(byte.cast_signed());
@@ -56,7 +63,7 @@ impl Block {
                 Stop::NonDigit => 0xFFFF ^ _mm_movemask_epi8(at_most(_mm_sub_epi8(self.0, splat(b'0')), 9)),
             }
         };
-        (mask != 0).then(|| mask.trailing_zeros() as usize)
+        mask.cast_unsigned()
     }
 
     /// The number that the last `count` lanes spell, which are digits.
