@@ -10,7 +10,7 @@ use foldhash::fast::RandomState;
 use super::number::RawNumber;
 use super::string::{self, RawString};
 use super::{Constant, Error, ErrorKind, Flow, Limits, Sink};
-use crate::text::{Text, Unit, Utf8};
+use crate::text::{Text, Unit, Utf8, is_ascii, same_bytes};
 use crate::with_units;
 
 /// A value or a key, by its place on the tape.
@@ -108,36 +108,46 @@ impl Tape {
 
     #[inline]
     fn children(&self, container: TokenId, key_nodes: u32) -> impl Iterator<Item = TokenId> {
-        let (mut next, end) = (container + 1, self.after(container));
+        let (mut next, tokens) = (container + 1, &self.0[..self.after(container) as usize]);
         std::iter::from_fn(move || {
-            let child = (next < end).then_some(next)?;
-            next = self.after(child + key_nodes);
+            let (child, extent) = (next, tokens.get((next + key_nodes) as usize)?.extent);
+            next += key_nodes + 1;
+            if extent & CONTAINER != 0 {
+                // A real branch lets the processor run ahead, where a select would wait for each token.
+                next = std::hint::black_box(extent & !CONTAINER);
+            }
             Some(child)
         })
     }
 
-    /// The value of the last of `keys` that spells `name`.
+    /// The value under the last key of `object` that spells `name`.
     #[inline]
-    pub fn member(
-        &self,
-        text: Text<'_>,
-        keys: impl Iterator<Item = TokenId>,
-        name: Text<'_>,
-    ) -> Option<TokenId> {
-        let name = match (text, name) {
-            (Text::Utf8(_), Text::Latin1(bytes)) if name.is_ascii() => Text::Utf8(Utf8::from_bytes(bytes)),
-            _ => name,
-        };
-        // In the text's own units, a key without escapes must be as long as the name.
-        let same_units = matches!(text, Text::Utf8(_)) == matches!(name, Text::Utf8(_));
-        let may_match = |key: &TokenId| {
-            let extent = self.0[*key as usize].extent;
-            extent as usize == name.len() || extent & ESCAPED != 0 || !same_units
-        };
-        keys.filter(may_match).filter(|&key| self.key_is(text, key, name)).last().map(|key| key + 1)
+    pub fn member(&self, text: Text<'_>, object: TokenId, name: Text<'_>) -> Option<TokenId> {
+        match (text, name) {
+            (Text::Latin1(bytes), Text::Latin1(spelling)) => {
+                self.member_spelled(text, bytes, object, spelling)
+            }
+            (Text::Utf8(units), Text::Latin1(spelling)) if is_ascii(spelling) => {
+                self.member_spelled(text, Utf8::bytes(units), object, spelling)
+            }
+            _ => self.keys(object).filter(|&key| self.key_is(text, key, name)).last().map(|key| key + 1),
+        }
     }
 
-    #[inline]
+    /// The same, where a key without escapes must be the very `bytes` that the name is.
+    #[inline(never)]
+    fn member_spelled(&self, text: Text<'_>, bytes: &[u8], object: TokenId, name: &[u8]) -> Option<TokenId> {
+        let is_name = |&key: &TokenId| {
+            let Token { start, extent } = self.0[key as usize];
+            if extent as usize == name.len() {
+                return same_bytes(&bytes[start as usize + 1..][..name.len()], name);
+            }
+            extent & ESCAPED != 0 && self.key_is(text, key, Text::Latin1(name))
+        };
+        self.keys(object).filter(is_name).last().map(|key| key + 1)
+    }
+
+    #[inline(never)]
     fn key_is(&self, text: Text<'_>, key: TokenId, name: Text<'_>) -> bool {
         if self.0[key as usize].extent & ESCAPED == 0 {
             return self.key_body(text, key) == name;

@@ -88,6 +88,11 @@ impl<'a> Writer<'a> {
     /// A string.
     #[inline]
     pub fn string(&mut self, text: Text<'_>) -> Written {
+        if let Text::Latin1(bytes) = text
+            && is_plain(bytes)
+        {
+            return self.value()?.push_between("\"", bytes, "\"");
+        }
         self.value()?.push_ascii("\"")?;
         write_string_body(self.out, text, self.style.escape)?;
         self.out.push_ascii("\"")
@@ -110,6 +115,19 @@ impl<'a> Writer<'a> {
 #[inline]
 pub fn write_string_body(out: &mut TextBuffer, text: Text<'_>, escape: Escape) -> Written {
     with_units!(text, |units| write_body(out, units, escape))
+}
+
+/// Whether `bytes` are a little ASCII that needs no escape, as most keys and many values are.
+#[inline(always)]
+fn is_plain(bytes: &[u8]) -> bool {
+    static IS_PLAIN: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], b' ');
+        while byte < 0x7F {
+            (table[byte as usize], byte) = (byte != b'"' && byte != b'\\', byte + 1);
+        }
+        table
+    };
+    bytes.len() <= 24 && bytes.iter().all(|&byte| IS_PLAIN[usize::from(byte)])
 }
 
 fn write_body<U: Unit>(out: &mut TextBuffer, mut rest: &[U], escape: Escape) -> Written {
@@ -165,7 +183,9 @@ pub fn write_float(out: &mut TextBuffer, value: f64) -> Written {
     // an exponent a sign and two digits.
     let mut buffer = zmij::Buffer::new();
     let shortest = buffer.format_finite(value.abs());
-    if let Some((digits, exponent)) = shortest.split_once('e') {
+    if let Some((digits, exponent)) =
+        shortest.bytes().any(|byte| byte == b'e').then(|| shortest.split_once('e')).flatten()
+    {
         let sign = if exponent.starts_with('-') { '-' } else { '+' };
         out.push_ascii(&format!("{digits}e{sign}{:0>2}", exponent.trim_start_matches(['+', '-'])))
     } else if let Some(digits) = shortest.strip_prefix("0.0000") {

@@ -212,12 +212,12 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
         &self,
         write: impl FnOnce(&mut TextBuffer) -> Result<(), JsonError>,
     ) -> Result<Self::Value, JsonError> {
-        // Taken out, since `write` may make strings too.
-        let mut buffer = self.buffer.take();
-        let written = write(&mut buffer)
+        // `write` may make strings too, and those find the buffer in use.
+        let (mut shared, mut own) = (self.buffer.try_borrow_mut(), TextBuffer::default());
+        let buffer = shared.as_deref_mut().unwrap_or(&mut own);
+        let written = write(buffer)
             .map(|()| Node::alloc(self.row.arena, Kind::Text(self.row.arena.text(buffer.text()))));
         buffer.clear();
-        self.buffer.replace(buffer);
         written
     }
 

@@ -134,7 +134,7 @@ pub trait TapeReader {
     #[inline]
     fn member(&self, object: TokenId, name: Text<'_>) -> Option<TokenId> {
         let (text, tape) = self.parts();
-        tape.member(text, tape.keys(object), name)
+        tape.member(text, object, name)
     }
 
     /// The length of an array.

@@ -37,6 +37,17 @@ impl TextBuffer {
         self.extend(ascii.as_bytes())
     }
 
+    /// Appends ASCII between two short pieces of it, all in one go.
+    #[inline(always)]
+    pub fn push_between(&mut self, before: &str, ascii: &[u8], after: &str) -> Result<(), OutOfMemory> {
+        debug_assert!(before.is_ascii() && ascii.is_ascii() && after.is_ascii());
+        self.reserve(before.len() + ascii.len() + after.len())?;
+        for part in [before.as_bytes(), ascii, after.as_bytes()] {
+            self.bytes.extend_from_slice(part);
+        }
+        Ok(())
+    }
+
     /// Appends one code point.
     #[inline]
     pub fn push_char(&mut self, code: u32) -> Result<(), OutOfMemory> {
@@ -50,11 +61,17 @@ impl TextBuffer {
     }
 
     #[inline(always)]
-    fn extend(&mut self, bytes: &[u8]) -> Result<(), OutOfMemory> {
-        if self.bytes.capacity() - self.bytes.len() < bytes.len() {
+    fn reserve(&mut self, len: usize) -> Result<(), OutOfMemory> {
+        if self.bytes.capacity() - self.bytes.len() < len {
             // With room to spare, so that most texts are allocated once.
-            self.bytes.try_reserve(bytes.len() + 128).map_err(|_| OutOfMemory)?;
+            self.bytes.try_reserve(len + 128).map_err(|_| OutOfMemory)?;
         }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn extend(&mut self, bytes: &[u8]) -> Result<(), OutOfMemory> {
+        self.reserve(bytes.len())?;
         self.bytes.extend_from_slice(bytes);
         Ok(())
     }

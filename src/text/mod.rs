@@ -245,6 +245,15 @@ impl OwnedText {
         Self { is_ascii: utf8.is_ascii(), utf8 }
     }
 
+    /// Whether it has just the characters of `text`.
+    #[inline(always)]
+    pub fn is(&self, text: Text<'_>) -> bool {
+        if self.is_ascii && self.utf8.len() != text.len() {
+            return false;
+        }
+        self.text() == text
+    }
+
     /// Its characters.
     #[inline(always)]
     pub fn text(&self) -> Text<'_> {
@@ -272,16 +281,30 @@ pub fn short_words(bytes: &[u8]) -> Option<[u64; 2]> {
 
 /// `left == right`, without a call for names.
 #[inline(always)]
-fn same_bytes(left: &[u8], right: &[u8]) -> bool {
+pub fn same_bytes(left: &[u8], right: &[u8]) -> bool {
+    #[inline(always)]
+    fn same_ends<const N: usize>(left: &[u8], right: &[u8]) -> bool {
+        left.first_chunk::<N>() == right.first_chunk() && left.last_chunk::<N>() == right.last_chunk()
+    }
     left.len() == right.len()
-        && short_words(left).map_or_else(|| left == right, |words| Some(words) == short_words(right))
+        && match left.len() {
+            4..8 => same_ends::<4>(left, right),
+            8..=16 => same_ends::<8>(left, right),
+            2..4 => same_ends::<2>(left, right),
+            _ => left == right,
+        }
 }
 
-/// `bytes.is_ascii()`, which is slow on few bytes.
+/// `bytes.is_ascii()`, which takes the last few bytes one by one.
 #[inline(always)]
 pub fn is_ascii(bytes: &[u8]) -> bool {
-    short_words(bytes)
-        .map_or_else(|| bytes.is_ascii(), |[low, high]| (low | high) & 0x8080_8080_8080_8080 == 0)
+    let [low, high] = short_words(bytes).unwrap_or_else(|| {
+        let blocks = bytes.as_chunks().0.iter().chain(bytes.last_chunk());
+        let all = blocks.fold(0, |all, &block| all | u128::from_le_bytes(block));
+        #[allow(clippy::cast_possible_truncation)] // Halves.
+        [all as u64, (all >> 64) as u64]
+    });
+    (low | high) & 0x8080_8080_8080_8080 == 0
 }
 
 /// Whether Python's `str.isspace` holds, which is also what `\s` matches.

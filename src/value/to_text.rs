@@ -15,6 +15,9 @@ impl Node<'_> {
     /// Gives it to `writer` as the next value.
     #[inline]
     pub fn write(&self, writer: &mut Writer<'_>) -> Result<(), OutOfMemory> {
+        if self.height() <= 2 {
+            return self.write_parts(writer);
+        }
         with_stack_for(self.height(), || self.write_parts(writer))
     }
 

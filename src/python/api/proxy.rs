@@ -29,7 +29,7 @@ pub fn mend_calls<'py>(
     let starts = tape.iter().flat_map(|tape| {
         let messages = if is(tape, ROOT, b'[') { tape.elements(ROOT).collect() } else { vec![ROOT] };
         let member = move |object, name: &str| {
-            is(tape, object, b'{').then(|| tape.member(text, tape.keys(object), name.into()))?
+            is(tape, object, b'{').then(|| tape.member(text, object, name.into()))?
         };
         messages
             .into_iter()

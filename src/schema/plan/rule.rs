@@ -161,7 +161,7 @@ impl Rule {
     #[inline(always)]
     pub fn position_of(&self, key: Text<'_>) -> Option<usize> {
         if self.properties.len() <= 12 {
-            return self.properties.iter().position(|(name, _)| name.text() == key);
+            return self.properties.iter().position(|(name, _)| name.is(key));
         }
         self.properties.binary_search_by(|(name, _)| by_length(name.text(), key)).ok()
     }
@@ -169,7 +169,7 @@ impl Rule {
     /// Whether `text` is one of a few words that it lists, and so fits.
     #[inline]
     pub fn is_word(&self, text: Text<'_>) -> bool {
-        self.words_suffice && self.words.len() <= 32 && self.words.iter().any(|word| word.text() == text)
+        self.words_suffice && self.words.len() <= 32 && self.words.iter().any(|word| word.is(text))
     }
 
     /// Whether an array may have `len` items.
