@@ -3,10 +3,13 @@
 //! Dropping an entry may run arbitrary code that calls back in, so whatever leaves the cache is
 //! dropped only after unlocking.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use foldhash::fast::FixedState;
 use indexmap::IndexMap;
+
+use crate::threads::ReadMostly;
 
 /// Something that can be cached.
 pub trait Cacheable {
@@ -23,7 +26,7 @@ const SAMPLE: usize = 8;
 struct Slot<T> {
     entry: Arc<T>,
     bytes: usize,
-    last_used: usize,
+    last_used: AtomicUsize,
 }
 
 /// The cache's counters.
@@ -37,24 +40,35 @@ pub struct CacheStats {
     pub max_bytes: usize,
 }
 
-/// Entries by key, for any number of threads.
-pub struct SharedCache<T>(Mutex<Cache<T>>);
+/// Entries by key, for any number of threads. The two counters are of hits and misses.
+pub struct SharedCache<T>(ReadMostly<Cache<T>, 2>);
 
 impl<T: Cacheable> SharedCache<T> {
     /// An empty cache.
     pub const fn new(max_bytes: usize) -> Self {
-        Self(Mutex::new(Cache::new(max_bytes)))
+        Self(ReadMostly::new(Cache::new(max_bytes)))
     }
 
     /// The counters as they stand.
     pub fn stats(&self) -> CacheStats {
-        self.lock().stats()
+        self.0.write(|&mut Cache { ref slots, bytes, max_bytes, .. }, &mut [hits, misses]| CacheStats {
+            hits,
+            misses,
+            entries: slots.len(),
+            bytes,
+            max_bytes,
+        })
     }
 
     /// The entry under `key`. Counts as a hit or a miss.
     #[inline]
     pub fn find(&self, key: usize) -> Option<Arc<T>> {
-        self.lock().find(key)
+        self.0.read(|cache, counters| {
+            let found = cache.find(key);
+            let counter = &mut counters[usize::from(found.is_none())];
+            *counter = counter.wrapping_add(1);
+            found
+        })
     }
 
     /// Adds an entry, unless its key is taken or it exceeds the whole budget.
@@ -85,20 +99,15 @@ impl<T: Cacheable> SharedCache<T> {
 
     /// Removes every entry and resets the counters.
     pub fn clear(&self) {
-        self.evicting(Cache::clear);
-    }
-
-    #[inline]
-    fn lock(&self) -> MutexGuard<'_, Cache<T>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        drop(self.0.write(|cache, counters| {
+            *counters = [0, 0];
+            std::mem::replace(cache, Cache::new(cache.max_bytes))
+        }));
     }
 
     fn evicting<R>(&self, work: impl FnOnce(&mut Cache<T>, &mut Evicted<T>) -> R) -> R {
         let mut evicted = Vec::new();
-        let mut cache = self.lock();
-        let result = work(&mut cache, &mut evicted);
-        drop(cache);
-        result
+        self.0.write(|cache, _| work(cache, &mut evicted))
     }
 }
 
@@ -107,8 +116,8 @@ struct Cache<T> {
     slots: IndexMap<usize, Slot<T>, FixedState>,
     /// Where the next sample starts.
     hand: usize,
-    hits: usize,
-    misses: usize,
+    /// It moves on with each insertion, so that a use between two of them seldom has to write anything.
+    clock: usize,
     bytes: usize,
     max_bytes: usize,
 }
@@ -116,22 +125,15 @@ struct Cache<T> {
 impl<T: Cacheable> Cache<T> {
     const fn new(max_bytes: usize) -> Self {
         let slots = IndexMap::with_hasher(FixedState::with_seed(0));
-        Self { slots, hand: 0, hits: 0, misses: 0, bytes: 0, max_bytes }
-    }
-
-    fn stats(&self) -> CacheStats {
-        let Self { hits, misses, bytes, max_bytes, .. } = *self;
-        CacheStats { hits, misses, entries: self.slots.len(), bytes, max_bytes }
+        Self { slots, hand: 0, clock: 0, bytes: 0, max_bytes }
     }
 
     #[inline]
-    fn find(&mut self, key: usize) -> Option<Arc<T>> {
-        let Some(slot) = self.slots.get_mut(&key) else {
-            self.misses = self.misses.wrapping_add(1);
-            return None;
-        };
-        self.hits = self.hits.wrapping_add(1);
-        slot.last_used = self.hits.wrapping_add(self.misses);
+    fn find(&self, key: usize) -> Option<Arc<T>> {
+        let slot = self.slots.get(&key)?;
+        if slot.last_used.load(Ordering::Relaxed) != self.clock {
+            slot.last_used.store(self.clock, Ordering::Relaxed);
+        }
         Some(Arc::clone(&slot.entry))
     }
 
@@ -140,7 +142,8 @@ impl<T: Cacheable> Cache<T> {
             return;
         }
         self.sweep(evicted);
-        let last_used = self.hits.wrapping_add(self.misses);
+        let last_used = self.clock.wrapping_add(1).into();
+        self.clock = self.clock.wrapping_add(2);
         self.slots.insert(key, Slot { entry: Arc::clone(entry), bytes, last_used });
         self.bytes += bytes;
         self.shrink(Some(key), evicted);
@@ -160,11 +163,6 @@ impl<T: Cacheable> Cache<T> {
         self.shrink(None, evicted);
     }
 
-    fn clear(&mut self, evicted: &mut Evicted<T>) {
-        let old = std::mem::replace(self, Self::new(self.max_bytes));
-        evicted.extend(old.slots.into_values().map(|slot| slot.entry));
-    }
-
     fn sweep(&mut self, evicted: &mut Evicted<T>) {
         for _ in 0..SAMPLE.min(self.slots.len()) {
             let index = self.advance();
@@ -178,8 +176,9 @@ impl<T: Cacheable> Cache<T> {
         while self.bytes > self.max_bytes {
             let spared = spared.and_then(|key| self.slots.get_index_of(&key));
             let sample: [usize; SAMPLE] = std::array::from_fn(|_| self.advance());
-            let worth =
-                |&index: &usize| (!self.slots[index].entry.is_abandoned(), self.slots[index].last_used);
+            let worth = |&index: &usize| {
+                (!self.slots[index].entry.is_abandoned(), self.slots[index].last_used.load(Ordering::Relaxed))
+            };
             // The spared entry fits the budget by itself, so there is always another.
             let Some(index) = sample.into_iter().filter(|&index| Some(index) != spared).min_by_key(worth)
             else {
@@ -239,7 +238,7 @@ mod tests {
         let mut cache = Cache::new(1000);
         add(&mut cache, 0, 10, true);
         add(&mut cache, 1, 10, false);
-        assert_eq!((cache.stats().entries, cache.stats().bytes), (1, 10));
+        assert_eq!((cache.slots.len(), cache.bytes), (1, 10));
     }
 
     #[test]
@@ -249,7 +248,7 @@ mod tests {
         assert!(cache.charge(0, &first, 15, &mut Vec::new()));
         assert!(!cache.charge(1, &second, 1, &mut Vec::new()), "it was evicted");
         assert!(!cache.charge(0, &first, 6, &mut Vec::new()));
-        assert_eq!(cache.stats().bytes, 25);
+        assert_eq!(cache.bytes, 25);
     }
 
     #[test]

@@ -4,6 +4,8 @@
 
 pub mod text;
 
+pub mod threads;
+
 pub mod cache;
 
 pub mod json;

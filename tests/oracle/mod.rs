@@ -85,9 +85,9 @@ fn check_paths<U: Unit>(units: &[U], tape: &Tape, node: TokenId, expected: &Valu
             let index = KeyIndex::new(tape, text, node);
             for (key, member) in members {
                 let name = codes_of(key);
-                let child = tape.member(text, tape.keys(node), Text::Ucs4(&name));
+                let child = tape.member(text, node, Text::Ucs4(&name));
                 assert_eq!(child, index.member(tape, text, Text::Ucs4(&name)));
-                assert_eq!(child, tape.member(text, tape.keys(node), key.as_str().into()));
+                assert_eq!(child, tape.member(text, node, key.as_str().into()));
                 check_paths(units, tape, child.unwrap(), member);
             }
         }
