@@ -2,6 +2,7 @@
 
 mod bulk_io;
 mod max_size;
+mod replicas;
 pub mod resolution;
 
 pub mod parsing;

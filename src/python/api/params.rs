@@ -9,6 +9,7 @@ use pyo3::{PyTraverseError, PyVisit};
 
 use super::items::Items;
 use super::max_size::MaxSize;
+use super::replicas::Replicas;
 use crate::python::cache::documents::BatchTexts;
 use crate::python::cache::templates::{self, Template};
 use crate::python::convert::blueprint::Blueprint;
@@ -31,10 +32,21 @@ struct Hole {
     inline: bool,
 }
 
+impl Hole {
+    fn replica(&self, py: Python<'_>) -> FfiResult<Self> {
+        let source = self.template.source.bind(py).cast().map_err(PyErr::from)?;
+        Ok(Self {
+            template: templates::compile(source, Language::Extended)?,
+            location: self.location.clone(),
+            ..*self
+        })
+    }
+}
+
 /// A step's parameters, compiled once, with the types that the step declares for them.
 #[pyclass(frozen, module = "fastcoerce")]
 pub struct Params {
-    blueprint: Blueprint<Hole>,
+    blueprint: Replicas<Blueprint<Hole>>,
     pub(super) typed: Box<[(Py<PyAny>, TypedParameter)]>,
     types: Option<Py<PyDict>>,
     pub(super) max_size: usize,
@@ -74,7 +86,7 @@ impl Params {
                 .push((name.unbind(), TypedParameter { location, declared, lone: lone.map(OwnedText::new) }));
         }
         Ok(Self {
-            blueprint,
+            blueprint: Replicas::new(blueprint),
             typed: conversions.into(),
             types: types.map(Bound::unbind),
             max_size: max_size.get()?,
@@ -144,7 +156,7 @@ impl Params {
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
         visit.call(&self.types)?;
-        self.blueprint.traverse(visit)
+        self.blueprint.all().try_for_each(|blueprint| blueprint.traverse(visit))
     }
 }
 
@@ -156,7 +168,8 @@ impl Params {
         index: Option<usize>,
     ) -> FfiResult<Bound<'py, PyAny>> {
         let py = scope.context.py();
-        let resolved = self.blueprint.make(py, |Hole { template, location, inline }| {
+        let blueprint = self.blueprint.own(|original| original.replica(py, |hole| hole.replica(py)))?;
+        let resolved = blueprint.make(py, |Hole { template, location, inline }| {
             let mode = if *inline { Mode::AutoParse } else { Mode::Raw };
             template.resolve(scope, &mode, Place { parameter: Some(location), index })
         })?;
@@ -170,7 +183,7 @@ impl Params {
 
     /// A fresh copy of the parameters as they were given.
     pub(super) fn source<'py>(&self, py: Python<'py>) -> FfiResult<Bound<'py, PyAny>> {
-        self.blueprint.make(py, |hole| Ok(hole.template.source.bind(py).clone()))
+        self.blueprint.original.make(py, |hole| Ok(hole.template.source.bind(py).clone()))
     }
 
     fn arguments<'py>(&self, py: Python<'py>) -> FfiResult<Bound<'py, PyTuple>> {

@@ -57,7 +57,7 @@ impl Cacheable for Template {
 
 /// Templates by the address of their source. A call has these to itself, and so finds one without
 /// the shared cache's lock and reference count.
-pub struct Recent([Option<Arc<Template>>; SLOTS]);
+pub struct Recent([Option<(Py<PyString>, Arc<Template>)>; SLOTS]);
 
 impl Default for Recent {
     fn default() -> Self {
@@ -91,12 +91,12 @@ impl Recent {
         let slot = &mut self.0[(address ^ (address / SLOTS)) % SLOTS];
         let found;
         work(match slot {
-            Some(template) if template.source.is(source) && template.language == language => template,
+            Some((known, template)) if known.is(source) && template.language == language => template,
             _ => {
                 found = shared(source, language)?;
                 let is_plain = source.is_exact_instance_of::<PyString>();
-                if is_plain && found.source.is(source) && cpython::text(source)?.len() <= LONGEST_RECENT {
-                    *slot = Some(Arc::clone(&found));
+                if is_plain && cpython::text(source)?.len() <= LONGEST_RECENT {
+                    *slot = Some((source.clone().unbind(), Arc::clone(&found)));
                 }
                 &found
             }

@@ -4,6 +4,9 @@
 //! A container is made before its children, the order in which the collector is quickest to find
 //! them all alive.
 
+use std::cell::RefCell;
+
+use foldhash::HashMap;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
 use pyo3::{PyTraverseError, PyVisit};
@@ -34,7 +37,7 @@ enum Part<Hole> {
 /// See the module's documentation.
 pub struct Blueprint<Hole> {
     instructions: Box<[Instruction<Hole>]>,
-    /// The items of each list in turn. As in the prototypes, `None` stands where a instruction puts a value.
+    /// The items of each list in turn. As in the prototypes, `None` stands where an instruction puts a value.
     items: Box<[Py<PyAny>]>,
 }
 
@@ -121,7 +124,36 @@ impl<Hole> Blueprint<Hole> {
             }
         }
         parents.truncate(1);
-        Ok(parents.pop().expect("there is a instruction for the root"))
+        Ok(parents.pop().expect("there is an instruction for the root"))
+    }
+
+    /// The same recipe with its own dicts and short strings, so that another thread can use it without
+    /// touching this one's locks and reference counts.
+    pub fn replica(&self, py: Python<'_>, hole: impl Fn(&Hole) -> FfiResult<Hole>) -> FfiResult<Self> {
+        // An instruction's key stays the very object that its dict has, which is found quickest.
+        let copies = RefCell::new(HashMap::default());
+        let own = |object: &Py<PyAny>| {
+            let copy = cpython::own_copy(object.bind(py))?;
+            Ok(copies.borrow_mut().entry(object.as_ptr()).or_insert(copy).clone().unbind())
+        };
+        let replica = |&Instruction { ref part, ref key, place, depth, is_open }: &Instruction<Hole>| {
+            let part = match part {
+                Part::Hole(original) => Part::Hole(hole(original)?),
+                &Part::List(len) => Part::List(len),
+                Part::Dict(prototype) => {
+                    let (dict, mut position) = (cpython::dict(py)?, 0);
+                    while let Some((key, value)) = cpython::dict_next(prototype.bind(py), &mut position) {
+                        cpython::dict_set(&dict, &own(key.as_unbound())?, &own(value.as_unbound())?)?;
+                    }
+                    Part::Dict(dict.unbind())
+                }
+            };
+            Ok(Instruction { part, key: key.as_ref().map(own).transpose()?, place, depth, is_open })
+        };
+        Ok(Self {
+            instructions: self.instructions.iter().map(replica).collect::<FfiResult<_>>()?,
+            items: self.items.iter().map(own).collect::<FfiResult<_>>()?,
+        })
     }
 
     /// The dicts that it copies.

@@ -2,6 +2,7 @@
 
 use pyo3::Borrowed;
 use pyo3::prelude::*;
+use pyo3::sync::critical_section::with_critical_section;
 use pyo3::types::{PyBool, PyFloat, PyInt};
 use smallvec::SmallVec;
 
@@ -97,9 +98,10 @@ impl<'a, 'py> Snapshot<'a, 'py> {
     fn open(self, handle: Handle, container: &Container<'py>, pending: &'a Node<'a>) -> FfiResult<Open<'a>> {
         let (mut position, mut indexes) = (0, 0..);
         let held = match container {
-            Container::Dict(dict) => {
+            // One lock for all its items, where threads run at once.
+            Container::Dict(dict) => with_critical_section(dict, || {
                 self.held.keep(dict.len(), || cpython::dict_next(dict, &mut position).map(Into::into))
-            }
+            }),
             Container::List(list) => {
                 self.held.keep::<1>(list.len(), || Some([cpython::list_item(list, indexes.next()?)?]))
             }

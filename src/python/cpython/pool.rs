@@ -5,10 +5,22 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use pyo3::Python;
 
-/// Nobody waits for a place: a thread, or a finalizer that calls back in, takes the next free one.
-/// One that was in use at a `fork` or a panic merely stays out of use.
-pub struct Pool<T>([Place<T>; 16]);
+use crate::threads::{self, NUMBERED_THREADS};
 
+const PLACES: usize = if cfg!(Py_GIL_DISABLED) { NUMBERED_THREADS } else { 16 };
+
+/// The number of this thread where threads run at once, and 0 under the GIL.
+#[inline(always)]
+pub fn thread_number() -> usize {
+    if cfg!(Py_GIL_DISABLED) { threads::thread_number() } else { 0 }
+}
+
+/// Nobody waits for a place: a thread, or a finalizer that calls back in, takes the next free one
+/// from its own.
+/// One that was in use at a `fork` or a panic merely stays out of use.
+pub struct Pool<T>([Place<T>; PLACES]);
+
+#[cfg_attr(Py_GIL_DISABLED, repr(align(128)))]
 struct Place<T> {
     taken: AtomicBool,
     value: UnsafeCell<Option<T>>,
@@ -37,13 +49,15 @@ impl<T> Place<T> {
 
 impl<T: Default> Pool<T> {
     pub const fn new() -> Self {
-        Self([const { Place { taken: AtomicBool::new(false), value: UnsafeCell::new(None) } }; 16])
+        Self([const { Place { taken: AtomicBool::new(false), value: UnsafeCell::new(None) } }; PLACES])
     }
 
     /// Lends `work` what an earlier call left, or else a new value.
     #[inline(always)]
     pub fn lend<R>(&self, py: Python<'_>, work: impl FnOnce(&mut T) -> R) -> R {
-        let (place, mut spare) = (self.0.iter().find(|place| place.take(py)), None);
+        let own = thread_number();
+        let (place, mut spare) =
+            ((own..own + PLACES).map(|at| &self.0[at % PLACES]).find(|place| place.take(py)), None);
         let value = match place {
             // SAFETY: this call has taken the place, and gives it back only after `work` is over.
             Some(place) => unsafe { &mut *place.value.get() },

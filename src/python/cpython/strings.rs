@@ -6,7 +6,7 @@ use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
-use super::{FfiResult, layout, owned};
+use super::{FfiResult, TryCast, layout, owned};
 use crate::json::string::copy_narrowing;
 use crate::text::{Text, Unit, Utf8, is_ascii};
 
@@ -49,6 +49,14 @@ pub fn string<'py>(py: Python<'py>, text: Text<'_>) -> FfiResult<Bound<'py, PySt
     };
     // SAFETY: `data` points at `len` units of `kind` bytes each, and the call returns a new string.
     unsafe { owned(py, ffi::PyUnicode_FromKindAndData(kind, data, text.len().cast_signed())) }
+}
+
+/// A new, equal string if `object` is a short one, and otherwise the object itself.
+pub fn own_copy<'py>(object: &Bound<'py, PyAny>) -> FfiResult<Bound<'py, PyAny>> {
+    match object.as_exactly::<PyString>().map(text).transpose()? {
+        Some(text) if text.len() <= 256 => Ok(string(object.py(), text)?.into_any()),
+        _ => Ok(object.clone()),
+    }
 }
 
 /// `left + right`.

@@ -141,10 +141,13 @@ impl<'py> Scope for PyScope<'_, 'py> {
 
     #[inline(always)]
     fn walk(&self, steps: &[Step]) -> FfiResult<Result<Object<'py>, usize>> {
-        let (mut current, mut at) = match self.local(steps.first())? {
-            Some(local) => (local.clone(), 1),
-            None => (self.context.clone(), 0),
+        // The start is only borrowed, since many threads may have it.
+        let (start, at) = self.local(steps.first())?.map_or((self.context, 0), |local| (local, 1));
+        let (Some(Step::Field(name)), Some(dict)) = (steps.get(at), start.as_exactly::<PyDict>()) else {
+            return self.walk_on(start.clone(), steps, at);
         };
+        let Some(mut current) = cpython::dict_get(dict, name)? else { return Ok(Err(at)) };
+        let mut at = at + 1;
         while let (Some(Step::Field(name)), Some(dict)) = (steps.get(at), current.as_exactly::<PyDict>()) {
             let Some(next) = cpython::dict_get(dict, name)? else { return Ok(Err(at)) };
             (current, at) = (next, at + 1);

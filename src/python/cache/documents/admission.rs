@@ -37,7 +37,7 @@ pub fn note_parsed(
     }
     let document = Document::new(source, span, longest_integer);
     document.insert(source.py())?;
-    document.memo(MemoKey::Value(ROOT));
+    document.memo(MemoKey::container(ROOT));
     Ok(())
 }
 

@@ -117,7 +117,7 @@ impl Document {
         token: TokenId,
         start: usize,
     ) -> FfiResult<Bound<'py, PyAny>> {
-        let state = self.memo(MemoKey::Value(token));
+        let state = self.memo(MemoKey::container(token));
         if let MemoState::Stored(stored) = &state
             && let MemoValue::Blueprint(blueprint) = &**stored
         {
@@ -126,7 +126,7 @@ impl Document {
         }
         let value = checked_value_at(py, self.text(py)?, start)?;
         if matches!(state, MemoState::SeenOnce) {
-            self.store(MemoKey::Value(token), blueprint_of(&value)?);
+            self.store(MemoKey::container(token), blueprint_of(&value)?);
         }
         Ok(value)
     }
@@ -138,13 +138,13 @@ impl Document {
         token: TokenId,
         start: usize,
     ) -> FfiResult<Bound<'py, PyAny>> {
-        if let MemoState::Stored(stored) = self.memo(MemoKey::Value(token))
+        if let MemoState::Stored(stored) = self.memo(MemoKey::String(token))
             && let MemoValue::String(string) = &*stored
         {
             return Ok(string.bind(py).clone());
         }
         let string = checked_value_at(py, self.text(py)?, start)?;
-        self.store(MemoKey::Value(token), (MemoValue::String(string.clone().unbind()), leaf_size(&string)?));
+        self.store(MemoKey::String(token), (MemoValue::String(string.clone().unbind()), leaf_size(&string)?));
         Ok(string)
     }
 

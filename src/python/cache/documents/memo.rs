@@ -15,8 +15,17 @@ use crate::python::cpython::{self, FfiResult, TryCast, calls};
 /// A question about a value.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum MemoKey {
-    Value(TokenId),
+    /// A container, as this thread makes it.
+    Container(TokenId, usize),
+    String(TokenId),
     Children(TokenId),
+}
+
+impl MemoKey {
+    /// Threads that run at once each have their own blueprint, and so share no reference counts.
+    pub fn container(token: TokenId) -> Self {
+        Self::Container(token, cpython::thread_number())
+    }
 }
 
 /// An answer worth keeping.

@@ -65,9 +65,10 @@ impl Recent {
         }
         if is_cacheable && (is_known || is_large) && document.charge(self.tape.size()) {
             let own = if is_large { std::mem::take(self).tape } else { Arc::new(Tape::clone(&self.tape)) };
-            return Ok(Ok(PathReader { tape: Arc::clone(document.tape.get_or_init(|| own)), document }));
+            document.tape.get_or_init(|| own);
+            return Ok(Ok(PathReader { document, lent: None }));
         }
-        Ok(Ok(PathReader { document, tape: Arc::clone(&self.tape) }))
+        Ok(Ok(PathReader { document, lent: Some(Arc::clone(&self.tape)) }))
     }
 
     /// Makes the tape, and gives the digit count of the longest integer.
@@ -89,18 +90,17 @@ impl Recent {
 #[derive(Clone)]
 pub struct PathReader {
     pub(super) document: Arc<Document>,
-    tape: Arc<Tape>,
+    /// The tape, unless the document has its own.
+    lent: Option<Arc<Tape>>,
 }
 
 impl PathReader {
     /// Opens the part of `source` in `span`, which passed the guard as a container.
     pub fn open(source: &Bound<'_, PyString>, span: Range<usize>) -> FfiResult<Result<Self, Error>> {
         let (py, cacheable) = (source.py(), Document::is_cacheable(source, span.len()));
-        let known = if cacheable { Document::find(source)? } else { None };
-        if let Some(tape) = known.as_ref().and_then(|document| document.tape.get()).cloned()
-            && let Some(document) = known
-        {
-            return Ok(Ok(Self { document, tape }));
+        let mut known = if cacheable { Document::find(source)? } else { None };
+        if let Some(document) = known.take_if(|document| document.tape.get().is_some()) {
+            return Ok(Ok(Self { document, lent: None }));
         }
         RECENT.lend(py, |recent| {
             let opened = recent.open(source, span, known);
@@ -114,7 +114,8 @@ impl PathReader {
     /// It with its text.
     #[inline]
     pub fn bind<'a, 'py: 'a>(&'a self, py: Python<'py>) -> FfiResult<BoundReader<'a, 'py>> {
-        Ok(BoundReader { py, text: self.document.text(py)?, document: &self.document, tape: &self.tape })
+        let tape = self.lent.as_ref().or(self.document.tape.get()).expect("one of the two has it");
+        Ok(BoundReader { py, text: self.document.text(py)?, document: &self.document, tape })
     }
 }
 
