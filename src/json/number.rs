@@ -1,6 +1,6 @@
 //! Numbers: finding their end, and their value.
 
-use super::simd::{self, Block, LANES, Stop};
+use super::simd::{Block, LANES};
 use super::{Error, ErrorKind};
 use crate::text::{Text, Unit, byte_at};
 
@@ -17,13 +17,12 @@ pub struct RawNumber {
     whole_end: usize,
     /// The position after the digits behind the point; `whole_end` if there is none.
     fraction_end: usize,
+    /// Its digits up to there as one number, which is right if there are at most [`MOST_DIGITS`].
+    digits: u64,
 }
 
 /// The most digits that always fit 64 bits.
 const MOST_DIGITS: usize = 19;
-
-/// So few digits are read one by one. The processor runs ahead of a branch, but waits for a vector.
-const FEW_DIGITS: usize = 3;
 
 /// The longest float that [`RawNumber::to_f64`] converts. Fast converters cap the exponent, which
 /// is only right while a run of zeros cannot make up for it.
@@ -66,8 +65,8 @@ impl RawNumber {
 
     /// The value of an integer, if it fits.
     #[inline(always)]
-    pub fn to_i64<U: Unit>(self, text: &[U]) -> Option<i64> {
-        let magnitude = value_of(text, self.first_digit, self.end)?;
+    pub fn to_i64(self) -> Option<i64> {
+        let magnitude = (self.end - self.first_digit <= MOST_DIGITS).then_some(self.digits)?;
         if self.first_digit > self.start {
             0_i64.checked_sub_unsigned(magnitude)
         } else {
@@ -88,11 +87,9 @@ impl RawNumber {
             return None;
         }
         let places = self.end - self.whole_end - 1;
-        let fraction = value_of(text, self.whole_end + 1, self.end)?;
-        let digits = match value_of(text, self.first_digit, self.whole_end)? {
-            0 => fraction,
-            whole => whole.checked_mul(*POWERS_OF_TEN.get(places)?)?.checked_add(fraction)?,
-        };
+        let whole_digits =
+            if byte_at(text, self.first_digit) == b'0' { 0 } else { self.whole_end - self.first_digit };
+        let digits = (whole_digits + places <= MOST_DIGITS).then_some(self.digits)?;
         // Without a branch, since signs are hard to predict.
         let sign = u64::from(self.first_digit > self.start) << 63;
         scaled_down(digits, places).map(|magnitude| f64::from_bits(magnitude.to_bits() | sign))
@@ -139,65 +136,75 @@ fn any_float<U: Unit>(literal: &[U]) -> Option<f64> {
     fast_float2::parse(narrowed).ok()
 }
 
-/// The value of the digits in `at..end`, unless there are too many.
-#[inline(always)]
-fn value_of<U: Unit>(text: &[U], at: usize, end: usize) -> Option<u64> {
-    let (count, before) = (end - at, text.get(..end)?);
-    if count <= FEW_DIGITS {
-        return Some(digit_by_digit(&before[at..]));
-    }
-    // Floats in full have about sixteen places, so the two ways part below that.
-    if count < 14
-        && let Some(last) = before.last_chunk()
-    {
-        return Some(Block::load(last).last_digits(count));
-    }
-    if count <= 2 * LANES
-        && let Some((rest, low)) = before.split_last_chunk()
-        && let Some(high) = rest.last_chunk()
-    {
-        let high = Block::load(high).last_digits(count.saturating_sub(LANES));
-        return high
-            .checked_mul(POWERS_OF_TEN[LANES])?
-            .checked_add(Block::load(low).last_digits(count.min(LANES)));
-    }
-    (count <= MOST_DIGITS).then(|| digit_by_digit(&before[at..]))
-}
-
-#[inline(always)]
-fn digit_by_digit<U: Unit>(digits: &[U]) -> u64 {
-    digits.iter().fold(0, |value, unit| value * 10 + u64::from(unit.code() & 0xF))
-}
-
 /// Reads the number that starts at `start`.
 #[inline(always)]
 pub fn scan<U: Unit>(text: &[U], start: usize) -> Result<RawNumber, Error> {
     let first_digit = start + usize::from(byte_at(text, start) == b'-');
-    let whole_end =
-        if byte_at(text, first_digit) == b'0' { first_digit + 1 } else { whole_digits(text, first_digit)? };
-    let fraction_end =
-        if byte_at(text, whole_end) == b'.' { digits(text, whole_end + 1)? } else { whole_end };
+    // The processor runs ahead of a branch, so a lone digit is quicker by itself.
+    let (whole_end, whole) = match byte_at(text, first_digit) {
+        digit @ b'0'..=b'9' if digit == b'0' || !byte_at(text, first_digit + 1).is_ascii_digit() => {
+            (first_digit + 1, u64::from(digit - b'0'))
+        }
+        _ => read_digits(text, first_digit, 0)?,
+    };
+    let (fraction_end, digits) = if byte_at(text, whole_end) == b'.' {
+        read_digits(text, whole_end + 1, whole)?
+    } else {
+        (whole_end, whole)
+    };
     let mut end = fraction_end;
     if matches!(byte_at(text, end), b'e' | b'E') {
         let sign = matches!(byte_at(text, end + 1), b'+' | b'-');
-        end = digits(text, end + 1 + usize::from(sign))?;
+        (end, _) = read_digits(text, end + 1 + usize::from(sign), 0)?;
     }
-    Ok(RawNumber { start, end, first_digit, whole_end, fraction_end })
+    Ok(RawNumber { start, end, first_digit, whole_end, fraction_end, digits })
 }
 
+/// Reads one or more digits, eight at a time. Gives their end, and `value` with them appended, wrapped to 64 bits.
 #[inline(always)]
-fn whole_digits<U: Unit>(text: &[U], start: usize) -> Result<usize, Error> {
-    let first = text.get(start..=start + FEW_DIGITS);
-    match first.and_then(|units| units.iter().position(|unit| !unit.byte().is_ascii_digit())) {
-        Some(count @ 1..) => Ok(start + count),
-        _ => digits(text, start),
+fn read_digits<U: Unit>(text: &[U], start: usize, mut value: u64) -> Result<(usize, u64), Error> {
+    const EACH: u64 = u64::MAX / 0xFF;
+    let mut at = start;
+    loop {
+        let digits = eight_at(text, at) ^ (u64::from(b'0') * EACH);
+        // The top bit of the first byte that is above nine, and perhaps of later ones.
+        let others = (digits.wrapping_add(0x76 * EACH) | digits) & (0x80 * EACH);
+        if others == 0 {
+            (at, value) = (at + 8, value.wrapping_mul(POWERS_OF_TEN[8]).wrapping_add(joined(digits)));
+            continue;
+        }
+        let count = others.trailing_zeros() as usize / 8;
+        if at + count == start {
+            return Err(ErrorKind::ExpectedDigit.or_truncated(text, start));
+        }
+        let last = joined(digits << (56 - 8 * count) << 8);
+        return Ok((at + count, value.wrapping_mul(POWERS_OF_TEN[count]).wrapping_add(last)));
     }
 }
 
+/// The number that eight digits spell, one in each byte and the first in the lowest.
 #[inline(always)]
-fn digits<U: Unit>(text: &[U], start: usize) -> Result<usize, Error> {
-    let end = simd::find(text, start, Stop::NonDigit);
-    if end == start { Err(ErrorKind::ExpectedDigit.or_truncated(text, start)) } else { Ok(end) }
+fn joined(digits: u64) -> u64 {
+    // Each multiplication joins neighbours: into pairs, fours, and the eight.
+    let pairs = digits.wrapping_mul(10 << 8 | 1) >> 8;
+    let fours = (pairs & 0x00FF_00FF_00FF_00FF).wrapping_mul(100 << 16 | 1) >> 16;
+    (fours & 0xFFFF_0000_FFFF).wrapping_mul(10_000 << 32 | 1) >> 32
+}
+
+/// The [`Unit::byte`] of eight characters from `at`, the first in the lowest byte, and zeros past the end.
+#[inline(always)]
+#[allow(clippy::cast_possible_truncation)] // The first half.
+fn eight_at<U: Unit>(text: &[U], at: usize) -> u64 {
+    #[inline(never)]
+    fn one_by_one<U: Unit>(rest: &[U]) -> u64 {
+        rest.iter().take(8).rfold(0, |word, unit| word << 8 | u64::from(unit.byte()))
+    }
+    let rest = text.get(at..).unwrap_or_default();
+    match (rest.first_chunk::<8>(), rest.first_chunk::<LANES>()) {
+        (Some(units), _) if size_of::<U>() == 1 => u64::from_le_bytes(units.map(Unit::byte)),
+        (_, Some(units)) => u128::from_le_bytes(Block::load(units).bytes()) as u64,
+        _ => one_by_one(rest),
+    }
 }
 
 #[cfg(test)]

@@ -175,7 +175,7 @@ impl Sink for TreeBuilder<'_> {
             let literal = self.literal(number);
             let nearest = number.to_f64(text).or_else(|| Some(Decimal::parse(literal)?.nearest_float()));
             self.push(Kind::Float(nearest.ok_or(ErrorKind::ExpectedDigit)?, literal));
-        } else if let Some(integer) = number.to_i64(text) {
+        } else if let Some(integer) = number.to_i64() {
             self.push(Kind::Int(integer));
         } else {
             self.limits.check_digits(number.integer_digits())?;

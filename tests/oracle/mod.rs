@@ -33,7 +33,7 @@ impl Sink for Values {
     fn number<U: Unit>(&mut self, text: &[U], number: RawNumber) -> Flow {
         let literal = U::text(number.literal(text)).to_utf8();
         if number.is_integer() {
-            assert_eq!(number.to_i64(text), literal.parse().ok());
+            assert_eq!(number.to_i64(), literal.parse().ok());
         } else if let Some(value) = number.to_f64(text) {
             assert_eq!(Ok(value.to_bits()), literal.parse().map(f64::to_bits), "{literal}");
         }

@@ -14,7 +14,7 @@ pub fn skip<U: Unit>(text: &[U], mut at: usize, stop: Stop) -> usize {
     let highest = match stop {
         Stop::Special => 0xFF,
         Stop::SpecialOrNonAscii => 0x7F,
-        Stop::NonBlank | Stop::NonDigit => return at,
+        Stop::NonBlank => return at,
     };
     let splat = |byte: u8| _mm256_set1_epi8(byte.cast_signed());
     let plain = |chunk| {

@@ -12,8 +12,6 @@ mod avx2;
     path = "portable.rs"
 )]
 mod block;
-#[cfg(any(test, not(target_arch = "x86_64")))]
-mod words;
 
 pub use block::Block;
 
@@ -31,8 +29,6 @@ pub enum Stop {
     SpecialOrNonAscii,
     /// Anything but JSON's four white space characters.
     NonBlank,
-    /// Anything but an ASCII digit.
-    NonDigit,
 }
 
 impl Stop {
@@ -43,7 +39,6 @@ impl Stop {
             Self::Special => matches!(byte, b'"' | b'\\' | ..0x20),
             Self::SpecialOrNonAscii => matches!(byte, b'"' | b'\\' | ..0x20 | 0x80..),
             Self::NonBlank => !matches!(byte, b' ' | b'\t' | b'\n' | b'\r'),
-            Self::NonDigit => !byte.is_ascii_digit(),
         }
     }
 }
@@ -147,12 +142,8 @@ mod tests {
     use super::*;
 
     /// Each stop, with a character that does not end its run.
-    const RUNS: [(Stop, u8); 4] = [
-        (Stop::Special, b'a'),
-        (Stop::SpecialOrNonAscii, b'a'),
-        (Stop::NonBlank, b' '),
-        (Stop::NonDigit, b'7'),
-    ];
+    const RUNS: [(Stop, u8); 3] =
+        [(Stop::Special, b'a'), (Stop::SpecialOrNonAscii, b'a'), (Stop::NonBlank, b' ')];
 
     fn assert_agrees<U: Unit>(text: &[U], from: usize, stop: Stop) {
         let scalar = text[from..].iter().position(|unit| stop.matches(unit.byte()));
@@ -199,21 +190,6 @@ mod tests {
                 assert_eq!(found, find(&text, from, Stop::Special));
                 from = found + (1 << random.u8(..8));
             }
-        }
-    }
-
-    #[test]
-    fn digits_are_joined_whatever_stands_before_them() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..20_000 {
-            let count = random.usize(..=LANES);
-            let bytes = std::array::from_fn(|lane| {
-                if lane + count < LANES { random.u8(..) } else { random.u8(b'0'..=b'9') }
-            });
-            let expected: u64 =
-                format!("0{}", str::from_utf8(&bytes[LANES - count..]).unwrap()).parse().unwrap();
-            assert_eq!(Block::load(&bytes).last_digits(count), expected);
-            assert_eq!(words::last_digits(bytes, count), expected);
         }
     }
 

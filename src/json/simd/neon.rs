@@ -61,17 +61,10 @@ impl Block {
                 Stop::NonBlank => {
                     vmvnq_u8(vorrq_u8(vorrq_u8(is(b' '), is(b'\t')), vorrq_u8(is(b'\n'), is(b'\r'))))
                 }
-                Stop::NonDigit => vcgtq_u8(vsubq_u8(self.0, vdupq_n_u8(b'0')), vdupq_n_u8(9)),
             };
             // NEON has no move-mask; a narrowing shift leaves four bits for each lane.
             vget_lane_u64::<0>(vreinterpret_u64_u8(vshrn_n_u16::<4>(vreinterpretq_u16_u8(stops))))
         }
-    }
-
-    /// The number that the last `count` lanes spell, which are digits.
-    #[inline(always)]
-    pub fn last_digits(self, count: usize) -> u64 {
-        super::words::last_digits(self.bytes(), count)
     }
 
     /// The sixteen bytes.

@@ -23,12 +23,6 @@ impl Block {
         self.0.iter().rfold(0, |bits, &byte| bits << 1 | u32::from(stop.matches(byte)))
     }
 
-    /// The number that the last `count` lanes spell, which are digits.
-    #[inline(always)]
-    pub fn last_digits(self, count: usize) -> u64 {
-        super::words::last_digits(self.bytes(), count)
-    }
-
     /// The sixteen bytes.
     pub fn bytes(self) -> [u8; LANES] {
         self.0

@@ -60,34 +60,9 @@ impl Block {
                     let line_ends = _mm_or_si128(is(b'\n'), is(b'\r'));
                     0xFFFF ^ _mm_movemask_epi8(_mm_or_si128(_mm_or_si128(is(b' '), is(b'\t')), line_ends))
                 }
-                Stop::NonDigit => 0xFFFF ^ _mm_movemask_epi8(at_most(_mm_sub_epi8(self.0, splat(b'0')), 9)),
             }
         };
         mask.cast_unsigned()
-    }
-
-    /// The number that the last `count` lanes spell, which are digits.
-    ///
-    /// # Panics
-    /// If there are not that many lanes.
-    #[inline(always)]
-    pub fn last_digits(self, count: usize) -> u64 {
-        /// From `count` on, this keeps the value of just those digits.
-        static MASKS: [[u8; LANES]; 2] = [[0; LANES], [0xF; LANES]];
-        let mask = Self::load(MASKS.as_flattened()[count..].first_chunk().expect("there are sixteen lanes"));
-        // SAFETY: SSE2 is part of x86-64, and nothing here touches memory.
-        let eights = unsafe {
-            // Each multiplication joins neighbours: into pairs, fours and eights.
-            let digits = _mm_and_si128(self.0, mask.0);
-            let pairs = _mm_srli_epi16::<8>(_mm_mullo_epi16(digits, _mm_set1_epi16((10 << 8) + 1)));
-            let fours = _mm_madd_epi16(pairs, _mm_set1_epi32((1 << 16) + 100));
-            _mm_cvtsi128_si64(_mm_madd_epi16(
-                _mm_packs_epi32(fours, fours),
-                _mm_set1_epi32((1 << 16) + 10_000),
-            ))
-        }
-        .cast_unsigned();
-        (eights & 0xFFFF_FFFF) * 100_000_000 + (eights >> 32)
     }
 
     /// The sixteen bytes.

@@ -35,7 +35,7 @@ pub fn short_number<'py, U: Unit>(
     number: RawNumber,
 ) -> Option<FfiResult<Bound<'py, PyAny>>> {
     Some(if number.is_integer() {
-        cpython::integer(py, number.to_i64(text)?)
+        cpython::integer(py, number.to_i64()?)
     } else {
         cpython::float(py, number.to_f64(text)?)
     })
