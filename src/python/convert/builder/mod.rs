@@ -28,7 +28,7 @@ pub struct Workspace {
 }
 
 /// The stack capacity that a workspace keeps between builds.
-const KEPT_STACK: usize = 1 << 14;
+const KEPT_STACK: usize = 1 << 16;
 
 /// After this many containers the rest of a text is checked before more is built, so that a late
 /// fault wastes little memory.
