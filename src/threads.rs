@@ -92,8 +92,9 @@ mod tests {
         let pair = ReadMostly::<_, 1>::new([0, 0]);
         let work = || {
             for _ in 0..2000 {
-                pair.write(|pair, _| {
-                    pair.iter_mut().for_each(|half| *half = std::hint::black_box(*half + 1))
+                pair.write(|[first, second], _| {
+                    *first = std::hint::black_box(*first + 1);
+                    *second += 1;
                 });
                 pair.read(|pair, [reads]| {
                     assert_eq!(pair[0], pair[1]);

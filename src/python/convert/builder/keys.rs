@@ -143,7 +143,7 @@ impl KeyCache {
 /// The `len` characters at `start`, at most sixteen, as little-endian bytes.
 #[inline(always)]
 #[allow(clippy::cast_possible_truncation)] // Halves, on purpose.
-fn padded<U: Unit>(text: &[U], start: usize, len: usize) -> [u64; 2] {
+pub fn padded<U: Unit>(text: &[U], start: usize, len: usize) -> [u64; 2] {
     static MASKS: [[u64; 2]; LANES + 1] = {
         let mut masks = [[0; 2]; LANES + 1];
         let mut len = 1;

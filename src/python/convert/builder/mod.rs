@@ -2,6 +2,7 @@
 
 mod keys;
 mod parents;
+mod repeats;
 mod scalars;
 mod shapes;
 
@@ -9,6 +10,7 @@ use pyo3::prelude::*;
 
 use self::keys::KeyCache;
 use self::parents::Parents;
+use self::repeats::{Integers, Words};
 pub use self::scalars::unescaped_utf8;
 use self::shapes::Shapes;
 use crate::json::number::RawNumber;
@@ -23,6 +25,8 @@ use crate::with_units;
 pub struct Workspace {
     keys: KeyCache,
     shapes: Shapes,
+    integers: Integers,
+    words: Words,
     /// The parts of every open container; an object's are keys and values in turn.
     stack: Vec<Py<PyAny>>,
 }
@@ -57,6 +61,7 @@ impl Workspace {
         limits: Limits,
     ) -> FfiResult<Result<Built<'py>, Error>> {
         let _pause = (text.len() - start > SHORTEST_PAUSED).then(|| CollectorPause::new(py));
+        self.words.start(text.len() - start);
         let built = self.with_builder(
             py,
             #[inline(always)]
@@ -69,6 +74,7 @@ impl Workspace {
                 Ok(Built { value, end, longest_integer: builder.longest_integer })
             },
         );
+        self.words.clear(py);
         match built {
             Err(Error { kind: ErrorKind::OutOfMemory, .. }) => Err(ErrorSet),
             built => Ok(built),
@@ -177,8 +183,13 @@ impl Sink for Builder<'_, '_, '_> {
 
     #[inline(always)]
     fn number<U: Unit>(&mut self, text: &[U], number: RawNumber) -> Flow {
-        if let Some(value) = scalars::short_number(self.py, text, number) {
-            return self.push(value?);
+        if !number.is_integer() {
+            if let Some(float) = number.to_f64(text) {
+                return self.push(cpython::float(self.py, float)?);
+            }
+        } else if let Some(integer) = number.to_i64() {
+            let integer = self.workspace.integers.get(self.py, integer)?;
+            return self.push(integer);
         }
         self.limits.check_digits(number.integer_digits())?;
         self.longest_integer = self.longest_integer.max(number.integer_digits());
@@ -187,6 +198,10 @@ impl Sink for Builder<'_, '_, '_> {
 
     #[inline(always)]
     fn string<U: Unit>(&mut self, text: &[U], string: RawString) -> Flow {
+        // SAFETY: only the parser calls this, with what it has just scanned.
+        if let Some(word) = unsafe { self.workspace.words.get(self.py, text, string) } {
+            return self.push(word?);
+        }
         // SAFETY: only the parser calls this, with what it has just scanned.
         self.push(unsafe { scalars::string(self.py, text, string) }?.into_any())
     }

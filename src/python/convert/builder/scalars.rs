@@ -27,20 +27,6 @@ pub fn constant(py: Python<'_>, constant: Constant) -> FfiResult<Bound<'_, PyAny
     }
 }
 
-/// The value of a number, unless it takes [`long_number`].
-#[inline(always)]
-pub fn short_number<'py, U: Unit>(
-    py: Python<'py>,
-    text: &[U],
-    number: RawNumber,
-) -> Option<FfiResult<Bound<'py, PyAny>>> {
-    Some(if number.is_integer() {
-        cpython::integer(py, number.to_i64()?)
-    } else {
-        cpython::float(py, number.to_f64(text)?)
-    })
-}
-
 /// The value of any number, by Python's own conversions.
 #[cold]
 pub fn long_number<'py, U: Unit>(

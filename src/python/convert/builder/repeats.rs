@@ -1,0 +1,112 @@
+//! Values that come again and again. Sharing one object saves making and freeing the others.
+
+use arrayvec::ArrayVec;
+use pyo3::prelude::*;
+
+use super::keys::{padded, table};
+use super::scalars;
+use crate::json::simd::LANES;
+use crate::json::string::RawString;
+use crate::python::cpython::{self, FfiResult};
+use crate::text::Unit;
+
+/// Counts, positions, years and status codes are mostly below this. Python itself shares those up to 256.
+const SMALL_INTEGERS: usize = 4096;
+
+/// The small integers that have been met.
+pub struct Integers(Box<[Option<Py<PyAny>>; SMALL_INTEGERS]>);
+
+impl Default for Integers {
+    fn default() -> Self {
+        Self(table())
+    }
+}
+
+impl Integers {
+    /// An `int`.
+    #[inline(always)]
+    pub fn get<'py>(&mut self, py: Python<'py>, value: i64) -> FfiResult<Bound<'py, PyAny>> {
+        match usize::try_from(value).ok().and_then(|at| self.0.get_mut(at)) {
+            Some(Some(known)) => Ok(known.bind(py).clone()),
+            Some(slot) => Ok(slot.insert(cpython::integer(py, value)?.unbind()).bind(py).clone()),
+            None => cpython::integer(py, value),
+        }
+    }
+}
+
+const WORDS: usize = 256;
+
+#[derive(Default)]
+struct Slot {
+    spelling: [u64; 2],
+    word: Option<Py<PyAny>>,
+}
+
+/// The short strings of the document that is being read, such as the names of states and types.
+pub struct Words {
+    slots: Box<[Slot; WORDS]>,
+    filled: ArrayVec<u8, WORDS>,
+    /// How many more misses are allowed. Each hit pays for some, so where nothing repeats it soon stops looking.
+    credit: usize,
+}
+
+impl Default for Words {
+    fn default() -> Self {
+        Self { slots: table(), filled: ArrayVec::new(), credit: 0 }
+    }
+}
+
+impl Words {
+    /// Starts on a text of `len` characters. In a short one too little repeats.
+    #[inline(always)]
+    pub fn start(&mut self, len: usize) {
+        self.credit = if len > 4096 { WORDS / 2 } else { 0 };
+    }
+
+    /// The value of a string, unless it is not worth looking for.
+    ///
+    /// # Safety
+    /// `string` is what scanning `text` gave.
+    #[inline(always)]
+    #[allow(clippy::cast_possible_truncation)] // Only the top bits are left.
+    pub unsafe fn get<'py, U: Unit>(
+        &mut self,
+        py: Python<'py>,
+        text: &[U],
+        string: RawString,
+    ) -> Option<FfiResult<Bound<'py, PyAny>>> {
+        let len = string.end - string.start;
+        if self.credit == 0 || len > LANES || !string.is_ascii() || string.shrinkage != 0 {
+            return None;
+        }
+        let spelling = padded(text, string.start, len);
+        let hash = (spelling[0] ^ spelling[1].rotate_left(13)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let at = (hash >> (64 - WORDS.ilog2())) as u8;
+        let slot = &mut self.slots[usize::from(at)];
+        if let Some(known) =
+            slot.word.as_ref().filter(|_| (0..2).all(|half| slot.spelling[half] == spelling[half]))
+        {
+            self.credit += 1;
+            return Some(Ok(known.bind(py).clone()));
+        }
+        self.credit -= 1;
+        // SAFETY: the scan says that it is ASCII.
+        Some(unsafe { scalars::plain_string(py, string.body(text)) }.map(|word| {
+            slot.spelling = spelling;
+            match slot.word.replace(word.clone().into_any().unbind()) {
+                Some(old) => old.drop_ref(py),
+                None => self.filled.push(at),
+            }
+            word.into_any()
+        }))
+    }
+
+    /// Lets go of every string.
+    #[inline(always)]
+    pub fn clear(&mut self, py: Python<'_>) {
+        self.credit = 0;
+        while let Some(at) = self.filled.pop() {
+            drop(self.slots[usize::from(at)].word.take().map(|word| word.into_bound(py)));
+        }
+    }
+}
