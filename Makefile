@@ -4,7 +4,7 @@ VENV ?= .venv
 # `dev` builds quickly and checks more as it runs. `release` is what pip installs.
 PROFILE ?= dev
 
-BIN := $(abspath $(VENV))/bin
+BIN := $(abspath $(VENV))/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PY := "$(BIN)/python"
 PIP := $(PY) -m pip install --quiet
 SOURCES := Cargo.toml Cargo.lock build.rs pyproject.toml $(shell find src -name '*.rs')
@@ -12,9 +12,10 @@ REFERENCE := pflow-cli==0.16.0
 OTHER_CRATES := fuzz benches/serde_baseline
 export PYO3_PYTHON := $(BIN)/python
 
-.PHONY: demo build test test-python test-pflow test-dataframes test-frameworks test-spark test-install lint format bench growth fuzz
+.PHONY: demo build test test-python test-pflow test-dataframes test-frameworks test-spark test-install
+.PHONY: lint lint-workflows check-platforms format docs wheel bench bench-threads bench-wheel growth fuzz
 
-# The main job. JSON=FILE runs it on your own data.
+# The README's jobs. JSON=FILE shows path reads on your own data.
 demo: build
 	@$(PY) examples/demo.py $(if $(JSON),"$(JSON)")
 
@@ -55,6 +56,27 @@ lint: build $(VENV)/.test $(VENV)/.group-lint $(VENV)/.group-frameworks
 		(cd $$crate && cargo fmt --check && cargo clippy --locked --target-dir "$(CURDIR)/target" -- -D warnings) || exit; \
 	done
 
+lint-workflows: $(VENV)/.actionlint
+	PATH="$(abspath $(VENV))/actionlint/bin:$$PATH" actionlint
+
+# Type-checks the crate for other systems. Nothing is linked, so the little C in `stacker` is left uncompiled.
+PLATFORMS := x86_64-pc-windows-gnu aarch64-apple-darwin
+check-platforms:
+	rustup target add $(PLATFORMS)
+	for platform in $(PLATFORMS); do \
+		env -u PYO3_PYTHON TARGET_CC=true TARGET_AR=true PYO3_CROSS_PYTHON_VERSION=3.13 PYO3_BUILD_EXTENSION_MODULE=1 \
+			cargo clippy --locked --features python --target $$platform -- -D warnings || exit; \
+	done
+
+# The manual as a site, in site/.
+docs: $(VENV)/.group-docs
+	"$(BIN)/mkdocs" build --strict
+
+# A profile-guided release wheel, in dist/.
+wheel: $(VENV)/.group-wheel
+	rustup component add llvm-tools
+	PATH="$(BIN):$$PATH" $(PY) benches/guided_wheel.py
+
 format: $(VENV)/.group-lint
 	"$(BIN)/ruff" check --fix-only --quiet
 	"$(BIN)/ruff" format --quiet
@@ -62,8 +84,22 @@ format: $(VENV)/.group-lint
 
 # ONLY=cold runs some of the contests, and leaves the chart alone.
 CHART ?= docs/speed.svg
-bench: $(VENV)/.built-release $(VENV)/.test $(VENV)/.group-bench $(VENV)/.serde-baseline $(VENV)/.pflow
+BENCH_TOOLS := $(VENV)/.test $(VENV)/.group-bench $(VENV)/.serde-baseline $(VENV)/.pflow
+bench: $(VENV)/.built-release $(BENCH_TOOLS)
 	@PYTHONPATH=tests $(PY) benches/run.py --only "$(ONLY)" --chart "$(CHART)"
+	@$(if $(ONLY),,$(MAKE) --no-print-directory bench-threads)
+
+FREE_THREADED ?= python3.14t
+bench-threads:
+	@if command -v $(FREE_THREADED) >/dev/null; then \
+		$(MAKE) --silent build PROFILE=release PYTHON=$(FREE_THREADED) VENV=.venv-3.14t >&2 && \
+		PYTHONPATH=tests .venv-3.14t/bin/python benches/threads.py; \
+	else echo "The rows for threads were not run: set FREE_THREADED to a free-threaded Python"; fi
+
+# The same contests, on the wheel that `make wheel` has built.
+bench-wheel: $(BENCH_TOOLS)
+	$(PIP) --upgrade --no-index --find-links dist --target $(VENV)/wheel fastcoerce
+	@PYTHONPATH="$(abspath $(VENV))/wheel:tests" $(PY) benches/run.py --only "$(ONLY)"
 
 growth: $(VENV)/.built-release $(VENV)/.test
 	@PYTHONPATH=tests $(PY) benches/growth.py $(ONLY)
@@ -95,6 +131,11 @@ $(VENV)/.pflow: $(VENV)/.created
 $(VENV)/.git-server: $(VENV)/.created
 	$(PY) -m venv --without-pip $(VENV)/git-server
 	$(PY) -m pip --python $(VENV)/git-server install --quiet mcp-server-git==2025.12.18 'mcp<2'
+	@touch $@
+
+$(VENV)/.actionlint: $(VENV)/.created
+	command -v actionlint >/dev/null || \
+		micromamba create --quiet --yes --prefix "$(abspath $(VENV))/actionlint" --channel conda-forge actionlint shellcheck
 	@touch $@
 
 $(VENV)/.serde-baseline: $(VENV)/.created benches/serde_baseline/src/lib.rs
