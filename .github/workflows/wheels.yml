@@ -2,17 +2,23 @@ name: wheels
 
 on:
   push:
-    branches: [main]
     tags: ["v*"]
-  pull_request:
   workflow_dispatch:
 
 permissions:
   contents: read
 
+defaults:
+  run:
+    shell: bash
+
 jobs:
+  check:
+    uses: ./.github/workflows/check.yml
+
   wheel:
     name: ${{ matrix.runner }}, ${{ matrix.python }}
+    needs: check
     runs-on: ${{ matrix.runner }}
     strategy:
       fail-fast: false
@@ -22,36 +28,54 @@ jobs:
         python: ["3.10", "3.11", "3.12", "3.13", "3.14", "3.14t", "3.15"]
         exclude:
           - { runner: windows-11-arm, python: "3.10" }
-    defaults:
-      run:
-        shell: bash
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
-      - uses: PyO3/maturin-action@v1
-        with:
-          args: --release --locked --out dist --interpreter ${{ runner.os == 'Linux' && matrix.python || 'python' }}
-          manylinux: auto
+      - if: runner.os == 'Windows'
+        run: command -v make || choco install make
+      - run: make wheel PYTHON=python
       - name: Test the wheel
-        run: |
-          python -m pip install dist/*.whl hypothesis jsonschema markdown-it-py pydantic pytest pytest-timeout ruamel.yaml
-          python -m pip install --no-deps pflow-cli==0.16.0
-          python -m pytest -q
+        run: .github/test-wheel
       - uses: actions/upload-artifact@v4
         with:
           name: wheel-${{ matrix.runner }}-${{ matrix.python }}
           path: dist
 
-  sdist:
-    runs-on: ubuntu-24.04
+  # These are not profile-guided, since the machine that builds them cannot run them.
+  musl:
+    name: musl, ${{ matrix.runner }}, ${{ matrix.python }}
+    needs: check
+    runs-on: ${{ matrix.runner }}
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+        python: ["3.10", "3.11", "3.12", "3.13", "3.14", "3.15"]
     steps:
       - uses: actions/checkout@v5
       - uses: PyO3/maturin-action@v1
         with:
-          command: sdist
-          args: --out dist
+          args: --release --locked --out dist --interpreter ${{ matrix.python }}
+          manylinux: musllinux_1_2
+      - name: Test the wheel
+        run: docker run --rm --volume "$PWD:/project" --workdir /project "python:${{ matrix.python }}-alpine" .github/test-wheel
+      - uses: actions/upload-artifact@v4
+        with:
+          name: wheel-musl-${{ matrix.runner }}-${{ matrix.python }}
+          path: dist
+
+  sdist:
+    needs: check
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - run: make test-install PYTHON=python
+      - run: .venv/bin/maturin sdist --out dist
       - uses: actions/upload-artifact@v4
         with:
           name: sdist

@@ -12,6 +12,7 @@ use crate::text::{Text, Unit, Utf8, is_ascii};
 
 /// A string's characters, where they lie.
 #[inline(always)]
+#[cfg_attr(Py_3_12, expect(clippy::unnecessary_wraps, reason = "it can fail before 3.12"))]
 pub fn text<'a>(string: &'a Bound<'_, PyString>) -> FfiResult<Text<'a>> {
     if let Some(bytes) = layout::compact_ascii(string) {
         return Ok(Text::Latin1(bytes));
