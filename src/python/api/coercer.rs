@@ -29,7 +29,9 @@ const DEFAULT_MAX_SIZE: MaxSize = MaxSize::of(128 * 1024 * 1024);
 #[pyclass(frozen, module = "fastcoerce")]
 pub struct Coercer {
     pub(super) compiled: Arc<CompiledSchema>,
-    pub(super) options: Options,
+    options: Options,
+    /// The same, for results that are written as JSON text.
+    text_options: Options,
 }
 
 #[pymethods]
@@ -50,7 +52,8 @@ impl Coercer {
             limits: Limits { size: max_size.get()?, ..Limits::DEFAULT },
             consumer: Consumer::Python,
         };
-        Ok(Self { compiled: CompiledSchema::cached(schema, references)?, options })
+        let text_options = Options { consumer: Consumer::Text, ..options };
+        Ok(Self { compiled: CompiledSchema::cached(schema, references)?, options, text_options })
     }
 
     /// Return arguments that fit the schema, or raise `CoercionError`. The input is never changed.
@@ -125,6 +128,11 @@ impl Coercer {
     #[inline(always)]
     pub(super) fn core(&self) -> schema::Coercer<'_> {
         schema::Coercer { schema: &self.compiled.schema, options: &self.options }
+    }
+
+    /// The coercer for results that are written as JSON text, in which a number keeps its digits.
+    pub(super) fn core_for_text(&self) -> schema::Coercer<'_> {
+        schema::Coercer { options: &self.text_options, ..self.core() }
     }
 
     fn report<'a, 'py>(

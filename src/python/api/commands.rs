@@ -17,7 +17,6 @@ use crate::python::cpython::into_py::IntoPy;
 use crate::python::cpython::{self, ErrorSet, FfiResult};
 use crate::python::errors::{Class, coercion_error};
 use crate::reply;
-use crate::schema::{self, Consumer, Options};
 use crate::template::{
     self, Declared, Item, JsonCompiler, JsonParams, JsonScope, Language, Mode, Place, Scope, Template,
     Unfolder,
@@ -104,9 +103,8 @@ pub fn render_text<'py>(
 #[pyfunction]
 pub fn coerce_text<'py>(coercer: &Coercer, text: &Str<'py>, explain: bool) -> PyResult<Bound<'py, PyAny>> {
     let py = text.py();
-    let options = Options { consumer: Consumer::Text, ..coercer.options };
     Ok(with_snapshot(py, |snapshot| {
-        let core = schema::Coercer { options: &options, ..coercer.core() };
+        let core = coercer.core_for_text();
         let before = parse(snapshot, text)?;
         let refusal = match before.check_finite().map(|()| core.coerce(snapshot.arena, before)) {
             Ok(Ok(after)) => {
@@ -129,14 +127,11 @@ pub fn extract_text<'py>(
 ) -> PyResult<Bound<'py, PyAny>> {
     let (py, text) = (text.py(), cpython::text(text)?);
     Ok(with_snapshot(py, |snapshot| {
-        let options = coercer.map(|it| Options { consumer: Consumer::Text, ..it.options });
-        let values =
-            match coercer.zip(options.as_ref()).map(|(it, options)| schema::Coercer { options, ..it.core() })
-            {
-                Some(core) if all => core.extract_all(snapshot.arena, text).map(|list| list.items().to_vec()),
-                Some(core) => core.extract(snapshot.arena, text).map(|found| vec![found.value]),
-                None => Ok(candidates(snapshot, text, all)?),
-            };
+        let values = match coercer.map(Coercer::core_for_text) {
+            Some(core) if all => core.extract_all(snapshot.arena, text).map(|list| list.items().to_vec()),
+            Some(core) => core.extract(snapshot.arena, text).map(|found| vec![found.value]),
+            None => Ok(candidates(snapshot, text, all)?),
+        };
         let mut out = TextBuffer::default();
         for value in values.map_err(|refusal| Class::Error.exception(py, &refusal.in_one_line(), &[]))? {
             value.write(&mut Writer::new(&mut out, Style::FILE))?;

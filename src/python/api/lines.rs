@@ -20,7 +20,6 @@ use crate::python::cpython::interpreter::{ThisPython, is_mapping};
 use crate::python::cpython::into_py::IntoPy;
 use crate::python::cpython::{self, FfiResult, TryCast, calls};
 use crate::python::errors::{Class, stop_error, template_error};
-use crate::schema::{self, Consumer, Options};
 use crate::template::{JsonCompiler, JsonParams};
 use crate::text::buffer::TextBuffer;
 use crate::text::{OwnedText, Text};
@@ -78,9 +77,8 @@ pub fn run_coerce(
     explain: bool,
 ) -> Outcome {
     let path = |path: &String| RowPath::new(path.as_str().into(), &JsonCompiler(&ThisPython(py)));
-    let options = coercer.map(|it| Options { consumer: Consumer::Text, ..it.options });
     let job = CoerceJob {
-        coercer: coercer.zip(options.as_ref()).map(|(it, options)| schema::Coercer { options, ..it.core() }),
+        coercer: coercer.map(Coercer::core_for_text),
         paths: paths.iter().map(path).collect(),
         keep: keep.iter().map(|it| (OwnedText::new(it.0.as_str()), path(&it.1))).collect(),
         extract,

@@ -10,7 +10,7 @@ use crate::json::writer::{Style, Writer};
 use crate::python::cache::with_snapshot;
 use crate::python::cpython;
 use crate::python::cpython::into_py::IntoPy;
-use crate::schema::{self, Consumer, Options};
+use crate::schema;
 use crate::text::buffer::TextBuffer;
 use crate::value::{self, Kind};
 
@@ -46,8 +46,7 @@ pub fn mend_calls<'py>(
             if matches!(before.kind, Kind::Null) || before.check_finite().is_err() {
                 continue;
             }
-            let options = Options { consumer: Consumer::Text, ..coercer.get().options };
-            let core = schema::Coercer { options: &options, ..coercer.get().core() };
+            let core = coercer.get().core_for_text();
             let after = core.coerce(snapshot.arena, before).unwrap_or_else(|misfit| misfit.best_effort);
             let (changes, pointers) = schema::changes(before, after);
             if !changes.is_empty() {
