@@ -37,15 +37,14 @@ struct Token {
 pub struct Tape(Vec<Token>);
 
 impl Tape {
-    /// Checks a stripped text and maps it. Also returns the digit count of its longest integer.
-    pub fn build(text: Text<'_>, limits: Limits) -> Result<(Self, usize), Error> {
+    /// Checks a stripped text and maps it.
+    pub fn build(text: Text<'_>, limits: Limits) -> Result<Self, Error> {
         let mut tape = Self::default();
-        let longest_integer = tape.rebuild(text, limits)?;
-        tape.shrink_to_fit();
-        Ok((tape, longest_integer))
+        tape.rebuild(text, limits).map(|_| tape)
     }
 
-    /// The same, in the memory of an earlier tape. After an error it is empty.
+    /// The same, in the memory of an earlier tape, which is empty after an error. Gives the digit count of
+    /// the longest integer.
     pub fn rebuild(&mut self, text: Text<'_>, limits: Limits) -> Result<usize, Error> {
         let mut tokens = std::mem::take(&mut self.0);
         tokens.clear();

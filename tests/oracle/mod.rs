@@ -109,7 +109,7 @@ fn check_width<U: Unit>(codes: &[u32], expected: Option<&Value>) {
     let taped = Tape::build(U::text(&units), Limits::NONE);
     assert_eq!(taped.as_ref().err(), validated.as_ref().err());
     match (taped, expected) {
-        (Ok((tape, _)), Some(expected)) => check_paths(&units, &tape, ROOT, expected),
+        (Ok(tape), Some(expected)) => check_paths(&units, &tape, ROOT, expected),
         (Err(error), None) => assert!(Problem::at(U::text(&units), error).to_string().contains("line")),
         (taped, _) => assert!(taped.is_ok(), "only the tape refuses the text"),
     }

@@ -24,7 +24,7 @@ pub fn mend_calls<'py>(
 ) -> PyResult<Bound<'py, PyAny>> {
     let (py, line) = (line.py(), cpython::text(line)?);
     let (text, offset) = (line.content(), line.content_span().start);
-    let tape = Tape::build(text, Limits::NONE).ok().map(|it| it.0);
+    let tape = Tape::build(text, Limits::NONE).ok();
     let is = |tape: &Tape, token, bracket| text.byte_at(tape.start(token)) == bracket;
     let starts = tape.iter().flat_map(|tape| {
         let messages = if is(tape, ROOT, b'[') { tape.elements(ROOT).collect() } else { vec![ROOT] };
