@@ -1,6 +1,7 @@
 //! JSON as Python's `json` module reads and writes it, over text of any width.
 
 mod error;
+mod escape;
 pub mod guard;
 mod limits;
 pub mod number;
@@ -10,10 +11,12 @@ pub mod simd;
 pub mod stream;
 pub mod string;
 pub mod tape;
+pub mod unescape;
 mod unwritable;
 pub mod writer;
 
 pub use error::{Error, ErrorKind};
+pub use escape::escape_at;
 pub use limits::{Limits, MAX_DEPTH};
 pub use parser::{Checker, Constant, Flow, Sink, is_bare_scalar, parse, parse_value, validate};
 pub use problem::{Locator, Problem};

@@ -2,7 +2,7 @@
 
 use super::simd::{Block, LANES};
 use super::{Error, ErrorKind};
-use crate::text::{Text, Unit, byte_at};
+use crate::text::{Text, Unit, byte_at, copy_narrowing};
 
 /// A well-formed number, still in its source.
 #[derive(Clone, Copy, Debug)]
@@ -132,7 +132,7 @@ fn any_float<U: Unit>(literal: &[U]) -> Option<f64> {
     }
     let mut narrowed = [0; LONGEST_FLOAT];
     let narrowed = narrowed.get_mut(..literal.len())?;
-    super::string::copy_narrowing(literal, narrowed);
+    copy_narrowing(literal, narrowed);
     fast_float2::parse(narrowed).ok()
 }
 

@@ -5,8 +5,8 @@
 use std::ops::Range;
 
 use super::simd::{self, Stop};
-use super::string::{decoded, escape_at};
-use super::{Checker, Error, ErrorKind, Limits, MAX_DEPTH, Problem, parse_value};
+use super::unescape::decoded;
+use super::{Checker, Error, ErrorKind, Limits, MAX_DEPTH, Problem, escape_at, parse_value};
 use crate::text::buffer::{OutOfMemory, TextBuffer};
 use crate::text::{Text, Utf8, byte_at};
 

@@ -8,7 +8,8 @@ use std::ops::Range;
 use foldhash::fast::RandomState;
 
 use super::number::RawNumber;
-use super::string::{self, RawString};
+use super::string::RawString;
+use super::unescape::decoded;
 use super::{Constant, Error, ErrorKind, Flow, Limits, Sink};
 use crate::text::{Text, Unit, Utf8, is_ascii, same_bytes};
 use crate::with_units;
@@ -151,7 +152,7 @@ impl Tape {
         if self.0[key as usize].extent & ESCAPED == 0 {
             return self.key_body(text, key) == name;
         }
-        with_units!(self.key_body(text, key), |body| string::decoded(body).eq(name.codes()))
+        with_units!(self.key_body(text, key), |body| decoded(body).eq(name.codes()))
     }
 
     /// Where a string's body is and whether it has escapes, if the token is a string.
@@ -179,8 +180,7 @@ impl KeyIndex {
     /// Indexes `object`.
     pub fn new(tape: &Tape, text: Text<'_>, object: TokenId) -> Self {
         let hasher = RandomState::default();
-        let hash_of =
-            |key| with_units!(tape.key_body(text, key), |body| hash(&hasher, string::decoded(body)));
+        let hash_of = |key| with_units!(tape.key_body(text, key), |body| hash(&hasher, decoded(body)));
         let mut keys: Box<[_]> = tape.keys(object).map(|key| (hash_of(key), key)).collect();
         keys.sort_unstable();
         Self { hasher, keys }

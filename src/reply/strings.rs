@@ -1,8 +1,7 @@
 //! Strings in any quotes, whose backslashes are either all escapes or all meant as they stand.
 
 use super::repairs::Repairs;
-use crate::json::string::escape_at;
-use crate::json::{Error, ErrorKind};
+use crate::json::{Error, ErrorKind, escape_at};
 use crate::text::buffer::TextBuffer;
 use crate::text::{Text, Unit, Utf8, byte_at, char_at};
 use crate::value::Arena;

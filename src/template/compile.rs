@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::filter::Filter;
 use super::scanner::scan;
 use super::syntax::{Interpreter, Language, Operand, Path, Segment, SegmentKind, Step};
-use crate::json::string::decoded;
+use crate::json::unescape::decoded;
 use crate::text::Text;
 use crate::with_units;
 

@@ -22,7 +22,7 @@ use std::ops::Range;
 
 use super::filter::Filter;
 use super::syntax::{Interpreter, Language, Operand, Path, Segment, SegmentKind, Step, index_from};
-use crate::json::{Limits, string};
+use crate::json::{Limits, escape_at};
 use crate::text::{Text, Unit, byte_at, has_word_at, is_space, skip_while};
 use crate::with_units;
 
@@ -173,7 +173,7 @@ impl<U: Unit> Scanner<'_, U> {
         self.at += 1;
         while !self.eat(b"\"") {
             self.at = match self.peek() {
-                b'\\' => string::escape_at(self.source, self.at).ok()?.1,
+                b'\\' => escape_at(self.source, self.at).ok()?.1,
                 b'?' if !is_key && byte_at(self.source, self.at + 1) == b'?' => return None,
                 ..b' ' => return None,
                 _ => self.at + 1,

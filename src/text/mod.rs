@@ -3,6 +3,7 @@
 //! Lone surrogates are allowed in all four. Positions count units, and so bytes in UTF-8.
 
 pub mod buffer;
+mod bytes;
 pub mod html;
 pub mod message;
 mod unit;
@@ -10,9 +11,11 @@ mod unit;
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub use self::bytes::{is_ascii, same_bytes, short_words};
 use self::unit::is_continuation;
 pub use self::unit::{
-    Unit, Utf8, before_surrogate, byte_at, char_at, char_before, has_word_at, skip_back_while, skip_while,
+    Unit, Utf8, before_surrogate, byte_at, char_at, char_before, copy_narrowing, has_word_at,
+    skip_back_while, skip_while,
 };
 
 /// A borrowed string of any width.
@@ -259,52 +262,6 @@ impl OwnedText {
     pub fn text(&self) -> Text<'_> {
         if self.is_ascii { Text::Latin1(&self.utf8) } else { Text::Utf8(Utf8::from_bytes(&self.utf8)) }
     }
-}
-
-/// Sixteen bytes or fewer as little-endian words, padded with zeros. For names, which are seldom longer, two
-/// overlapping loads beat both a loop and a call.
-#[inline(always)]
-pub fn short_words(bytes: &[u8]) -> Option<[u64; 2]> {
-    let len = bytes.len();
-    let word = |at: usize| bytes[at..].first_chunk().copied().map_or(0, u64::from_le_bytes);
-    let half =
-        |at: usize| u64::from(bytes[at..].first_chunk().copied().map_or(0, u32::from_le_bytes)) << (8 * at);
-    let byte = |at: usize| u64::from(bytes[at]) << (8 * at);
-    match len {
-        0 => Some([0, 0]),
-        1..4 => Some([byte(0) | byte(len / 2) | byte(len - 1), 0]),
-        4..=8 => Some([half(0) | half(len - 4), 0]),
-        9..=16 => Some([word(0), word(len - 8) >> (8 * (16 - len))]),
-        _ => None,
-    }
-}
-
-/// `left == right`, without a call for names.
-#[inline(always)]
-pub fn same_bytes(left: &[u8], right: &[u8]) -> bool {
-    #[inline(always)]
-    fn same_ends<const N: usize>(left: &[u8], right: &[u8]) -> bool {
-        left.first_chunk::<N>() == right.first_chunk() && left.last_chunk::<N>() == right.last_chunk()
-    }
-    left.len() == right.len()
-        && match left.len() {
-            4..8 => same_ends::<4>(left, right),
-            8..=16 => same_ends::<8>(left, right),
-            2..4 => same_ends::<2>(left, right),
-            _ => left == right,
-        }
-}
-
-/// `bytes.is_ascii()`, which takes the last few bytes one by one.
-#[inline(always)]
-pub fn is_ascii(bytes: &[u8]) -> bool {
-    let [low, high] = short_words(bytes).unwrap_or_else(|| {
-        let blocks = bytes.as_chunks().0.iter().chain(bytes.last_chunk());
-        let all = blocks.fold(0, |all, &block| all | u128::from_le_bytes(block));
-        #[allow(clippy::cast_possible_truncation)] // Halves.
-        [all as u64, (all >> 64) as u64]
-    });
-    (low | high) & 0x8080_8080_8080_8080 == 0
 }
 
 /// Whether Python's `str.isspace` holds, which is also what `\s` matches.

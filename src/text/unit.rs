@@ -184,3 +184,33 @@ pub fn has_word_at<U: Unit>(units: &[U], at: usize, word: &[u8]) -> bool {
         found.iter().zip(word).fold(true, |same, (unit, &byte)| same & (unit.code() == u32::from(byte)))
     })
 }
+
+/// Copies between slices of one length. Every character fits the destination's width.
+#[inline(always)]
+pub fn copy_narrowing<U: Unit, Out: Unit>(source: &[U], out: &mut [Out]) {
+    // Two overlapping moves of a fixed size beat both a loop and a call to `memcpy`.
+    #[inline(always)]
+    fn both_ends<const N: usize, U: Unit, Out: Unit>(source: &[U], out: &mut [Out]) {
+        for at in [0, source.len() - N] {
+            let mut chunk = [Out::default(); N];
+            for (slot, unit) in chunk.iter_mut().zip(&source[at..at + N]) {
+                *slot = Out::narrow(unit.code());
+            }
+            out[at..at + N].copy_from_slice(&chunk);
+        }
+    }
+    let out = &mut out[..source.len()];
+    match source.len() {
+        0 => {}
+        1 => both_ends::<1, _, _>(source, out),
+        2..4 => both_ends::<2, _, _>(source, out),
+        4..8 => both_ends::<4, _, _>(source, out),
+        8..16 => both_ends::<8, _, _>(source, out),
+        16..32 => both_ends::<16, _, _>(source, out),
+        32..=64 => both_ends::<32, _, _>(source, out),
+        _ => match Out::units(U::text(source)) {
+            Some(same_width) => out.copy_from_slice(same_width),
+            None => out.iter_mut().zip(source).for_each(|(slot, unit)| *slot = Out::narrow(unit.code())),
+        },
+    }
+}

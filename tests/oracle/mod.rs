@@ -1,9 +1,9 @@
 //! The parser against `serde_json`, shared by the tests and the fuzzer.
 
 use fastcoerce::json::number::RawNumber;
-use fastcoerce::json::string::{self, RawString};
+use fastcoerce::json::string::RawString;
 use fastcoerce::json::tape::{KeyIndex, ROOT, Tape, TokenId};
-use fastcoerce::json::{self, Constant, ErrorKind, Flow, Limits, Problem, Sink};
+use fastcoerce::json::{self, Constant, ErrorKind, Flow, Limits, Problem, Sink, unescape};
 use fastcoerce::text::{Text, Unit, Utf8, codes_of};
 use serde_json::Value;
 
@@ -44,12 +44,12 @@ impl Sink for Values {
         let mut codes = vec![0_u32; raw.decoded_len()];
         if let Some(utf8) = Utf8::units(U::text(text)) {
             let mut bytes = vec![0; raw.end - raw.start];
-            let len = string::decode_utf8_into(utf8, raw, &mut bytes);
+            let len = unescape::decode_utf8_into(utf8, raw, &mut bytes);
             codes = Text::from_utf8(&bytes[..len]).codes().collect();
         } else {
-            string::decode_into(text, raw, &mut codes);
+            unescape::decode_into(text, raw, &mut codes);
         }
-        assert!(string::decoded(raw.body(text)).eq(codes.iter().copied()));
+        assert!(unescape::decoded(raw.body(text)).eq(codes.iter().copied()));
         assert_eq!(raw.is_ascii(), codes.iter().all(|&code| code < 0x80));
         self.push(codes.into_iter().map(char::from_u32).collect::<Option<String>>().ok_or(NOT_STRICT)?)
     }

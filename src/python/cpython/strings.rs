@@ -7,8 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyString;
 
 use super::{FfiResult, TryCast, layout, owned};
-use crate::json::string::copy_narrowing;
-use crate::text::{Text, Unit, Utf8, is_ascii};
+use crate::text::{Text, Unit, Utf8, copy_narrowing, is_ascii};
 
 /// A string's characters, where they lie.
 #[inline(always)]

@@ -5,7 +5,8 @@ use pyo3::types::{PyBool, PyString};
 
 use crate::json::Constant;
 use crate::json::number::RawNumber;
-use crate::json::string::{RawString, decode_into, decode_utf8_into};
+use crate::json::string::RawString;
+use crate::json::unescape::{decode_into, decode_utf8_into};
 use crate::python::cpython::interpreter::Lazy;
 use crate::python::cpython::{self, FfiResult};
 use crate::text::buffer::OutOfMemory;
