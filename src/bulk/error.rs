@@ -132,7 +132,7 @@ impl std::error::Error for FileError {}
 
 /// Why a job did not reach the end of its input.
 #[derive(Debug)]
-pub enum Stop {
+pub enum JobError {
     /// Reading or writing failed, or the caller asked for it.
     Io(io::Error),
     /// See [`FileError`].
@@ -141,13 +141,13 @@ pub enum Stop {
     Row(usize, RowError),
 }
 
-impl From<io::Error> for Stop {
+impl From<io::Error> for JobError {
     fn from(error: io::Error) -> Self {
         error.downcast().map_or_else(Self::Io, Self::File)
     }
 }
 
-impl From<OutOfMemory> for Stop {
+impl From<OutOfMemory> for JobError {
     fn from(_: OutOfMemory) -> Self {
         Self::Io(io::ErrorKind::OutOfMemory.into())
     }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use super::error::{RowError, Stop, check_utf8};
+use super::error::{JobError, RowError, check_utf8};
 use super::input::as_utf8;
 use super::jobs::{Job, Row, RowFn};
 use super::output::{Destination, LineWriter, write_bytes_escaped};
@@ -54,7 +54,7 @@ pub struct LinesOptions<'a> {
 }
 
 /// Runs `job` to the end of the input, or until something stops it.
-pub fn run_lines(job: &dyn Job, options: LinesOptions<'_>) -> (Summary, Result<(), Stop>) {
+pub fn run_lines(job: &dyn Job, options: LinesOptions<'_>) -> (Summary, Result<(), JobError>) {
     let LinesOptions { source, rows, rejects, host, style, max_size, jobs } = options;
     let splitter = match as_utf8(source) {
         Ok(source) => Splitter::new(source, max_size),
@@ -150,7 +150,7 @@ struct Run<'a> {
 type Tasks<'p> = Pool<'p, Task, Done>;
 
 impl Run<'_> {
-    fn run(&mut self, pool: &mut Tasks<'_>) -> Result<(), Stop> {
+    fn run(&mut self, pool: &mut Tasks<'_>) -> Result<(), JobError> {
         let mut next = self.start(pool)?;
         loop {
             match next {
@@ -168,7 +168,7 @@ impl Run<'_> {
     }
 
     /// Does the first chunk by itself, to see whether the input is JSON Lines at all. Gives what follows it.
-    fn start(&mut self, pool: &mut Tasks<'_>) -> Result<io::Result<Next>, Stop> {
+    fn start(&mut self, pool: &mut Tasks<'_>) -> Result<io::Result<Next>, JobError> {
         let chunk = match self.next_lines() {
             Ok(Next::Lines(chunk)) => chunk,
             other => return Ok(other),
@@ -190,7 +190,7 @@ impl Run<'_> {
                 })
             };
             sniff::check_first_line(&line(chunk, 0).unwrap_or_default(), error, second)
-                .map_err(Stop::File)?;
+                .map_err(JobError::File)?;
         }
         self.write(pool, done)?;
         Ok(next)
@@ -209,13 +209,13 @@ impl Run<'_> {
         pool.push_back(Task { chunk, start: 0, out: self.spare.pop().unwrap_or_else(TextBuffer::utf8) });
     }
 
-    fn drain(&mut self, pool: &mut Tasks<'_>) -> Result<(), Stop> {
+    fn drain(&mut self, pool: &mut Tasks<'_>) -> Result<(), JobError> {
         while self.write_next(pool)? {}
         Ok(())
     }
 
     /// Writes the oldest task's rows, and says whether there was one.
-    fn write_next(&mut self, pool: &mut Tasks<'_>) -> Result<bool, Stop> {
+    fn write_next(&mut self, pool: &mut Tasks<'_>) -> Result<bool, JobError> {
         pool.pop_front().map_or(Ok(false), |done| self.write(pool, done).map(|()| true))
     }
 
@@ -223,7 +223,7 @@ impl Run<'_> {
         &mut self,
         pool: &mut Tasks<'_>,
         Done(Task { chunk, start, mut out }, outcomes): Done,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), JobError> {
         let end = start + outcomes.len();
         // Rows are written up to each reject, so that whatever stops the job, all before some line is done.
         let (mut unwritten, mut waiting) = (out.bytes(), Vec::new());
@@ -278,7 +278,7 @@ impl Run<'_> {
         line: usize,
         error: RowError,
         mut piece: impl FnMut(&mut Splitter<'_>) -> io::Result<(Vec<u8>, bool)>,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), JobError> {
         if let Some(rejects) = &mut self.rejects {
             let mut out = TextBuffer::utf8();
             let mut writer = Writer::new(&mut out, self.style);
@@ -303,13 +303,13 @@ impl Run<'_> {
         } else if self.host.report(line, &error)? {
             while !piece(&mut self.splitter)?.1 {}
         } else {
-            return Err(Stop::Row(line, error));
+            return Err(JobError::Row(line, error));
         }
         (self.summary.rejected, self.summary.line) = (self.summary.rejected + 1, line);
         Ok(())
     }
 
-    fn reject_overlong(&mut self) -> Result<(), Stop> {
+    fn reject_overlong(&mut self) -> Result<(), JobError> {
         let (error, is_first) = (RowError::TooLarge { limit: self.max_size }, self.summary.line == 0);
         let Some((line, start)) = self.splitter.unfinished() else {
             // White space so far, which does not count.
@@ -317,16 +317,16 @@ impl Run<'_> {
             return Ok(());
         };
         if is_first {
-            sniff::check_first_line(start, &error, || None).map_err(Stop::File)?;
+            sniff::check_first_line(start, &error, || None).map_err(JobError::File)?;
         }
         #[expect(clippy::redundant_closure_for_method_calls, reason = "the path fixes one lifetime")]
         self.reject(line, error, |splitter| splitter.piece())
     }
 
     /// Saves what can be saved of a damaged input. Anything else that stops the reading, stops the job at once.
-    fn stop_reading(&mut self, pool: &mut Tasks<'_>, stop: Stop) -> Stop {
-        if !matches!(stop, Stop::File(_)) {
-            return stop;
+    fn stop_reading(&mut self, pool: &mut Tasks<'_>, cause: JobError) -> JobError {
+        if !matches!(cause, JobError::File(_)) {
+            return cause;
         }
         let saved = self.drain(pool).and_then(|()| {
             match self.splitter.unfinished().map(|(line, text)| (line, text.to_vec())) {
@@ -335,7 +335,7 @@ impl Run<'_> {
             }
         });
         match saved {
-            Ok(()) | Err(Stop::Row(_, RowError::CutOff)) => stop,
+            Ok(()) | Err(JobError::Row(_, RowError::CutOff)) => cause,
             Err(earlier) => earlier,
         }
     }

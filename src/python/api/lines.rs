@@ -19,7 +19,7 @@ use crate::python::convert::to_json::to_json;
 use crate::python::cpython::interpreter::{ThisPython, is_mapping};
 use crate::python::cpython::into_py::IntoPy;
 use crate::python::cpython::{self, FfiResult, TryCast, calls};
-use crate::python::errors::{Class, stop_error, template_error};
+use crate::python::errors::{Class, job_error, template_error};
 use crate::template::{JsonCompiler, JsonParams};
 use crate::text::buffer::TextBuffer;
 use crate::text::{OwnedText, Text};
@@ -60,7 +60,7 @@ impl Plumbing {
             };
             run_lines(job, options)
         });
-        (written, rejected, changed, line, outcome.err().map(|stop| stop_error(py, stop, for_rows)))
+        (written, rejected, changed, line, outcome.err().map(|error| job_error(py, error, for_rows)))
     }
 }
 

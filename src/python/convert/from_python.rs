@@ -37,7 +37,7 @@ enum Children<'a> {
 }
 
 /// Where the mirroring of a container's scalars has stopped.
-enum Stop {
+enum Halt {
     End,
     NoScalar(Handle),
     BadKey,
@@ -68,12 +68,12 @@ impl<'a, 'py> Snapshot<'a, 'py> {
             let mut open = self.open(next, &container, pending)?;
             next = loop {
                 match self.scalars(&mut open, finite, &mut interrupts)? {
-                    Stop::End => {}
-                    Stop::NoScalar(handle) => {
+                    Halt::End => {}
+                    Halt::NoScalar(handle) => {
                         path.push(open);
                         break handle;
                     }
-                    Stop::BadKey => {
+                    Halt::BadKey => {
                         path.push(open);
                         return self.not_json(&path, NotJsonKind::Key);
                     }
@@ -120,25 +120,25 @@ impl<'a, 'py> Snapshot<'a, 'py> {
 
     /// Mirrors children for as long as they are scalars.
     #[inline(always)]
-    fn scalars(self, open: &mut Open<'a>, finite: bool, interrupts: &mut InterruptCheck) -> FfiResult<Stop> {
+    fn scalars(self, open: &mut Open<'a>, finite: bool, interrupts: &mut InterruptCheck) -> FfiResult<Halt> {
         loop {
             interrupts.step(self.py)?;
             let (slot, handle) = match &mut open.children {
                 Children::Items(items) => {
-                    let Some(item) = items.get_mut(open.done as usize) else { return Ok(Stop::End) };
+                    let Some(item) = items.get_mut(open.done as usize) else { return Ok(Halt::End) };
                     (item, open.first + open.done)
                 }
                 Children::Members(members) => {
-                    let Some(member) = members.get_mut(open.done as usize) else { return Ok(Stop::End) };
+                    let Some(member) = members.get_mut(open.done as usize) else { return Ok(Halt::End) };
                     let key_handle = open.first + 2 * open.done;
                     let Some(key) = cpython::text_of(self.object(key_handle))? else {
-                        return Ok(Stop::BadKey);
+                        return Ok(Halt::BadKey);
                     };
                     (member.key, member.key_handle) = (key, Some(key_handle));
                     (&mut member.value, key_handle + 1)
                 }
             };
-            let Some(scalar) = self.scalar(handle, finite)? else { return Ok(Stop::NoScalar(handle)) };
+            let Some(scalar) = self.scalar(handle, finite)? else { return Ok(Halt::NoScalar(handle)) };
             *slot = scalar;
             open.done += 1;
         }

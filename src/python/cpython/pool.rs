@@ -16,8 +16,7 @@ pub fn thread_number() -> usize {
 }
 
 /// Nobody waits for a place: a thread, or a finalizer that calls back in, takes the next free one
-/// from its own.
-/// One that was in use at a `fork` or a panic merely stays out of use.
+/// from its own. One that was in use at a `fork` or a panic merely stays out of use.
 pub struct Pool<T>([Place<T>; PLACES]);
 
 #[cfg_attr(Py_GIL_DISABLED, repr(align(128)))]

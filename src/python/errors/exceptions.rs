@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 
 use super::classes::Class;
 use super::records::{faults, json_problem};
-use crate::bulk::{RowError, Stop};
+use crate::bulk::{JobError, RowError};
 use crate::json::Unwritable;
 use crate::python::cpython::into_py::IntoPy;
 use crate::python::cpython::{ErrorSet, FfiResult};
@@ -65,11 +65,11 @@ fn template_error_saying(py: Python<'_>, message: &dyn ToString, error: &templat
 }
 
 /// What stopped a bulk job. A rejected line is a `for_rows`.
-pub fn stop_error(py: Python<'_>, stop: Stop, for_rows: Class) -> PyErr {
-    match stop {
-        Stop::Io(error) => error.into(),
-        Stop::File(error) => Class::Error.exception(py, &error, &[]),
-        Stop::Row(line, error) => {
+pub fn job_error(py: Python<'_>, error: JobError, for_rows: Class) -> PyErr {
+    match error {
+        JobError::Io(error) => error.into(),
+        JobError::File(error) => Class::Error.exception(py, &error, &[]),
+        JobError::Row(line, error) => {
             let message = format!("line {line}: {error}");
             match &error {
                 RowError::Refused(refusal) => coercion_error_saying(py, &message, refusal),

@@ -7,6 +7,6 @@ mod warnings;
 mod exceptions;
 
 pub use classes::{Class, set_class_loader};
-pub use exceptions::{coercion_error, stop_error, template_error};
+pub use exceptions::{coercion_error, job_error, template_error};
 pub use records::{faults, json_problem};
 pub use warnings::{Deferred, Warning, WarningMode};

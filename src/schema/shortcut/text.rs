@@ -32,16 +32,15 @@ impl<'a> Shortcut<'a> {
         {
             return false;
         }
-        let frame = Frame { rule: None, is_array: false, seen: 0 };
+        let open = OpenContainer { rule: None, is_array: false, seen: 0 };
         let mut checker =
-            Checker { shortcut: self, text, sink, next: Some(ROOT), frame, outer: ArrayVec::new() };
+            CheckingSink { shortcut: self, text, sink, next: Some(ROOT), open, outer: ArrayVec::new() };
         with_units!(text, |units| json::parse(units, &mut checker)).is_ok()
     }
 }
 
-/// An open container.
 #[derive(Clone, Copy)]
-struct Frame<'a> {
+struct OpenContainer<'a> {
     /// Without one, anything fits.
     rule: Option<&'a Rule>,
     is_array: bool,
@@ -49,26 +48,26 @@ struct Frame<'a> {
     seen: u64,
 }
 
-struct Checker<'a, 's, S> {
+struct CheckingSink<'a, 's, S> {
     shortcut: &'s Shortcut<'a>,
     text: Text<'a>,
     sink: &'s mut S,
     /// The rule for the value of the last key.
     next: Option<RuleId>,
-    frame: Frame<'a>,
-    outer: ArrayVec<Frame<'a>, MOST_LEVELS>,
+    open: OpenContainer<'a>,
+    outer: ArrayVec<OpenContainer<'a>, MOST_LEVELS>,
 }
 
 #[allow(clippy::cast_possible_truncation)] // A count of items fits.
-impl<S> Checker<'_, '_, S> {
+impl<S> CheckingSink<'_, '_, S> {
     /// The rule for the value that starts now.
     #[inline(always)]
     fn next_rule(&mut self) -> Option<RuleId> {
-        if !self.frame.is_array {
+        if !self.open.is_array {
             return self.next;
         }
-        self.frame.seen += 1;
-        self.frame.rule?.item(self.frame.seen as usize - 1).first().copied()
+        self.open.seen += 1;
+        self.open.rule?.item(self.open.seen as usize - 1).first().copied()
     }
 
     /// Checks the scalar at `start`. Its type is given if nothing else about it can matter to a simple rule.
@@ -89,12 +88,13 @@ impl<S> Checker<'_, '_, S> {
 
     #[inline(always)]
     fn close(&mut self, is_complete: impl FnOnce(&Rule, u64) -> bool) -> Flow {
-        let Frame { rule, seen, .. } = std::mem::replace(&mut self.frame, self.outer.pop().ok_or(DOUBT)?);
+        let OpenContainer { rule, seen, .. } =
+            std::mem::replace(&mut self.open, self.outer.pop().ok_or(DOUBT)?);
         rule.is_none_or(|rule| is_complete(rule, seen)).then_some(()).ok_or(DOUBT)
     }
 }
 
-impl<S: Sink> Sink for Checker<'_, '_, S> {
+impl<S: Sink> Sink for CheckingSink<'_, '_, S> {
     #[inline(always)]
     fn constant(&mut self, constant: Constant, at: usize) -> Flow {
         match constant {
@@ -120,12 +120,12 @@ impl<S: Sink> Sink for Checker<'_, '_, S> {
 
     #[inline(always)]
     fn key<U: Unit>(&mut self, text: &[U], key: RawString) -> Flow {
-        self.next = match self.frame.rule {
+        self.next = match self.open.rule {
             None => None,
             Some(_) if key.shrinkage > 0 => return Err(DOUBT),
             Some(rule) => {
                 let (id, bit) = self.shortcut.member(rule, U::text(key.body(text))).ok_or(DOUBT)?;
-                self.frame.seen |= bit;
+                self.open.seen |= bit;
                 id
             }
         };
@@ -136,7 +136,7 @@ impl<S: Sink> Sink for Checker<'_, '_, S> {
     fn open(&mut self, at: usize, is_object: bool) -> Flow<usize> {
         let rule =
             self.next_rule().map(|id| self.shortcut.decider(id, is_object).ok_or(DOUBT)).transpose()?;
-        let outer = std::mem::replace(&mut self.frame, Frame { rule, is_array: !is_object, seen: 0 });
+        let outer = std::mem::replace(&mut self.open, OpenContainer { rule, is_array: !is_object, seen: 0 });
         self.outer.try_push(outer).map_err(|_| DOUBT)?;
         self.sink.open(at, is_object)
     }

@@ -20,23 +20,23 @@ use crate::text::Text;
 const WIDEST_SCANNED: usize = 16;
 
 /// The most bytes of tape that are kept outside the cache's budget.
-const LARGEST_RECENT: usize = 2 * 1024 * 1024;
+const LARGEST_KEPT: usize = 2 * 1024 * 1024;
 
-static RECENT: Pool<Recent> = Pool::new();
+static LAST_TAPES: Pool<LastTape> = Pool::new();
 
 pub(super) fn clear(py: Python<'_>) {
-    RECENT.clear(py);
+    LAST_TAPES.clear(py);
 }
 
 /// The tape that was made last. A document gets its own copy when it is opened a second time, so strings
 /// that are read once all use the same memory: filling fresh pages takes as long as the scan.
 #[derive(Default)]
-struct Recent {
+struct LastTape {
     document: Weak<Document>,
     tape: Arc<Tape>,
 }
 
-impl Recent {
+impl LastTape {
     fn open(
         &mut self,
         source: &Bound<'_, PyString>,
@@ -59,7 +59,7 @@ impl Recent {
         if is_cacheable && !is_known {
             document.insert(py)?;
         }
-        let is_large = self.tape.capacity() > LARGEST_RECENT;
+        let is_large = self.tape.capacity() > LARGEST_KEPT;
         if is_large && let Some(tape) = Arc::get_mut(&mut self.tape) {
             tape.shrink_to_fit();
         }
@@ -102,10 +102,10 @@ impl PathReader {
         if let Some(document) = known.take_if(|document| document.tape.get().is_some()) {
             return Ok(Ok(Self { document, lent: None }));
         }
-        RECENT.lend(py, |recent| {
-            let opened = recent.open(source, span, known);
-            if recent.tape.capacity() > LARGEST_RECENT {
-                *recent = Recent::default();
+        LAST_TAPES.lend(py, |last| {
+            let opened = last.open(source, span, known);
+            if last.tape.capacity() > LARGEST_KEPT {
+                *last = LastTape::default();
             }
             opened
         })
