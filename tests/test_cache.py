@@ -195,6 +195,26 @@ def test_clearing_lets_go_of_every_source():
     assert (sys.getrefcount(text), sys.getrefcount(template)) == references
 
 
+@pytest.mark.parametrize("max_bytes", [0, 2**27])
+def test_documents_that_take_turns_with_one_tape_keep_their_answers(max_bytes):
+    cache_configure(max_bytes=max_bytes)
+    sizes = [30, 3, 200, 60_000, 30]
+    texts = [document(tag, records) for tag, records in enumerate(sizes)]
+    for tag in [0, 1, 0, 2, 2, 3, 4, 3, 1, 4, 0, 2]:
+        assert lookup("s.tag", {"s": texts[2][:-9]}) == (False, None)
+        assert (read("tag", texts[tag]), read(f"items[{sizes[tag] - 1}].id", texts[tag])) == (
+            tag,
+            sizes[tag] - 1,
+        )
+
+
+def test_a_batch_keeps_its_tape_while_other_documents_are_read():
+    context = {"s": document("outer")}
+    items = [document(n, 40 + n) for n in range(5)]
+    results = Params({"a": "${s.items[29].id}", "b": "${item.tag}"}).iter_batch(items, context)
+    assert list(results) == [{"a": 29, "b": n} for n in range(5)]
+
+
 def test_json_inside_json_is_cached_too():
     text = json.dumps({"payload": document(7)})
     for _ in range(3):

@@ -159,3 +159,20 @@ def test_keys_that_differ_in_a_final_nul_stay_apart():
 def test_all_this_under_the_allocator_that_checks_each_block():
     arguments = ["-m", "pytest", "-q", "-p", "no:cacheprovider", __file__, "-k", "not allocator"]
     assert " passed" in run_python(*arguments, cwd=ROOT, env=os.environ | {"PYTHONMALLOC": "debug"})
+
+
+@pytest.mark.parametrize("wide", ["", "\u20ac", "\U0001f600"])
+def test_values_that_repeat_are_not_taken_for_their_neighbours(wide):
+    words = [letter * size + end for letter in "ab" for size in range(18) for end in ("", "c", "\0", "\xe9")]
+    numbers = [-1, 0, 256, 257, 4095, 4096, 4095.0, True]
+    value = [wide, *[[word, word, f"w{n}", *numbers] for n, word in enumerate(words * 5)]]
+    assert_same(parse_json_or_original(json.dumps(value, ensure_ascii=False)), value)
+
+
+@pytest.mark.parametrize("end", ["]", ""], ids=["whole", "cut off"])
+def test_no_string_value_outlives_its_parse(end):
+    text = json.dumps(["secret"] * 1000)
+    first = parse_json_or_original(text)[0]
+    parse_json_or_original(text[:-1] + " " + end)
+    own = "".join(["sec", "ret"])
+    assert sys.getrefcount(first) == sys.getrefcount(own)
