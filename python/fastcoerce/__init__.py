@@ -33,7 +33,16 @@ from fastcoerce._core import (
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from fastcoerce._errors import CoercionError, Error, SchemaError, TemplateError
-    from fastcoerce._records import CacheInfo, Candidate, Change, Fault, JsonProblem, Report, Segment
+    from fastcoerce._records import (
+        CacheInfo,
+        Candidate,
+        Change,
+        Fault,
+        JsonProblem,
+        LenientOption,
+        Report,
+        Segment,
+    )
     from fastcoerce._script_output import merge_script_output
 else:
     _LAZY = {
@@ -44,6 +53,7 @@ else:
         "Error": "_errors",
         "Fault": "_records",
         "JsonProblem": "_records",
+        "LenientOption": "_records",
         "Report": "_records",
         "SchemaError": "_errors",
         "Segment": "_records",
@@ -75,6 +85,7 @@ __all__ = [
     "Fault",
     "JsonProblem",
     "JsonStream",
+    "LenientOption",
     "Params",
     "Report",
     "Resolution",

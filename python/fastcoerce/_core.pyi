@@ -1,35 +1,61 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, Protocol, TypeAlias, final
 
-from fastcoerce._records import CacheInfo, Candidate, Change, JsonProblem, Report, Segment
+from fastcoerce._records import CacheInfo, Candidate, Change, JsonProblem, LenientOption, Report, Segment
 
 __version__: str
 DEFAULT_MAX_JSON_SIZE: int
-RECOMMENDED: frozenset[str]
-LENIENT_NAMES: list[str]
+"""The default of `max_size`: the most characters of JSON text that are parsed."""
+RECOMMENDED: frozenset[LenientOption]
+"""The lenient options that never have to choose between two readings."""
+LENIENT_NAMES: list[LenientOption]
 IS_OPTIMISED: bool
 USES_PRIVATE_LAYOUT: bool
 
-def try_parse_json(value: object, *, max_size: float = 10485760) -> tuple[bool, Any]: ...
-def parse_json_or_original(value: object, *, max_size: float = 10485760) -> Any: ...
-def diagnose_json(value: object, *, max_size: float = 10485760) -> JsonProblem | None: ...
-def cache_info() -> CacheInfo: ...
-def cache_clear() -> None: ...
-def cache_configure(*, max_bytes: int) -> None: ...
+def try_parse_json(value: object, *, max_size: float = 10485760) -> tuple[bool, Any]:
+    """Return `(True, parsed)` if `value` is a string of JSON, and `(False, value)` otherwise.
+
+    `max_size` limits the characters left after stripping. Nothing that a string holds makes
+    this raise; `diagnose_json` says why one did not parse.
+
+    Examples:
+        >>> try_parse_json('{"id": 7}')
+        (True, {'id': 7})
+    """
+
+def parse_json_or_original(value: object, *, max_size: float = 10485760) -> Any:
+    """Return the parsed value if `value` is a string of JSON, and `value` itself otherwise."""
+
+def diagnose_json(value: object, *, max_size: float = 10485760) -> JsonProblem | None:
+    """Return why `try_parse_json` refuses `value`, as a `JsonProblem`, or `None` if it parses."""
+
+def cache_info() -> CacheInfo:
+    """Return the cache's hits, misses, entries, size and budget."""
+
+def cache_clear() -> None:
+    """Let go of every cached string, template and schema, and reset the hit and miss counts."""
+
+def cache_configure(*, max_bytes: int) -> None:
+    """Set the cache's budget in bytes, evicting at once what no longer fits. 0 switches it off."""
 
 @final
 class Resolution:
+    """A resolved value, with whatever had to stay as it was written."""
     def __new__(
         cls, value: Any, unresolved: Iterable[str] | None = None, issues: Iterable[str] | None = None
     ) -> Resolution: ...
     @property
-    def value(self) -> Any: ...
+    def value(self) -> Any:
+        """The value, with each template replaced."""
     @property
-    def unresolved(self) -> frozenset[str]: ...
+    def unresolved(self) -> frozenset[str]:
+        """The body of each expression that found nothing, such as `a.b`."""
     @property
-    def issues(self) -> frozenset[str]: ...
+    def issues(self) -> frozenset[str]:
+        """Each malformed `${...}`, as it was written."""
     @property
-    def ok(self) -> bool: ...
+    def ok(self) -> bool:
+        """Whether everything was resolved."""
     def __eq__(self, other: object, /) -> bool: ...
     def __hash__(self) -> int: ...
 
@@ -41,19 +67,74 @@ def resolve(
     escape: Callable[[str], str] | None = None,
     extended: bool = False,
     max_size: float = 10485760,
-) -> Resolution: ...
-def lookup(path: str, context: Mapping[str, Any], *, max_size: float = 10485760) -> tuple[bool, Any]: ...
-def scan(text: str) -> tuple[Segment, ...]: ...
-def has_templates(value: object) -> bool: ...
-def extract_variables(text: str) -> set[str]: ...
-def is_simple_template(text: str) -> bool: ...
-def coerce_declared(value: Any, declared_type: str | None, *, max_size: float = 10485760) -> Any: ...
-def for_display(value: Any, *, max_size: float = 10485760) -> Any: ...
+) -> Resolution:
+    """Resolve every `${...}` in a string, or in the strings of nested dicts and lists.
+
+    A string that is one expression keeps its value's type; with `auto_parse`, such a value is
+    parsed if it is a JSON object or array as text. With `escape`, every string resolves to text
+    and each substituted piece passes through that function. Whatever cannot be resolved stays as
+    written, and is listed in the result. `extended` allows `["any key"]`, `[-1]` and filters.
+
+    Examples:
+        >>> resolve("${out.ids[0]}", {"out": '{"ids": [4, 5]}'}).value
+        4
+    """
+
+def lookup(path: str, context: Mapping[str, Any], *, max_size: float = 10485760) -> tuple[bool, Any]:
+    """Return `(True, value)` for the value at a path such as `a[0][1].@type`, or `(False, None)`.
+
+    A path that goes on past a string reads it as JSON.
+
+    Examples:
+        >>> lookup("out.id", {"out": '{"id": 7}'})
+        (True, 7)
+    """
+
+def scan(text: str) -> tuple[Segment, ...]:
+    """Split a template into its `Segment`s: text, expressions and issues."""
+
+def has_templates(value: object) -> bool:
+    """Whether `resolve` would rewrite anything in `value`: it has an expression or a `$${` escape."""
+
+def extract_variables(text: str) -> set[str]:
+    """The paths that a template's expressions read, as they are written."""
+
+def is_simple_template(text: str) -> bool:
+    """Whether `text` is one expression, and so resolves to a value of any type."""
+
+def coerce_declared(value: Any, declared_type: str | None, *, max_size: float = 10485760) -> Any:
+    """Convert `value` to the type that its consumer declares, where that is safe.
+
+    Text becomes a dict for `dict` or `object`, and a list for `list` or `array`, if it parses to
+    just that. A dict or list becomes JSON text for `str` or `string`. Anything else is returned
+    unchanged.
+    """
+
+def for_display(value: Any, *, max_size: float = 10485760) -> Any:
+    """Return a copy for printing, with JSON objects and arrays that are held as text unfolded."""
+
 def batch_items(
     items: str | list[Any], context: Mapping[str, Any], *, lines: bool = False, max_size: float = 10485760
-) -> list[Any]: ...
-def extract_json(text: object, *, repair: bool = False, max_size: float = 10485760) -> tuple[bool, Any]: ...
-def find_json(text: str, *, repair: bool = True, max_size: float = 10485760) -> list[Candidate]: ...
+) -> list[Any]:
+    """Return the list that a template or an inline list gives, parsing text if it is a JSON array.
+
+    With `lines`, text is read as JSON Lines instead. Raises `TemplateError`, with the reason, for
+    anything else.
+    """
+
+def extract_json(text: object, *, repair: bool = False, max_size: float = 10485760) -> tuple[bool, Any]:
+    """Return `(True, value)` for the JSON object or array in a model's reply, or `(False, text)`.
+
+    It is the first that fills a fenced block, or else the first in the prose. A value that is cut off or
+    broken is not found, nor is any piece of it, nor anything of a lesser kind.
+    """
+
+def find_json(text: str, *, repair: bool = True, max_size: float = 10485760) -> list[Candidate]:
+    """Return a `Candidate` for every outermost JSON object and array in a model's reply, in order.
+
+    One that is cut off or broken is listed with its `problem`, and nothing inside it is. Reasoning is
+    skipped. With `repair`, syntax is repaired where that has exactly one reading.
+    """
 
 class _TypeAdapter(Protocol):
     def json_schema(self) -> dict[str, Any]: ...
@@ -62,11 +143,18 @@ _Schema: TypeAlias = Mapping[str, Any] | bool | type | _TypeAdapter
 
 @final
 class Params:
+    """A step's parameters, compiled once, with the types that the step declares for them.
+
+    Examples:
+        >>> Params({"url": "/users/${name | url}"}).resolve({"name": "a/b"})
+        {'url': '/users/a%2Fb'}
+    """
     def __new__(
         cls, params: Mapping[str, Any], types: Mapping[str, str] | None = None, *, max_size: float = 10485760
     ) -> Params: ...
     def __getnewargs_ex__(self, /) -> tuple[tuple[Any, Any], dict[str, Any]]: ...
-    def resolve(self, /, context: Mapping[str, Any]) -> dict[str, Any]: ...
+    def resolve(self, /, context: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the parameters with every template resolved, or raise `TemplateError`."""
     def resolve_batch(
         self,
         /,
@@ -75,7 +163,11 @@ class Params:
         *,
         alias: str = "item",
         lines: bool = False,
-    ) -> list[dict[str, Any]]: ...
+    ) -> list[dict[str, Any]]:
+        """Resolve the parameters once for each of `batch_items(items, context)`.
+
+        Templates see the item as `alias` and its position as `__index__`. `context` is not changed.
+        """
     def iter_batch(
         self,
         /,
@@ -84,48 +176,104 @@ class Params:
         *,
         alias: str = "item",
         lines: bool = False,
-    ) -> BatchIterator: ...
+    ) -> BatchIterator:
+        """Resolve the parameters for one item at a time.
+
+        `items` is a template, or any iterable of data, which is never scanned for templates. An item that
+        fails raises `TemplateError`, and the iterator can go on with the next.
+        """
 
 @final
 class BatchIterator:
+    """What `Params.iter_batch` returns."""
     def __iter__(self) -> BatchIterator: ...
     def __next__(self) -> dict[str, Any]: ...
 
 @final
 class JsonStream:
+    """Reads one JSON value from chunks that may end anywhere, each chunk once.
+
+    Examples:
+        >>> stream = JsonStream()
+        >>> stream.feed('{"text": "Hel')
+        >>> stream.snapshot()
+        {'text': 'Hel'}
+    """
     def __new__(cls, *, max_size: float = 10485760) -> JsonStream: ...
-    def feed(self, /, chunk: str | bytes | bytearray) -> None: ...
-    def snapshot(self, /) -> Any: ...
-    def finish(self, /) -> Any: ...
+    def feed(self, /, chunk: str | bytes | bytearray) -> None:
+        """Read more text, or more UTF-8. If it is broken, `problem` says so and `finish` raises."""
+    def snapshot(self, /) -> Any:
+        """Return the value so far, or `None` before it starts. It may be cut off, so show it but do not
+        act on it.
+        """
+    def finish(self, /) -> Any:
+        """Return what `json.loads` gives for all the text. Raises `Error` if it is cut off or broken."""
     @property
-    def open_pointer(self, /) -> str | None: ...
+    def open_pointer(self, /) -> str | None:
+        """The JSON Pointer of the string that is still growing, if one is."""
     @property
-    def done(self, /) -> bool: ...
+    def done(self, /) -> bool:
+        """Whether the value is whole. A bare number is whole only once white space follows it."""
     @property
-    def problem(self, /) -> JsonProblem | None: ...
+    def problem(self, /) -> JsonProblem | None:
+        """A `JsonProblem`, once the text is broken whatever else may come."""
 
 @final
 class Coercer:
+    """Makes tool arguments fit a JSON Schema, converting only what does not fit.
+
+    `schema` is a JSON Schema, a pydantic class or a `TypeAdapter`. `lenient` names further
+    conversions to allow. `references` maps URIs to the schemas that `$ref` may name. Raises
+    `SchemaError` for a schema that cannot be used.
+    """
     def __new__(
         cls,
         schema: _Schema,
         *,
-        lenient: Collection[str] = (),
+        lenient: Collection[LenientOption] = (),
         references: Mapping[str, Any] | None = None,
         max_size: float = 134217728,
     ) -> Coercer: ...
-    def coerce(self, /, arguments: object) -> Any: ...
-    def explain(self, /, arguments: object) -> Report: ...
-    def extract(self, /, text: str) -> Any: ...
-    def extract_all(self, /, text: str) -> list[Any]: ...
+    def coerce(self, /, arguments: object) -> Any:
+        """Return arguments that fit the schema, or raise `CoercionError`. The input is never changed.
+
+        Examples:
+            >>> Coercer({"type": "object", "properties": {"n": {"type": "integer"}}}).coerce('{"n": "12"}')
+            {'n': 12}
+        """
+    def explain(self, /, arguments: object) -> Report:
+        """Return a `Report` of what `coerce` changes, or of why it refuses."""
+    def extract(self, /, text: str) -> Any:
+        """Return the one value in a model's reply that fits the schema, or raise `CoercionError`.
+
+        Syntax is repaired where that has one reading. A reply that is cut off, or gives two answers, is
+        refused.
+
+        Examples:
+            >>> Coercer({"type": "object"}).extract("Here it is: {'n': 12,}")
+            {'n': 12}
+        """
+    def extract_all(self, /, text: str) -> list[Any]:
+        """Return a list of every value in a model's reply that fits the schema.
+
+        Raises `CoercionError` if any value is broken or cut off, or is of the wanted kind and does not fit.
+        """
     def __getnewargs_ex__(self, /) -> tuple[tuple[Any], dict[str, Any]]: ...
 
 def coerce_args(
-    arguments: object, schema: _Schema, *, lenient: Collection[str] = (), max_size: float = 134217728
-) -> Any: ...
+    arguments: object,
+    schema: _Schema,
+    *,
+    lenient: Collection[LenientOption] = (),
+    max_size: float = 134217728,
+) -> Any:
+    """`Coercer(schema, lenient=lenient).coerce(arguments)`. Recent schemas are kept compiled."""
 
 @final
 class CoercedColumn:
+    """The columns `value` and `error`, for any library that reads Arrow: `pyarrow.table(it)`,
+    `polars.DataFrame(it)`.
+    """
     def __arrow_c_stream__(self, /, requested_schema: object = None) -> object: ...
     def __len__(self) -> int: ...
 

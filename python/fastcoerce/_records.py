@@ -7,6 +7,34 @@ from typing import Any, Literal, NamedTuple
 from fastcoerce._core import describe_fault, describe_pointer
 from fastcoerce._wording import excerpt
 
+LenientOption = Literal[
+    "repair_syntax",
+    "key_case",
+    "unwrap",
+    "wrap_single",
+    "stringify_integers",
+    "drop_empty",
+    "yes_no",
+    "enum_case",
+    "wrap_scalars",
+    "stringify",
+    "python_literals",
+]
+"""The name of a conversion that `lenient` can switch on."""
+Repair = Literal[
+    "trailing_comma",
+    "missing_comma",
+    "comment",
+    "bare_key",
+    "single_quotes",
+    "curly_quotes",
+    "python_keyword",
+    "python_escape",
+    "tuple",
+    "raw_line_break",
+    "literal_backslash",
+    "encoded_twice",
+]
 ProblemKind = Literal[
     "not_text",
     "blank",
@@ -112,5 +140,5 @@ class Candidate(NamedTuple):
 
     value: Any
     span: tuple[int, int]
-    repairs: tuple[str, ...]
+    repairs: tuple[Repair, ...]
     problem: JsonProblem | None

@@ -9,6 +9,7 @@ from typing import Any
 
 from fastcoerce._core import Coercer, mend_calls, parse_json_or_original
 from fastcoerce._errors import Error
+from fastcoerce._records import LenientOption
 from fastcoerce._wording import excerpt
 
 _LIST_CHANGED = "notifications/tools/list_changed"
@@ -17,7 +18,7 @@ _LIST_CHANGED = "notifications/tools/list_changed"
 class Session:
     """Each method takes a line and gives the line to pass on. They run on two threads."""
 
-    def __init__(self, lenient: Collection[str], log: Callable[[str], None] | None) -> None:
+    def __init__(self, lenient: Collection[LenientOption], log: Callable[[str], None] | None) -> None:
         self._lenient, self._log = lenient, log
         self._listings: set[str] = set()
         """The ids of the `tools/list` requests that have no answer yet."""

@@ -10,6 +10,7 @@ from typing import Any
 
 from fastcoerce._core import Coercer, diagnose_json
 from fastcoerce._errors import SchemaError
+from fastcoerce._records import LenientOption
 
 CUT_OFF = "The arguments are cut off, so the tool was not run. Call it again with all of them."
 
@@ -17,7 +18,7 @@ CUT_OFF = "The arguments are cut off, so the tool was not run. Call it again wit
 class Mender:
     """Converts what it can, and leaves the last word to the tool's own validation."""
 
-    def __init__(self, lenient: Collection[str]) -> None:
+    def __init__(self, lenient: Collection[LenientOption]) -> None:
         # A wrong name is refused now, and not at the first call.
         Coercer({}, lenient=lenient)
         self._lenient = frozenset(lenient)
@@ -30,7 +31,7 @@ class Mender:
 
 
 @functools.lru_cache(maxsize=512)
-def _compiled(schema: str, lenient: frozenset[str]) -> Coercer | None:
+def _compiled(schema: str, lenient: frozenset[LenientOption]) -> Coercer | None:
     try:
         return Coercer(json.loads(schema), lenient=lenient)
     except SchemaError:

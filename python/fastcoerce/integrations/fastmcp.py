@@ -9,6 +9,7 @@ from fastmcp.tools import ToolResult
 from mcp.types import CallToolRequestParams
 
 from fastcoerce._core import RECOMMENDED
+from fastcoerce._records import LenientOption
 from fastcoerce.integrations._mender import Mender
 
 __all__ = ["CoerceMiddleware"]
@@ -17,7 +18,7 @@ __all__ = ["CoerceMiddleware"]
 class CoerceMiddleware(Middleware):
     """Mends the arguments of each tool call. On a FastMCP proxy, it does so for the server behind."""
 
-    def __init__(self, *, lenient: Collection[str] = RECOMMENDED) -> None:
+    def __init__(self, *, lenient: Collection[LenientOption] = RECOMMENDED) -> None:
         self._mend = Mender(lenient)
 
     async def on_call_tool(

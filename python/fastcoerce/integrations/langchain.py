@@ -11,6 +11,7 @@ from langchain_core.tools import BaseTool
 from langgraph.types import Command
 
 from fastcoerce._core import RECOMMENDED
+from fastcoerce._records import LenientOption
 from fastcoerce.integrations._mender import CUT_OFF, Mender, is_cut_off
 
 __all__ = ["CoerceMiddleware"]
@@ -22,7 +23,7 @@ _OUT_OF_TOKENS = ("length", "max_tokens", "max_output_tokens", "incomplete")
 class CoerceMiddleware(AgentMiddleware):
     """Mends the arguments of each tool call as the model's reply comes in, so that later checks see them."""
 
-    def __init__(self, *, lenient: Collection[str] = RECOMMENDED) -> None:
+    def __init__(self, *, lenient: Collection[LenientOption] = RECOMMENDED) -> None:
         super().__init__()
         self._mend = Mender(lenient)
 

@@ -10,6 +10,7 @@ from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.mcpserver import MCPServer
 
 from fastcoerce._core import RECOMMENDED
+from fastcoerce._records import LenientOption
 from fastcoerce.integrations._mender import Mender
 
 __all__ = ["CoerceMiddleware"]
@@ -18,7 +19,7 @@ __all__ = ["CoerceMiddleware"]
 class CoerceMiddleware:
     """Mends the arguments of each call to one of `server`'s tools."""
 
-    def __init__(self, server: MCPServer[Any], *, lenient: Collection[str] = RECOMMENDED) -> None:
+    def __init__(self, server: MCPServer[Any], *, lenient: Collection[LenientOption] = RECOMMENDED) -> None:
         self._server, self._mend = server, Mender(lenient)
 
     async def __call__(self, ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:

@@ -11,12 +11,13 @@ from agents import FunctionTool
 from agents.tool_context import ToolContext
 
 from fastcoerce._core import RECOMMENDED
+from fastcoerce._records import LenientOption
 from fastcoerce.integrations._mender import CUT_OFF, Mender, is_cut_off
 
 __all__ = ["coerce_tool"]
 
 
-def coerce_tool(tool: FunctionTool, *, lenient: Collection[str] = RECOMMENDED) -> FunctionTool:
+def coerce_tool(tool: FunctionTool, *, lenient: Collection[LenientOption] = RECOMMENDED) -> FunctionTool:
     """Return a copy of `tool` that mends its arguments first. It works as a decorator too."""
     if callable(tool.needs_approval) or tool.tool_input_guardrails:
         raise ValueError(

@@ -11,6 +11,7 @@ from pydantic_ai import ModelRetry, RunContext, ToolCallPart, ToolDefinition
 from pydantic_ai.capabilities import AbstractCapability
 
 from fastcoerce._core import RECOMMENDED
+from fastcoerce._records import LenientOption
 from fastcoerce.integrations._mender import CUT_OFF, Mender, is_cut_off
 
 __all__ = ["CoerceArguments"]
@@ -20,7 +21,7 @@ __all__ = ["CoerceArguments"]
 class CoerceArguments(AbstractCapability[Any]):
     """Mends the arguments of each tool call before they are validated."""
 
-    lenient: Collection[str] = RECOMMENDED
+    lenient: Collection[LenientOption] = RECOMMENDED
 
     def __post_init__(self) -> None:
         self._mend = Mender(self.lenient)
