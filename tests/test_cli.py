@@ -11,6 +11,7 @@ import time
 import pytest
 
 import fastcoerce
+from doc_examples import run_shell
 from support import ROOT
 
 COMMAND = [sys.executable, "-m", "fastcoerce"]
@@ -115,9 +116,18 @@ def test_failures(arguments, stdin, status, words):
     assert words in stderr
 
 
-@pytest.mark.parametrize("command", [[], ["parse"], ["render"], ["coerce"], ["extract"], ["check"]])
-def test_help_has_examples(command):
-    assert "examples:\n  " in run(*command, "--help")[1]
+@posix_only
+@pytest.mark.parametrize("command", ["", "parse", "render", "coerce", "extract", "check", "run", "mcp"])
+def test_the_examples_in_the_help_work(command, tmp_path):
+    examples = (
+        run(*command.split(), "--help")[1].partition("examples:\n")[2].partition("\n\n")[0].splitlines()
+    )
+    assert any(f"fastcoerce {command}" in example for example in examples)
+    for example in examples:
+        # Any program will do as the server.
+        result = run_shell(example.replace("uvx mcp-server-git", "echo {}"), tmp_path)
+        assert result.returncode == 0, result.stdout
+        assert result.stdout or " > " in example
 
 
 @pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])

@@ -1,4 +1,4 @@
-"""The command's arguments and help."""
+"""The command's arguments."""
 
 from __future__ import annotations
 
@@ -7,36 +7,18 @@ import sys
 from typing import Any
 
 from fastcoerce._core import DEFAULT_MAX_JSON_SIZE, LENIENT_NAMES, __version__
+from fastcoerce.cli._help import OVERVIEW, epilog
 
-_EXAMPLES = {
-    "parse": ["fastcoerce parse out.json --path 'items[0].id'"],
-    "render": [
-        "fastcoerce render params.json --context context.json --items '${fetch.stdout.items}'",
-        "fastcoerce render request.json --lines issues.jsonl.gz --output requests.jsonl",
-    ],
-    "coerce": [
-        """echo '{"timeout": "180000"}' | fastcoerce coerce --schema tool.json --explain""",
-        "fastcoerce coerce --schema label.json --lines in.jsonl --from reply --extract --rejects bad.jsonl",
-    ],
-    "extract": ["fastcoerce extract reply.txt", "fastcoerce extract reply.txt --schema call.json --all"],
-    "check": ["fastcoerce check pipeline.yaml", "fastcoerce check pipeline.yaml --mermaid"],
-    "run": ["fastcoerce run pipeline.yaml --functions steps.py topic=tides"],
-    "mcp": ["fastcoerce mcp -- uvx mcp-server-git"],
-    "pflow": ["fastcoerce pflow workflow.pflow.md"],
-}
 _NEED_LINES = {name: f"--{name}" for name in ("output", "rejects", "compact", "jobs", "extract", "keep")} | {
     "paths": "--from"
 }
-_FOOTER = """
-No FILE, or -, is standard input. Files may be UTF-8 or UTF-16, with or without a BOM.
-Exit status: 0, 1 for bad data, 2 for bad usage."""
 
 
 def parse_arguments(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="fastcoerce",
-        description="Parse, resolve and coerce the values that steps pass as text.",
-        epilog=_epilog([example for examples in _EXAMPLES.values() for example in examples]),
+        description="Turn the text that scripts and models write into the values that you need.",
+        epilog=OVERVIEW,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"fastcoerce {__version__}")
@@ -48,7 +30,7 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
             name,
             help=summary,
             description=summary,
-            epilog=_epilog(_EXAMPLES[name]),
+            epilog=epilog(name),
             formatter_class=parser.formatter_class,
         )
         _add_max_size(own, argparse.SUPPRESS)
@@ -125,7 +107,7 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
 
     summary = "run a stdio MCP server, and mend the arguments of the tool calls that it gets"
     mcp = commands.add_parser(
-        "mcp", help=summary, description=summary, epilog=f"example: {_EXAMPLES['mcp'][0]}"
+        "mcp", help=summary, description=summary, epilog=epilog("mcp"), formatter_class=parser.formatter_class
     )
     mcp.add_argument(
         "server", nargs="+", metavar="COMMAND", help="the server's command and arguments, after --"
@@ -168,10 +150,6 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
     if [getattr(options, name, None) for name in ("file", "params", "context", "schema")].count("-") > 1:
         parser.error("only one of the files can be standard input")
     return options
-
-
-def _epilog(examples: list[str]) -> str:
-    return "\n  ".join(["examples:", *examples]) + "\n" + _FOOTER
 
 
 def _add_lines(parser: argparse.ArgumentParser, **flag: Any) -> argparse._ArgumentGroup:
