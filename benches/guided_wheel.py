@@ -1,6 +1,7 @@
 """Builds a profile-guided wheel in dist/: one build counts what `training.py` does, and guides the next.
 
-`maturin --pgo` would do the same, but cannot link the counting build with zig, which makes a wheel for old glibcs.
+`maturin --pgo` would do the same, but cannot link the counting build with zig, which makes a wheel for
+old glibcs.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""The work that a profile-guided build learns from. It shares no input with the benchmarks, and needs no package."""
+"""What a profile-guided build learns from. It shares no input with the benchmarks, and needs no package."""
 
 import contextlib
 import io
@@ -117,8 +117,8 @@ def stream(records):
     reader.finish()
 
 
-def main():
-    for number in range(60):
+def main(rounds=60):
+    for number in range(rounds):
         schema, letters = schema_of("object"), ALPHABETS[number % len(ALPHABETS)]
         records = [value_of(schema, letters) for _ in range(100)]
         parse(records)

@@ -1,103 +1,86 @@
-"""Resolve a batch's parameters against a step's JSON stdout, beside `json.loads` per reference.
+"""The README's four jobs, and path reads into a large output. With a file, only path reads into that.
 
 Usage: python examples/demo.py [FILE.json]
 """
 
 from __future__ import annotations
 
-import itertools
+import io
 import json
+import subprocess
 import sys
-import time
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-import fastcoerce
-from fastcoerce._core import IS_OPTIMISED
+import path_reads
 
-ITEMS = 2000
-SLOW_ITEMS = 20
-Steps = tuple[str | int, ...]
+from fastcoerce import Coercer, CoercionError
+from fastcoerce.bulk import coerce_lines
+from fastcoerce.json_utils import try_parse_json
+
+RATING = Coercer({"type": "object", "properties": {"stars": {"type": "integer"}}, "required": ["stars"]})
+REPLIES = ['{"stars": "4"}', "Sure! Here it is: {'stars': 2,}", '{"stars": 5']
+ROWS = 30_000
 
 
-def sample_stdout() -> str:
-    issues = [
-        {"id": 7000 + n, "title": f"Issue {n}", "author": {"login": f"user{n % 40}"}, "body": "text " * 84}
-        for n in range(ITEMS)
+def parse_output() -> None:
+    for text in ('{"id": 7}\n', "the plan is ready", '{"id": '):
+        print(f"  {text!r:24} -> {try_parse_json(text)}")
+
+
+def read_replies() -> None:
+    for reply in REPLIES:
+        try:
+            print(f"  {reply:32} -> {RATING.extract(reply)}")
+        except CoercionError as error:
+            print(f"  {reply:32} -> refused: {error.errors[0].message}")
+
+
+def call_tool(command: list[str]) -> str:
+    """What the server that `command` starts says to a call with a number as text."""
+    requests = [
+        ("initialize", {"protocolVersion": "2025-06-18"}),
+        ("tools/list", {}),
+        ("tools/call", {"name": "git_log", "arguments": {"max_count": "5"}}),
     ]
-    return json.dumps({"issues": issues, "meta": {"region": "eu-west-1"}}) + "\n"
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        for number, (method, params) in enumerate(requests):
+            request = {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
+            print(json.dumps(request), file=server.stdin, flush=True)
+            response = json.loads(server.stdout.readline())
+    return response["result"]["content"][0]["text"]
 
 
-def read(name: str) -> str:
-    try:
-        data = Path(name).read_bytes()
-        text = data.decode(json.detect_encoding(data))
-    except (OSError, UnicodeError) as error:
-        sys.exit(f"{name}: {error}")
-    if problem := fastcoerce.diagnose_json(text):
-        sys.exit(f"{name} is not JSON: {problem}")
-    return text
+def fix_server() -> None:
+    server = [sys.executable, str(Path(__file__).with_name("strict_server.py"))]
+    proxy = [sys.executable, "-m", "fastcoerce", "mcp", "--quiet", "--"]
+    print('  The model sends {"max_count": "5"}')
+    print(f"  The server alone:      {call_tool(server)}")
+    print(f"  Behind fastcoerce mcp: {call_tool(proxy + server)}")
 
 
-def template(steps: Steps) -> str:
-    return "${fetch.stdout" + "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in steps) + "}"
+def clean_batch() -> None:
+    lines = (json.dumps({"custom_id": f"r-{n}", "reply": REPLIES[n % 3]}) + "\n" for n in range(ROWS))
+    results, rows, rejects = io.BytesIO("".join(lines).encode()), io.BytesIO(), io.BytesIO()
+    summary = coerce_lines(
+        results, rows, RATING, paths=["reply"], extract=True, keep={"id": "custom_id"}, rejects=rejects
+    )
+    for row in rows.getvalue().splitlines()[:2]:
+        print(f"  {row.decode()}")
+    print(f"  {summary.written:,} rows written, and {summary.rejected:,} cut-off replies set aside")
 
 
-def leaf_paths(value: Any) -> Iterator[Steps]:
-    """The paths that a template can spell, each to the deepest value that it can name."""
-    pending: list[tuple[Steps, Any]] = [((), value)]
-    while pending:
-        steps, value = pending.pop()
-        children = (
-            value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-        )
-        reachable = [
-            ((*steps, key), child)
-            for key, child in itertools.islice(children, ITEMS)
-            if fastcoerce.is_simple_template(template((*steps, key))) and not set(str(key)) & set(".[?")
-        ]
-        pending += reversed(reachable)
-        if steps and not reachable:
-            yield steps
-
-
-def by_json_loads(stdout: str, steps: Steps) -> Any:
-    value = json.loads(stdout)
-    for step in steps:
-        value = value[step]
-    return value
-
-
-def main() -> None:
-    stdout = read(sys.argv[1]) if len(sys.argv) > 1 else sample_stdout()
-    paths = list(itertools.islice(leaf_paths(fastcoerce.parse_json_or_original(stdout)), ITEMS))
-    if not paths:
-        sys.exit("The JSON has no field or element that a template can name.")
-    batch = [{"value": template(steps)} for steps in paths]
-    context = {"fetch": {"stdout": stdout}}
-
-    fastcoerce.cache_clear()
-    start = time.perf_counter()
-    results = [fastcoerce.resolve(params, context).value["value"] for params in batch]
-    fast = (time.perf_counter() - start) / len(batch)
-
-    start = time.perf_counter()
-    expected = [by_json_loads(stdout, steps) for steps in paths[:SLOW_ITEMS]]
-    slow = (time.perf_counter() - start) / len(expected)
-    if repr(results[:SLOW_ITEMS]) != repr(expected):
-        sys.exit("The two ways disagree.")
-
-    print(f"{len(batch):,} items against {len(stdout):,} characters of stdout\n")
-    for params, result in zip(batch[:3], results, strict=False):
-        print(f"  {params['value']} -> {result!a:.60}")
-    print(f"\n{fastcoerce.cache_info()}\n")
-    print(f"fastcoerce  {fast * 1e6:10,.1f} us per reference, first parse included")
-    print(f"json.loads  {slow * 1e6:10,.1f} us per reference, over the first {len(expected)}")
-    print(f"            {slow / fast:10,.1f} times as long")
-    if not IS_OPTIMISED:
-        print("\nThis is the quick build. `make demo PROFILE=release` shows the full speed.")
-
+JOBS = {
+    "Parse a step's output, if it is JSON": parse_output,
+    "Get typed values out of a model's reply": read_replies,
+    "Fix an MCP server": fix_server,
+    "Turn batch results into clean rows": clean_batch,
+    "Read paths in a large output, without parsing it each time": path_reads.main,
+}
 
 if __name__ == "__main__":
-    main()
+    if len(sys.argv) > 1:
+        path_reads.main(sys.argv[1])
+    else:
+        for number, (title, job) in enumerate(JOBS.items(), 1):
+            print(f"\n{number}. {title}\n", flush=True)
+            job()

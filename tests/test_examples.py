@@ -14,6 +14,11 @@ EXAMPLES = ROOT / "examples"
 
 def test_demo():
     output = run_python(EXAMPLES / "demo.py")
+    assert "-> (True, {'id': 7})" in output
+    assert "-> {'stars': 2}" in output
+    assert "alone:      error: '5' is not an integer" in output
+    assert "fastcoerce mcp: the last 5 commits" in output
+    assert "20,000 rows written, and 10,000 cut-off replies set aside" in output
     assert "${fetch.stdout.issues[0].author.login} -> 'user0'" in output
     assert "hits=1999, misses=1" in output
 
@@ -81,3 +86,8 @@ def test_dask_parses_once_a_worker():
     results, parses = result.stdout.splitlines()
     assert results == "20000 results, the last {'url': 'https://example.com/user19999'}"
     assert parses in ("parsed 1 times on 2 workers", "parsed 2 times on 2 workers")
+
+
+def test_the_training_for_a_guided_wheel_runs():
+    source = "import training; training.main(rounds=7); print('done')"
+    assert run_python("-c", source, cwd=ROOT / "benches") == "done\n"
