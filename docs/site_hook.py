@@ -1,0 +1,30 @@
+"""A MkDocs hook that adds the README and the examples to the site, and makes the links to them work."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any
+
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.structure.files import File, Files
+
+ROOT = Path(__file__).parents[1]
+LANGUAGES = {".py": "python", ".yaml": "yaml"}
+
+
+def on_files(files: Files, config: MkDocsConfig) -> Files:
+    readme = (ROOT / "README.md").read_text("utf-8").replace("](docs/", "](")
+    files.append(File.generated(config, "index.md", content=readme))
+    for example in (ROOT / "examples").iterdir():
+        if language := LANGUAGES.get(example.suffix):
+            page = f"# {example.name}\n\n````{language}\n{example.read_text('utf-8')}````\n"
+            files.append(File.generated(config, f"examples/{example.name}.md", content=page))
+    return files
+
+
+def on_page_markdown(markdown: str, **_: Any) -> str:
+    markdown = re.sub(r"\]\((?:\.\./)?(examples/[\w.]+)\)", r"](\1.md)", markdown)
+    markdown = markdown.replace("](../README.md", "](index.md").replace("```python\n>>>", "```pycon\n>>>")
+    # GitHub needs a bar escaped in a table even inside code, where MkDocs would show the backslash.
+    return re.sub(r"`[^`\n]*`", lambda code: code[0].replace("\\|", "|"), markdown)
