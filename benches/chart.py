@@ -1,35 +1,31 @@
-"""Draws the README's chart."""
+"""Draws the headline ratios."""
 
 import matplotlib
 from matplotlib import pyplot
 
-from results import FOUR_PEERS, OURS
+from report import measured
+from results import OURS
+from tables import times
+from targets import HEADLINES
 
 
 def draw(results, path):
-    matplotlib.use("svg")
+    matplotlib.use("agg")
     matplotlib.rcParams.update({"svg.hashsalt": OURS, "svg.fonttype": "none", "font.size": 9})
 
-    documents = [contest.removeprefix("cold/") for contest in results if contest.startswith("cold/")]
-    bars = [("fastcoerce, same string again", "again", OURS, "#f2b27a"), (OURS, "cold", OURS, "#d95f02")]
-    bars += [
-        (who, "cold", who, grey)
-        for who, grey in zip(FOUR_PEERS[::-1], ["#35506b", "#64809b", "#94abc0", "#c3d1de"], strict=True)
-    ]
-    figure, axes = pyplot.subplots(figsize=(8.5, 3.2), layout="constrained")
-    for position, (label, kind, who, colour) in enumerate(bars):
-        contests = [results.get(f"{kind}/{document}") for document in documents]
-        heights = [own.ratio("pflow", who) if own else 0 for own in contests]
-        drawn = axes.bar(
-            [n + (position - 2.5) * 0.14 for n in range(len(documents))],
-            heights,
-            0.14,
-            label=label,
-            color=colour,
-        )
-        axes.bar_label(drawn, [f"{height:.1f}" if height else "" for height in heights], fontsize=6)
-    axes.set_xticks(range(len(documents)), documents)
-    axes.set_ylabel("times faster than pflow's try_parse_json")
+    rows, ratios = zip(*reversed(measured(HEADLINES, results)), strict=True)
+    rivals = [row.against() if len(row.rivals) == 1 else f"the fastest of {len(row.rivals)}" for row in rows]
+    figure, axes = pyplot.subplots(figsize=(8, 3.4), layout="constrained")
+    bars = axes.barh(
+        [f"{row.work}, against {rival}" for row, rival in zip(rows, rivals, strict=True)],
+        [ratio - 1 for ratio in ratios],
+        left=1,
+        color=["#1b7f79" if ratio >= 1 else "#d95f02" for ratio in ratios],
+    )
+    axes.bar_label(bars, list(map(times, ratios)), padding=3)
+    axes.axvline(1, color="black", linewidth=0.8)
+    axes.set(xscale="log", xlim=(0.4, 2 * max(ratios)), xlabel="times as fast; below 1, fastcoerce loses")
+    axes.set_xticks([0.5, 1, 2, 5, 10, 20], ["0.5", "1", "2", "5", "10", "20"])
+    axes.minorticks_off()
     axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside upper center", ncols=len(bars), frameon=False)
     figure.savefig(path, metadata={"Date": None, "Creator": None})
