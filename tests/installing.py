@@ -1,5 +1,6 @@
-"""Installs from a wheel, from the sdist and from a git URL of HEAD, and runs the main job each time."""
+"""Installs from a wheel, from the sdist and from a git URL of HEAD, and runs the README's jobs each time."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -8,6 +9,8 @@ import tempfile
 import venv
 from pathlib import Path
 
+from doc_examples import blocks
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -15,6 +18,14 @@ def run(*command, **options):
     return subprocess.run(
         list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True, **options
     ).stdout
+
+
+def call_through_proxy(home, python):
+    """With the README's configuration, and the example server in place of its own."""
+    [server] = json.loads(blocks(ROOT / "README.md", "json"))["mcpServers"].values()
+    proxy = [home / "bin" / server["command"], *server["args"][: server["args"].index("--") + 1]]
+    source = "import demo, sys; print(demo.call_tool(sys.argv[1:]))"
+    return run(python, "-c", source, *proxy, python, "strict_server.py", cwd=home / "examples")
 
 
 def check(label, source, scratch):
@@ -36,9 +47,14 @@ def check(label, source, scratch):
     assert package.resolve().is_relative_to(home.resolve()), package
     assert (package / "py.typed").exists()
     assert (package / "_core.pyi").exists()
-    assert "hits=1999" in run(python, shutil.copy(ROOT / "examples" / "demo.py", home), cwd=home)
-    assert run(home / "bin" / "fastcoerce", "parse", "--path", "a[0]", input='{"a": [7]}', cwd=home) == "7\n"
-    print(f"{label}: installs with no dependency, and runs")
+
+    shutil.copytree(ROOT / "examples", home / "examples")
+    for file in ("README.md", "tests/doc_examples.py"):
+        shutil.copy(ROOT / file, home)
+    run(python, "doc_examples.py", "README.md", cwd=home)
+    assert "hits=1999" in run(python, "examples/demo.py", cwd=home)
+    assert call_through_proxy(home, python) == "the last 5 commits\n"
+    print(f"{label}: installs with no dependency, and runs the README's jobs")
 
 
 if __name__ == "__main__":
