@@ -13,7 +13,7 @@ validation:
 theme:
   name: material
   font: false
-  features: [content.code.copy, navigation.sections, navigation.footer]
+  features: [content.code.copy, navigation.sections, navigation.footer, toc.integrate]
 
 nav:
   - Start here: index.md
@@ -40,7 +40,7 @@ nav:
 markdown_extensions:
   - pymdownx.highlight
   - pymdownx.superfences
-  - toc: { permalink: true, toc_depth: 3 }
+  - toc: { permalink: true, toc_depth: 2 }
 
 plugins:
   - search
