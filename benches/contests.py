@@ -135,11 +135,15 @@ def coerce(name):
 
 
 def replies(name):
+    def comparable(values):
+        # The fast-json-repair that Python 3.15 gets sorts the keys, and makes floats of integers.
+        return json.loads(json.dumps(values, sort_keys=True), parse_int=float)
+
     def contender(read):
-        return Contender(lambda texts: [read(text) for text in texts], lambda: texts)
+        return Contender(lambda texts: [read(text) for text in texts], lambda: texts, answer=comparable)
 
     texts, extract_all = inputs.tool_call_replies(200), fastcoerce.Coercer(inputs.CALL_SCHEMA).extract_all
-    ours = replace(contender(extract_all), answer=lambda lists: [only for [only] in lists])
+    ours = replace(contender(extract_all), answer=lambda lists: comparable([only for [only] in lists]))
     return {
         OURS: ours,
         "repairjson": contender(repairjson.loads),
