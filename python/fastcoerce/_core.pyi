@@ -96,8 +96,8 @@ def scan(text: str) -> tuple[Segment, ...]:
 def has_templates(value: object) -> bool:
     """Whether `resolve` would rewrite anything in `value`: it has an expression or a `$${` escape."""
 
-def extract_variables(text: str) -> set[str]:
-    """The paths that a template's expressions read, as they are written."""
+def extract_variables(text: str, *, extended: bool = False) -> set[str]:
+    """The paths that a template's expressions read, as they are written. `extended` is as for `resolve`."""
 
 def is_simple_template(text: str) -> bool:
     """Whether `text` is one expression, and so resolves to a value of any type."""

@@ -53,12 +53,14 @@ pub fn has_templates(value: &Bound<'_, PyAny>) -> PyResult<bool> {
     Ok(false)
 }
 
-/// The paths that a template's expressions read, as they are written.
+/// The paths that a template's expressions read, as they are written. `extended` is as for `resolve`.
 #[pyfunction]
-pub fn extract_variables<'py>(text: &Bound<'py, PyString>) -> PyResult<Bound<'py, PySet>> {
+#[pyo3(signature = (text, *, extended = false))]
+pub fn extract_variables<'py>(text: &Bound<'py, PyString>, extended: bool) -> PyResult<Bound<'py, PySet>> {
+    let language = if extended { Language::Extended } else { Language::Basic };
     let source = cpython::text(text)?;
     let variables = PySet::empty(text.py())?;
-    for segment in template::scan(source, Language::Basic, &ThisPython(text.py())) {
+    for segment in template::scan(source, language, &ThisPython(text.py())) {
         let SegmentKind::Expression(operands, _) = segment.kind else { continue };
         for operand in operands {
             if let Operand::Path(path) = operand {
