@@ -326,3 +326,31 @@ def test_mermaid_draws_routes_and_filters():
         "Url[] where domain_matches",
     ):
         assert line in chart
+
+
+def searching_for(template):
+    return load(
+        "op: to_text, input: page, when: wanted, output: text",
+        f"op: search, params: {{query: '{template}'}}, output: urls",
+        inputs="{name: page, type: html}, {name: wanted, type: bool}, {name: words, type: 'string[]'}, {name: n, type: int}",
+    )
+
+
+@pytest.mark.parametrize("template", ["about ${text}", "${text | url}", "about ${text | trim}"])
+def test_a_template_that_reads_a_skipped_value_skips_its_step(run, template):
+    result = run(searching_for(template), {"page": "<p>a</p>", "wanted": False})
+    assert [step.operation for step in result.skipped] == ["to_text", "search"]
+
+
+@pytest.mark.parametrize(
+    "template", ["${txet | url}", "about ${words[${n}]}", "${words[${n}]}", "${words[5] | url}"]
+)
+def test_a_template_that_finds_nothing_otherwise_fails_its_step(run, template):
+    with pytest.raises(RunError, match="cannot resolve"):
+        run(searching_for(template), {"page": "<p>a</p>", "wanted": True, "words": ["a"], "n": 5})
+
+
+def test_a_parameter_may_take_its_index_from_another_value(run):
+    inputs = {"page": "<p>a</p>", "wanted": True, "words": ["a", "b"], "n": 1}
+    result = run(searching_for("${words[${n}]}"), inputs, {"search": lambda query: [f"{A}/{query}"]})
+    assert result.values["urls"] == [f"{A}/b"]

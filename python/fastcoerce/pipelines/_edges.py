@@ -7,7 +7,7 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
-from fastcoerce._core import Params, extract_variables, is_simple_template, resolve
+from fastcoerce._core import Params, resolve
 from fastcoerce._wording import excerpt
 from fastcoerce.pipelines._binding import Calls
 from fastcoerce.pipelines._conditions import Condition
@@ -17,7 +17,7 @@ from fastcoerce.pipelines._diagnostics import raise_any
 from fastcoerce.pipelines._from_text import from_text
 from fastcoerce.pipelines._operations import feed
 from fastcoerce.pipelines._plan import Action, Declared, Source, Written
-from fastcoerce.pipelines._references import Typed, opened, parse_path, template_paths, value_at
+from fastcoerce.pipelines._references import Typed, lone_path, opened, value_at
 from fastcoerce.pipelines._registry import Registry
 from fastcoerce.pipelines._results import Loss
 from fastcoerce.pipelines._type_syntax import VOID, Array, Type
@@ -105,20 +105,19 @@ class Edges:
                 value, problems = conform(self._catalogue, name, given.value, declared, "parameter")
                 raise_any(problems)
                 return Typed(value, declared.type)
-            case Written(str() as text) if is_simple_template(text) and extract_variables(text) == {
-                text[2:-1]
-            }:
+            case Written(str() as text) if path := lone_path(text):
                 try:
-                    return value_at(self._catalogue, self._values, parse_path(text[2:-1], ()))
+                    return value_at(self._catalogue, self._values, path)
                 except ValueError:
                     # A template also reads into text, and says why it cannot.
-                    return Typed(self._resolved(text), None)
-            case Written(written, type):
-                value = self._resolved(written)
-                return None if value is MISSING else Typed(value, type)
+                    return Typed(self._resolved(source), None)
+            case Written():
+                value = self._resolved(source)
+                return None if value is MISSING else Typed(value, source.type)
         return value_at(self._catalogue, self._values, source)
 
-    def _resolved(self, written: Any) -> Any:
+    def _resolved(self, source: Written) -> Any:
+        written = source.value
         values = {
             name: it.value
             for name, it in self._values.items()
@@ -127,7 +126,7 @@ class Edges:
         resolution = resolve(written, values, extended=True)
         if not resolution.unresolved:
             return copy.deepcopy(written) if resolution.value is written else resolution.value
-        if any(parse_path(path, ())[0] not in values for path in template_paths(written)):
+        if not source.needs <= values.keys():
             return MISSING
         return Params({"params": written}).resolve(values)["params"]
 

@@ -16,7 +16,7 @@ from fastcoerce.pipelines._declarations import Declaration
 from fastcoerce.pipelines._operations import advice, feed
 from fastcoerce.pipelines._plan import Action, Declared, Source, Step, Written
 from fastcoerce.pipelines._reader import Reader
-from fastcoerce.pipelines._references import Path, parse_path, template_paths, type_at
+from fastcoerce.pipelines._references import Path, parse_path, template_names, type_at
 from fastcoerce.pipelines._registry import Registry
 from fastcoerce.pipelines._type_syntax import OBJECT, STRING, VOID, Array, Object, Operation, Type, Union
 from fastcoerce.pipelines._yaml import Node
@@ -228,7 +228,9 @@ class Linker:
         """Where a parameter's value comes from, and its type."""
         if not self._is_declaration(operation, name, node):
             type = self._value_type(operation, name, node, expected, scope)
-            return Written(node.plain(), type), type
+            # A filter hides its name from the check. If nothing provides that name, the step must fail.
+            known = template_names(node.plain(), extended=True) & scope.keys()
+            return Written(node.plain(), type, frozenset(template_names(node.plain()) | known)), type
         if (declaration := read_declaration(self._reader, name, node)) is None:
             return Written(None, None), None
         if name not in scope:
@@ -242,9 +244,9 @@ class Linker:
         self, operation: Operation, name: str, node: Node, expected: Type, scope: Scope
     ) -> Type | None:
         """The type of a parameter that refers to a name, or is written out."""
-        if paths := template_paths(node.plain()):
-            for path in sorted(paths):
-                self._check_known(path.replace("[", ".").partition(".")[0], scope, node.line)
+        if names := template_names(node.plain()):
+            for used in sorted(names):
+                self._check_known(used, scope, node.line)
             if not isinstance(node.value, str):
                 return None
             return scope.get(node.value.strip()[2:-1]) if is_simple_template(node.value) else STRING

@@ -44,6 +44,8 @@ class Written:
 
     value: Any
     type: Type | None
+    needs: frozenset[str] = frozenset()
+    """The names that its templates read, which a skipped step may have left without a value."""
 
 
 @dataclass(frozen=True)

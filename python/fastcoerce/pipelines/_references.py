@@ -6,7 +6,7 @@ import re
 from collections.abc import Container, Mapping
 from typing import Any, NamedTuple
 
-from fastcoerce._core import extract_variables, parse_json_or_original
+from fastcoerce._core import extract_variables, is_simple_template, parse_json_or_original
 from fastcoerce._wording import excerpt, unknown
 from fastcoerce.pipelines._catalogue import Catalogue
 from fastcoerce.pipelines._conditions import member
@@ -36,12 +36,19 @@ def parse_path(text: str, names: Container[str]) -> Path:
     )
 
 
-def template_paths(value: Any) -> set[str]:
-    """The paths in the templates anywhere inside a value."""
+def lone_path(template: str) -> Path | None:
+    """The path of a template that is nothing else, and whose indexes are written out."""
+    body = template[2:-1]
+    is_path = is_simple_template(template) and extract_variables(template) == {body} and _PATH.fullmatch(body)
+    return parse_path(body, ()) if is_path else None
+
+
+def template_names(value: Any, *, extended: bool = False) -> set[str]:
+    """The names that the paths start from, in the templates anywhere inside a value."""
     if isinstance(value, str):
-        return extract_variables(value)
+        return {re.split(r"[.\[]", path)[0] for path in extract_variables(value, extended=extended)}
     children = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return {path for child in children for path in template_paths(child)}
+    return {name for child in children for name in template_names(child, extended=extended)}
 
 
 def type_at(catalogue: Catalogue, type: Type | None, steps: Path) -> Type | None:
