@@ -31,6 +31,6 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
         }
     }
     if opens_container(text) && parse(&arena, text, Limits::DEFAULT).is_ok() {
-        assert_eq!(search(text)[0].span, 0..text.len());
+        assert_eq!(search(text)[0].span, text.content_span());
     }
 });
