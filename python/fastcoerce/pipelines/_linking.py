@@ -228,9 +228,10 @@ class Linker:
         """Where a parameter's value comes from, and its type."""
         if not self._is_declaration(operation, name, node):
             type = self._value_type(operation, name, node, expected, scope)
+            written = node.plain()
             # A filter hides its name from the check. If nothing provides that name, the step must fail.
-            known = template_names(node.plain(), extended=True) & scope.keys()
-            return Written(node.plain(), type, frozenset(template_names(node.plain()) | known)), type
+            known = template_names(written, extended=True) & scope.keys()
+            return Written(written, type, frozenset(template_names(written) | known)), type
         if (declaration := read_declaration(self._reader, name, node)) is None:
             return Written(None, None), None
         if name not in scope:
