@@ -2,7 +2,6 @@
 
 import gc
 import json
-import logging
 
 import pytest
 from hypothesis import given, settings
@@ -80,7 +79,10 @@ def test_every_library_reads_the_result(tmp_path):
 )
 def test_the_schema_types_the_column(schema, text, kind, value):
     table = table_of([text], Coercer(schema))
-    assert (table["value"].type, table.to_pylist()) == (kind, [{"value": value, "error": None}])
+    assert (table["value"].type, table.to_pylist()) == (
+        kind,
+        [{"value": value, "error": None, "extra": None}],
+    )
     assert table_of([], Coercer(schema)).schema == table.schema
 
 
@@ -89,15 +91,28 @@ def test_the_schema_types_the_column(schema, text, kind, value):
 )
 def test_what_a_column_cannot_hold_is_the_rows_error(kind, text):
     [bad, good] = table_of([f'{{"a": {text}}}', "{}"], Coercer(record(a={"type": kind}))).to_pylist()
-    assert (bad["value"], good) == (None, {"value": {"a": None}, "error": None})
+    assert (bad["value"], good) == (None, {"value": {"a": None}, "error": None, "extra": None})
     assert "/a" in bad["error"]
     assert "cannot be held" in bad["error"]
 
 
-def test_keys_without_a_field_are_reported(caplog):
-    with caplog.at_level(logging.WARNING, "fastcoerce"):
-        assert table_of(['{"n": 1, "other": 2}'])["value"].to_pylist() == [{"n": 1, "tags": None}]
-    assert len(caplog.records) == 1
+def test_keys_without_a_field_are_kept_by_their_pointers():
+    coercer = Coercer(record(n={"type": "integer"}, rows=array_of(record(id={"type": "integer"}))))
+    texts = [
+        '{"n": 1, "a/b": 2.50, "rows": [{"id": 1}, {"id": 2, "note": {"k": []}}]}',
+        '{"n": 1}',
+        "{",
+        None,
+    ]
+    extra = table_of(texts, coercer)["extra"].to_pylist()
+    assert extra == ['{"/a~1b": 2.50, "/rows/1/note": {"k": []}}', None, None, None]
+
+
+def test_a_missing_value_from_pandas_is_a_null_input():
+    table = table_of([float("nan"), pd.NA, '{"n": 1}'])
+    assert (table["value"].null_count, table["error"].null_count) == (2, 3)
+    with pytest.raises(TypeError, match="got float"):
+        table_of([1.5])
 
 
 @pytest.mark.parametrize("column", [pa.array([1]), pa.table({"a": ["1"], "b": ["2"]}), [1], "text", None])

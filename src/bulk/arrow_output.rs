@@ -13,7 +13,7 @@ use crate::text::buffer::{OutOfMemory, TextBuffer};
 use crate::text::message::excerpt;
 use crate::value::decimal::Decimal;
 use crate::value::pointer::{Step, describe_pointer};
-use crate::value::{Arena, Kind, Node, SPARSE_FLOATS};
+use crate::value::{Arena, Kind, Node};
 
 /// The Arrow type of a column.
 pub fn data_type(column: &ColumnType) -> DataType {
@@ -48,18 +48,6 @@ impl Display for Unholdable {
     }
 }
 
-/// The float that a number is. For an integer it must be exact.
-#[allow(clippy::cast_precision_loss)] // That is checked.
-fn float_of(node: &Node<'_>) -> Option<f64> {
-    match node.kind {
-        Kind::Float(float, _) => Some(float),
-        Kind::Int(integer) if (integer as f64).abs() < SPARSE_FLOATS => Some(integer as f64),
-        _ => node
-            .decimal()
-            .and_then(|digits| digits.parse().ok().filter(|float: &f64| format!("{float:.0}") == digits)),
-    }
-}
-
 fn integer_of(node: &Node<'_>) -> Option<i64> {
     match node.kind {
         Kind::Int(integer) => Some(integer),
@@ -72,34 +60,44 @@ fn integer_of(node: &Node<'_>) -> Option<i64> {
     }
 }
 
-/// Whether a column can hold `node`, and if so whether that leaves out keys.
-pub fn check(column: &ColumnType, node: &Node<'_>) -> Result<bool, Unholdable> {
-    let child = |step: Step<'_>, column, node| {
-        check(column, node).map_err(|fault| Unholdable { pointer: step.segment() + &fault.pointer, ..fault })
+/// The members that a column has no field for, by their JSON Pointers.
+pub type Extra<'a> = Vec<(String, &'a Node<'a>)>;
+
+/// Refuses a `node` that the column cannot hold. What it has no field for is added to `extra`.
+pub fn check<'a>(column: &ColumnType, node: &Node<'a>, extra: &mut Extra<'a>) -> Result<(), Unholdable> {
+    let mut child = |step: Step<'_>, column: Option<&ColumnType>, node| {
+        let known = extra.len();
+        match column {
+            Some(column) => check(column, node, extra)
+                .map_err(|fault| Unholdable { pointer: step.segment() + &fault.pointer, ..fault })?,
+            None => extra.push((String::new(), node)),
+        }
+        for (pointer, _) in &mut extra[known..] {
+            pointer.insert_str(0, &step.segment());
+        }
+        Ok(())
     };
     let refused = match (column, node.kind) {
-        (_, Kind::Null) | (ColumnType::Json, _) | (ColumnType::Boolean, Kind::Bool(_)) => return Ok(false),
+        (_, Kind::Null) | (ColumnType::Json, _) | (ColumnType::Boolean, Kind::Bool(_)) => return Ok(()),
         (ColumnType::Integer, _) => integer_of(node).is_none().then_some("64-bit integers"),
-        (ColumnType::Float, _) => float_of(node).is_none().then_some("64-bit floats"),
+        (ColumnType::Float, _) => node.exact_float().is_none().then_some("64-bit floats"),
         (ColumnType::Text, Kind::Text(text)) => text.has_surrogate().then_some("UTF-8 text"),
         (ColumnType::List(column), Kind::Array(items)) => {
             return items
                 .iter()
                 .enumerate()
-                .try_fold(false, |any, (at, item)| Ok(any | child(Step::Index(at), column, item)?));
+                .try_for_each(|(at, item)| child(Step::Index(at), Some(column), item));
         }
         (ColumnType::Struct(fields), Kind::Object(members)) => {
-            return members.iter().enumerate().try_fold(false, |any, (at, member)| {
+            return members.iter().enumerate().try_for_each(|(at, member)| {
                 let is_own = |field: &&(OwnedText, _)| field.0.text() == member.key;
                 let field = fields.get(at).filter(is_own).or_else(|| fields.iter().find(is_own));
-                Ok(any
-                    | field
-                        .map_or(Ok(true), |(_, column)| child(Step::Key(member.key), column, member.value))?)
+                child(Step::Key(member.key), field.map(|(_, column)| column), member.value)
             });
         }
         _ => Some("another type"),
     };
-    refused.map_or(Ok(false), |column| {
+    refused.map_or(Ok(()), |column| {
         let value = node.to_text(Style::FILE).map(|json| excerpt(json.text(), 60)).unwrap_or_default();
         Err(Unholdable { pointer: String::new(), value, column })
     })
@@ -143,7 +141,7 @@ impl<'a> ColumnBuilder<'a> {
         match self.column {
             ColumnType::Boolean => self.flags.append(matches!(node.kind, Kind::Bool(true))),
             ColumnType::Integer => self.numbers.push(integer_of(node).unwrap_or(0).cast_unsigned()),
-            ColumnType::Float => self.numbers.push(float_of(node).unwrap_or(0.0).to_bits()),
+            ColumnType::Float => self.numbers.push(node.exact_float().unwrap_or(0.0).to_bits()),
             ColumnType::Text | ColumnType::Json => {
                 match (self.column, node.kind) {
                     (ColumnType::Text, Kind::Text(text)) => self.text.push(text)?,

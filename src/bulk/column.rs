@@ -13,18 +13,16 @@ use super::pool::{Lend, with_pool};
 use crate::schema::{Coercer, ColumnType};
 use crate::text::buffer::OutOfMemory;
 use crate::text::{Text, Utf8};
-use crate::value::{Arena, Kind, Node, catch_out_of_memory};
+use crate::value::{Arena, Kind, Member, Node, catch_out_of_memory};
 
 /// Each batch of the result has at most this many rows, and about this many bytes of input.
 const BATCH_ROWS: usize = 8192;
 const BATCH_BYTES: usize = 4 << 20;
 
-/// The columns `value` and `error`.
+/// The columns `value`, `error` and `extra`.
 pub struct Table {
     data_type: DataType,
     batches: Vec<ArrayData>,
-    /// How many rows had keys that the type of `value` has no field for.
-    pub rows_with_other_keys: usize,
 }
 
 impl Table {
@@ -39,7 +37,7 @@ impl Table {
     }
 }
 
-type Batch = io::Result<(ArrayData, usize)>;
+type Batch = io::Result<ArrayData>;
 
 /// Coerces each of `texts`, or with `extract` looks into it. `poll` is called between batches, and an error stops the work.
 pub fn coerce_column<'t>(
@@ -49,10 +47,9 @@ pub fn coerce_column<'t>(
     jobs: usize,
     poll: &mut dyn FnMut() -> io::Result<()>,
 ) -> io::Result<Table> {
-    let fields =
-        vec![Field::new("value", data_type(column), true), Field::new("error", DataType::Utf8, true)];
-    let mut table =
-        Table { data_type: DataType::Struct(fields.into()), batches: Vec::new(), rows_with_other_keys: 0 };
+    let text = |name| Field::new(name, DataType::Utf8, true);
+    let fields = vec![Field::new("value", data_type(column), true), text("error"), text("extra")];
+    let mut table = Table { data_type: DataType::Struct(fields.into()), batches: Vec::new() };
     let task = Task { coercer, column, extract, table_type: &table.data_type };
     let worker = |lend: Lend<'_, Vec<Option<Text<'t>>>, Batch>| lend(&mut |texts| task.batch(&texts));
     let mut texts = texts.peekable();
@@ -67,11 +64,10 @@ pub fn coerce_column<'t>(
                 };
                 pool.push_back(std::iter::from_fn(next).take(BATCH_ROWS).collect());
             }
-            let Some((batch, with_other_keys)) = pool.pop_front().transpose()? else {
+            let Some(batch) = pool.pop_front().transpose()? else {
                 return io::Result::Ok(());
             };
             table.batches.push(batch);
-            table.rows_with_other_keys += with_other_keys;
             poll()?;
         }
     })?;
@@ -87,39 +83,49 @@ struct Task<'a> {
 
 impl Task<'_> {
     fn batch(&self, texts: &[Option<Text<'_>>]) -> Batch {
-        let (mut values, mut errors) =
-            (ColumnBuilder::new(self.column), ColumnBuilder::new(&ColumnType::Text));
-        let (mut arena, mut with_other_keys) = (Arena::default(), 0);
+        let mut builders = [self.column, &ColumnType::Text, &ColumnType::Json].map(ColumnBuilder::new);
+        let mut arena = Arena::default();
         for &text in texts {
             let pushed = catch_out_of_memory(|| {
-                match text.map_or(Ok((&Node::NULL, false)), |text| self.row(&arena, text)) {
-                    Ok((value, has_other_keys)) => {
-                        with_other_keys += usize::from(has_other_keys);
-                        values.push(value).and_then(|()| errors.push(&Node::NULL))
-                    }
-                    Err(message) => values
-                        .push(&Node::NULL)
-                        .and_then(|()| errors.push(&Node::new(Kind::Text(message.as_str().into()), None))),
-                }
+                let cells = match text.map(|text| self.row(&arena, text)) {
+                    None => [&Node::NULL; 3],
+                    Some(Ok((value, extra))) => [value, &Node::NULL, extra],
+                    Some(Err(message)) => [
+                        &Node::NULL,
+                        Node::alloc(&arena, Kind::Text(arena.str(&message).into())),
+                        &Node::NULL,
+                    ],
+                };
+                builders.iter_mut().zip(cells).try_for_each(|(builder, cell)| builder.push(cell))
             });
-            pushed.and_then(|it| it).map_err(|OutOfMemory| io::ErrorKind::OutOfMemory)?;
+            pushed.and_then(|pushed| pushed).map_err(|OutOfMemory| io::ErrorKind::OutOfMemory)?;
             arena.clear();
         }
-        let columns = [values, errors].into_iter().map(ColumnBuilder::finish).collect::<Result<_, _>>();
+        let columns = builders.into_iter().map(ColumnBuilder::finish).collect::<Result<_, _>>();
         let batch = columns.and_then(|columns| {
             ArrayData::builder(self.table_type.clone()).len(texts.len()).child_data(columns).build()
         });
-        Ok((batch.map_err(io::Error::other)?, with_other_keys))
+        batch.map_err(io::Error::other)
     }
 
-    /// The value of a text and whether the column leaves out keys of it, or the row's error.
+    /// The value of a text and the members of it that the column has no field for, or the row's error.
     #[inline]
-    fn row<'n>(&'n self, arena: &'n Arena, text: Text<'n>) -> Result<(&'n Node<'n>, bool), String> {
+    fn row<'n>(&'n self, arena: &'n Arena, text: Text<'n>) -> Result<(&'n Node<'n>, &'n Node<'n>), String> {
         if let Text::Utf8(units) = text {
             check_utf8(Utf8::bytes(units)).map_err(|error| error.to_string())?;
         }
         let (value, _) = convert(self.coercer, arena, Node::alloc(arena, Kind::Text(text)), self.extract)
             .map_err(|error| error.to_string())?;
-        Ok((value, check(self.column, value).map_err(|fault| fault.to_string())?))
+        let mut extra = Vec::new();
+        check(self.column, value, &mut extra).map_err(|fault| fault.to_string())?;
+        if extra.is_empty() {
+            return Ok((value, &Node::NULL));
+        }
+        let members = extra.iter().map(|(pointer, value)| Member {
+            key: arena.str(pointer).into(),
+            key_handle: None,
+            value,
+        });
+        Ok((value, Node::alloc(arena, Kind::Object(arena.collect(members)))))
     }
 }

@@ -28,6 +28,19 @@ impl Node<'_> {
         })
     }
 
+    /// The float that a number is. For an integer it must be exact.
+    #[allow(clippy::cast_precision_loss)] // That is checked.
+    pub fn exact_float(&self) -> Option<f64> {
+        match self.kind {
+            Kind::Float(float, _) => Some(float),
+            Kind::Int(integer) if (integer as f64).abs() < SPARSE_FLOATS => Some(integer as f64),
+            _ => {
+                let digits = self.decimal()?;
+                digits.parse().ok().filter(|float: &f64| format!("{float:.0}") == digits)
+            }
+        }
+    }
+
     /// Bytes that two values share only if they are equal. Key order and a number's spelling do not count.
     pub fn canonical(&self) -> Vec<u8> {
         let mut out = Vec::new();

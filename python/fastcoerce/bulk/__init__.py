@@ -95,7 +95,8 @@ def coerce_column(
     """Make each string of a column fit the schema, or with `extract` read it as a model's reply.
 
     `column` is from pyarrow, Polars, pandas or any library with the Arrow PyCapsule interface, or is a list.
-    The result has the columns `value`, typed by the schema, and `error`.
+    The result has the columns `value`, typed by the schema, `error`, and `extra`, for the keys that the
+    schema does not name.
     """
     return run_column(column, coercer, extract, job_count(jobs))
 

@@ -2,7 +2,7 @@
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyCapsule, PyList, PyTuple};
+use pyo3::types::{PyCapsule, PyFloat, PyList, PyTuple};
 
 use super::bulk_io::attached;
 use super::coercer::Coercer;
@@ -10,12 +10,12 @@ use crate::bulk::{self, Table, UnreadableColumn};
 use crate::json::Limits;
 use crate::python::cache::with_snapshot;
 use crate::python::cpython::interpreter::type_name;
-use crate::python::cpython::{self, calls, capsules};
-use crate::python::errors::{Class, Warning, WarningMode};
+use crate::python::cpython::{self, TryCast, calls, capsules};
+use crate::python::errors::Class;
 use crate::text::Text;
 use crate::value::{self, Node};
 
-/// The columns `value` and `error`, for any library that reads Arrow: `pyarrow.table(it)`, `polars.DataFrame(it)`.
+/// The columns `value`, `error` and `extra`, for any library that reads Arrow: `pyarrow.table(it)`, `polars.DataFrame(it)`.
 #[pyclass(frozen, module = "fastcoerce.bulk")]
 pub struct CoercedColumn(Table);
 
@@ -67,7 +67,7 @@ pub fn run_column(
             // Held here, so that each string lasts whatever happens to the list.
             let items = items_of(column)?;
             let texts = items.iter().map(|item| match cpython::text_of(item.as_borrowed())? {
-                None if !item.is_none() => Err(PyTypeError::new_err(format!(
+                None if !is_missing(item)? => Err(PyTypeError::new_err(format!(
                     "expected a str or None in the list, got {}",
                     type_name(item)?
                 ))),
@@ -76,10 +76,14 @@ pub fn run_column(
             run(&mut texts.collect::<PyResult<Vec<_>>>()?.into_iter())?
         }
     };
-    if table.rows_with_other_keys > 0 {
-        WarningMode::Log.warn(py, &Warning::KeysLeftOut { rows: table.rows_with_other_keys })?;
-    }
     Ok(CoercedColumn(table))
+}
+
+/// Whether `item` is one of the ways in which a data frame's `tolist` says that a value is missing.
+fn is_missing(item: &Bound<'_, PyAny>) -> PyResult<bool> {
+    Ok(item.is_none()
+        || item.as_a::<PyFloat>().is_some_and(|float| float.value().is_nan())
+        || type_name(item)? == "NAType")
 }
 
 fn items_of<'py>(column: &Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py, PyAny>>> {
