@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import codecs
+import itertools
+import json
 import logging
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from fastcoerce._core import DEFAULT_MAX_JSON_SIZE, try_parse_json
-from fastcoerce._encoding import detect_encoding
 
 _LOGGER = logging.getLogger("fastcoerce")
 
@@ -16,6 +18,9 @@ _LOGGER = logging.getLogger("fastcoerce")
 _TERMINAL_ESCAPE = re.compile(r"\x1b(?:[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)|\[[0-?]*[ -/]*[@-~]|[ -/]*[0-~])")
 # A string that is never closed ends with its line.
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?')
+# Without a mark, NULs are separators, as from `find -print0`. UTF-32 LE's mark starts with UTF-16's.
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_JSON_BEFORE_A_VALUE = re.compile(r'[}\]]\s*,$|^"(?:[^"\\]|\\.)*"\s*:$')
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -32,16 +37,20 @@ def merge_script_output(
 
     With `last_line`, an object that starts a line and ends the output is taken when the whole is not
     JSON. It may be indented over several lines, and coloured. A field named like one of the three wins, or
-    with `shadow=False` loses. Bytes are decoded as UTF-8 or UTF-16, and stay bytes if they are neither.
+    with `shadow=False` loses, but never replaces an exit code other than 0, or a stderr that is not empty.
+    Bytes are read as UTF-8, or as a byte order mark says, and stay bytes if that fails.
     """
     result = {"stdout": _decoded("stdout", stdout), "stderr": _decoded("stderr", stderr)}
     fields = _fields(result["stdout"], last_line, max_size)
     standard = {**result, "exit_code": exit_code}
+    # The real stdout is the object itself, so only these two can say something that would be lost.
+    complaints = {name: standard[name] for name in ("stderr", "exit_code") if standard[name]}
+    kept = complaints if shadow else standard
     for name in standard:
         if name in fields:
-            outcome = "replaces" if shadow else "is dropped in favour of"
+            outcome = "is dropped in favour of" if name in kept else "replaces"
             _LOGGER.debug("The field %r that the script printed %s its real %s", name, outcome, name)
-    return standard | fields if shadow else standard | fields | standard
+    return standard | fields | kept
 
 
 def _decoded(name: str, output: object) -> str | bytes:
@@ -51,7 +60,7 @@ def _decoded(name: str, output: object) -> str | bytes:
         raise TypeError(f"{name} must be str or bytes, not {type(output).__name__}")
     data = bytes(output)
     try:
-        return data.decode(detect_encoding(data))
+        return data.decode(json.detect_encoding(data) if data.startswith(_MARKS) else "utf-8")
     except UnicodeDecodeError:
         return data
 
@@ -80,10 +89,20 @@ def _last_value(text: str) -> str:
         depth += syntax.count("}") - syntax.count("{")
         if depth <= 0 or not taken[0].endswith("}"):
             break
-    # After any of these it is a piece of a larger value, which was cut off.
-    if len(taken) > 1 and next(lines, "").endswith(("[", ",", '":')):
-        return ""
-    return "\n".join(reversed(taken))
+    return "" if _leads_into_a_value(lines) else "\n".join(reversed(taken))
+
+
+def _leads_into_a_value(earlier: Iterator[str]) -> bool:
+    """Whether what follows these lines, given last first, is a piece of a value that was cut off."""
+    last = next(earlier, "")
+    if not last.endswith(("[", ",", ":")):
+        return False
+    if _JSON_BEFORE_A_VALUE.search(last):
+        return True
+    # A log line may end in a comma or a colon too, but leaves no bracket open.
+    syntax = (_STRING.sub("", line) for line in itertools.chain([last], earlier))
+    opened = (sum(map(line.count, "[{")) - sum(map(line.count, "]}")) for line in syntax)
+    return any(depth > 0 for depth in itertools.accumulate(opened))
 
 
 def _lines_from_the_end(text: str) -> Iterator[str]:

@@ -29,11 +29,15 @@ def test_what_is_not_one_object_merges_nothing(stdout):
 
 
 @pytest.mark.parametrize("codec", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
-@pytest.mark.parametrize("mark", ["", "\ufeff"])
-def test_bytes_in_any_unicode_encoding(codec, mark):
+def test_bytes_with_a_byte_order_mark(codec):
     text = '{\r\n"route": "pl\xe4n \U0001f600"}\r\n'
-    merged = merge_script_output((mark + text).encode(codec), (mark + "oops").encode(codec))
+    merged = merge_script_output(("\ufeff" + text).encode(codec), "\ufeffoops".encode(codec))
     assert merged == {"stdout": text, "stderr": "oops", "exit_code": 0, "route": "pl\xe4n \U0001f600"}
+
+
+@pytest.mark.parametrize("text", ["a\0b.txt\0", "1\0", "\0\0\0x", "caf\xe9"])
+def test_bytes_without_one_are_utf_8(text):
+    assert merge_script_output(text.encode())["stdout"] == text
 
 
 def test_bytes_in_another_encoding_stay_bytes(caplog):
@@ -62,16 +66,25 @@ def test_bytes_in_another_encoding_stay_bytes(caplog):
         ('{"a": 1}\ndone\n', {}),
         ('50%\r{"a": 1}', {}),
         ('[\n{"a": 1}\n]', {}),
+        ('[\n{"a": 1}', {}),
+        ('[{"a": 1},\n{"a": 2}\n', {}),
+        ('{"rows": [1,\n2,\n{"a": 2}', {}),
+        ('{"b":\n{"a": 2}', {}),
+        ('{"a": 1},\n{"a": 2}', {}),
+        ('Done [3 of 3], as asked,\n{"a": 1}', {"a": 1}),
+        ('[INFO] result for "x":\n{\n"a": 1\n}', {"a": 1}),
     ],
 )
 def test_last_line(stdout, expected):
     assert fields(stdout, last_line=True) == expected
 
 
-@pytest.mark.parametrize(("shadow", "exit_code"), [(True, 9), (False, 1)])
-def test_a_field_with_a_standard_name(shadow, exit_code, caplog):
+@pytest.mark.parametrize(
+    ("shadow", "real", "exit_code"), [(True, 0, 9), (False, 0, 0), (True, 1, 1), (True, -15, -15)]
+)
+def test_a_field_with_a_standard_name_never_hides_a_failure(shadow, real, exit_code, caplog):
     caplog.set_level(logging.DEBUG, "fastcoerce")
-    merged = merge_script_output('{"exit_code": 9, "a": 1}', exit_code=1, shadow=shadow)
+    merged = merge_script_output('{"exit_code": 9, "a": 1}', exit_code=real, shadow=shadow)
     assert (merged["exit_code"], merged["a"]) == (exit_code, 1)
     assert [record.levelname for record in caplog.records] == ["DEBUG"]
     assert "'exit_code'" in caplog.text
@@ -84,3 +97,9 @@ def test_output_must_be_text_or_bytes():
 
 def test_max_size():
     assert (fields('{"a": 1}', max_size=8), fields('{"a": 1}', max_size=7)) == ({"a": 1}, {})
+
+
+@pytest.mark.parametrize(("real", "stderr"), [("", "printed"), ("disk full", "disk full")])
+def test_what_a_script_said_on_stderr_is_never_replaced(real, stderr):
+    merged = merge_script_output('{"stdout": "own", "stderr": "printed"}', real)
+    assert merged == {"stdout": "own", "stderr": stderr, "exit_code": 0}
