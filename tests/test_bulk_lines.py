@@ -349,7 +349,7 @@ def check_row_by_row(lines, sizes, one, work, function, **options):
     lines, expected, refused = ["{}", *lines], [], []
     for index, line in enumerate(lines):
         try:
-            expected.append(one(json.loads(line), index))
+            expected.append(one(line, index))
         except (ValueError, Error):
             refused.append((index + 1, line))
     rows, rejects = run(Pieces("\n".join(lines).encode(), sizes), work, function, **options)
@@ -360,7 +360,9 @@ def check_row_by_row(lines, sizes, one, work, function, **options):
 @settings(max_examples=150)
 @given(ANY_LINES, READS, st.integers(1, 3))
 def test_coerce_lines_is_coercer_row_by_row(lines, sizes, jobs):
-    check_row_by_row(lines, sizes, lambda value, _: MIXED.coerce(value), MIXED, coerce_lines, jobs=jobs)
+    check_row_by_row(
+        lines, sizes, lambda line, _: MIXED.coerce(json.loads(line)), MIXED, coerce_lines, jobs=jobs
+    )
 
 
 @settings(max_examples=150)
@@ -369,7 +371,7 @@ def test_coerce_lines_is_extract_row_by_row(lines, sizes, jobs):
     check_row_by_row(
         lines,
         sizes,
-        lambda value, _: MIXED.extract(value.get("r", "")),
+        lambda line, _: MIXED.extract(json.loads(line).get("r", "")),
         MIXED,
         coerce_lines,
         jobs=jobs,
@@ -381,7 +383,7 @@ def test_coerce_lines_is_extract_row_by_row(lines, sizes, jobs):
 @settings(max_examples=150)
 @given(ANY_LINES, READS, st.integers(1, 3))
 def test_render_lines_is_params_row_by_row(lines, sizes, jobs):
-    def one(value, index):
-        return PARAMS.resolve({"item": value, "__index__": index})
+    def one(line, index):
+        return PARAMS.resolve_batch("{}\n" * index + line, {}, lines=True)[-1]
 
     check_row_by_row(lines, sizes, one, PARAMS, render_lines, jobs=jobs)

@@ -442,7 +442,8 @@ def test_deep_constants_and_their_errors_on_a_small_stack():
         "fc.resolve('<${a}>', {'a': Slow()})",
         "fc.resolve('${a}', {'a': 1}, escape=wait)",
         "fc.coerce_args(Slow(), {})",
-        "fc.Params({'p': '${a.b}'}).resolve({'a': Shown()})",
+        "fc.Params({'p': '${a.b}'}).resolve({'a': Slow()})",
+        "fc.Params({'p': '<${a}>'}).resolve({'a': Shown()})",
         "fc.try_parse_json('[' * 2000)",
         "fc.Params(keyed)",
         "fc.Coercer({}, lenient=iter(wait, None))",
@@ -463,7 +464,7 @@ def test_exit_while_a_daemon_thread_is_in_a_call_back_to_python(call):
             __getitem__ = __iter__ = __len__ = __eq__ = __str__ = wait
 
         class Shown:
-            __repr__ = wait
+            __str__ = wait
 
         class Key:
             __hash__ = __eq__ = wait

@@ -90,16 +90,16 @@ def lookup(path: str, context: Mapping[str, Any], *, max_size: float = 10485760)
         (True, 7)
     """
 
-def scan(text: str) -> tuple[Segment, ...]:
+def scan(text: str, *, extended: bool = False) -> tuple[Segment, ...]:
     """Split a template into its `Segment`s: text, expressions and issues."""
 
-def has_templates(value: object) -> bool:
+def has_templates(value: object, *, extended: bool = False) -> bool:
     """Whether `resolve` would rewrite anything in `value`: it has an expression or a `$${` escape."""
 
 def extract_variables(text: str, *, extended: bool = False) -> set[str]:
     """The paths that a template's expressions read, as they are written. `extended` is as for `resolve`."""
 
-def is_simple_template(text: str) -> bool:
+def is_simple_template(text: str, *, extended: bool = False) -> bool:
     """Whether `text` is one expression, and so resolves to a value of any type."""
 
 def coerce_declared(value: Any, declared_type: str | None, *, max_size: float = 10485760) -> Any:
@@ -114,9 +114,13 @@ def for_display(value: Any, *, max_size: float = 10485760) -> Any:
     """Return a copy for printing, with JSON objects and arrays that are held as text unfolded."""
 
 def batch_items(
-    items: str | list[Any], context: Mapping[str, Any], *, lines: bool = False, max_size: float = 10485760
+    items: str | list[Any] | tuple[Any, ...],
+    context: Mapping[str, Any],
+    *,
+    lines: bool = False,
+    max_size: float = 10485760,
 ) -> list[Any]:
-    """Return the list that a template or an inline list gives, parsing text if it is a JSON array.
+    """Return the list that `items` is, or holds as JSON text. One `${...}` is resolved first.
 
     With `lines`, text is read as JSON Lines instead. Raises `TemplateError`, with the reason, for
     anything else.
@@ -145,20 +149,32 @@ _Schema: TypeAlias = Mapping[str, Any] | bool | type | _TypeAdapter
 class Params:
     """A step's parameters, compiled once, with the types that the step declares for them.
 
+    A type is a name such as `"list[int]"`, a Python type, a JSON Schema or a `Coercer`. With `auto_parse`, a
+    whole `${...}` inside a dict or list is parsed if its text holds a dict or list. Raises `TemplateError`
+    for a malformed template, and `ValueError` for a misspelt type.
+
     Examples:
         >>> Params({"url": "/users/${name | url}"}).resolve({"name": "a/b"})
         {'url': '/users/a%2Fb'}
     """
     def __new__(
-        cls, params: Mapping[str, Any], types: Mapping[str, str] | None = None, *, max_size: float = 10485760
+        cls,
+        params: Mapping[str, Any],
+        types: Mapping[str, object] | None = None,
+        *,
+        auto_parse: bool = False,
+        max_size: float = 10485760,
     ) -> Params: ...
+    @property
+    def variables(self, /) -> frozenset[str]:
+        """The paths that its templates read, as they are written."""
     def __getnewargs_ex__(self, /) -> tuple[tuple[Any, Any], dict[str, Any]]: ...
     def resolve(self, /, context: Mapping[str, Any]) -> dict[str, Any]:
         """Return the parameters with every template resolved, or raise `TemplateError`."""
     def resolve_batch(
         self,
         /,
-        items: str | list[Any],
+        items: str | list[Any] | tuple[Any, ...],
         context: Mapping[str, Any],
         *,
         alias: str = "item",
@@ -179,8 +195,8 @@ class Params:
     ) -> BatchIterator:
         """Resolve the parameters for one item at a time.
 
-        `items` is a template, or any iterable of data, which is never scanned for templates. An item that
-        fails raises `TemplateError`, and the iterator can go on with the next.
+        `items` is what `batch_items` takes, or any other iterable. An item that fails raises `TemplateError`,
+        and the iterator can go on with the next.
         """
 
 @final
@@ -271,7 +287,7 @@ def coerce_args(
 
 @final
 class CoercedColumn:
-    """The columns `value` and `error`, for any library that reads Arrow: `pyarrow.table(it)`,
+    """The columns `value`, `error` and `extra`, for any library that reads Arrow: `pyarrow.table(it)`,
     `polars.DataFrame(it)`.
     """
     def __arrow_c_stream__(self, /, requested_schema: object = None) -> object: ...
@@ -281,6 +297,10 @@ class CoercedColumn:
 
 def set_class_loader(loader: Callable[[str], object]) -> None: ...
 def opens_container(value: object) -> bool: ...
+def split_path(text: str) -> tuple[Any, ...] | None: ...
+def template_paths(text: str) -> list[tuple[Any, ...]]: ...
+def follow(context: object, steps: tuple[Any, ...]) -> Any: ...
+def record_fields(value: object) -> list[str] | None: ...
 def html_to_text(html: str) -> str: ...
 def clip(text: str, limit: int = 200) -> str: ...
 def nearest(name: str, known: list[Any]) -> str | None: ...

@@ -36,9 +36,9 @@ class TemplateError(Error):
         self.path = path
         """The path that found nothing; the first, if there were alternatives."""
         self.segment = segment
-        """The key or `[index]` at which it failed."""
+        """The key or `[index]` at which it failed, or the part of a malformed template that is at fault."""
         self.suggestion = suggestion
-        """The nearest key that exists there."""
+        """The nearest key that exists there, or the nearest filter."""
         self.problem = problem
         """Why a string on the way is not JSON."""
 

@@ -9,7 +9,6 @@ use crate::template::{self, JsonError};
 use crate::text::Text;
 use crate::text::buffer::OutOfMemory;
 use crate::text::message::{self, double_quoted};
-use crate::value::NotJson;
 use crate::value::pointer::Pointers;
 
 /// Why one line gives no row.
@@ -74,12 +73,6 @@ impl Display for RowError {
 impl From<OutOfMemory> for RowError {
     fn from(_: OutOfMemory) -> Self {
         Self::OutOfMemory
-    }
-}
-
-impl From<NotJson> for RowError {
-    fn from(fault: NotJson) -> Self {
-        Self::Refused(Box::new(fault.into()))
     }
 }
 

@@ -175,11 +175,8 @@ pub fn convert<'a>(
     if let (Kind::Text(reply), true) = (source.kind, extract) {
         return coercer.extract(arena, reply).map(|it| (it.value, it.is_changed)).map_err(RowError::Refused);
     }
-    source.check_finite()?;
-    match coercer.coerce(arena, source) {
-        Ok(value) => Ok((value, !std::ptr::eq(value, source))),
-        Err(misfit) => Err(RowError::Refused(Box::new(coercer.refusal(arena, &misfit)))),
-    }
+    let value = coercer.coerce_finite(arena, source).map_err(RowError::Refused)?;
+    Ok((value, !std::ptr::eq(value, source)))
 }
 
 /// Resolves a step's parameters with each line as the item.

@@ -40,3 +40,16 @@ pub fn opens_encoded_container(text: Text<'_>) -> bool {
     let content = text.content();
     content.byte_at(0) == b'"' && opens_container(content.slice(1..content.len()))
 }
+
+/// Whether `text` starts as an object or an array does, encoded or not. A log line such as `[INFO] ready` does not.
+pub fn starts_like_json(text: Text<'_>) -> bool {
+    const KEYWORDS: [&[u8]; 8] =
+        [b"true", b"false", b"null", b"NaN", b"Infinity", b"True", b"False", b"None"];
+    let content = text.content();
+    if content.byte_at(0) != b'[' {
+        return opens_container(content) || opens_encoded_container(content);
+    }
+    let first = content.slice(1..content.len()).content();
+    let starts_with_part_of = |keyword: &[u8]| first.starts_with(&keyword[..keyword.len().min(first.len())]);
+    !first.byte_at(0).is_ascii_alphabetic() || KEYWORDS.into_iter().any(starts_with_part_of)
+}

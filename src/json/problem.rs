@@ -57,6 +57,15 @@ impl Problem {
         Locator::new(text).problem(error)
     }
 
+    /// The same problem, without any of the text, which may be a secret.
+    #[must_use]
+    pub fn without_excerpt(mut self) -> Self {
+        if let Self::Syntax { found, .. } = &mut self {
+            found.clear();
+        }
+        self
+    }
+
     /// The name that `JsonProblem.kind` gives it.
     pub fn kind_name(&self) -> &'static str {
         match self {
@@ -131,7 +140,8 @@ impl Display for Problem {
             ErrorKind::BadEscape => r"an escape such as \\, \n or \u00e9",
             ErrorKind::ControlCharacter => "a control character to be escaped",
         };
-        write!(out, "expected {expected} {place}, found {found}")
+        write!(out, "expected {expected} {place}")?;
+        if found.is_empty() { Ok(()) } else { write!(out, ", found {found}") }
     }
 }
 

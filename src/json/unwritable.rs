@@ -11,6 +11,8 @@ pub enum Unwritable {
     Cyclic,
     TooDeep,
     LongInteger,
+    NotFinite,
+    NoText { type_name: String },
     ForeignKey { type_name: String },
     ForeignValue { type_name: String },
 }
@@ -20,6 +22,10 @@ impl Display for Unwritable {
         match self {
             Self::Cyclic => return write!(out, "is cyclic: a container in it contains itself"),
             Self::TooDeep => return write!(out, "is nested too deep: the limit is {MAX_DEPTH} levels"),
+            Self::NoText { type_name } => {
+                return write!(out, "is of type {type_name}, which has no text of its own");
+            }
+            Self::NotFinite => write!(out, "holds NaN or infinity"),
             Self::LongInteger => {
                 write!(out, "holds an integer with more digits than sys.get_int_max_str_digits()")
             }

@@ -28,6 +28,7 @@ mod _core {
         markup::html_to_text,
         params::{BatchIterator, Params},
         parsing::{diagnose_json, opens_container, parse_json_or_original, try_parse_json},
+        paths::{follow, record_fields, split_path, template_paths},
         pflow::{parse_or_defer, resolve_or_defer, walk_or_defer},
         proxy::mend_calls,
         resolution::Resolution,

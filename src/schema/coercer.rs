@@ -51,6 +51,13 @@ impl<'a> Coercer<'a> {
         Ok(coerced)
     }
 
+    /// The same for a value that was read from text, and so may hold `NaN`, with the reasons for a refusal.
+    #[inline]
+    pub fn coerce_finite(self, arena: &'a Arena, value: &'a Node<'a>) -> Result<&'a Node<'a>, Box<Refusal>> {
+        value.check_finite().map_err(Refusal::from)?;
+        self.coerce(arena, value).map_err(|misfit| Box::new(self.refusal(arena, &misfit)))
+    }
+
     /// Gives `sink` the value of arguments that are JSON text, and says whether that is what
     /// [`Coercer::coerce`] would make of them. If not, the sink may have had a part of it.
     #[inline(always)]

@@ -5,7 +5,8 @@ use std::slice;
 use super::document::Document;
 use super::error::SchemaError;
 use super::instance::to_json;
-use super::plan::{Plan, Rule, RuleId};
+use super::plan::{Plan, ROOT, Rule, RuleId};
+use super::types::Types;
 use super::validators::{Extent, Validators};
 use super::work;
 use crate::text::Text;
@@ -36,6 +37,11 @@ impl Schema {
             let plan = Plan::new(&document)?;
             Ok(Self { validators: Validators::new(document, &plan)?, plan })
         })
+    }
+
+    /// Whether a string can be valid.
+    pub fn admits_text(&self) -> bool {
+        self.plan.rules[ROOT].admits.meets(Types::STRING)
     }
 
     /// About how many bytes its compiled patterns take.

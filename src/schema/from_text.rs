@@ -8,11 +8,13 @@ use super::lenient::Lenient;
 use super::numbers::{Consumer, Unrepresentable};
 use super::types::Types;
 use crate::json::guard::opens_container;
+use crate::json::writer::Style;
 use crate::json::{Error, ErrorKind, Limits, MAX_DEPTH, Problem};
 use crate::reply::{self, Repairs};
 use crate::text::Text;
+use crate::text::buffer::{OutOfMemory, TextBuffer};
 use crate::value::decimal::Decimal;
-use crate::value::{Arena, Kind, Node, SPARSE_FLOATS, TreeBuilder};
+use crate::value::{Arena, Kind, Node, SPARSE_FLOATS, TreeBuilder, catch_out_of_memory};
 
 /// How a coercer works, whatever its schema.
 #[derive(Clone, Copy)]
@@ -109,6 +111,28 @@ pub fn read<'a>(arena: &'a Arena, text: Text<'a>, wanted: Types, options: &Optio
     } else {
         Err(Obstacle::ReadsAs(node))
     }
+}
+
+/// The JSON text of what a coercer without options reads `text` as, if that has one of the `wanted` types.
+///
+/// Where only floats are wanted, an integer becomes the float that is exactly the same.
+pub fn read_as_json(
+    text: Text<'_>,
+    wanted: Types,
+    limits: Limits,
+) -> Result<Option<TextBuffer>, OutOfMemory> {
+    let (arena, options) =
+        (&Arena::default(), &Options { lenient: Lenient::default(), limits, consumer: Consumer::Python });
+    catch_out_of_memory(|| {
+        let node =
+            read(arena, text, if wanted == Types::FLOAT { Types::NUMBER } else { wanted }, options).ok()?;
+        let kind = match (wanted, node.kind) {
+            (Types::INTEGER, Kind::Float(_, literal)) => Decimal::parse(literal)?.to_integer(arena)?,
+            (Types::FLOAT, Kind::Int(_) | Kind::BigInt(_)) => Kind::Float(node.exact_float()?, ""),
+            (_, kind) => kind,
+        };
+        Some(Arena::expect(Node::new(kind, None).to_text(Style { compact: true, ..Style::FILE })))
+    })
 }
 
 fn word<'a>(content: Text<'_>, lenient: Lenient) -> Option<Kind<'a>> {

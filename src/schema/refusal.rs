@@ -88,6 +88,24 @@ impl Refusal {
         self.list_remaining(20, "; ", LONGEST_MESSAGE - 100)
     }
 
+    /// The first few remaining faults, with nothing of the value but its keys.
+    pub fn without_values(&self) -> String {
+        let lines = self.remaining.iter().take(20).map(|Fault { pointer, keyword, message, .. }| {
+            let place = self.pointers.describe(*pointer);
+            // Whatever is said of a value comes after what was expected of it.
+            match (&**keyword, message.split_once(", got ")) {
+                ("required" | "additionalProperties" | "unevaluatedProperties", _) => {
+                    format!("{place}: {message}")
+                }
+                (_, Some((expected, _))) if expected.starts_with("expected ") => {
+                    format!("{place}: {expected}")
+                }
+                _ => format!("{place}: expected a value that satisfies `{keyword}`"),
+            }
+        });
+        message::list(lines, self.remaining.len(), "; ", LONGEST_MESSAGE - 1000)
+    }
+
     fn list_remaining(&self, most: usize, separator: &str, room: usize) -> String {
         let lines = self.remaining.iter().take(most).map(|Fault { pointer, message, note, .. }| {
             describe_fault(&self.pointers.describe(*pointer), Text::from(&**message), note.as_str().into())

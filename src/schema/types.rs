@@ -10,6 +10,7 @@ use crate::value::{Kind, Node};
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Types(u8);
 
+#[allow(missing_docs)]
 impl Types {
     pub const NONE: Self = Self(0);
     pub const NULL: Self = Self(1);

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use super::error::Reason;
 use super::filter::Filter;
-use super::scanner::scan;
+use super::scanner::{part_at_fault, scan};
 use super::syntax::{Interpreter, Language, Operand, Path, Segment, SegmentKind, Step};
 use crate::json::unescape::decoded;
-use crate::text::Text;
+use crate::text::{OwnedText, Text};
 use crate::with_units;
 
 /// Makes the constants of one kind of scope.
@@ -74,6 +75,22 @@ impl<C> Template<C> {
             }
         }
         Ok(Self { source, parts: parts.into(), lone, language })
+    }
+
+    /// Refuses it if a part is malformed. `text` is that of its source.
+    pub fn check(&self, text: Text<'_>, interpreter: &dyn Interpreter) -> Result<(), Reason> {
+        let Some(Part::Issue(span)) = self.parts.iter().find(|part| matches!(part, Part::Issue(_))) else {
+            return Ok(());
+        };
+        let written = text.slice(span.clone());
+        let part = part_at_fault(written, interpreter);
+        let before = written.slice(0..part.start).content();
+        Err(Reason::Malformed {
+            is_filter: before.byte_at(before.len() - 1) == b'|'
+                && written.byte_at(part.start).is_ascii_alphabetic(),
+            written: OwnedText::new(written),
+            part: OwnedText::new(written.slice(part)),
+        })
     }
 
     /// Each of its paths, those that give an index too.

@@ -1,131 +1,210 @@
-//! Conversion to the type that a consumer declares.
+//! The types that a step may declare for its parameters, and their names.
 
-use super::error::{Location, Place, Reason};
-use super::explain::unfolded;
-use super::scope::{Scope, Shape};
-use crate::json::Unwritable;
-use crate::json::guard::opens_container;
-use crate::json::writer::Style;
-use crate::text::{OwnedText, Text};
+use std::fmt::{self, Display};
+use std::sync::Arc;
 
-/// The declared types that call for a conversion.
-#[derive(Clone, Copy, PartialEq, Eq)]
+use rapidfuzz::distance::osa;
+
+use crate::schema::{Options, Schema};
+use crate::text::message::single_quoted;
+
+/// What a parameter, or a part of one, is to be.
+#[derive(Clone)]
 #[allow(missing_docs)]
 pub enum Declared {
-    Dict,
-    List,
+    /// Anything. It is not looked at.
+    Any,
+    /// Anything, inside a dict or list that is to become JSON text.
+    PartOfText,
+    Null,
+    Boolean,
+    Integer,
+    /// A float, which an integer becomes.
+    Float,
+    /// An integer or a float.
+    Number,
     Text,
+    List(Arc<Self>),
+    Dict(Arc<Self>),
+    /// Its members, in the order in which a conversion is tried.
+    Union(Arc<[Self]>),
+    Schema(DeclaredSchema),
 }
+
+/// A JSON Schema as a declared type, with the options of its coercer.
+#[derive(Clone)]
+#[allow(missing_docs)]
+pub struct DeclaredSchema {
+    pub schema: Arc<Schema>,
+    pub options: Options,
+}
+
+/// Why a type's name is refused.
+#[derive(Debug)]
+#[allow(missing_docs)] // `Display` spells each one out.
+pub enum BadTypeName {
+    Slip { written: String, meant: &'static str },
+    Brackets,
+    TooDeep,
+}
+
+const DEEPEST: usize = 32;
+
+const NAMES: [&str; 12] = [
+    "str", "string", "int", "integer", "float", "number", "bool", "boolean", "dict", "object", "list",
+    "array",
+];
 
 impl Declared {
-    /// Reads a type's name in any letter case, as its outer type if it is generic.
-    pub fn from_name(name: &str) -> Option<Self> {
-        let mut depth = 0_usize;
-        let outer: String = name
-            .chars()
-            .filter(|&character| {
-                depth += usize::from(character == '[');
-                let outside = depth == 0;
-                depth = depth.saturating_sub(usize::from(character == ']'));
-                outside
-            })
-            .collect();
-        // `str[]` is no `str`, and a union matches no name here.
-        match outer.trim().to_ascii_lowercase().as_str() {
-            "dict" | "object" if !name.contains("[]") => Some(Self::Dict),
-            "list" | "array" => Some(Self::List),
-            "str" | "string" if !name.contains('[') => Some(Self::Text),
-            _ => None,
+    /// Reads a name such as `list[int] | None`, in any letter case. One that is unknown stands for anything.
+    pub fn from_name(name: &str) -> Result<Self, BadTypeName> {
+        Self::read(name, 0)
+    }
+
+    fn read(name: &str, depth: usize) -> Result<Self, BadTypeName> {
+        if depth > DEEPEST {
+            return Err(BadTypeName::TooDeep);
         }
-    }
-
-    /// The known name that an unknown one is a slip of the fingers for.
-    pub fn meant_by(name: &str) -> Option<&'static str> {
-        let outer = name.split('[').next().filter(|it| it.len() < 12)?.trim().to_ascii_lowercase();
-        let slips = |known: &str| rapidfuzz::distance::osa::distance(outer.chars(), known.chars());
-        let names = ["dict", "object", "list", "array", "str", "string"];
-        let nearest = names.into_iter().min_by_key(|known| slips(known))?;
-        (1..=1 + nearest.len() / 6).contains(&slips(nearest)).then_some(nearest)
-    }
-
-    /// Whether a value of this shape has the type.
-    pub fn admits(self, shape: Shape<'_>) -> bool {
-        matches!(
-            (self, shape),
-            (Self::Dict, Shape::Dict) | (Self::List, Shape::List) | (Self::Text, Shape::Text(_))
-        )
-    }
-
-    /// The container of this type that `value` holds, if it is text that does.
-    pub fn parse<S: Scope>(self, scope: &S, value: &S::Value) -> Result<Option<S::Value>, S::Error> {
-        let parsed = if self == Self::Text { None } else { scope.parse_container(value)? };
-        let Some(parsed) = parsed else { return Ok(None) };
-        Ok(self.admits(scope.shape(&parsed)?).then_some(parsed))
-    }
-
-    /// A container as `json.dumps` writes it.
-    pub fn serialise<S: Scope>(
-        scope: &S,
-        container: &S::Value,
-    ) -> Result<Result<S::Value, Unwritable>, S::Error> {
-        let mut written = Ok(());
-        let text =
-            scope.string(|out| scope.write_json(out, container, Style::ASCII).map(|it| written = it))?;
-        Ok(written.map(|()| text))
-    }
-
-    /// The reason for refusing a `value` that is not of this type. It came from `template`, if from any.
-    #[cold]
-    pub fn refusal<S: Scope>(
-        self,
-        scope: &S,
-        value: &S::Value,
-        template: Option<Text<'_>>,
-        is_lone: bool,
-    ) -> Result<Reason, S::Error> {
-        let declared = if self == Self::Dict { "dict" } else { "list" };
-        let found = unfolded(&scope.silenced(), value)?;
-        Ok(Reason::WrongType { template: template.map(OwnedText::new), is_lone, declared, found })
-    }
-}
-
-/// A parameter whose declared type calls for a conversion.
-#[derive(Clone)]
-pub struct TypedParameter {
-    /// Its name.
-    pub location: Location,
-    /// Its type.
-    pub declared: Declared,
-    /// Its template, if that is a lone expression.
-    pub lone: Option<OwnedText>,
-}
-
-impl TypedParameter {
-    /// What takes the place of `value`, if anything does. `index` is that of the batch item.
-    pub fn convert<S: Scope>(
-        &self,
-        scope: &S,
-        value: &S::Value,
-        index: Option<usize>,
-    ) -> Result<Option<S::Value>, S::Error> {
-        let (shape, place) = (scope.shape(value)?, Place { parameter: Some(&self.location), index });
-        let was_meant_as_container = match shape {
-            _ if self.declared.admits(shape) => return Ok(None),
-            Shape::Dict | Shape::List if self.declared == Declared::Text => {
-                let text = Declared::serialise(scope, value)?;
-                return text.map(Some).map_err(|unwritable| place.error(Reason::NoText(unwritable)).into());
+        let each = |names: &[&str]| names.iter().map(|name| Self::read(name, depth + 1)).collect();
+        let members = split_outside_brackets(name, '|');
+        if members.len() > 1 {
+            return Result::map(each(&members), Self::union);
+        }
+        let name = name.trim().trim_start_matches("typing.");
+        let (outer, inner) = name.split_once('[').map_or((name, None), |(outer, rest)| (outer, Some(rest)));
+        let outer = outer.trim();
+        let arguments = || match inner {
+            None => Ok(Vec::new()),
+            Some(rest) => {
+                each(&split_outside_brackets(rest.strip_suffix(']').ok_or(BadTypeName::Brackets)?, ','))
             }
-            Shape::Dict | Shape::List => true,
-            Shape::Text(text) if self.lone.is_some() => match self.declared.parse(scope, value)? {
-                None => opens_container(text),
-                parsed => return Ok(parsed),
-            },
-            _ => false,
         };
-        if !was_meant_as_container {
-            return Ok(None);
+        Ok(match (outer.to_ascii_lowercase().as_str(), inner) {
+            // `str[]` is no `str`.
+            (_, Some(rest)) if rest.ends_with("[]") || rest == "]" => Self::Any,
+            ("list" | "array", _) => Self::List(Arc::new(match &arguments()?[..] {
+                [item] => item.clone(),
+                _ => Self::Any,
+            })),
+            ("dict" | "object", _) => Self::Dict(Arc::new(match &arguments()?[..] {
+                [_, value] => value.clone(),
+                _ => Self::Any,
+            })),
+            ("union", Some(_)) => Self::union(arguments()?),
+            ("optional", Some(_)) => Self::union([arguments()?, vec![Self::Null]].concat()),
+            ("none" | "nonetype" | "null", None) => Self::Null,
+            ("bool" | "boolean", None) => Self::Boolean,
+            ("int" | "integer", None) => Self::Integer,
+            ("float", None) => Self::Float,
+            ("number", None) => Self::Number,
+            ("str" | "string", None) => Self::Text,
+            _ => match NAMES.into_iter().find(|known| is_slip(outer, known)) {
+                Some(meant) => return Err(BadTypeName::Slip { written: outer.into(), meant }),
+                None => Self::Any,
+            },
+        })
+    }
+
+    fn union(members: Vec<Self>) -> Self {
+        let mut flat = Vec::new();
+        for member in members {
+            match member {
+                Self::Any => return Self::Any,
+                Self::Union(inner) => flat.extend_from_slice(&inner),
+                member => flat.push(member),
+            }
         }
-        let template = self.lone.as_ref().map(OwnedText::text);
-        Err(place.error(self.declared.refusal(scope, value, template, template.is_some())?).into())
+        // An integer stays one if it may, and anything can become text.
+        flat.sort_by_key(|member| match member {
+            Self::Float => 1,
+            Self::Text => 2,
+            _ => 0,
+        });
+        Self::Union(flat.into())
+    }
+
+    /// The members of a union, or else the type itself.
+    pub(super) fn members(&self) -> &[Self] {
+        if let Self::Union(members) = self { members } else { std::slice::from_ref(self) }
+    }
+
+    /// The type of the children of a dict, or of a list, that is to have this type.
+    #[must_use]
+    pub(super) fn child(&self, of_dict: bool) -> Self {
+        let mut children = self.members().iter().filter_map(|member| match (member, of_dict) {
+            (Self::Dict(child), true) | (Self::List(child), false) => Some(child),
+            _ => None,
+        });
+        let becomes_text =
+            self.members().iter().any(|member| matches!(member, Self::Text | Self::PartOfText));
+        match (children.next(), children.next()) {
+            (Some(only), None) => Self::clone(only),
+            (None, _) if becomes_text => Self::PartOfText,
+            _ => Self::Any,
+        }
+    }
+
+    /// Whether text may stay text.
+    pub(super) fn admits_text(&self) -> bool {
+        self.members().iter().any(|member| match member {
+            Self::Schema(declared) => declared.schema.admits_text(),
+            member => matches!(member, Self::Any | Self::PartOfText | Self::Text),
+        })
+    }
+}
+
+/// Whether `name` is `known` with one typing mistake. `uint`, `int8` and `Book` are other types.
+fn is_slip(name: &str, known: &str) -> bool {
+    let lower = name.to_ascii_lowercase();
+    if osa::distance(lower.chars(), known.chars()) != 1
+        || !lower.bytes().all(|byte| byte.is_ascii_alphabetic())
+    {
+        return false;
+    }
+    let is_same_length = lower.len() == known.len();
+    let is_swap =
+        is_same_length && lower.bytes().zip(known.bytes()).filter(|(left, right)| left != right).count() == 2;
+    is_swap || lower[..1] == known[..1] && (lower == name || !is_same_length)
+}
+
+fn split_outside_brackets(text: &str, separator: char) -> Vec<&str> {
+    let mut depth = 0_usize;
+    let is_separator = |character| {
+        depth = (depth + usize::from(character == '[')).saturating_sub(usize::from(character == ']'));
+        depth == 0 && character == separator
+    };
+    text.split(is_separator).collect()
+}
+
+impl Display for Declared {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Any | Self::PartOfText => "a JSON value",
+            Self::Null => "None",
+            Self::Boolean => "a bool",
+            Self::Integer => "an int",
+            Self::Float => "a float",
+            Self::Number => "a number",
+            Self::Text => "a str",
+            Self::List(_) => "a list",
+            Self::Dict(_) => "a dict",
+            Self::Schema(_) => "a value that fits the schema",
+            Self::Union(members) => {
+                let names: indexmap::IndexSet<_> = members.iter().map(Self::to_string).collect();
+                return out.write_str(&Vec::from_iter(names).join(" or "));
+            }
+        })
+    }
+}
+
+impl Display for BadTypeName {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Slip { written, meant } => {
+                write!(out, "names the unknown type {} (did you mean '{meant}'?)", single_quoted(&**written))
+            }
+            Self::Brackets => write!(out, "does not end in the bracket that closes it"),
+            Self::TooDeep => write!(out, "is nested deeper than {DEEPEST} levels"),
+        }
     }
 }

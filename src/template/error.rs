@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 
+use super::filter::Filter;
 use crate::json::{Problem, Unwritable};
 use crate::text::message::{self, LONGEST_MESSAGE, name, single_quoted};
 use crate::text::{OwnedText, Text};
@@ -65,25 +66,49 @@ pub struct Error {
     pub reason: Box<Reason>,
 }
 
-/// What went wrong.
+/// What went wrong. It never holds a value from the context, which may be a secret.
 #[derive(Debug)]
 #[allow(missing_docs)] // `Display` spells each one out.
 pub enum Reason {
-    Malformed { written: OwnedText },
+    Malformed { written: OwnedText, part: OwnedText, is_filter: bool },
     Unresolved { written: OwnedText, misses: Vec<Miss>, alternatives: usize },
-    WrongType { template: Option<OwnedText>, is_lone: bool, declared: &'static str, found: Found },
-    NoText(Unwritable),
-    Unfiltered { written: OwnedText, fault: FilterFault },
+    Unusable { written: OwnedText, fault: ValueFault },
+    WrongType { template: Option<OwnedText>, is_lone: bool, misfit: Misfit },
+    Unwritable(Unwritable),
     BadLine { line: usize, problem: Problem },
 }
 
-/// Why a filter refused a value.
+/// Why a value that was found cannot go through a filter, or into text.
 #[derive(Debug)]
-pub enum FilterFault {
+pub enum ValueFault {
+    /// It is null, which is not written as nothing.
+    Null,
     /// It has no JSON text.
     Unwritable(Unwritable),
     /// It has a NUL, which would end a shell's word.
     Nul,
+    /// `parse` or `lines` cannot read it.
+    Unreadable(Found),
+    /// It is text that would add members or elements to the JSON around it.
+    NotOneValue,
+}
+
+/// A value that does not have its declared type.
+#[derive(Debug)]
+pub struct Misfit {
+    /// The JSON Pointer of the part at fault.
+    pub pointer: String,
+    /// What is wrong there.
+    pub kind: MisfitKind,
+}
+
+/// See [`Misfit`].
+#[derive(Debug)]
+#[allow(missing_docs)]
+pub enum MisfitKind {
+    Type { expected: String, found: Found },
+    NoText(Unwritable),
+    Schema(String),
 }
 
 /// A path that found nothing.
@@ -103,17 +128,17 @@ pub struct Miss {
     pub suggestion: Option<OwnedText>,
 }
 
-/// A value, as far as a message needs it.
+/// A value, as far as a message may show it.
 #[derive(Debug)]
 #[allow(missing_docs)] // `Display` spells each one out.
 pub enum Found {
     Null,
-    Dict(Vec<Key>),
+    Dict { first_keys: Vec<Key>, len: usize },
     List(usize),
-    Integer(String),
-    Text(String),
-    Unparsed { excerpt: String, problem: Problem },
-    Other { type_name: String, excerpt: String },
+    Integer,
+    Text,
+    Unparsed(Problem),
+    Other { type_name: String },
 }
 
 /// A key of a mapping.
@@ -125,20 +150,56 @@ pub enum Key {
     Other(String),
 }
 
+/// A message lists this many keys.
+pub(super) const LISTED_KEYS: usize = 8;
+
+impl Key {
+    /// Whether the key at `position` in a dict is one to list, or to compare with the `wanted` one.
+    ///
+    /// Each item of a long batch may fail, so in a wide dict only keys that look alike at a glance are compared.
+    #[inline]
+    pub fn is_of_interest(position: usize, key: Text<'_>, wanted: Option<Text<'_>>) -> bool {
+        const ALWAYS_COMPARED: usize = 200;
+        let Some(wanted) = wanted else { return position < LISTED_KEYS };
+        let start = |text: Text<'_>| [0, 1].map(|at| text.byte_at(at).to_ascii_lowercase());
+        position < ALWAYS_COMPARED || start(key) == start(wanted) && key.len().abs_diff(wanted.len()) <= 2
+    }
+}
+
 impl Error {
     /// The first path that found nothing.
-    pub fn first_miss(&self) -> Option<&Miss> {
+    fn first_miss(&self) -> Option<&Miss> {
         if let Reason::Unresolved { misses, .. } = &*self.reason { misses.first() } else { None }
     }
 
     /// The path that it is about.
     pub fn path(&self) -> Option<Text<'_>> {
         match &*self.reason {
-            Reason::WrongType { template: Some(template), is_lone: true, .. } => {
-                let written = template.text().content();
+            Reason::WrongType { template: Some(written), is_lone: true, .. }
+            | Reason::Unusable { written, .. } => {
+                let written = written.text().content();
                 Some(written.slice(2..written.len() - 1))
             }
             _ => self.first_miss().map(|miss| miss.path.text()),
+        }
+    }
+
+    /// The part of the path or template that is at fault.
+    pub fn segment(&self) -> Option<Text<'_>> {
+        match &*self.reason {
+            Reason::Malformed { part, .. } => Some(part.text()),
+            _ => self.first_miss().map(|miss| miss.segment.text()),
+        }
+    }
+
+    /// The key or the filter that was probably meant.
+    pub fn suggestion(&self) -> Option<Text<'_>> {
+        match &*self.reason {
+            Reason::Malformed { part, is_filter: true, .. } => {
+                let names = Filter::ALL.map(|(name, _)| Text::from(name));
+                message::nearest(part.text(), names).map(|at| names[at])
+            }
+            _ => self.first_miss()?.suggestion.as_ref().map(OwnedText::text),
         }
     }
 
@@ -146,10 +207,14 @@ impl Error {
     pub fn problem(&self) -> Option<&Problem> {
         let found = match &*self.reason {
             Reason::BadLine { problem, .. } => return Some(problem),
-            Reason::WrongType { found, .. } => found,
-            _ => &self.first_miss()?.holder,
+            Reason::WrongType { misfit: Misfit { kind: MisfitKind::Type { found, .. }, .. }, .. }
+            | Reason::Unusable { fault: ValueFault::Unreadable(found), .. } => found,
+            Reason::Unresolved { misses, .. } => {
+                misses.iter().map(|miss| &miss.holder).find(|holder| matches!(holder, Found::Unparsed(_)))?
+            }
+            _ => return None,
         };
-        if let Found::Unparsed { problem, .. } = found { Some(problem) } else { None }
+        if let Found::Unparsed(problem) = found { Some(problem) } else { None }
     }
 }
 
@@ -163,11 +228,23 @@ impl Display for Error {
             None => write!(out, "batch items: ")?,
         }
         match &*self.reason {
-            Reason::Malformed { written } => write!(
-                out,
-                r#"{} is malformed: expected a path or a default, as in ${{a.b[0] ?? "x"}}, then any of the filters json, url, shell, html and trim, as in ${{a | url}}; write $${{ for a literal ${{"#,
-                name(written.text())
-            ),
+            Reason::Malformed { written, part, is_filter } => {
+                write!(out, "{} is malformed: ", name(written.text()))?;
+                let quoted = single_quoted(part.text());
+                if *is_filter {
+                    let filters = Filter::ALL.map(|(name, _)| name).join(", ");
+                    return write!(out, "{quoted} is none of the filters {filters}");
+                }
+                if part.text().is_empty() {
+                    write!(out, "it is not closed")
+                } else {
+                    write!(out, "{quoted} is out of place")
+                }?;
+                write!(
+                    out,
+                    r#"; write a path, defaults and filters, as in ${{a.b[0] ?? "x" | url}}, or $${{ for a literal ${{"#
+                )
+            }
             Reason::Unresolved { written, misses, .. } if misses.is_empty() => {
                 write!(out, "cannot resolve {}: the context changed while it was read", name(written.text()))
             }
@@ -175,23 +252,41 @@ impl Display for Error {
                 let reasons = message::list(misses, *alternatives, "; ", LONGEST_MESSAGE - 1000);
                 write!(out, "cannot resolve {}: {reasons}", name(written.text()))
             }
-            Reason::WrongType { template, declared, found, .. } => {
-                let written = template.as_ref().map(|it| it.text().content()).filter(|it| !it.is_empty());
-                write!(
-                    out,
-                    "expected a {declared}, but {} is {found}",
-                    written.map_or("the value".into(), name)
-                )
+            Reason::Unusable { written, fault } => {
+                write!(out, "cannot resolve {}: its value {fault}", name(written.text()))
             }
-            Reason::Unfiltered { written, fault } => {
-                write!(out, "cannot resolve {}: its value ", name(written.text()))?;
-                match fault {
-                    FilterFault::Unwritable(unwritable) => unwritable.fmt(out),
-                    FilterFault::Nul => write!(out, "holds a NUL character, which no shell word can"),
+            Reason::WrongType { template, misfit: Misfit { pointer, kind }, .. } => {
+                let mut subject =
+                    template.as_ref().map_or("the value".into(), |written| name(written.text().content()));
+                if !pointer.is_empty() {
+                    subject = format!("{} in {subject}", name(pointer.as_str()));
+                }
+                match kind {
+                    MisfitKind::Type { expected, found } => {
+                        write!(out, "expected {expected}, but {subject} is {found}")
+                    }
+                    MisfitKind::NoText(unwritable) => {
+                        write!(out, "expected a str, but {subject} {unwritable}")
+                    }
+                    MisfitKind::Schema(faults) => write!(out, "{subject} does not fit the schema: {faults}"),
                 }
             }
+            Reason::Unwritable(unwritable) => write!(out, "its value {unwritable}"),
             Reason::BadLine { line, problem } => write!(out, "line {line} is not JSON: {problem:#}"),
-            Reason::NoText(unwritable) => write!(out, "it is declared as text, but its value {unwritable}"),
+        }
+    }
+}
+
+impl Display for ValueFault {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Null => {
+                write!(out, r#"is null; give a default, as in ${{a ?? ""}}, or write it with | json"#)
+            }
+            Self::Unwritable(unwritable) => unwritable.fmt(out),
+            Self::Nul => write!(out, "holds a NUL character, which no shell word can"),
+            Self::Unreadable(found) => write!(out, "is {found}"),
+            Self::NotOneValue => write!(out, "is text that is not one JSON value; write it with | json"),
         }
     }
 }
@@ -202,18 +297,18 @@ impl Display for Miss {
             if self.reached.text().is_empty() { "the context".into() } else { name(self.reached.text()) };
         let segment = name(self.segment.text());
         match (&self.asked, &self.holder) {
-            (Ok(key), Found::Dict(keys)) => {
+            (Ok(key), Found::Dict { first_keys, len }) => {
                 write!(out, "{owner} has no key {} ", single_quoted(key.text()))?;
                 match &self.suggestion {
                     Some(suggestion) => write!(out, "(did you mean {}?)", single_quoted(suggestion.text())),
-                    None if keys.is_empty() => write!(out, "(it is empty)"),
-                    None => write!(out, "(it has {})", listed(keys)),
+                    None if *len == 0 => write!(out, "(it is empty)"),
+                    None => write!(out, "(it has {})", listed(first_keys, *len)),
                 }
             }
-            (Err(Found::Integer(index)), Found::List(len)) => {
-                write!(out, "{segment} is out of range: {owner} has length {len}, the index is {index}")
+            (Err(Found::Integer), Found::List(len)) => {
+                write!(out, "{segment} is out of range: {owner} has length {len}")
             }
-            (Ok(_) | Err(Found::Integer(_)), holder) | (_, holder @ Found::Unparsed { .. }) => {
+            (Ok(_) | Err(Found::Integer), holder) | (_, holder @ Found::Unparsed(_)) => {
                 write!(out, "cannot read {segment} from {owner}, which is {holder}")
             }
             (Err(index), _) => write!(out, "the index in {segment} must be an integer, but is {index}"),
@@ -225,23 +320,23 @@ impl Display for Found {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Null => write!(out, "None"),
-            Self::Dict(keys) if keys.is_empty() => write!(out, "an empty dict"),
-            Self::Dict(keys) => write!(out, "a dict with the keys {}", listed(keys)),
-            Self::List(len) => write!(out, "a list of length {len}"),
-            Self::Integer(digits) => write!(out, "the int {digits}"),
-            Self::Text(excerpt) => write!(out, "the text {excerpt}"),
-            Self::Unparsed { excerpt, problem } => {
-                write!(out, "text that was not parsed as JSON ({problem}): {excerpt}")
+            Self::Dict { len: 0, .. } => write!(out, "an empty dict"),
+            Self::Dict { first_keys, len } => {
+                write!(out, "a dict with the keys {}", listed(first_keys, *len))
             }
-            Self::Other { type_name, excerpt } => write!(out, "the {type_name} {excerpt}"),
+            Self::List(len) => write!(out, "a list of length {len}"),
+            Self::Integer => write!(out, "an int"),
+            Self::Text => write!(out, "text"),
+            Self::Unparsed(problem) => write!(out, "text that was not parsed as JSON ({problem})"),
+            Self::Other { type_name } => write!(out, "of type {type_name}"),
         }
     }
 }
 
-fn listed(keys: &[Key]) -> String {
-    let first = keys.iter().take(8).map(|key| match key {
+fn listed(first_keys: &[Key], len: usize) -> String {
+    let shown = first_keys.iter().map(|key| match key {
         Key::Text(text) => single_quoted(text.text()),
         Key::Other(excerpt) => excerpt.clone(),
     });
-    message::list(first, keys.len(), ", ", 600)
+    message::list(shown, len.max(first_keys.len()), ", ", 600)
 }

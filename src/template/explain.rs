@@ -1,10 +1,10 @@
 //! Finds out why a path found nothing.
 
-use super::error::{Found, Key, Miss};
-use super::scope::{Scope, Shape};
+use super::error::{Found, Key, LISTED_KEYS, Miss};
+use super::scope::{Scope, Shape, Stop};
 use super::syntax::{Path, Step};
 use crate::json::Problem;
-use crate::text::message::{nearest, single_quoted};
+use crate::text::message::nearest;
 use crate::text::{OwnedText, Text};
 
 /// Why `path`, which stands in `source`, finds nothing. A context that changes as it is read may no longer fail.
@@ -15,28 +15,32 @@ pub fn miss<S: Scope>(
     path: &Path<S::Constant>,
 ) -> Result<Option<Miss>, S::Error> {
     let scope = &scope.silenced();
-    let Err(failed) = scope.walk(&path.steps)? else { return Ok(None) };
+    let Err(Stop { at: failed, .. }) = scope.walk(&path.steps)? else { return Ok(None) };
     let Ok(holder) = scope.walk(&path.steps[..failed])? else { return Ok(None) };
     let asked = match &path.steps[failed] {
         Step::Field(name) => Ok(OwnedText::new(scope.text(name)?)),
-        Step::Index(index) => Err(Found::Integer(index.to_string())),
-        Step::FromEnd(count) => Err(Found::Integer(format!("-{count}"))),
+        Step::Index(_) | Step::FromEnd(_) => Err(Found::Integer),
         Step::Indirect(inner) => match scope.walk(&inner.steps)? {
-            Ok(index) => Err(scope.describe(&index)?),
+            Ok(index) => Err(scope.describe(&index, None)?),
             Err(_) => return miss(scope, source, inner),
         },
     };
-    let (mut holder, mut suggestion) = (unfolded(scope, &holder)?, None);
-    if let (Found::Dict(keys), Ok(wanted)) = (&mut holder, &asked) {
+    let (mut holder, mut suggestion) =
+        (unfolded(scope, &holder, asked.as_ref().ok().map(OwnedText::text))?, None);
+    if let Found::Dict { first_keys: keys, len } = &mut holder {
         for local in scope.local_names()?.into_iter().map(Key::Text) {
             if failed == 0 && !keys.contains(&local) {
                 keys.push(local);
+                *len += 1;
             }
         }
         let names =
             || keys.iter().filter_map(|key| if let Key::Text(name) = key { Some(name) } else { None });
-        suggestion =
-            nearest(wanted.text(), names().map(OwnedText::text)).and_then(|at| names().nth(at)).cloned();
+        let nearest =
+            asked.as_ref().ok().and_then(|wanted| nearest(wanted.text(), names().map(OwnedText::text)));
+        suggestion = nearest.and_then(|at| names().nth(at)).cloned();
+        keys.truncate(LISTED_KEYS);
+        keys.shrink_to_fit();
     }
     let between = |from: usize, to: usize| source.slice(path.bounds[from]..path.bounds[to]);
     let segment = between(failed, failed + 1);
@@ -52,10 +56,18 @@ pub fn miss<S: Scope>(
 
 /// `value` for a message, taking text as the container that it holds or fails to hold.
 #[cold]
-pub(super) fn unfolded<S: Scope>(scope: &S, value: &S::Value) -> Result<Found, S::Error> {
-    let Shape::Text(text) = scope.shape(value)? else { return scope.describe(value) };
-    if let Some(problem) = Problem::of(text, scope.limits(text)?) {
-        return Ok(Found::Unparsed { excerpt: single_quoted(text), problem });
+pub(super) fn unfolded<S: Scope>(
+    scope: &S,
+    value: &S::Value,
+    wanted: Option<Text<'_>>,
+) -> Result<Found, S::Error> {
+    let Shape::Text(text) = scope.shape(value)? else { return scope.describe(value, wanted) };
+    match scope.silenced().parse(value)? {
+        Some(parsed) if matches!(scope.shape(&parsed)?, Shape::Dict | Shape::List) => {
+            scope.describe(&parsed, wanted)
+        }
+        Some(_) => Ok(Found::Text),
+        None => Ok(Problem::of(text, scope.limits(text)?)
+            .map_or(Found::Text, |problem| Found::Unparsed(problem.without_excerpt()))),
     }
-    scope.describe(scope.parse_container(value)?.as_ref().unwrap_or(value))
 }

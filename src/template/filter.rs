@@ -1,8 +1,7 @@
-//! The filters of the extended language. Each turns text into text that is safe in one kind of place.
+//! The filters of the extended language.
 
 use percent_encoding::percent_encode_byte;
 
-use crate::json::writer::{Style, Writer};
 use crate::text::buffer::{OutOfMemory, TextBuffer};
 use crate::text::{Text, Unit, Utf8};
 
@@ -11,6 +10,15 @@ use crate::text::{Text, Unit, Utf8};
 #[allow(missing_docs)] // `docs/templates.md` describes each.
 pub enum Filter {
     Json,
+    Parse,
+    Lines,
+    Text(TextFilter),
+}
+
+/// A filter from text to text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum TextFilter {
     Url,
     Shell,
     Html,
@@ -18,24 +26,34 @@ pub enum Filter {
 }
 
 impl Filter {
+    /// Every filter, by its name.
+    pub const ALL: [(&str, Self); 7] = [
+        ("json", Self::Json),
+        ("url", Self::Text(TextFilter::Url)),
+        ("shell", Self::Text(TextFilter::Shell)),
+        ("html", Self::Text(TextFilter::Html)),
+        ("trim", Self::Text(TextFilter::Trim)),
+        ("parse", Self::Parse),
+        ("lines", Self::Lines),
+    ];
+
     /// The filter called `name`.
     pub fn named(name: Text<'_>) -> Option<Self> {
-        let all = [
-            ("json", Self::Json),
-            ("url", Self::Url),
-            ("shell", Self::Shell),
-            ("html", Self::Html),
-            ("trim", Self::Trim),
-        ];
-        all.into_iter().find(|it| name == it.0.into()).map(|it| it.1)
+        Self::ALL.into_iter().find(|&(known, _)| name == known.into()).map(|(_, filter)| filter)
     }
 
+    /// Whether its result is always text.
+    pub fn gives_text(self) -> bool {
+        matches!(self, Self::Json | Self::Text(_))
+    }
+}
+
+impl TextFilter {
     /// Appends what it makes of `text`.
     pub(super) fn write(self, out: &mut TextBuffer, text: Text<'_>) -> Result<(), OutOfMemory> {
         let is_among =
             |code: u32, others: &[u8]| code.byte().is_ascii_alphanumeric() || others.contains(&code.byte());
         match self {
-            Self::Json => Writer::new(out, Style::UNICODE).string(text),
             Self::Trim => out.push(text.slice(text.stripped_span())),
             Self::Url => text.codes().try_for_each(|code| match Utf8::encode(code) {
                 _ if is_among(code, b"-._~") => out.push_char(code),

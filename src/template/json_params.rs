@@ -1,62 +1,72 @@
 //! A step's parameters, compiled to write JSON text: what is fixed is written once, and copied from then on.
 
 use super::compile::Template;
-use super::declared::TypedParameter;
-use super::error::{Location, Place};
+use super::declared::Declared;
+use super::error::Reason;
+use super::hole::{Hole, Position, TypedParameter};
 use super::json_scope::{JsonCompiler, JsonError, JsonScope};
-use super::render::Mode;
 use super::scanner::find_opening;
 use super::scope::Scope;
 use super::syntax::{Language, Step};
-use crate::json::Limits;
 use crate::json::writer::{Style, Writer};
-use crate::text::buffer::{OutOfMemory, TextBuffer};
+use crate::json::{Limits, Unwritable};
+use crate::text::buffer::TextBuffer;
 use crate::text::{OwnedText, Text};
 use crate::value::stack::with_stack_for;
 use crate::value::{self, Kind, Node};
 
 /// A value that differs from row to row.
-enum Hole {
-    Template {
-        template: Template<OwnedText>,
-        location: Location,
-        inline: bool,
-    },
-    /// A parameter whose declared type may call for a conversion.
+enum Variable {
+    Template(Hole<OwnedText>),
     Typed(TypedParameter, JsonParams),
 }
 
 /// See the module's documentation.
 pub struct JsonParams {
-    /// Each hole, with the text before it.
-    holes: Vec<(OwnedText, Hole)>,
+    /// Each variable, with the text before it.
+    variables: Vec<(OwnedText, Variable)>,
     end: OwnedText,
     style: Style,
 }
 
-/// The declared type of a top-level parameter, by its name.
-type Types<'a> = &'a dyn Fn(Text<'_>) -> Option<TypedParameter>;
+/// What tells a step's parameters to convert a value.
+#[derive(Clone, Copy)]
+pub struct Signals<'a> {
+    /// The declared type of a parameter, by its name.
+    pub types: &'a dyn Fn(Text<'_>) -> Declared,
+    /// Whether text that holds a dict or list is parsed inside a dict or list.
+    pub auto_parse: bool,
+}
+
+impl Signals<'_> {
+    /// None at all.
+    pub const NONE: Self = Self { types: &|_| Declared::Any, auto_parse: false };
+}
 
 impl JsonParams {
     /// Compiles an object of parameters.
     pub fn new(
         params: &Node<'_>,
-        types: Types<'_>,
+        signals: Signals<'_>,
         compiler: &JsonCompiler<'_>,
         style: Style,
-    ) -> Result<Self, OutOfMemory> {
+    ) -> Result<Self, JsonError> {
+        let recorder = Recorder { signals, compiler, style };
         with_stack_for(params.height(), || {
-            Recorder { types, compiler, style }.params(params, &Location::default(), 0)
+            recorder.params(|writer, variables| recorder.parameters(writer, variables, params))
         })
     }
 
     /// The name that each path starts from.
     pub fn roots(&self) -> Vec<Text<'_>> {
-        let roots = self.holes.iter().flat_map(|(_, hole)| match hole {
-            Hole::Typed(_, params) => params.roots(),
-            Hole::Template { template, .. } => template
+        let roots = self.variables.iter().flat_map(|(_, variable)| match variable {
+            Variable::Typed(_, params) => params.roots(),
+            Variable::Template(hole) => hole
+                .template
                 .paths()
-                .filter_map(|it| if let Step::Field(root) = &it.steps[0] { Some(root.text()) } else { None })
+                .filter_map(
+                    |path| if let Step::Field(root) = &path.steps[0] { Some(root.text()) } else { None },
+                )
                 .collect(),
         });
         roots.collect()
@@ -69,99 +79,123 @@ impl JsonParams {
         scope: &JsonScope<'_, '_, '_>,
         index: Option<usize>,
     ) -> Result<(), JsonError> {
-        for (before, hole) in &self.holes {
+        for (before, variable) in &self.variables {
             out.push(before.text())?;
-            hole.value(scope, index)?.write(&mut Writer::new(out, self.style))?;
+            let (value, position) = match variable {
+                Variable::Template(hole) => (hole.value(scope, index)?, &hole.position),
+                Variable::Typed(typed, params) => (params.conformed(typed, scope, index)?, typed.position()),
+            };
+            let written = scope.write_json(out, &value, self.style)?;
+            written.map_err(|unwritable| position.error(index, Reason::Unwritable(unwritable)))?;
         }
         Ok(out.push(self.end.text())?)
     }
-}
 
-impl Hole {
-    #[inline]
-    fn value<'a>(
+    /// The value of one parameter, with its declared type.
+    #[inline(never)]
+    fn conformed<'a>(
         &self,
+        typed: &TypedParameter,
         scope: &JsonScope<'_, 'a, '_>,
         index: Option<usize>,
     ) -> Result<&'a Node<'a>, JsonError> {
-        match self {
-            Self::Template { template, location, inline } => {
-                let mode = if *inline { Mode::AutoParse } else { Mode::Raw };
-                template.resolve(scope, &mode, Place { parameter: Some(location), index })
-            }
-            Self::Typed(typed, params) => {
-                let json = scope.string(|out| params.write(out, scope, index))?;
-                let Kind::Text(text) = json.kind else { return Ok(json) };
-                // Text too deep to read back is too deep for its consumer too, and is left as text.
-                let resolved = value::parse(scope.row.arena, text, Limits::NONE).unwrap_or(json);
-                Ok(typed.convert(scope, &resolved, index)?.unwrap_or(resolved))
-            }
-        }
+        let mut json = TextBuffer::default();
+        self.write(&mut json, scope, index)?;
+        let resolved = value::parse(scope.row.arena, scope.row.arena.text(json.text()), Limits::NONE)
+            .map_err(|_| typed.position().error(index, Reason::Unwritable(Unwritable::TooDeep)))?;
+        typed.conform(scope, resolved, index)
     }
 }
 
 #[derive(Clone, Copy)]
 struct Recorder<'a> {
-    types: Types<'a>,
+    signals: Signals<'a>,
     compiler: &'a JsonCompiler<'a>,
     style: Style,
 }
 
-/// Each hole so far, by its position in the fixed text.
-type Holes = Vec<(usize, Hole)>;
+/// Each variable so far, by its position in the fixed text.
+type Variables = Vec<(usize, Variable)>;
 
 impl Recorder<'_> {
-    fn params(self, node: &Node<'_>, location: &Location, depth: usize) -> Result<JsonParams, OutOfMemory> {
-        let (mut fixed, mut holes) = (TextBuffer::utf8(), Vec::new());
-        self.record(&mut Writer::new(&mut fixed, self.style), &mut holes, node, location, depth)?;
+    fn params(
+        self,
+        record: impl FnOnce(&mut Writer<'_>, &mut Variables) -> Result<(), JsonError>,
+    ) -> Result<JsonParams, JsonError> {
+        let (mut fixed, mut variables) = (TextBuffer::utf8(), Vec::new());
+        record(&mut Writer::new(&mut fixed, self.style), &mut variables)?;
         let (fixed, mut start) = (fixed.text(), 0);
         let mut up_to = |end| OwnedText::new(fixed.slice(std::mem::replace(&mut start, end)..end));
-        let holes = holes.into_iter().map(|(at, hole)| (up_to(at), hole)).collect();
-        Ok(JsonParams { holes, end: up_to(fixed.len()), style: self.style })
+        let variables = variables.into_iter().map(|(at, variable)| (up_to(at), variable)).collect();
+        Ok(JsonParams { variables, end: up_to(fixed.len()), style: self.style })
+    }
+
+    fn parameters(
+        self,
+        writer: &mut Writer<'_>,
+        variables: &mut Variables,
+        params: &Node<'_>,
+    ) -> Result<(), JsonError> {
+        writer.open(true)?;
+        for member in params.members() {
+            writer.key(member.key)?;
+            let position = Position::of_parameter(member.key, (self.signals.types)(member.key));
+            match TypedParameter::at(&position).filter(|_| template_in(member.value).is_none()) {
+                Some(typed) => {
+                    let inner = self.params(|writer, variables| {
+                        self.record(writer, variables, member.value, &position)
+                    })?;
+                    variables.push((writer.value()?.text().len(), Variable::Typed(typed, inner)));
+                }
+                None => self.record(writer, variables, member.value, &position)?,
+            }
+        }
+        Ok(writer.close(true)?)
     }
 
     fn record(
         self,
         writer: &mut Writer<'_>,
-        holes: &mut Holes,
+        variables: &mut Variables,
         node: &Node<'_>,
-        location: &Location,
-        depth: usize,
-    ) -> Result<(), OutOfMemory> {
+        position: &Position,
+    ) -> Result<(), JsonError> {
+        if let Some(text) = template_in(node) {
+            let source = OwnedText::new(text);
+            let Ok(template) =
+                Template::new(source.clone(), source.text(), Language::Extended, self.compiler);
+            let hole =
+                Hole::new(template, source.text(), position.clone(), self.signals.auto_parse, self.compiler)?;
+            variables.push((writer.value()?.text().len(), Variable::Template(hole)));
+            return Ok(());
+        }
         match node.kind {
-            Kind::Text(text) if find_opening(text, 0).is_some() => {
-                let source = OwnedText::new(text);
-                let Ok(template) =
-                    Template::new(source.clone(), source.text(), Language::Extended, self.compiler);
-                holes.push((
-                    writer.value()?.text().len(),
-                    Hole::Template { template, location: location.clone(), inline: depth > 1 },
-                ));
-                Ok(())
-            }
             Kind::Array(items) => {
                 writer.open(false)?;
                 for (index, item) in items.iter().enumerate() {
-                    self.record(writer, holes, item, &location.clone().index(index), depth + 1)?;
+                    self.record(writer, variables, item, &position.clone().index(index))?;
                 }
-                writer.close(false)
+                Ok(writer.close(false)?)
             }
             Kind::Object(members) => {
                 writer.open(true)?;
                 for member in members {
                     writer.key(member.key)?;
-                    let location = location.clone().key(member.key);
-                    match (depth == 0).then(|| (self.types)(member.key)).flatten() {
-                        Some(typed) => holes.push((
-                            writer.value()?.text().len(),
-                            Hole::Typed(typed, self.params(member.value, &location, 1)?),
-                        )),
-                        None => self.record(writer, holes, member.value, &location, depth + 1)?,
-                    }
+                    self.record(writer, variables, member.value, &position.clone().key(member.key))?;
                 }
-                writer.close(true)
+                Ok(writer.close(true)?)
             }
-            _ => node.write(writer),
+            _ if node.check_finite().is_err() => {
+                Err(position.error(None, Reason::Unwritable(Unwritable::NotFinite)).into())
+            }
+            _ => Ok(node.write(writer)?),
         }
+    }
+}
+
+fn template_in<'a>(node: &Node<'a>) -> Option<Text<'a>> {
+    match node.kind {
+        Kind::Text(text) => find_opening(text, 0).map(|_| text),
+        _ => None,
     }
 }

@@ -5,17 +5,18 @@ use std::cell::RefCell;
 use foldhash::HashMap;
 
 use super::compile::Compiler;
+use super::declared::DeclaredSchema;
 use super::error::{Error, Found, Key};
-use super::scope::{Scope, Shape};
+use super::scope::{Child, Rules, Scope, Shape, Stop};
 use super::syntax::{Interpreter, Step};
-use crate::json::guard::{Outline, outline};
-use crate::json::tape::Tape;
+use crate::json::guard::{Outline, outline, starts_like_json};
+use crate::json::tape::{ROOT, Tape};
 use crate::json::writer::{Style, Writer};
 use crate::json::{Limits, Problem, Unwritable};
+use crate::schema::{Coercer, Consumer, Options, Refusal};
 use crate::text::buffer::{OutOfMemory, TextBuffer};
-use crate::text::message::{excerpt, single_quoted};
 use crate::text::{OwnedText, Text};
-use crate::value::{self, Arena, Kind, Node};
+use crate::value::{self, Arena, Kind, Member, Node};
 
 /// Why an evaluation ended.
 #[derive(Debug)]
@@ -126,7 +127,7 @@ impl<'a> Unfolder<'a> {
         mut node: &'a Node<'a>,
         steps: &[Step<OwnedText>],
         at: usize,
-    ) -> Result<Result<&'a Node<'a>, usize>, JsonError> {
+    ) -> Result<Result<&'a Node<'a>, Stop>, JsonError> {
         for (at, step) in steps.iter().enumerate().skip(at) {
             let parent = self.container(node).unwrap_or(node);
             let child = match (step, parent.kind) {
@@ -136,7 +137,10 @@ impl<'a> Unfolder<'a> {
                 }
                 _ => None,
             };
-            let Some(child) = child else { return Ok(Err(at)) };
+            let Some(child) = child else {
+                let is_unreadable = matches!(parent.kind, Kind::Text(text) if starts_like_json(text));
+                return Ok(Err(Stop { at, is_unreadable }));
+            };
             node = child;
         }
         Ok(Ok(node))
@@ -175,11 +179,13 @@ impl<'a> JsonScope<'_, 'a, '_> {
         item: Item<'a>,
         steps: &[Step<OwnedText>],
         mut at: usize,
-    ) -> Result<Result<&'a Node<'a>, usize>, JsonError> {
+    ) -> Result<Result<&'a Node<'a>, Stop>, JsonError> {
         let node = match item {
             Item::Node(node) => node,
             Item::Text(text, tape) => {
-                let Some(token) = self.walk_tape(&(text, tape), steps, &mut at)? else { return Ok(Err(at)) };
+                let Some(token) = self.walk_tape(&(text, tape), ROOT, steps, &mut at)? else {
+                    return Ok(Err(Stop::absent(at)));
+                };
                 value::parse_token(self.row.arena, text, tape, token).map_err(|_| OutOfMemory)?
             }
         };
@@ -193,6 +199,11 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
     type Error = JsonError;
 
     #[inline(always)]
+    fn rules(&self) -> Rules {
+        Rules::Steps
+    }
+
+    #[inline(always)]
     fn text<'t>(&'t self, constant: &'t OwnedText) -> Result<Text<'t>, JsonError> {
         Ok(constant.text())
     }
@@ -203,8 +214,18 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
         Ok(value::parse(arena, text, Limits::NONE).unwrap_or_else(|_| Node::alloc(arena, Kind::Text(text))))
     }
 
-    fn empty(&self, is_object: bool) -> Result<Self::Value, JsonError> {
-        Ok(Node::alloc(self.row.arena, if is_object { Kind::Object(&[]) } else { Kind::Array(&[]) }))
+    fn container(&self, is_dict: bool, children: Vec<Child<Self::Value>>) -> Result<Self::Value, JsonError> {
+        let arena = self.row.arena;
+        let member = |(key, value): Child<Self::Value>| match key.map(|key| key.kind) {
+            Some(Kind::Text(key)) => Member { key, key_handle: None, value },
+            _ => Member { key: "".into(), key_handle: None, value },
+        };
+        let kind = if is_dict {
+            Kind::Object(arena.collect(children.into_iter().map(member)))
+        } else {
+            Kind::Array(arena.collect(children.into_iter().map(|(_, element)| element)))
+        };
+        Ok(Node::alloc(arena, kind))
     }
 
     #[inline]
@@ -222,7 +243,7 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
     }
 
     #[inline]
-    fn walk(&self, steps: &[Step<OwnedText>]) -> Result<Result<Self::Value, usize>, JsonError> {
+    fn walk(&self, steps: &[Step<OwnedText>]) -> Result<Result<Self::Value, Stop>, JsonError> {
         if let (Some((alias, item, index)), Some(Step::Field(root))) = (self.item, steps.first()) {
             if root.text() == alias {
                 return self.walk_item(item, steps, 1);
@@ -242,11 +263,31 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
     #[inline]
     fn shape<'v>(&self, value: &'v Self::Value) -> Result<Shape<'v>, JsonError> {
         Ok(match value.kind {
-            Kind::Object(_) => Shape::Dict,
-            Kind::Array(_) => Shape::List,
+            Kind::Null => Shape::Null,
+            Kind::Bool(_) => Shape::Boolean,
+            Kind::Int(_) | Kind::BigInt(_) => Shape::Integer,
+            Kind::Float(..) => Shape::Float,
             Kind::Text(text) => Shape::Text(text),
-            _ => Shape::Other,
+            Kind::Array(_) => Shape::List,
+            Kind::Object(_) => Shape::Dict,
         })
+    }
+
+    fn children(&self, container: &Self::Value) -> Result<Vec<Child<Self::Value>>, JsonError> {
+        let key = |member: &Member<'a>| Node::alloc(self.row.arena, Kind::Text(member.key));
+        let members = container.members().iter().map(|member| (Some(key(member)), member.value));
+        Ok(container.items().iter().map(|&element| (None, element)).chain(members).collect())
+    }
+
+    fn parse(&self, value: &Self::Value) -> Result<Option<Self::Value>, JsonError> {
+        let Kind::Text(text) = value.kind else { return Ok(None) };
+        let (stripped, limits) = (text.slice(text.stripped_span()), self.row.limits);
+        if outline(stripped) != Outline::Scalar {
+            return self.parse_container(value);
+        }
+        Ok(Problem::check_size(stripped, limits.size)
+            .ok()
+            .and_then(|()| value::parse(self.row.arena, stripped, limits).ok()))
     }
 
     #[inline]
@@ -256,42 +297,65 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
         Ok(known.unwrap_or_else(|| self.row.container(value)))
     }
 
-    #[inline]
-    fn write_text(&self, out: &mut TextBuffer, value: &Self::Value) -> Result<(), JsonError> {
-        Ok(match value.kind {
-            Kind::Text(text) => out.push(text),
-            Kind::Null => Ok(()),
-            Kind::Bool(flag) => out.push_ascii(if flag { "True" } else { "False" }),
-            Kind::Float(float, _) if float == 0.0 && !value.has_inexact_float() => out.push_ascii("0"),
-            Kind::Float(_, "NaN") => out.push_ascii("nan"),
-            Kind::Float(_, word @ ("Infinity" | "-Infinity")) => {
-                out.push_ascii(&word.replace("Infinity", "inf"))
-            }
-            _ => value.write(&mut Writer::new(out, Style::UNICODE)),
-        }?)
+    fn coerce(
+        &self,
+        value: &Self::Value,
+        declared: &DeclaredSchema,
+    ) -> Result<Result<Self::Value, Box<Refusal>>, JsonError> {
+        let (arena, options) = (self.row.arena, &Options { consumer: Consumer::Text, ..declared.options });
+        let coerced = match (Coercer { schema: &declared.schema, options }).coerce_finite(arena, value) {
+            Ok(coerced) if std::ptr::eq(coerced, *value) => return Ok(Ok(value)),
+            Ok(coerced) => coerced,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
+        // It may borrow from the schema, so the row gets a copy.
+        let json = arena.text(coerced.to_text(Style::FILE)?.text());
+        Ok(Ok(value::parse(arena, json, Limits::NONE).map_err(|_| OutOfMemory)?))
     }
 
+    #[inline]
+    fn write_text(
+        &self,
+        out: &mut TextBuffer,
+        value: &Self::Value,
+    ) -> Result<Result<(), Unwritable>, JsonError> {
+        match value.kind {
+            Kind::Text(text) => Ok(Ok(out.push(text)?)),
+            Kind::Null => Ok(Err(Unwritable::NoText { type_name: "NoneType".into() })),
+            _ => self.write_json(out, value, self.text_style()),
+        }
+    }
+
+    #[inline]
     fn write_json(
         &self,
         out: &mut TextBuffer,
         value: &Self::Value,
         style: Style,
     ) -> Result<Result<(), Unwritable>, JsonError> {
+        if value.has_inexact_float() && value.check_finite().is_err() {
+            return Ok(Err(Unwritable::NotFinite));
+        }
         Ok(Ok(value.write(&mut Writer::new(out, style))?))
     }
 
-    fn describe(&self, value: &Self::Value) -> Result<Found, JsonError> {
-        let spelled = || value.to_text(Style::FILE).map(|json| excerpt(json.text(), 60));
+    fn describe(&self, value: &Self::Value, wanted: Option<Text<'_>>) -> Result<Found, JsonError> {
         Ok(match value.kind {
             Kind::Null => Found::Null,
-            Kind::Bool(_) => Found::Other { type_name: "bool".into(), excerpt: spelled()? },
-            Kind::Float(..) => Found::Other { type_name: "float".into(), excerpt: spelled()? },
-            Kind::Int(_) | Kind::BigInt(_) => Found::Integer(spelled()?),
-            Kind::Text(text) => Found::Text(single_quoted(text)),
+            Kind::Bool(_) => Found::Other { type_name: "bool".into() },
+            Kind::Float(..) => Found::Other { type_name: "float".into() },
+            Kind::Int(_) | Kind::BigInt(_) => Found::Integer,
+            Kind::Text(_) => Found::Text,
             Kind::Array(items) => Found::List(items.len()),
-            Kind::Object(members) => {
-                Found::Dict(members.iter().map(|it| Key::Text(OwnedText::new(it.key))).collect())
-            }
+            Kind::Object(members) => Found::Dict {
+                first_keys: members
+                    .iter()
+                    .enumerate()
+                    .filter(|(position, member)| Key::is_of_interest(*position, member.key, wanted))
+                    .map(|(_, member)| Key::Text(OwnedText::new(member.key)))
+                    .collect(),
+                len: members.len(),
+            },
         })
     }
 

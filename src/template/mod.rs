@@ -10,27 +10,35 @@ mod scanner;
 
 mod raw_path;
 
-mod compile;
+mod declared;
 mod error;
+
+mod compile;
 
 mod scope;
 
 mod explain;
+
+mod conform;
 mod render;
 
-mod declared;
+mod batch;
+mod hole;
 mod json_scope;
 
 mod json_params;
 
+pub use batch::{is_items_template, item_list};
 pub use compile::{Compiler, Expression, Template};
-pub use declared::{Declared, TypedParameter};
+pub use conform::DECLARED_TEXT;
+pub use declared::{BadTypeName, Declared, DeclaredSchema};
 pub use error::{Error, Found, Key, Location, Miss, Place, Reason};
 pub use explain::miss;
-pub use json_params::JsonParams;
+pub use hole::{Hole, Position, TypedParameter};
+pub use json_params::{JsonParams, Signals};
 pub use json_scope::{Item, JsonCompiler, JsonError, JsonScope, Unfolder};
 pub use raw_path::{path_from_root, split_raw_path};
 pub use render::{Mode, Unresolved};
-pub use scanner::{find_opening, is_lone, scan};
-pub use scope::{Scope, Shape, TapeReader};
+pub use scanner::{find_opening, is_lone, scan, whole_path};
+pub use scope::{Child, Rules, Scope, Shape, Stop, TapeReader};
 pub use syntax::{Interpreter, Language, Operand, Path, Segment, SegmentKind, Step};

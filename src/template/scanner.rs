@@ -64,7 +64,7 @@ pub fn is_lone(source: Text<'_>, language: Language, interpreter: &dyn Interpret
 }
 
 /// The path that all of `source` is, in the extended language.
-pub(super) fn whole_path(source: Text<'_>, interpreter: &dyn Interpreter) -> Option<Path<Range<usize>>> {
+pub fn whole_path(source: Text<'_>, interpreter: &dyn Interpreter) -> Option<Path<Range<usize>>> {
     let path = with_units!(source, |units| Scanner {
         source: units,
         at: 0,
@@ -73,6 +73,16 @@ pub(super) fn whole_path(source: Text<'_>, interpreter: &dyn Interpreter) -> Opt
     }
     .path(false));
     path.filter(|path| path.span().end == source.len())
+}
+
+/// The part of a malformed `${...}` at which it stops being an expression: a name, or else one character.
+pub(super) fn part_at_fault(issue: Text<'_>, interpreter: &dyn Interpreter) -> Range<usize> {
+    with_units!(issue, |units| {
+        let mut scanner = Scanner { source: units, at: 2, language: Language::Extended, interpreter };
+        scanner.expression();
+        let start = scanner.at;
+        scanner.name().unwrap_or(start..start + issue.slice(start..issue.len()).head(1).len())
+    })
 }
 
 struct Scanner<'a, U> {
@@ -138,14 +148,23 @@ impl<U: Unit> Scanner<'_, U> {
             self.eat_while(is_space);
             if self.language == Language::Extended && self.eat(b"|") {
                 self.eat_while(is_space);
-                filters.push(Filter::named(U::text(&self.source[self.name()?]))?);
+                filters.push(self.filter()?);
             } else {
-                self.expect(b"??").filter(|()| filters.is_empty())?;
+                filters.is_empty().then(|| self.expect(b"??"))??;
                 self.eat_while(is_space);
                 operands.push(self.operand()?);
             }
         }
         Some(SegmentKind::Expression(operands, filters))
+    }
+
+    fn filter(&mut self) -> Option<Filter> {
+        let name = self.name()?;
+        let filter = Filter::named(U::text(&self.source[name.clone()]));
+        if filter.is_none() {
+            self.at = name.start;
+        }
+        filter
     }
 
     fn operand(&mut self) -> Option<Operand<Range<usize>>> {

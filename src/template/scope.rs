@@ -1,56 +1,111 @@
 //! What a template is evaluated in.
 
-use super::compile::Expression;
+use super::declared::DeclaredSchema;
 use super::error::{Error, Found};
-use super::syntax::{Operand, Step};
-use crate::json::tape::{ROOT, Tape, TokenId};
+use super::syntax::Step;
+use crate::json::tape::{Tape, TokenId};
 use crate::json::writer::Style;
 use crate::json::{Limits, Unwritable};
+use crate::schema::Refusal;
 use crate::text::buffer::{OutOfMemory, TextBuffer};
 use crate::text::{OwnedText, Text};
+
+/// How values are read and written into text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rules {
+    /// As pflow does: null is written as nothing, and `??` moves on from whatever cannot be read.
+    Reference,
+    /// For a workflow's steps: values are written as JSON has them, and nothing hides a mistake.
+    Steps,
+}
 
 /// What a value is, as far as conversions care.
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
 pub enum Shape<'a> {
-    Dict,
-    List,
+    Null,
+    Boolean,
+    Integer,
+    Float,
     Text(Text<'a>),
+    List,
+    Dict,
+    Tuple,
+    /// One that is no dict.
+    Mapping,
     Other,
 }
+
+/// Where a path found nothing.
+#[derive(Clone, Copy)]
+pub struct Stop {
+    /// The position of the step that failed.
+    pub at: usize,
+    /// Whether the value may well be there, in something that could not be read: broken JSON, or bytes.
+    pub is_unreadable: bool,
+}
+
+impl Stop {
+    /// There is nothing at this step.
+    #[inline(always)]
+    pub fn absent(at: usize) -> Self {
+        Self { at, is_unreadable: false }
+    }
+}
+
+/// An element of a list, or with its key a member of a dict.
+pub type Child<V> = (Option<V>, V);
 
 /// The values that paths start from, and the ways to read and make such values.
 pub trait Scope: Sized {
     /// A name, a literal, or a template's source.
     type Constant;
     /// What a path finds.
-    type Value;
+    type Value: Clone;
     /// What ends an evaluation.
     type Error: From<OutOfMemory> + From<Error>;
 
+    /// See [`Rules`].
+    fn rules(&self) -> Rules;
     /// The characters of a name or a source.
     fn text<'a>(&'a self, constant: &'a Self::Constant) -> Result<Text<'a>, Self::Error>;
     /// The value of a literal.
     fn scalar(&self, constant: &Self::Constant) -> Result<Self::Value, Self::Error>;
-    /// A new, empty list or dict.
-    fn empty(&self, is_object: bool) -> Result<Self::Value, Self::Error>;
+    /// A new list or dict.
+    fn container(&self, is_dict: bool, children: Vec<Child<Self::Value>>)
+    -> Result<Self::Value, Self::Error>;
     /// The string that `write` puts together.
     fn string(
         &self,
         write: impl FnOnce(&mut TextBuffer) -> Result<(), Self::Error>,
     ) -> Result<Self::Value, Self::Error>;
 
-    /// The value at the end of a path, or the position of the step that failed.
-    fn walk(&self, steps: &[Step<Self::Constant>]) -> Result<Result<Self::Value, usize>, Self::Error>;
+    /// The value at the end of a path.
+    fn walk(&self, steps: &[Step<Self::Constant>]) -> Result<Result<Self::Value, Stop>, Self::Error>;
     /// The index that `value` is, if a list could have it.
     fn as_index(&self, value: &Self::Value) -> Result<Option<usize>, Self::Error>;
     /// See [`Shape`].
     fn shape<'a>(&self, value: &'a Self::Value) -> Result<Shape<'a>, Self::Error>;
-    /// The dict or list that `value` holds, if it is text that does.
-    fn parse_container(&self, value: &Self::Value) -> Result<Option<Self::Value>, Self::Error>;
+    /// The children of a list, tuple, dict or mapping.
+    fn children(&self, container: &Self::Value) -> Result<Vec<Child<Self::Value>>, Self::Error>;
 
-    /// Appends `value` as it reads in text: null as nothing, any zero as `0`, and a container as JSON.
-    fn write_text(&self, out: &mut TextBuffer, value: &Self::Value) -> Result<(), Self::Error>;
+    /// The value that `value` holds, if it is JSON text. Its numbers keep their digits.
+    fn parse(&self, value: &Self::Value) -> Result<Option<Self::Value>, Self::Error>;
+    /// The same for a dict or list alone, which nothing will look into. That can be quicker.
+    fn parse_container(&self, value: &Self::Value) -> Result<Option<Self::Value>, Self::Error>;
+    /// What the schema's coercer makes of `value`.
+    fn coerce(
+        &self,
+        value: &Self::Value,
+        schema: &DeclaredSchema,
+    ) -> Result<Result<Self::Value, Box<Refusal>>, Self::Error>;
+
+    /// Appends `value` as it reads in text.
+    fn write_text(
+        &self,
+        out: &mut TextBuffer,
+        value: &Self::Value,
+    ) -> Result<Result<(), Unwritable>, Self::Error>;
     /// Appends `value` as JSON.
     fn write_json(
         &self,
@@ -59,8 +114,8 @@ pub trait Scope: Sized {
         style: Style,
     ) -> Result<Result<(), Unwritable>, Self::Error>;
 
-    /// `value` for a message, taking text as text.
-    fn describe(&self, value: &Self::Value) -> Result<Found, Self::Error>;
+    /// `value` for a message, taking text as text. It has those of its keys that may be slips for `wanted`.
+    fn describe(&self, value: &Self::Value, wanted: Option<Text<'_>>) -> Result<Found, Self::Error>;
     /// The names that hide the context's.
     fn local_names(&self) -> Result<Vec<OwnedText>, Self::Error>;
     /// The limits on reading `text` as JSON.
@@ -69,20 +124,21 @@ pub trait Scope: Sized {
     #[must_use]
     fn silenced(&self) -> Self;
 
-    /// The value of the first operand that has one.
-    #[inline(always)]
-    fn evaluate(&self, expression: &Expression<Self::Constant>) -> Result<Option<Self::Value>, Self::Error> {
-        for operand in &expression.operands {
-            return Ok(Some(match operand {
-                Operand::Path(path) => match self.walk(&path.steps)? {
-                    Ok(value) => value,
-                    Err(_) => continue,
-                },
-                Operand::Scalar(constant) => self.scalar(constant)?,
-                &Operand::Empty { is_object } => self.empty(is_object)?,
-            }));
-        }
-        Ok(None)
+    /// The JSON text of `value`, as a string.
+    fn to_json(
+        &self,
+        value: &Self::Value,
+        style: Style,
+    ) -> Result<Result<Self::Value, Unwritable>, Self::Error> {
+        let mut outcome = Ok(());
+        let text = self.string(|out| self.write_json(out, value, style).map(|written| outcome = written))?;
+        Ok(outcome.map(|()| text))
+    }
+
+    /// The style in which a value is written into text.
+    #[inline]
+    fn text_style(&self) -> Style {
+        Style { keeps_literals: self.rules() == Rules::Steps, ..Style::UNICODE }
     }
 
     /// The index that a step gives, if a list could have it. `len` is asked only for one from the end.
@@ -99,16 +155,16 @@ pub trait Scope: Sized {
         }
     }
 
-    /// Takes steps inside JSON text until the path ends or comes to a string, moving `at` past them.
+    /// Takes steps from `token` until the path ends or comes to a string, moving `at` past them.
     #[inline]
     fn walk_tape(
         &self,
         reader: &impl TapeReader,
+        mut token: TokenId,
         steps: &[Step<Self::Constant>],
         at: &mut usize,
     ) -> Result<Option<TokenId>, Self::Error> {
         let (text, tape) = reader.parts();
-        let mut token = ROOT;
         while let Some(step) = steps.get(*at) {
             let child = match (text.byte_at(tape.start(token)), step) {
                 (b'"', _) => break,

@@ -26,6 +26,13 @@ pub enum Language {
     Extended,
 }
 
+impl Language {
+    /// The one that the argument `extended` asks for.
+    pub fn new(extended: bool) -> Self {
+        if extended { Self::Extended } else { Self::Basic }
+    }
+}
+
 /// A stretch of a template. Together, a template's segments cover it exactly.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Segment {

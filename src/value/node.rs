@@ -123,6 +123,11 @@ impl<'a> Node<'a> {
         if let Kind::Array(items) = self.kind { items } else { &[] }
     }
 
+    /// Its members, if it is an object.
+    pub fn members(&self) -> &'a [Member<'a>] {
+        if let Kind::Object(members) = self.kind { members } else { &[] }
+    }
+
     /// The value under `key`, if this is an object that has it.
     #[inline]
     pub fn member(&self, key: Text<'_>) -> Option<&'a Self> {

@@ -16,6 +16,7 @@ use crate::python::cpython::into_py::{IntoPy, IntoTuple};
 use crate::python::cpython::{self, FfiResult, calls};
 use crate::python::errors::{Class, coercion_error, faults};
 use crate::schema::{self, Consumer, Lenient, Options, Refusal, changes};
+use crate::template::DeclaredSchema;
 use crate::value::Node;
 
 /// Far above what a tool call holds, since a text of this size takes gigabytes as nodes.
@@ -125,6 +126,15 @@ impl Coercer {
 }
 
 impl Coercer {
+    /// One without options.
+    pub(super) fn plain(schema: &Bound<'_, PyAny>) -> PyResult<Self> {
+        Self::new(schema, None, None, DEFAULT_MAX_SIZE)
+    }
+
+    pub(super) fn as_declared(&self) -> DeclaredSchema {
+        DeclaredSchema { schema: Arc::clone(&self.compiled.schema), options: self.options }
+    }
+
     #[inline(always)]
     pub(super) fn core(&self) -> schema::Coercer<'_> {
         schema::Coercer { schema: &self.compiled.schema, options: &self.options }

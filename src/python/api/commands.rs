@@ -18,7 +18,7 @@ use crate::python::cpython::{self, ErrorSet, FfiResult};
 use crate::python::errors::{Class, coercion_error};
 use crate::reply;
 use crate::template::{
-    self, Declared, Item, JsonCompiler, JsonParams, JsonScope, Language, Mode, Place, Scope, Template,
+    self, Item, JsonCompiler, JsonParams, JsonScope, Language, Mode, Place, Scope, Signals, Template,
     Unfolder,
 };
 use crate::text::buffer::TextBuffer;
@@ -74,7 +74,7 @@ pub fn render_text<'py>(
     let py = params.py();
     let compiler = JsonCompiler(&ThisPython(py));
     Ok(with_snapshot(py, |snapshot| {
-        let params = JsonParams::new(parse(snapshot, params)?, &|_| None, &compiler, Style::FILE)?;
+        let params = JsonParams::new(parse(snapshot, params)?, Signals::NONE, &compiler, Style::FILE)?;
         with_scope(snapshot, parse(snapshot, context)?, max_size, |scope| {
             let mut out = TextBuffer::default();
             let Some(items) = items else {
@@ -82,13 +82,16 @@ pub fn render_text<'py>(
                 return out.push_ascii("\n").map_err(ErrorSet::from).and_then(|()| out.text().into_py(py));
             };
             let source = OwnedText::new(cpython::text(items)?.content());
-            let Ok(template) = Template::new(source.clone(), source.text(), Language::Extended, &compiler);
-            let value = template.resolve(&scope, &Mode::Raw, Place::ITEMS)?;
-            let Kind::Array(items) = Declared::List.parse(&scope, &value)?.unwrap_or(value).kind else {
-                let reason = Declared::List.refusal(&scope, &value, Some(source.text()), template.lone)?;
-                return Err(Place::ITEMS.error(reason).into());
-            };
-            for (index, item) in items.iter().enumerate() {
+            let (mut value, mut template) =
+                (Node::alloc(snapshot.arena, Kind::Text(snapshot.arena.text(source.text()))), None);
+            if template::is_items_template(source.text(), &compiler) {
+                let Ok(lone) = Template::new(source.clone(), source.text(), Language::Extended, &compiler);
+                lone.check(source.text(), &compiler).map_err(|reason| Place::ITEMS.error(reason))?;
+                value = template.insert(lone).resolve(&scope, &Mode::Raw, Place::ITEMS)?;
+            }
+            for (index, item) in
+                template::item_list(&scope, value, template.as_ref())?.items().iter().enumerate()
+            {
                 py.check_signals()?;
                 let item = Some((Text::from("item"), Item::Node(item), index));
                 params.write(&mut out, &JsonScope { item, ..scope }, Some(index))?;
@@ -106,15 +109,10 @@ pub fn coerce_text<'py>(coercer: &Coercer, text: &Str<'py>, explain: bool) -> Py
     Ok(with_snapshot(py, |snapshot| {
         let core = coercer.core_for_text();
         let before = parse(snapshot, text)?;
-        let refusal = match before.check_finite().map(|()| core.coerce(snapshot.arena, before)) {
-            Ok(Ok(after)) => {
-                let changes = change_records(snapshot, if explain { before } else { after }, after)?;
-                return (after.to_text(Style::FILE)?.text(), changes).into_py(py);
-            }
-            Ok(Err(misfit)) => core.refusal(snapshot.arena, &misfit),
-            Err(not_json) => not_json.into(),
-        };
-        Err(coercion_error(py, &refusal).into())
+        let after =
+            core.coerce_finite(snapshot.arena, before).map_err(|refusal| coercion_error(py, &refusal))?;
+        let changes = change_records(snapshot, if explain { before } else { after }, after)?;
+        (after.to_text(Style::FILE)?.text(), changes).into_py(py)
     })?)
 }
 

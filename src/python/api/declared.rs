@@ -1,15 +1,16 @@
 //! `coerce_declared` and `for_display`: conversions on a consumer's signal.
 
 use pyo3::prelude::*;
-use pyo3::types::PyString;
+use pyo3::types::{PyDict, PyList, PyString};
 
 use super::max_size::MaxSize;
+use crate::json::writer::Style;
+use crate::python::convert::to_json::to_json;
 use crate::python::convert::tree::TreeCopy;
-use crate::python::cpython::TryCast;
+use crate::python::cpython::into_py::IntoPy;
+use crate::python::cpython::{self, TryCast};
 use crate::python::errors::{Class, Warning, WarningMode};
-use crate::python::eval::PyScope;
 use crate::python::eval::parse::Parser;
-use crate::template::{Declared, Scope, Shape};
 
 /// Convert `value` to the type that its consumer declares, where that is safe.
 ///
@@ -26,18 +27,54 @@ pub fn coerce_declared<'py>(
     declared_type: Option<&str>,
     max_size: MaxSize,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let scope = PyScope::new(&value, max_size.get()?);
-    let converted = match (declared_type.and_then(Declared::from_name), scope.shape(&value)?) {
-        (Some(Declared::Text), Shape::Dict | Shape::List) => match Declared::serialise(&scope, &value)? {
-            Ok(text) => Some(text),
-            Err(unwritable) => {
-                WarningMode::Log.warn(value.py(), &Warning::NotMadeText(unwritable)).map(|()| None)?
+    let (py, parser) = (value.py(), Parser::new(max_size.get()?));
+    let is_dict =
+        |value: &Bound<'py, PyAny>| value.is_instance_of::<PyDict>() || cpython::is_frozen_dict(value);
+    let converted = match (declared_type.and_then(Wanted::from_name), value.as_a::<PyString>()) {
+        (Some(Wanted::Text), None) if is_dict(&value) || value.is_instance_of::<PyList>() => {
+            match to_json(&value, Style::ASCII)? {
+                Ok(json) => Some(json.text().into_py(py)?),
+                Err(unwritable) => {
+                    WarningMode::Log.warn(py, &Warning::NotMadeText(unwritable)).map(|()| None)?
+                }
             }
-        },
-        (Some(declared), _) => declared.parse(&scope, &value)?,
-        (None, _) => None,
+        }
+        (Some(Wanted::Dict), Some(text)) => parser.container(text)?.filter(is_dict),
+        (Some(Wanted::List), Some(text)) => parser.container(text)?.filter(|parsed| !is_dict(parsed)),
+        _ => None,
     };
     Ok(converted.unwrap_or(value))
+}
+
+/// The declared types for which pflow converts.
+#[derive(Clone, Copy)]
+enum Wanted {
+    Dict,
+    List,
+    Text,
+}
+
+impl Wanted {
+    /// Reads a type's name in any letter case, as its outer type if it is generic.
+    fn from_name(name: &str) -> Option<Self> {
+        let mut depth = 0_usize;
+        let outer: String = name
+            .chars()
+            .filter(|&character| {
+                depth += usize::from(character == '[');
+                let outside = depth == 0;
+                depth = depth.saturating_sub(usize::from(character == ']'));
+                outside
+            })
+            .collect();
+        // `str[]` is no `str`, and a union matches no name here.
+        match outer.trim().to_ascii_lowercase().as_str() {
+            "dict" | "object" if !name.contains("[]") => Some(Self::Dict),
+            "list" | "array" => Some(Self::List),
+            "str" | "string" if !name.contains('[') => Some(Self::Text),
+            _ => None,
+        }
+    }
 }
 
 /// Return a copy for printing, with JSON objects and arrays that are held as text unfolded.

@@ -13,11 +13,12 @@ use crate::text::buffer::TextBuffer;
 
 /// Split a template into its `Segment`s: text, expressions and issues.
 #[pyfunction]
-pub fn scan<'py>(text: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyAny>> {
+#[pyo3(signature = (text, *, extended = false))]
+pub fn scan<'py>(text: &Bound<'py, PyString>, extended: bool) -> PyResult<Bound<'py, PyAny>> {
     let py = text.py();
     let source = cpython::text(text)?;
     let mut segments = Vec::new();
-    for Segment { span, kind } in template::scan(source, Language::Basic, &ThisPython(py)) {
+    for Segment { span, kind } in template::scan(source, Language::new(extended), &ThisPython(py)) {
         let mut content = TextBuffer::default();
         let (kind, pushed) = match kind {
             SegmentKind::Text(pieces) => {
@@ -36,7 +37,8 @@ pub fn scan<'py>(text: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyAny>> {
 
 /// Whether `resolve` would rewrite anything in `value`: it has an expression or a `$${` escape.
 #[pyfunction]
-pub fn has_templates(value: &Bound<'_, PyAny>) -> PyResult<bool> {
+#[pyo3(signature = (value, *, extended = false))]
+pub fn has_templates(value: &Bound<'_, PyAny>, extended: bool) -> PyResult<bool> {
     let rewrites = |segment: Segment| match segment.kind {
         SegmentKind::Text(pieces) => pieces.len() > 1,
         SegmentKind::Expression(..) => true,
@@ -45,7 +47,8 @@ pub fn has_templates(value: &Bound<'_, PyAny>) -> PyResult<bool> {
     let mut tree = tree_of(value);
     while let Some(leaf) = tree.next_leaf()? {
         if let Some(source) = template_source(&leaf)?
-            && template::scan(cpython::text(source)?, Language::Basic, &ThisPython(value.py())).any(rewrites)
+            && template::scan(cpython::text(source)?, Language::new(extended), &ThisPython(value.py()))
+                .any(rewrites)
         {
             return Ok(true);
         }
@@ -57,10 +60,9 @@ pub fn has_templates(value: &Bound<'_, PyAny>) -> PyResult<bool> {
 #[pyfunction]
 #[pyo3(signature = (text, *, extended = false))]
 pub fn extract_variables<'py>(text: &Bound<'py, PyString>, extended: bool) -> PyResult<Bound<'py, PySet>> {
-    let language = if extended { Language::Extended } else { Language::Basic };
     let source = cpython::text(text)?;
     let variables = PySet::empty(text.py())?;
-    for segment in template::scan(source, language, &ThisPython(text.py())) {
+    for segment in template::scan(source, Language::new(extended), &ThisPython(text.py())) {
         let SegmentKind::Expression(operands, _) = segment.kind else { continue };
         for operand in operands {
             if let Operand::Path(path) = operand {
@@ -73,6 +75,7 @@ pub fn extract_variables<'py>(text: &Bound<'py, PyString>, extended: bool) -> Py
 
 /// Whether `text` is one expression, and so resolves to a value of any type.
 #[pyfunction]
-pub fn is_simple_template(text: &Bound<'_, PyString>) -> PyResult<bool> {
-    Ok(template::is_lone(cpython::text(text)?, Language::Basic, &ThisPython(text.py())))
+#[pyo3(signature = (text, *, extended = false))]
+pub fn is_simple_template(text: &Bound<'_, PyString>, extended: bool) -> PyResult<bool> {
+    Ok(template::is_lone(cpython::text(text)?, Language::new(extended), &ThisPython(text.py())))
 }

@@ -1,4 +1,4 @@
-//! The items of a batch.
+//! The items of a batch. They are data: none is ever read as a template.
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -6,19 +6,20 @@ use pyo3::types::{PyBytes, PyList, PyString};
 use pyo3::{PyTraverseError, PyVisit};
 
 use super::max_size::MaxSize;
-use crate::json::Problem;
-use crate::json::guard::{Outline, outline};
-use crate::python::cache::whole_value;
-use crate::python::cpython::interpreter::{ThisPython, limits_for};
+use crate::json::tape::TokenId;
+use crate::json::{ErrorKind, Problem};
+use crate::python::cache::documents::PathReader;
+use crate::python::cache::templates;
+use crate::python::cpython::interpreter::ThisPython;
 use crate::python::cpython::interrupts::InterruptCheck;
 use crate::python::cpython::into_py::IntoPy;
 use crate::python::cpython::{self, FfiResult, TryCast, calls};
-use crate::python::eval::{PyScope, render_all};
-use crate::template::{self, Declared, Language, Mode, Place, Reason};
+use crate::python::eval::{PyScope, Value};
+use crate::template::{self, Language, Mode, Place, Reason, Rules, Scope, TapeReader};
 use crate::text::{Text, skip_while};
 use crate::with_units;
 
-/// Return the list that a template or an inline list gives, parsing text if it is a JSON array.
+/// Return the list that `items` is, or holds as JSON text. One `${...}` is resolved first.
 ///
 /// With `lines`, text is read as JSON Lines instead. Raises `TemplateError`, with the reason, for anything else.
 #[pyfunction]
@@ -31,112 +32,102 @@ pub fn batch_items<'py>(
     context: &Bound<'py, PyAny>,
     lines: bool,
     max_size: MaxSize,
-) -> PyResult<Bound<'py, PyList>> {
-    Ok(Items::of_template(items, &PyScope::new(context, max_size.get()?), lines)?.into_list(items.py())?)
+) -> PyResult<Bound<'py, PyAny>> {
+    let (py, scope) = (items.py(), PyScope::new(context, max_size.get()?, Rules::Steps));
+    Ok(match find(items, &scope, lines)? {
+        Source::List(list) => calls::list(&list.into_object(py)?)?.into_any(),
+        Source::Lines(text) => Items::of_text(text).map(&scope, |item| item.into_object(py))?.into_any(),
+    })
+}
+
+enum Source<'py> {
+    List(Value<'py>),
+    Lines(Bound<'py, PyString>),
+}
+
+fn find<'py>(items: &Bound<'py, PyAny>, scope: &PyScope<'_, 'py>, lines: bool) -> FfiResult<Source<'py>> {
+    let python = ThisPython(items.py());
+    let stripped = cpython::text_of(items.as_borrowed())?.map(|text| text.slice(text.stripped_span()));
+    let (mut value, mut template) = (Value::Object(items.clone()), None);
+    if let Some(source) = stripped.filter(|&text| template::is_items_template(text, &python)) {
+        let compiled =
+            template.insert(templates::compile(&cpython::string(items.py(), source)?, Language::Extended)?);
+        compiled.check(source, &python).map_err(|reason| Place::ITEMS.error(reason))?;
+        value = compiled.resolve(scope, &Mode::Raw, Place::ITEMS)?;
+    }
+    match value.as_string().filter(|_| lines) {
+        Some(text) => Ok(Source::Lines(text.clone())),
+        None => template::item_list(scope, value, template.as_ref()).map(Source::List),
+    }
 }
 
 /// The items of a batch, one at a time.
 pub(super) enum Items {
-    List {
-        list: Py<PyList>,
-        next: usize,
-    },
     Iterator(Py<PyAny>),
-    /// JSON Lines, as one text or as an iterator of lines.
-    Lines {
-        text: Py<PyString>,
-        at: usize,
-        more: Option<Py<PyAny>>,
-        line: usize,
-        max_size: usize,
-    },
+    /// The elements of an array in JSON text, of which only what paths lead to is built.
+    Elements(PathReader, std::vec::IntoIter<TokenId>),
+    Lines(Lines),
+}
+
+/// JSON Lines, as one text or as an iterator of lines.
+pub(super) struct Lines {
+    text: Py<PyString>,
+    at: usize,
+    more: Option<Py<PyAny>>,
+    number: usize,
 }
 
 impl Items {
     /// Those of any iterable, which with `lines` gives lines of JSON.
-    pub fn of_data(items: &Bound<'_, PyAny>, lines: bool, max_size: usize) -> FfiResult<Self> {
+    pub fn of_iterable(items: &Bound<'_, PyAny>, lines: bool) -> FfiResult<Self> {
         let iterator = calls::iter(items)?.unbind();
         if !lines {
             return Ok(Self::Iterator(iterator));
         }
         let text = cpython::string(items.py(), "".into())?.unbind();
-        Ok(Self::Lines { text, at: 1, more: Some(iterator), line: 0, max_size })
+        Ok(Self::Lines(Lines { text, at: 1, more: Some(iterator), number: 0 }))
     }
 
-    /// Those that a template or an inline list gives.
-    pub fn of_template<'py>(
-        items: &Bound<'py, PyAny>,
-        scope: &PyScope<'_, 'py>,
-        lines: bool,
-    ) -> FfiResult<Self> {
+    fn of_text(text: Bound<'_, PyString>) -> Self {
+        Self::Lines(Lines { text: text.unbind(), at: 0, more: None, number: 0 })
+    }
+
+    /// Those of `batch_items`.
+    pub fn new<'py>(items: &Bound<'py, PyAny>, scope: &PyScope<'_, 'py>, lines: bool) -> FfiResult<Self> {
         let py = items.py();
-        // Stripped, so that a template with white space around it still stands alone.
-        let template = items
-            .as_a::<PyString>()
-            .map(cpython::text)
-            .transpose()?
-            .map(|text| text.slice(text.stripped_span()));
-        let (source, mode) = match template {
-            Some(template) => (template.into_py(py)?, Mode::Raw),
-            None => (items.clone(), Mode::AutoParse),
-        };
-        let value = render_all(&source, scope, Language::Extended, &mode, &mut |template, part| {
-            Err(Place::ITEMS.error(template.explain(scope, part)?).into())
-        })?;
-        if let Some(text) = value.as_a::<PyString>().filter(|_| lines) {
-            return Ok(Self::Lines {
-                text: text.clone().unbind(),
-                at: 0,
-                more: None,
-                line: 0,
-                max_size: scope.parser.max_size,
-            });
-        }
-        if let Some(list) = Declared::List.parse(scope, &value)?.as_ref().unwrap_or(&value).as_a::<PyList>() {
-            return Ok(Self::List { list: cpython::list_copy(list)?.unbind(), next: 0 });
-        }
-        let is_lone =
-            template.is_some_and(|text| template::is_lone(text, Language::Extended, &ThisPython(py)));
-        Err(Place::ITEMS.error(Declared::List.refusal(scope, &value, template, is_lone)?).into())
+        Ok(match find(items, scope, lines)? {
+            Source::Lines(text) => Self::of_text(text),
+            Source::List(Value::Unbuilt(reader, array)) => {
+                let elements: Vec<_> = reader.bind(py)?.parts().1.elements(array).collect();
+                Self::Elements(reader, elements.into_iter())
+            }
+            // A copy, so that no later change to the list shows.
+            Source::List(list) => Self::of_iterable(&calls::list(&list.into_object(py)?)?.into_any(), false)?,
+        })
     }
 
     /// The next item. After a line that is not JSON, it goes on with the line after.
-    pub fn next<'py>(&mut self, py: Python<'py>) -> FfiResult<Option<Bound<'py, PyAny>>> {
-        let (text, at, more, line, max_size) = match self {
-            Self::List { list, next } => {
-                return Ok(cpython::list_item(list.bind(py), *next).inspect(|_| *next += 1));
+    #[inline]
+    pub fn next<'py>(&mut self, scope: &PyScope<'_, 'py>) -> FfiResult<Option<Value<'py>>> {
+        match self {
+            Self::Iterator(iterator) => Ok(calls::next(iterator.bind(scope.py()))?.map(Value::Object)),
+            Self::Elements(reader, elements) => {
+                elements.next().map(|element| Value::of_token(scope.py(), reader, element)).transpose()
             }
-            Self::Iterator(iterator) => return calls::next(iterator.bind(py)),
-            Self::Lines { text, at, more, line, max_size } => (text, at, more, line, *max_size),
-        };
-        let mut interrupts = InterruptCheck::default();
-        loop {
-            interrupts.step(py)?;
-            if *at >= cpython::text(text.bind(py))?.len() {
-                let Some(next) = more.as_ref().map(|it| calls::next(it.bind(py))).transpose()?.flatten()
-                else {
-                    return Ok(None);
-                };
-                (*text, *at) = (decoded(&next)?.unbind(), 0);
-            }
-            let rest = cpython::text(text.bind(py)).map(|all| all.slice(*at..all.len()))?;
-            let own = rest.slice(0..with_units!(rest, |units| skip_while(units, 0, |code| code != 0x0A)));
-            (*at, *line) = (*at + own.len() + 1, *line + 1);
-            if !own.content().is_empty() {
-                return parse_line(py, own.content(), *line, max_size).map(Some);
-            }
+            Self::Lines(lines) => lines.next(scope),
         }
     }
 
-    /// A new list of all of them.
-    pub fn into_list(mut self, py: Python<'_>) -> FfiResult<Bound<'_, PyList>> {
-        if let Self::List { list, .. } = self {
-            return Ok(list.into_bound(py));
-        }
-        let (list, mut interrupts) = (cpython::list(py, &[])?, InterruptCheck::default());
-        while let Some(item) = self.next(py)? {
-            interrupts.step(py)?;
-            list.append(item)?;
+    /// A list of what `work` makes of each.
+    pub fn map<'py>(
+        mut self,
+        scope: &PyScope<'_, 'py>,
+        mut work: impl FnMut(Value<'py>) -> FfiResult<Bound<'py, PyAny>>,
+    ) -> FfiResult<Bound<'py, PyList>> {
+        let (list, mut interrupts) = (cpython::list(scope.py(), &[])?, InterruptCheck::default());
+        while let Some(item) = self.next(scope)? {
+            interrupts.step(scope.py())?;
+            list.append(work(item)?)?;
         }
         Ok(list)
     }
@@ -144,30 +135,59 @@ impl Items {
     /// Shows the collector what it holds.
     pub fn traverse(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
         match self {
-            Self::List { list, .. } => visit.call(list),
             Self::Iterator(iterator) => visit.call(iterator),
-            Self::Lines { more, .. } => visit.call(more),
+            Self::Elements(..) => Ok(()),
+            Self::Lines(lines) => visit.call(&lines.more),
         }
     }
 }
 
-/// A line that a file object gave, as text.
-fn decoded<'py>(line: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyString>> {
-    let line =
-        if line.is_instance_of::<PyBytes>() { calls::method(line, "decode", ())? } else { line.clone() };
-    line.cast_into().map_err(|_| PyTypeError::new_err("with lines=True, each item must be a line of text"))
-}
+impl Lines {
+    fn next<'py>(&mut self, scope: &PyScope<'_, 'py>) -> FfiResult<Option<Value<'py>>> {
+        let (py, mut interrupts) = (scope.py(), InterruptCheck::default());
+        loop {
+            interrupts.step(py)?;
+            if self.at >= cpython::text(self.text.bind(py))?.len() {
+                let Some(next) =
+                    self.more.as_ref().map(|more| calls::next(more.bind(py))).transpose()?.flatten()
+                else {
+                    return Ok(None);
+                };
+                (self.text, self.at) = (self.decoded(&next)?.unbind(), 0);
+            }
+            let rest = cpython::text(self.text.bind(py)).map(|all| all.slice(self.at..all.len()))?;
+            let line = rest.slice(0..with_units!(rest, |units| skip_while(units, 0, |code| code != 0x0A)));
+            (self.at, self.number) = (self.at + line.len() + 1, self.number + 1);
+            if !line.content().is_empty() {
+                return self.parse(scope, line.content()).map(Some);
+            }
+        }
+    }
 
-fn parse_line<'py>(
-    py: Python<'py>,
-    text: Text<'_>,
-    line: usize,
-    max_size: usize,
-) -> FfiResult<Bound<'py, PyAny>> {
-    let limits = limits_for(py, text.len(), max_size)?;
-    let may_parse = text.len() <= max_size && outline(text) != Outline::NotJson;
-    may_parse.then(|| whole_value(py, text, limits)).transpose()?.flatten().ok_or_else(|| {
-        let problem = Problem::of(text, limits).unwrap_or(Problem::Blank);
-        Place::ITEMS.error(Reason::BadLine { line, problem }).into()
-    })
+    /// A line that a file object gave, as text.
+    fn decoded<'py>(&mut self, line: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyString>> {
+        let Some(bytes) = line.as_a::<PyBytes>().map(PyBytesMethods::as_bytes) else {
+            let refusal = |_| PyTypeError::new_err("with lines=True, each item must be a line of text");
+            return line.clone().cast_into().map_err(refusal);
+        };
+        match std::str::from_utf8(bytes) {
+            Ok(text) => Ok(cpython::string(line.py(), text.into())?),
+            Err(error) => {
+                self.number += 1;
+                let valid = Text::from_utf8(&bytes[..error.valid_up_to()]);
+                Err(self.refusal(Problem::at(valid, ErrorKind::NotUtf8.at(valid.len()))).into())
+            }
+        }
+    }
+
+    fn parse<'py>(&self, scope: &PyScope<'_, 'py>, line: Text<'_>) -> FfiResult<Value<'py>> {
+        if let Some(item) = scope.silenced().parse(&Value::Object(line.into_py(scope.py())?))? {
+            return Ok(item);
+        }
+        Err(self.refusal(Problem::of(line, scope.limits(line)?).unwrap_or(Problem::Blank)).into())
+    }
+
+    fn refusal(&self, problem: Problem) -> template::Error {
+        Place::ITEMS.error(Reason::BadLine { line: self.number, problem: problem.without_excerpt() })
+    }
 }

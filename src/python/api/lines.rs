@@ -20,7 +20,7 @@ use crate::python::cpython::interpreter::{ThisPython, is_mapping};
 use crate::python::cpython::into_py::IntoPy;
 use crate::python::cpython::{self, FfiResult, TryCast, calls};
 use crate::python::errors::{Class, job_error, template_error};
-use crate::template::{JsonCompiler, JsonParams};
+use crate::template::{Declared, JsonCompiler, JsonParams, Signals};
 use crate::text::buffer::TextBuffer;
 use crate::text::{OwnedText, Text};
 use crate::value::{self, Arena, Node};
@@ -99,23 +99,20 @@ pub fn run_render<'py>(
 ) -> PyResult<Outcome> {
     let (py, compiled) = (params.py(), params.as_a::<Params>().map(Bound::get));
     let source = compiled.map_or_else(|| Ok(params.clone()), |it| it.source(py))?;
-    let types = |name: Text<'_>| {
-        let mut typed = compiled?.typed.iter();
-        typed
-            .find(|it| matches!(cpython::text_of(it.0.bind_borrowed(py)), Ok(Some(own)) if own == name))
-            .map(|it| it.1.clone())
-    };
+    let types = |name: Text<'_>| compiled.map_or(Declared::Any, |params| params.declared(name));
+    let signals = Signals { types: &types, auto_parse: compiled.is_some_and(|params| params.auto_parse) };
     Ok(with_snapshot(py, |snapshot| {
         let source = json_of(&source, "a parameter")?;
         let params = JsonParams::new(
             parsed(py, snapshot.arena, &source)?,
-            &types,
+            signals,
             &JsonCompiler(&ThisPython(py)),
             plumbing.style(),
         )?;
         let context = json_of(&named_part(context, &params, alias)?, "the context")?;
-        let limits =
-            Limits { size: compiled.map_or(0, |it| it.max_size).max(plumbing.max_size), ..Limits::DEFAULT };
+        // A limit that the parameters were given holds for the JSON that they read, as it does in `resolve`.
+        let own_size = compiled.map(|params| params.max_size).filter(|&size| size != Limits::DEFAULT.size);
+        let limits = Limits { size: own_size.unwrap_or(plumbing.max_size), ..Limits::DEFAULT };
         let job = RenderJob {
             params: &params,
             context: parsed(py, snapshot.arena, &context)?,

@@ -2,6 +2,7 @@
 
 mod bulk_io;
 mod max_size;
+pub mod paths;
 mod replicas;
 pub mod resolution;
 
@@ -20,8 +21,10 @@ pub mod wording;
 
 pub mod column;
 pub mod commands;
-pub mod params;
+mod declared_types;
 pub mod pflow;
+
+pub mod params;
 
 pub mod lines;
 

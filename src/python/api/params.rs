@@ -4,98 +4,111 @@ use std::sync::Mutex;
 
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyString, PyTuple};
+use pyo3::types::{PyDict, PyFrozenSet, PyList, PyString, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 
+use super::declared_types::declared_type;
 use super::items::Items;
 use super::max_size::MaxSize;
 use super::replicas::Replicas;
 use crate::python::cache::documents::BatchTexts;
-use crate::python::cache::templates::{self, Template};
+use crate::python::cache::templates;
 use crate::python::convert::blueprint::Blueprint;
+use crate::python::convert::to_json::Verbatim;
 use crate::python::convert::tree::PathStack;
 use crate::python::cpython::interpreter::{ThisPython, is_mapping, type_name};
-use crate::python::cpython::interrupts::InterruptCheck;
 use crate::python::cpython::into_py::{IntoPy, IntoTuple};
 use crate::python::cpython::{self, FfiResult, calls};
-use crate::python::errors::{Warning, WarningMode};
-use crate::python::eval::{PyScope, template_source, tree_of};
-use crate::template::{self, Compiler, Declared, Language, Location, Mode, Place, TypedParameter};
-use crate::text::OwnedText;
-use crate::text::message::single_quoted;
+use crate::python::eval::{PyScope, Value, template_source, tree_of};
+use crate::template::{
+    self, Compiler, DECLARED_TEXT, Declared, Language, Position, Reason, Rules, Scope, TypedParameter,
+};
+use crate::text::buffer::TextBuffer;
+use crate::text::{OwnedText, Text};
 
-/// A template among the parameters.
-struct Hole {
-    template: Template,
-    location: Location,
-    /// Whether it is inside an inline dict or list.
-    inline: bool,
-}
-
-impl Hole {
-    fn replica(&self, py: Python<'_>) -> FfiResult<Self> {
-        let source = self.template.source.bind(py).cast().map_err(PyErr::from)?;
-        Ok(Self {
-            template: templates::compile(source, Language::Extended)?,
-            location: self.location.clone(),
-            ..*self
-        })
-    }
-}
+type Hole = template::Hole<Py<PyAny>>;
 
 /// A step's parameters, compiled once, with the types that the step declares for them.
+///
+/// A type is a name such as `"list[int]"`, a Python type, a JSON Schema or a `Coercer`. With `auto_parse`, a
+/// whole `${...}` inside a dict or list is parsed if its text holds a dict or list. Raises `TemplateError`
+/// for a malformed template, and `ValueError` for a misspelt type.
 #[pyclass(frozen, module = "fastcoerce")]
 pub struct Params {
     blueprint: Replicas<Blueprint<Hole>>,
-    pub(super) typed: Box<[(Py<PyAny>, TypedParameter)]>,
+    /// The parameters that are checked as a whole, by their keys.
+    typed: Box<[(Py<PyAny>, TypedParameter)]>,
+    declared: DeclaredTypes,
+    /// The `types` as they were given.
     types: Option<Py<PyDict>>,
+    pub(super) auto_parse: bool,
     pub(super) max_size: usize,
 }
+
+type DeclaredTypes = foldhash::HashMap<String, Declared>;
 
 #[pymethods]
 impl Params {
     #[new]
     #[pyo3(
-        signature = (params, types = None, *, max_size = MaxSize::DEFAULT),
-        text_signature = "(params, types=None, *, max_size=10485760)"
+        signature = (params, types = None, *, auto_parse = false, max_size = MaxSize::DEFAULT),
+        text_signature = "(params, types=None, *, auto_parse=False, max_size=10485760)"
     )]
-    fn new(params: &Bound<'_, PyAny>, types: Option<&Bound<'_, PyAny>>, max_size: MaxSize) -> PyResult<Self> {
+    fn new(
+        params: &Bound<'_, PyAny>,
+        types: Option<&Bound<'_, PyAny>>,
+        auto_parse: bool,
+        max_size: MaxSize,
+    ) -> PyResult<Self> {
         let (py, params) = (params.py(), dict_of("params", params)?);
         let types = types.map(|types| dict_of("types", types)).transpose()?;
-        let blueprint = Blueprint::record(py, tree_of(&params), |leaf, path| {
+        let (mut declared, mut checked) = (DeclaredTypes::default(), Vec::new());
+        for (key, given) in types.iter().flatten() {
+            let name = name_of(&key)?;
+            let own = declared_type(name.text(), &given)?;
+            // A template that is the whole parameter converts its own value.
+            if let Some(value) = cpython::dict_get(&params, key.as_unbound())?
+                && template_source(&value)?.is_none()
+            {
+                checked.extend(
+                    TypedParameter::at(&Position::of_parameter(name.text(), own.clone()))
+                        .map(|typed| (key.unbind(), typed)),
+                );
+            }
+            declared.insert(name.text().to_utf8().into_owned(), own);
+        }
+        let blueprint = Blueprint::record(py, tree_of(&with_tuples_opened(&params)?), |leaf, path| {
             let Some(source) = template_source(leaf)? else { return Ok(None) };
             let template = templates::compile(source, Language::Extended)?;
-            Ok(Some(Hole { template, location: location(path)?, inline: path.levels().len() > 1 }))
+            let position = position_of(path, &declared)?;
+            Ok(Some(Hole::new(template, cpython::text(source)?, position, auto_parse, &ThisPython(py))?))
         })?;
-        let mut conversions = Vec::new();
-        for (name, type_name) in types.iter().flatten() {
-            let type_name = type_name.extract::<Option<&str>>()?.unwrap_or_default();
-            let declared = Declared::from_name(type_name);
-            if let (None, Some(meant)) = (declared, Declared::meant_by(type_name)) {
-                WarningMode::Log
-                    .warn(py, &Warning::UnknownType { quoted: single_quoted(type_name), meant })?;
-            }
-            let (Some(declared), Some(value)) = (declared, cpython::dict_get(&params, name.as_unbound())?)
-            else {
-                continue;
-            };
-            let lone = cpython::text_of(value.as_borrowed())?
-                .filter(|&text| template::is_lone(text, Language::Extended, &ThisPython(py)));
-            let location = Location::default().key(cpython::text(&calls::str(&name)?)?);
-            conversions
-                .push((name.unbind(), TypedParameter { location, declared, lone: lone.map(OwnedText::new) }));
-        }
         Ok(Self {
             blueprint: Replicas::new(blueprint),
-            typed: conversions.into(),
+            typed: checked.into(),
+            declared,
             types: types.map(Bound::unbind),
+            auto_parse,
             max_size: max_size.get()?,
         })
     }
 
+    /// The paths that its templates read, as they are written.
+    #[getter]
+    fn variables<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyFrozenSet>> {
+        let mut paths = Vec::new();
+        for Hole { template, .. } in self.blueprint.original.holes() {
+            let source = cpython::text(template.source.bind(py).cast()?)?;
+            for path in template.paths() {
+                paths.push(source.slice(path.span()).into_py(py)?);
+            }
+        }
+        PyFrozenSet::new(py, paths)
+    }
+
     /// Return the parameters with every template resolved, or raise `TemplateError`.
     fn resolve<'py>(&self, context: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        Ok(self.resolve_in(&PyScope::new(context, self.max_size), None)?)
+        Ok(self.resolve_in(&self.scope(context), None)?)
     }
 
     /// Resolve the parameters once for each of `batch_items(items, context)`.
@@ -109,23 +122,15 @@ impl Params {
         alias: &str,
         lines: bool,
     ) -> PyResult<Bound<'py, PyList>> {
-        let py = context.py();
-        let (mut batch, mut interrupts) = (Batch::new(py, alias)?, InterruptCheck::default());
-        // The list is this call's own, so each result can take its item's place.
-        let results =
-            Items::of_template(items, &PyScope::new(context, self.max_size), lines)?.into_list(py)?;
-        for (index, item) in results.iter().enumerate() {
-            interrupts.step(py)?;
-            results.set_item(index, batch.resolve(self, context, &item, index)?)?;
-            batch.texts.next_item(false);
-        }
-        Ok(results)
+        let (scope, mut batch) = (self.scope(context), Batch::new(context.py(), alias)?);
+        Ok(Items::new(items, &scope, lines)?
+            .map(&scope, |item| batch.resolve(self, context, Ok(item), false))?)
     }
 
     /// Resolve the parameters for one item at a time.
     ///
-    /// `items` is a template, or any iterable of data, which is never scanned for templates. An item that
-    /// fails raises `TemplateError`, and the iterator can go on with the next.
+    /// `items` is what `batch_items` takes, or any other iterable. An item that fails raises `TemplateError`,
+    /// and the iterator can go on with the next.
     #[pyo3(signature = (items, context, *, alias = "item", lines = false))]
     fn iter_batch<'py>(
         this: Bound<'py, Self>,
@@ -134,23 +139,25 @@ impl Params {
         alias: &str,
         lines: bool,
     ) -> PyResult<BatchIterator> {
-        let max_size = this.get().max_size;
         let items = if items.is_instance_of::<PyString>() {
-            Items::of_template(items, &PyScope::new(&context, max_size), lines)?
+            Items::new(items, &this.get().scope(&context), lines)?
         } else {
-            Items::of_data(items, lines, max_size)?
+            Items::of_iterable(items, lines)?
         };
-        let state = Mutex::new((items, Batch::new(this.py(), alias)?, 0));
+        let state = Mutex::new((items, Batch::new(this.py(), alias)?));
         Ok(BatchIterator { params: this.unbind(), context: context.unbind(), state })
     }
 
     fn __repr__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        Ok(calls::format(&"Params(%r, types=%r)".into_py(py)?, self.arguments(py)?.as_any())?)
+        let format =
+            if self.auto_parse { "Params(%r, types=%r, auto_parse=True)" } else { "Params(%r, types=%r)" };
+        Ok(calls::format(&format.into_py(py)?, self.arguments(py)?.as_any())?)
     }
 
     fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         let keywords = cpython::dict(py)?;
         calls::set_item(&keywords, &"max_size".into_py(py)?, &self.max_size.into_py(py)?)?;
+        calls::set_item(&keywords, &"auto_parse".into_py(py)?, &self.auto_parse.into_py(py)?)?;
         Ok((self.arguments(py)?, keywords).tuple(py)?)
     }
 
@@ -161,22 +168,31 @@ impl Params {
 }
 
 impl Params {
+    #[inline(always)]
+    fn scope<'a, 'py>(&self, context: &'a Bound<'py, PyAny>) -> PyScope<'a, 'py> {
+        PyScope::new(context, self.max_size, Rules::Steps)
+    }
+
+    /// The type that is declared for the parameter called `name`.
+    pub(super) fn declared(&self, name: Text<'_>) -> Declared {
+        type_of(name, &self.declared)
+    }
+
     #[inline]
     fn resolve_in<'py>(
         &self,
         scope: &PyScope<'_, 'py>,
         index: Option<usize>,
     ) -> FfiResult<Bound<'py, PyAny>> {
-        let py = scope.context.py();
-        let blueprint = self.blueprint.own(|original| original.replica(py, |hole| hole.replica(py)))?;
-        let resolved = blueprint.make(py, |Hole { template, location, inline }| {
-            let mode = if *inline { Mode::AutoParse } else { Mode::Raw };
-            template.resolve(scope, &mode, Place { parameter: Some(location), index })
+        let py = scope.py();
+        let blueprint = self.blueprint.own(|original| original.replica(py, |hole| replica(py, hole)))?;
+        let resolved = blueprint.make(py, |hole| match hole.value(scope, index)? {
+            Value::Object(object) => Ok(object),
+            exact => built(hole, exact, scope, index),
         })?;
-        for (name, typed) in &self.typed {
-            if let Some(converted) = typed.convert(scope, &calls::item(&resolved, name.bind(py))?, index)? {
-                calls::set_item(&resolved, name.bind(py), &converted)?;
-            }
+        for (key, typed) in &self.typed {
+            let value = Value::Object(calls::item(&resolved, key.bind(py))?);
+            calls::set_item(&resolved, key.bind(py), &typed.conform(scope, value, index)?.into_object(py)?)?;
         }
         Ok(resolved)
     }
@@ -196,8 +212,8 @@ impl Params {
 pub struct BatchIterator {
     params: Py<Params>,
     context: Py<PyAny>,
-    /// With the index of the next item. It is never waited for.
-    state: Mutex<(Items, Batch, usize)>,
+    /// It is never waited for.
+    state: Mutex<(Items, Batch)>,
 }
 
 #[pymethods]
@@ -209,11 +225,9 @@ impl BatchIterator {
     fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
         let mut state =
             self.state.try_lock().map_err(|_| PyValueError::new_err("the iterator is already running"))?;
-        let (items, batch, next) = &mut *state;
-        let Some(item) = items.next(py).transpose() else { return Ok(None) };
-        *next += 1;
-        batch.texts.next_item(true);
-        Ok(Some(batch.resolve(self.params.get(), self.context.bind(py), &item?, *next - 1)?))
+        let ((items, batch), params, context) = (&mut *state, self.params.get(), self.context.bind(py));
+        let Some(item) = items.next(&params.scope(context)).transpose() else { return Ok(None) };
+        Ok(Some(batch.resolve(params, context, item, true)?))
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
@@ -227,29 +241,84 @@ impl BatchIterator {
 struct Batch {
     alias: Py<PyAny>,
     index_name: Py<PyAny>,
+    next_index: usize,
     texts: BatchTexts,
 }
 
 impl Batch {
     fn new(py: Python<'_>, alias: &str) -> FfiResult<Self> {
         let name = |name: &str| ThisPython(py).name(name.into());
-        Ok(Self { alias: name(alias)?, index_name: name("__index__")?, texts: BatchTexts::default() })
+        Ok(Self {
+            alias: name(alias)?,
+            index_name: name("__index__")?,
+            next_index: 0,
+            texts: BatchTexts::default(),
+        })
     }
 
-    /// The parameters for one item.
+    /// The parameters for the next item. One that could not be read has a position all the same.
+    #[inline]
     fn resolve<'py>(
-        &self,
+        &mut self,
         params: &Params,
         context: &Bound<'py, PyAny>,
-        item: &Bound<'py, PyAny>,
-        index: usize,
+        item: FfiResult<Value<'py>>,
+        is_stream: bool,
     ) -> FfiResult<Bound<'py, PyAny>> {
-        let position = index.into_py(context.py())?;
-        let locals = [(&self.alias, item), (&self.index_name, &position)];
-        let mut scope = PyScope { locals: &locals, ..PyScope::new(context, params.max_size) };
+        let index = self.next_index;
+        self.next_index += 1;
+        let item = item?;
+        self.texts.next_item(is_stream);
+        let position = Value::Object(index.into_py(context.py())?);
+        let locals = [(&self.alias, &item), (&self.index_name, &position)];
+        let mut scope = PyScope { locals: &locals, ..params.scope(context) };
         scope.parser.batch = Some(&self.texts);
         params.resolve_in(&scope, Some(index))
     }
+}
+
+/// The object for a hole's `value`, which still has its digits. On its way to becoming text, it keeps them.
+#[inline(never)]
+fn built<'py>(
+    hole: &Hole,
+    value: Value<'py>,
+    scope: &PyScope<'_, 'py>,
+    index: Option<usize>,
+) -> FfiResult<Bound<'py, PyAny>> {
+    if !hole.is_part_of_text() {
+        return value.into_object(scope.py());
+    }
+    let mut json = TextBuffer::default();
+    let written = scope.write_json(&mut json, &value, DECLARED_TEXT)?;
+    written.map_err(|unwritable| hole.position.error(index, Reason::Unwritable(unwritable)))?;
+    Ok(Bound::new(scope.py(), Verbatim(json))?.into_any())
+}
+
+fn replica(py: Python<'_>, hole: &Hole) -> FfiResult<Hole> {
+    let source = hole.template.source.bind(py).cast().map_err(PyErr::from)?;
+    Ok(hole.with_template(templates::compile(source, Language::Extended)?))
+}
+
+/// A copy of `params` with a list in place of each tuple that holds a template.
+fn with_tuples_opened<'py>(params: &Bound<'py, PyAny>) -> FfiResult<Bound<'py, PyAny>> {
+    let holds_template = |tuple| {
+        let mut tree = tree_of(&tuple);
+        while let Some(leaf) = tree.next_leaf()? {
+            if template_source(&leaf)?.is_some() {
+                return Ok(true);
+            } else if leaf.is_instance_of::<PyTuple>() {
+                tree.enter_tuple(leaf)?;
+            }
+        }
+        FfiResult::Ok(false)
+    };
+    let mut tree = tree_of(params);
+    while let Some(leaf) = tree.next_leaf()? {
+        if leaf.is_instance_of::<PyTuple>() && holds_template(leaf.clone())? {
+            tree.enter_tuple(leaf)?;
+        }
+    }
+    Ok(tree.root())
 }
 
 fn dict_of<'py>(argument: &str, mapping: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyDict>> {
@@ -259,9 +328,21 @@ fn dict_of<'py>(argument: &str, mapping: &Bound<'py, PyAny>) -> PyResult<Bound<'
     Err(PyTypeError::new_err(format!("{argument} must be a mapping, not {}", type_name(mapping)?)))
 }
 
-fn location(path: &PathStack<'_>) -> FfiResult<Location> {
-    path.levels().try_fold(Location::default(), |location, level| match level.key() {
-        Some(key) => Ok(location.key(cpython::text(&calls::str(key)?)?)),
-        None => Ok(location.index(level.index())),
+fn name_of(key: &Bound<'_, PyAny>) -> FfiResult<OwnedText> {
+    Ok(OwnedText::new(cpython::text(&calls::str(key)?)?))
+}
+
+fn type_of(name: Text<'_>, declared: &DeclaredTypes) -> Declared {
+    declared.get(&*name.to_utf8()).cloned().unwrap_or(Declared::Any)
+}
+
+fn position_of(path: &PathStack<'_>, declared: &DeclaredTypes) -> FfiResult<Position> {
+    let mut levels = path.levels();
+    let name = levels.next().and_then(|level| level.key()).map_or(Ok(OwnedText::new("")), name_of)?;
+    levels.try_fold(Position::of_parameter(name.text(), type_of(name.text(), declared)), |position, level| {
+        Ok(match level.key() {
+            Some(key) => position.key(name_of(key)?.text()),
+            None => position.index(level.index()),
+        })
     })
 }

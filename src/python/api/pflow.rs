@@ -2,18 +2,19 @@
 //! there is something to say.
 
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyString, PyTuple};
+use pyo3::types::{PyList, PyTuple};
 
 use super::max_size::MaxSize;
 use super::parsing::{parsed, verdict};
+use super::paths::steps_from_python;
 use super::resolve::found_or_none;
 use crate::json::Limits;
 use crate::python::errors::{Deferred, WarningMode};
 use crate::python::eval::{PyScope, render_all};
-use crate::template::{Language, Mode, Path, Step};
+use crate::template::{Language, Mode, Rules};
 
 fn scope<'a, 'py>(context: &'a Bound<'py, PyAny>) -> PyScope<'a, 'py> {
-    let mut scope = PyScope::new(context, Limits::DEFAULT.size);
+    let mut scope = PyScope::new(context, Limits::DEFAULT.size, Rules::Reference);
     scope.parser.warnings = WarningMode::Defer;
     scope
 }
@@ -43,20 +44,5 @@ pub fn walk_or_defer<'py>(
     steps: &Bound<'py, PyList>,
     context: &Bound<'py, PyAny>,
 ) -> PyResult<Bound<'py, PyTuple>> {
-    found_or_none(&steps_of(steps, true)?, &scope(context))
-}
-
-fn steps_of(steps: &Bound<'_, PyList>, indirection: bool) -> PyResult<Box<[Step<Py<PyAny>>]>> {
-    let step_of = |step: Bound<'_, PyAny>| {
-        if step.is_instance_of::<PyString>() {
-            return Ok(Step::Field(step.unbind()));
-        }
-        match step.cast::<PyList>() {
-            Ok(inner) if indirection => {
-                Ok(Step::Indirect(Box::new(Path { steps: steps_of(inner, false)?, bounds: Box::default() })))
-            }
-            _ => step.extract().map(Step::Index).map_err(|_| Deferred::new_err(())),
-        }
-    };
-    steps.iter().map(step_of).collect()
+    found_or_none(&steps_from_python(steps).map_err(|_| Deferred::new_err(()))?, &scope(context))
 }

@@ -9,8 +9,8 @@ use super::parsing::verdict;
 use super::resolution::Resolution;
 use crate::python::cpython::interpreter::{ThisPython, type_name};
 use crate::python::cpython::{self, FfiResult, TryCast, calls};
-use crate::python::eval::{PyScope, render_all};
-use crate::template::{Language, Mode, Scope, Step, Unresolved, split_raw_path};
+use crate::python::eval::{PyScope, Value, render_all};
+use crate::template::{Language, Mode, Rules, Scope, Step, Unresolved, split_raw_path};
 use crate::text::buffer::TextBuffer;
 
 /// Resolve every `${...}` in a string, or in the strings of nested dicts and lists.
@@ -32,12 +32,13 @@ pub fn resolve<'py>(
     extended: bool,
     max_size: MaxSize,
 ) -> PyResult<Resolution> {
-    let (py, scope) = (value.py(), PyScope::new(context, max_size.get()?));
+    let (py, scope) = (value.py(), PyScope::new(context, max_size.get()?, Rules::Reference));
     let write_escaped;
     let mode = match escape {
         Some(escape) if escape.is_callable() => {
-            write_escaped = |out: &mut TextBuffer, value: &Bound<'py, PyAny>| {
-                let piece = scope.string(|piece| scope.write_text(piece, value))?;
+            write_escaped = |out: &mut TextBuffer, value: &Value<'py>| {
+                let piece =
+                    scope.string(|piece| scope.write_text(piece, value).map(drop))?.into_object(py)?;
                 push_str(out, &calls::call(escape, (piece,))?)
             };
             Mode::Text(&write_escaped)
@@ -49,10 +50,9 @@ pub fn resolve<'py>(
         None => Mode::Raw,
     };
     let (mut unresolved, mut issues) = (Vec::new(), Vec::new());
-    let language = if extended { Language::Extended } else { Language::Basic };
-    let value = render_all(value, &scope, language, &mode, &mut |template, part| {
+    let value = render_all(value, &scope, Language::new(extended), &mode, &mut |template, part| {
         let (list, span) = match part {
-            Unresolved::Miss(expression) | Unresolved::Unfiltered(expression, _) => {
+            Unresolved::Miss(expression) | Unresolved::Unusable(expression, _) => {
                 (&mut unresolved, expression.body())
             }
             Unresolved::Issue(span) => (&mut issues, span),
@@ -88,7 +88,7 @@ pub fn lookup<'py>(
 ) -> PyResult<Bound<'py, PyTuple>> {
     let (python, text) = (ThisPython(path.py()), cpython::text(path)?);
     let path = split_raw_path(text, &python).compile(text, &python)?;
-    found_or_none(&path.steps, &PyScope::new(context, max_size.get()?))
+    found_or_none(&path.steps, &PyScope::new(context, max_size.get()?, Rules::Reference))
 }
 
 /// `(True, value)` or `(False, None)`.
@@ -97,5 +97,5 @@ pub(super) fn found_or_none<'py>(
     scope: &PyScope<'_, 'py>,
 ) -> PyResult<Bound<'py, PyTuple>> {
     let py = scope.context.py();
-    Ok(verdict(scope.walk(steps)?.ok(), py.None().bind(py))?)
+    Ok(verdict(scope.walk(steps)?.ok().map(|found| found.into_object(py)).transpose()?, py.None().bind(py))?)
 }

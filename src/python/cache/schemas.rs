@@ -26,7 +26,7 @@ const EXPANSION: usize = 64;
 
 /// A schema and its text.
 pub struct CompiledSchema {
-    pub schema: Schema,
+    pub schema: Arc<Schema>,
     /// That of the schema, and of its references.
     json: [TextBuffer; 2],
 }
@@ -81,7 +81,7 @@ impl CompiledSchema {
         }
         let schema = Schema::new(source, members).map_err(PyErr::from)?;
         let size = EXPANSION * (texts[0].len() + texts[1].len() + 256) + schema.pattern_size();
-        let compiled = Arc::new(Self { schema, json });
+        let compiled = Arc::new(Self { schema: Arc::new(schema), json });
         SCHEMAS.insert(key, &compiled, size);
         Ok(compiled)
     }

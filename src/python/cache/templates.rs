@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use pyo3::types::PyString;
+use pyo3::types::{PyFloat, PyString};
 
 use super::pools::checked_value_at;
 use crate::cache::{Cacheable, SharedCache};
 use crate::python::cpython::interpreter::ThisPython;
+use crate::python::cpython::into_py::IntoPy;
 use crate::python::cpython::{self, ErrorSet, FfiResult, Pool, calls};
 use crate::template::{self, Compiler, Language};
 use crate::text::Text;
@@ -23,8 +24,10 @@ impl Compiler for ThisPython<'_> {
         Ok(cpython::interned(cpython::string(self.0, name)?).into_any().unbind())
     }
 
+    /// For a float, that is a pair of it and its literal.
     fn scalar(&self, json: Text<'_>) -> FfiResult<Py<PyAny>> {
-        checked_value_at(self.0, json, 0).map(Bound::unbind)
+        let value = checked_value_at(self.0, json, 0)?;
+        Ok(if value.is_instance_of::<PyFloat>() { (value, json).into_py(self.0)? } else { value }.unbind())
     }
 }
 

@@ -156,6 +156,14 @@ impl<Hole> Blueprint<Hole> {
         })
     }
 
+    /// Its holes, in document order.
+    pub fn holes(&self) -> impl Iterator<Item = &Hole> {
+        self.instructions.iter().filter_map(|instruction| match &instruction.part {
+            Part::Hole(hole) => Some(hole),
+            _ => None,
+        })
+    }
+
     /// The dicts that it copies.
     pub fn prototypes(&self) -> impl Iterator<Item = &Py<PyDict>> {
         self.instructions.iter().filter_map(|instruction| match &instruction.part {

@@ -11,11 +11,18 @@ use crate::python::cpython::interrupts::InterruptCheck;
 use crate::python::cpython::{self, FfiResult, TryCast};
 use crate::text::buffer::TextBuffer;
 
+/// Stands for a value inside a dict or list that is about to be written, and is its JSON text.
+#[pyclass(frozen, module = "fastcoerce._core")]
+pub struct Verbatim(pub TextBuffer);
+
 /// Appends the JSON text of `value`. If it has none, some of it may have been appended.
+///
+/// `NaN` and `Infinity` are written only if `allows_nan`.
 pub fn write_json(
     out: &mut TextBuffer,
     value: &Bound<'_, PyAny>,
     style: Style,
+    allows_nan: bool,
 ) -> FfiResult<Result<(), Unwritable>> {
     let (mut writer, mut path, mut interrupts) =
         (Writer::new(out, style), PathStack::default(), InterruptCheck::default());
@@ -27,6 +34,8 @@ pub fn write_json(
             if let Err(nesting) = path.enter(value, container) {
                 return Ok(Err(nesting));
             }
+        } else if !allows_nan && value.as_a::<PyFloat>().is_some_and(|float| !float.value().is_finite()) {
+            return Ok(Err(Unwritable::NotFinite));
         } else if !write_scalar(&mut writer, &value)? {
             return foreign(&value, |type_name| Unwritable::ForeignValue { type_name });
         }
@@ -50,7 +59,7 @@ pub fn write_json(
 /// The JSON text of `value`.
 pub fn to_json(value: &Bound<'_, PyAny>, style: Style) -> FfiResult<Result<TextBuffer, Unwritable>> {
     let mut out = TextBuffer::default();
-    Ok(write_json(&mut out, value, style)?.map(|()| out))
+    Ok(write_json(&mut out, value, style, true)?.map(|()| out))
 }
 
 fn foreign(value: &Bound<'_, PyAny>, fault: fn(String) -> Unwritable) -> FfiResult<Result<(), Unwritable>> {
@@ -87,6 +96,8 @@ fn write_scalar(writer: &mut Writer<'_>, value: &Bound<'_, PyAny>) -> FfiResult<
         }
     } else if let Some(float) = value.as_a::<PyFloat>() {
         write_float(writer.value()?, float.value())?;
+    } else if let Some(verbatim) = value.as_exactly::<Verbatim>() {
+        writer.value()?.push(verbatim.get().0.text())?;
     } else {
         return Ok(false);
     }

@@ -72,6 +72,13 @@ pub fn is_sequence(value: &Bound<'_, PyAny>) -> FfiResult<bool> {
         && calls::is_instance(value, SEQUENCE.get(py, || calls::import(py, "collections.abc", "Sequence"))?)?)
 }
 
+/// Whether `value` is a `collections.abc.Collection`, as bytes, sets and arrays are.
+pub fn is_collection(value: &Bound<'_, PyAny>) -> FfiResult<bool> {
+    static COLLECTION: Lazy = Lazy::new();
+    let py = value.py();
+    calls::is_instance(value, COLLECTION.get(py, || calls::import(py, "collections.abc", "Collection"))?)
+}
+
 /// The name of the type of `value`, for a message.
 pub fn type_name(value: &Bound<'_, PyAny>) -> FfiResult<String> {
     Ok(message::name(text(&value.get_type().name()?)?))

@@ -10,7 +10,6 @@ use crate::python::cpython::into_py::IntoPy;
 use crate::python::cpython::{ErrorSet, FfiResult};
 use crate::schema::{Refusal, SchemaError};
 use crate::template::{self, JsonError};
-use crate::text::OwnedText;
 
 /// A `TemplateError` about a value as a whole.
 pub fn template_error(py: Python<'_>, subject: &str, fault: &Unwritable) -> PyErr {
@@ -49,14 +48,13 @@ impl From<template::Error> for PyErr {
 }
 
 fn template_error_saying(py: Python<'_>, message: &dyn ToString, error: &template::Error) -> PyErr {
-    let miss = error.first_miss();
     let attributes = || -> FfiResult<_> {
         Ok([
             ("parameter", error.parameter.as_deref().into_py(py)?),
             ("index", error.index.into_py(py)?),
             ("path", error.path().into_py(py)?),
-            ("segment", miss.map(|it| it.segment.text()).into_py(py)?),
-            ("suggestion", miss.and_then(|it| it.suggestion.as_ref()).map(OwnedText::text).into_py(py)?),
+            ("segment", error.segment().into_py(py)?),
+            ("suggestion", error.suggestion().into_py(py)?),
             ("problem", error.problem().map(|it| json_problem(py, it)).transpose()?.into_py(py)?),
         ])
     };

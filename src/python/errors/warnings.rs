@@ -21,8 +21,6 @@ pub enum Warning {
     TooDeep,
     BadIndex { type_name: String },
     NotMadeText(Unwritable),
-    KeysLeftOut { rows: usize },
-    UnknownType { quoted: String, meant: &'static str },
 }
 
 impl Display for Warning {
@@ -35,14 +33,6 @@ impl Display for Warning {
             Self::BadIndex { type_name } => {
                 write!(out, "An index in a template must be an integer, not {type_name}")
             }
-            Self::KeysLeftOut { rows } => write!(
-                out,
-                "{rows} of the rows had keys that the schema does not name, and the column leaves those keys out"
-            ),
-            Self::UnknownType { quoted, meant } => write!(
-                out,
-                "The declared type {quoted} is unknown, so it converts nothing (did you mean '{meant}'?)"
-            ),
             Self::NotMadeText(unwritable) => write!(out, "A value was not made into text: it {unwritable}"),
         }
     }

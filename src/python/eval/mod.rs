@@ -1,6 +1,9 @@
 //! Parsing and templates over Python objects, by way of the caches.
 
 pub mod parse;
+pub mod records;
+mod value;
+
 mod to_text;
 
 mod scope;
@@ -9,3 +12,4 @@ mod nested;
 
 pub use self::nested::{render_all, template_source, tree_of};
 pub use self::scope::PyScope;
+pub use self::value::Value;

@@ -39,7 +39,9 @@ pub fn render_all<'a, 'py>(
         while let Some(leaf) = tree.next_leaf()? {
             if let Some(source) = template_source(&leaf)? {
                 tree.put(templates.with(source, language, |template| {
-                    template.render(scope, mode, &mut |part| on_unresolved(template, part))
+                    template
+                        .render(scope, mode, &mut |part| on_unresolved(template, part))?
+                        .into_object(value.py())
                 })?)?;
             }
         }

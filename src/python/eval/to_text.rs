@@ -4,28 +4,65 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString};
 
+use super::records;
 use crate::json::Unwritable;
 use crate::json::writer::{Style, write_float};
-use crate::python::convert::to_json::to_json;
-use crate::python::convert::tree::is_container;
+use crate::python::convert::to_json::{to_json, write_json};
+use crate::python::convert::tree::{Container, is_container};
+use crate::python::cpython::interpreter::{is_collection, type_name};
+use crate::python::cpython::into_py::IntoPy;
 use crate::python::cpython::{self, FfiResult, TryCast, calls};
 use crate::python::errors::template_error;
+use crate::template::Rules;
 use crate::text::buffer::TextBuffer;
 
-/// Appends `value`: `None` as nothing, any zero as `0`, containers as JSON, and the rest by `str`.
+/// Appends `value`, unless it has no text by these `rules`.
 #[inline(always)]
-pub fn write_value(out: &mut TextBuffer, value: &Bound<'_, PyAny>) -> FfiResult<()> {
+pub fn write_value(
+    out: &mut TextBuffer,
+    value: &Bound<'_, PyAny>,
+    rules: Rules,
+) -> FfiResult<Result<(), Unwritable>> {
     if let Some(string) = value.as_exactly::<PyString>() {
-        return Ok(out.push(cpython::text(string)?)?);
+        return Ok(Ok(out.push(cpython::text(string)?)?));
     }
-    match value.as_exactly::<PyInt>().and_then(cpython::integer_value) {
-        Some(integer) => Ok(out.push_integer(integer)?),
-        None => write_other(out, value),
+    match (value.as_exactly::<PyInt>().and_then(cpython::integer_value), rules) {
+        (Some(integer), _) => Ok(Ok(out.push_integer(integer)?)),
+        (None, Rules::Reference) => write_as_reference(out, value).map(Ok),
+        (None, Rules::Steps) => write_for_step(out, value),
     }
 }
 
+/// Appends a JSON value as JSON has it, and by `str` an object that has a text of its own, such as a date or a path.
 #[inline(never)]
-fn write_other(out: &mut TextBuffer, value: &Bound<'_, PyAny>) -> FfiResult<()> {
+fn write_for_step(out: &mut TextBuffer, value: &Bound<'_, PyAny>) -> FfiResult<Result<(), Unwritable>> {
+    if let Some(string) = value.as_a::<PyString>() {
+        return Ok(Ok(out.push(cpython::text(string)?)?));
+    }
+    if value.is_instance_of::<PyInt>() || value.is_instance_of::<PyFloat>() || Container::of(value)?.is_some()
+    {
+        return write_json(out, value, Style::UNICODE, false);
+    }
+    let (py, type_name) = (value.py(), type_name(value)?);
+    // NumPy's booleans and short floats are no instances of Python's.
+    match type_name.as_str() {
+        "bool" | "bool_" => return write_for_step(out, &calls::is_true(value)?.into_py(py)?),
+        "float16" | "float32" if !calls::float(value)?.value().is_finite() => {
+            return Ok(Err(Unwritable::NotFinite));
+        }
+        _ => {}
+    }
+    let has_only_repr = calls::attribute(&value.get_type(), "__str__")?
+        .is(calls::attribute(&py.get_type::<PyAny>(), "__str__")?);
+    if has_only_repr || is_collection(value)? || records::field_names(value)?.is_some() {
+        return Ok(Err(Unwritable::NoText { type_name }));
+    }
+    Ok(Ok(out.push(cpython::text(&calls::str(value)?)?)?))
+}
+
+/// Appends `None` as nothing, any zero as `0`, containers as JSON, and the rest by `str`.
+#[inline(never)]
+fn write_as_reference(out: &mut TextBuffer, value: &Bound<'_, PyAny>) -> FfiResult<()> {
     if value.is_none() {
         return Ok(());
     }

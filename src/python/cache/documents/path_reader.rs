@@ -127,7 +127,28 @@ pub struct BoundReader<'a, 'py> {
     tape: &'a Tape,
 }
 
-impl<'py> BoundReader<'_, 'py> {
+impl<'a, 'py> BoundReader<'a, 'py> {
+    /// The text from where `token` starts.
+    #[inline]
+    pub fn text_from(&self, token: TokenId) -> Text<'a> {
+        self.text.slice(self.tape.start(token)..self.text.len())
+    }
+
+    /// Whether `token` is an object, an array, or a number that is no integer.
+    #[inline]
+    pub fn may_hold_float(&self, token: TokenId) -> bool {
+        let text = self.text_from(token);
+        match text.byte_at(0) {
+            b'{' | b'[' => true,
+            b'-' | b'0'..=b'9' => {
+                let after_digits =
+                    (1..=text.len()).map(|at| text.byte_at(at)).find(|byte| !byte.is_ascii_digit());
+                matches!(after_digits, Some(b'.' | b'e' | b'E'))
+            }
+            _ => false,
+        }
+    }
+
     fn element_index(&self, array: TokenId) -> Option<Arc<MemoValue>> {
         self.document.index(array, || {
             let elements: Box<[_]> = self.tape.elements(array).collect();

@@ -74,6 +74,11 @@ impl<'py> TreeCopy<'py> {
         self.enter(container, true)
     }
 
+    /// Walks the current leaf, which is a tuple, as a list.
+    pub fn enter_tuple(&mut self, tuple: Bound<'py, PyAny>) -> FfiResult<()> {
+        self.enter(tuple, false)
+    }
+
     #[inline(never)]
     fn enter(&mut self, container: Bound<'py, PyAny>, is_separate: bool) -> FfiResult<()> {
         let copy = Container::copy_of(&container)?;

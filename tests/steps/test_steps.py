@@ -7,6 +7,7 @@ import types
 
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 
 from fastcoerce import (
     DEFAULT_MAX_JSON_SIZE,
@@ -19,7 +20,7 @@ from fastcoerce import (
     merge_script_output,
     resolve,
 )
-from strategies import CONTEXTS, PARAMETERS
+from strategies import CONTEXTS, PATHS
 from support import assert_same, nested
 
 STDOUT = json.dumps({"items": [{"id": 1, "tags": ["a"]}, {"id": 2}], "none": None, "text": "plain"}) + "\n"
@@ -41,9 +42,8 @@ def test_prose_with_a_fenced_example_comes_through_every_point_whole():
     assert resolve({"k": template}, context, auto_parse=True).value == {"k": answer}
     for declared in ("dict", "list", "str", None):
         assert coerce_declared(answer, declared) is answer
-        assert Params({"k": template}, {"k": declared}).resolve(context) == {"k": answer}
-    assert batch_items([template], context) == [answer]
-    assert Params({"k": ["${item}"]}).resolve_batch([template], context) == [{"k": [answer]}]
+    assert Params({"k": template}, {"k": "str"}).resolve(context) == {"k": answer}
+    assert Params({"k": ["${item}"]}, auto_parse=True).resolve_batch([answer], context) == [{"k": [answer]}]
     assert for_display(context) == context
     assert merge_script_output(answer, last_line=True) == {"stdout": answer, "stderr": "", "exit_code": 0}
     with pytest.raises(TemplateError, match="expected a list"):
@@ -100,7 +100,7 @@ def test_a_container_that_has_no_json_text_comes_back_with_a_warning(caplog):
     assert "type set" in caplog.text
 
 
-def test_params_parse_inline_or_by_declaration_only():
+def test_auto_parse_reads_whole_templates_inside_a_dict_or_list():
     params = Params(
         {
             "raw": "${list}",
@@ -115,6 +115,7 @@ def test_params_parse_inline_or_by_declaration_only():
         },
         types={"declared": "list", "composed": "list", "static": "list", "number": "int", "absent": "dict"}
         | dict.fromkeys(["as_text", "inline_as_text", "stays_text"], "str"),
+        auto_parse=True,
     )
     assert_same(
         params.resolve(CONTEXT),
@@ -122,21 +123,21 @@ def test_params_parse_inline_or_by_declaration_only():
             "raw": "[1, 2]\n",
             "declared": [1, 2],
             "inline": {"list": [1, 2], "digits": "0042", "quoted": " [1, 2]\n"},
-            "composed": "[7]",
-            "static": "[1]",
+            "composed": [7],
+            "static": [1],
             "as_text": '{"k": "\\u00e9"}',
             "inline_as_text": "[[1, 2]]",
             "stays_text": "[1, 2]\n",
-            "number": "0042",
+            "number": 42,
         },
     )
 
 
-@given(PARAMETERS, CONTEXTS)
-def test_params_agree_with_resolve(value, context):
-    expected = resolve(value, context, auto_parse=not isinstance(value, str))
+@given(st.lists(PATHS.map("${{{}}}".format), max_size=3), CONTEXTS)
+def test_whole_templates_give_what_resolve_gives(value, context):
+    expected = resolve(value, context, auto_parse=True)
     if expected.ok:
-        assert_same(Params({"p": value}).resolve(context), {"p": expected.value})
+        assert_same(Params({"p": value}, auto_parse=True).resolve(context), {"p": expected.value})
     else:
         assert error_of({"p": value}, context).parameter.startswith("p")
 
@@ -167,8 +168,8 @@ def test_a_typo_names_its_segment_and_the_nearest_key():
         ("${fecth.stdout}", "the context has no key 'fecth' (did you mean 'fetch'?)"),
         ("${map.zzz}", "(it has 'k')"),
         ("${fetch.stdout.items[2]}", "[2] is out of range: fetch.stdout.items has length 2"),
-        ("${list[${n}]}", "list has length 2, the index is 7"),
-        ("${list[${digits}]}", "must be an integer, but is the text '0042'"),
+        ("${list[${n}]}", "[${n}] is out of range: list has length 2"),
+        ("${list[${digits}]}", "must be an integer, but is text"),
         ("${list[${mpa.k}]}", "no key 'mpa' (did you mean 'map'?)"),
         ("${fetch.stdout.items.id}", "cannot read id from fetch.stdout.items, which is a list of length 2"),
         ("${map[0]}", "which is a dict with the keys 'k'"),
@@ -178,7 +179,6 @@ def test_a_typo_names_its_segment_and_the_nearest_key():
             "a ${x ?? map.y} b",
             "no key 'x' (it has 'fetch', 'list', 'digits', 'n', 'map'); map has no key 'y'",
         ),
-        ("echo ${HOME:-/}", "${HOME:-/} is malformed"),
     ],
 )
 def test_errors_say_what_failed(template, words):
@@ -189,10 +189,10 @@ def test_errors_say_what_failed(template, words):
     ("stdout", "kind", "words"),
     [
         ('{"a":\n [1, 2', "truncated", "cut off at line 2, column 7"),
-        ('\ufeff{"a": 1}', "byte_order_mark", "byte order mark"),
+        ("{'a': 1}", "syntax", "expected a key in double quotes"),
         ('{"a": "' + "x" * DEFAULT_MAX_JSON_SIZE + '"}', "too_large", "size limit"),
     ],
-    ids=["cut_off", "bom", "too_large"],
+    ids=["cut_off", "broken", "too_large"],
 )
 def test_a_stdout_that_does_not_parse_says_why(stdout, kind, words):
     context = {"step": {"stdout": stdout}}
@@ -233,9 +233,10 @@ def test_bad_params_are_refused():
     [
         ("${list}", [1, 2]),
         ("  ${fetch.stdout.items[0].tags} ", ["a"]),
-        ("[${n}, 8]", [7, 8]),
+        ("[7, 8]", [7, 8]),
+        ((7, 8), [7, 8]),
         ("${missing ?? []}", []),
-        (["${list}", "${digits}", {"n": "${n}"}], [[1, 2], "0042", {"n": 7}]),
+        (["${list}", "${digits}", {"n": "${n}"}], ["${list}", "${digits}", {"n": "${n}"}]),
     ],
 )
 def test_batch_items(items, expected):
@@ -246,9 +247,10 @@ def test_batch_items(items, expected):
     ("items", "words"),
     [
         ("${fetch.stdout}", "is a dict with the keys 'items'"),
-        ("${n}", "is the int 7"),
+        ("${n}", "is an int"),
         ("${lsit}", "did you mean 'list'?"),
-        (["${lsit}"], "did you mean 'list'?"),
+        ("[${n}, 8]", "not parsed as JSON"),
+        ("${list | lnes}", "'lnes' is none of the filters"),
         (None, "the value is None"),
     ],
 )
@@ -291,18 +293,3 @@ def test_display_of_deep_text_in_a_deep_value():
     assert_same(for_display(nested(1024, "[" * 1024 + "1" + "]" * 1024)), nested(2048, 1))
     with pytest.raises(ValueError, match="too deep"):
         for_display(["[]", nested(1024)])
-
-
-@pytest.mark.parametrize(("name", "meant"), [("dcit", "dict"), ("Lsit[str]", "list"), ("strng", "string")])
-def test_a_slip_in_a_declared_type_is_logged(name, meant, caplog):
-    assert Params({"a": "${a}"}, {"a": name}).resolve({"a": "{}"}) == {"a": "{}"}
-    [message] = caplog.messages
-    assert f"did you mean '{meant}'" in message
-
-
-@pytest.mark.parametrize(
-    "name", ["int", "set", "any", "bool", "float", "str[]", "dict | list", "struct", "", None]
-)
-def test_other_declared_types_are_not_logged(name, caplog):
-    Params({"a": "${a}"}, {"a": name})
-    assert caplog.messages == []

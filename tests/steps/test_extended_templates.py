@@ -58,7 +58,9 @@ def test_reported_templates(case):
         ("${d.s|trim|url}", "a%26b"),
         ("${d.s | trim | json | html}", "&quot;a&amp;b&quot;"),
         ('${d.gone ?? "a b" | shell}', "'a b'"),
-        ("${d.none | json} ${d.t | json} ${d.none | shell}", "null true ''"),
+        ("${d.none | json} ${d.t | json}", "null true"),
+        ("${d.rows | json | parse}", [[1, 2], [3, 4]]),
+        ("${d.s | lines}", [" a&b "]),
         (["${d.rows | json}"], ["[[1, 2], [3, 4]]"]),
     ],
 )
@@ -76,7 +78,7 @@ def test_the_extended_language(template, expected, data):
         ("${s | url ?? t}", "malformed"),
         ("${rows[-0]}", "malformed"),
         ('${["a b}', "malformed"),
-        ("${rows[-3]}", "rows has length 2, the index is -3"),
+        ("${rows[-3]}", "[-3] is out of range: rows has length 2"),
         ('${["a c"]}', "did you mean 'a b'?"),
         ("${set | json}", "holds a value of type set"),
         ("${nul | shell}", "NUL"),
@@ -158,14 +160,22 @@ def test_json_lines_as_items():
     assert caught.value.problem.kind == "truncated"
 
 
+def succeeds(call):
+    try:
+        return bool(call())
+    except TemplateError as error:
+        return error.problem.kind != "too_large"
+
+
 def test_max_size_can_be_raised_everywhere():
     text = json.dumps([1, "x" * DEFAULT_MAX_JSON_SIZE])
     context = {"s": text}
     calls = [
         lambda **size: lookup("s[0]", context, **size)[0],
         lambda **size: resolve("${s[0]}", context, **size).ok,
-        lambda **size: Params({"p": "${s[0] ?? 0}"}, **size).resolve(context)["p"] == 1,
-        lambda **size: batch_items(["${s}"], context, **size) != [text],
+        lambda **size: succeeds(lambda: Params({"p": "${s[0] ?? 0}"}, **size).resolve(context)),
+        lambda **size: succeeds(lambda: Params({"p": "${s}"}, {"p": "list"}, **size).resolve(context)),
+        lambda **size: succeeds(lambda: batch_items("${s}", context, **size)),
         lambda **size: coerce_declared(text, "list", **size) != text,
         lambda **size: for_display(text, **size) != text,
     ]

@@ -1,0 +1,68 @@
+//! What a path finds. A Python float has lost its digits, so JSON text is built only when an object is wanted.
+
+use pyo3::prelude::*;
+use pyo3::types::PyString;
+
+use crate::json::tape::TokenId;
+use crate::json::{Limits, Problem};
+use crate::python::cache::documents::PathReader;
+use crate::python::cpython::{self, FfiResult, TryCast};
+use crate::python::errors::Class;
+use crate::text::Text;
+use crate::value::{self, Arena, Node};
+
+/// See the module's documentation.
+#[derive(Clone)]
+pub enum Value<'py> {
+    Object(Bound<'py, PyAny>),
+    /// A float, and the literal that it was read from.
+    Float(Bound<'py, PyAny>, Bound<'py, PyString>),
+    /// An object, an array or a float that is still in its text.
+    Unbuilt(PathReader, TokenId),
+}
+
+impl<'py> Value<'py> {
+    /// The value of a token. It is built now, unless that could lose digits.
+    pub fn of_token(py: Python<'py>, reader: &PathReader, token: TokenId) -> FfiResult<Self> {
+        let bound = reader.bind(py)?;
+        if bound.may_hold_float(token) {
+            return Ok(Self::Unbuilt(reader.clone(), token));
+        }
+        bound.value(token).map(Self::Object)
+    }
+
+    /// The string that it is, if it is one.
+    #[inline(always)]
+    pub fn as_string(&self) -> Option<&Bound<'py, PyString>> {
+        if let Self::Object(object) = self { object.as_a() } else { None }
+    }
+
+    /// The Python object that it is.
+    #[inline(always)]
+    pub fn into_object(self, py: Python<'py>) -> FfiResult<Bound<'py, PyAny>> {
+        match self {
+            Self::Object(object) | Self::Float(object, _) => Ok(object),
+            Self::Unbuilt(reader, token) => reader.bind(py)?.value(token),
+        }
+    }
+
+    /// It as nodes, whose numbers have their digits, or else the object that it is.
+    pub fn exact<'a>(
+        &'a self,
+        py: Python<'py>,
+        arena: &'a Arena,
+    ) -> FfiResult<Result<&'a Node<'a>, &'a Bound<'py, PyAny>>>
+    where
+        'py: 'a,
+    {
+        let json: Text<'a> = match self {
+            Self::Object(object) => return Ok(Err(object)),
+            Self::Float(_, literal) => cpython::text(literal)?.content(),
+            Self::Unbuilt(reader, token) => reader.bind(py)?.text_from(*token),
+        };
+        match value::parse_at(arena, json, 0, Limits::NONE) {
+            Ok((node, _)) => Ok(Ok(node)),
+            Err(error) => Err(Class::Error.exception(py, &Problem::at(json, error), &[]).into()),
+        }
+    }
+}
