@@ -52,7 +52,7 @@ SIGNATURES = {
         "Registry.add_operation": "self, signature, *, batch=False",
         "Registry.compatibility": "self, source, target",
         "Registry.validate": "self, value, type",
-        "Registry.coerce": "self, value, source, target, *, lossy=True",
+        "Registry.coerce": "self, value, source, target, *, lossy=None",
         "Registry.bind": "self, operation, function",
         "Condition": "expression",
         "Condition.filter": "self, items",

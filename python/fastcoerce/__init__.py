@@ -32,6 +32,7 @@ from fastcoerce._core import (
 # `typing` alone takes longer to import than the whole core, so names that need it load on first use.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from fastcoerce._conditions import Condition
     from fastcoerce._errors import CoercionError, Error, SchemaError, TemplateError
     from fastcoerce._records import (
         CacheInfo,
@@ -50,6 +51,7 @@ else:
         "Candidate": "_records",
         "Change": "_records",
         "CoercionError": "_errors",
+        "Condition": "_conditions",
         "Error": "_errors",
         "Fault": "_records",
         "JsonProblem": "_records",
@@ -81,6 +83,7 @@ __all__ = [
     "Change",
     "Coercer",
     "CoercionError",
+    "Condition",
     "Error",
     "Fault",
     "JsonProblem",

@@ -163,7 +163,10 @@ def test_chunk_keeps_every_text(run):
 def test_a_loss_is_listed_and_logged_only_if_something_is_dropped(run, caplog):
     pipeline = load("op: entities, input: t", inputs="{name: t, type: 'text[]'}")
     assert (run(pipeline, {"t": ["a"]}, lossy=False).losses, caplog.messages) == ((), [])
-    [loss] = run(pipeline, {"t": ["a", "a"]}).losses
+    with pytest.raises(RunError, match=r"write t\[0\]"):
+        run(pipeline, {"t": ["a", "a"]})
+    assert "write t[0]" in pipeline.diagnostics[0].message
+    [loss] = run(pipeline, {"t": ["a", "a"]}, lossy=True).losses
     assert (
         caplog.messages
         == [str(loss)]
@@ -342,9 +345,7 @@ def test_a_template_that_reads_a_skipped_value_skips_its_step(run, template):
     assert [step.operation for step in result.skipped] == ["to_text", "search"]
 
 
-@pytest.mark.parametrize(
-    "template", ["${txet | url}", "about ${words[${n}]}", "${words[${n}]}", "${words[5] | url}"]
-)
+@pytest.mark.parametrize("template", ["about ${words[${n}]}", "${words[${n}]}", "${words[5] | url}"])
 def test_a_template_that_finds_nothing_otherwise_fails_its_step(run, template):
     with pytest.raises(RunError, match="cannot resolve"):
         run(searching_for(template), {"page": "<p>a</p>", "wanted": True, "words": ["a"], "n": 5})

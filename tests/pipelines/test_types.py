@@ -133,7 +133,7 @@ MARKDOWN = "# Title\n\n**bold** snake_case_name [link](http://x.y) `a*b` 2 * 3\n
         (URL, "Url", "string", URL, None),
         ("q", "Query", "string", "q", None),
         (URL, "Url", "Url[]", [URL], None),
-        ([URL, "http://b.c"], "Url[]", "Url", URL, "but the first"),
+        ([URL], "Url[]", "Url", URL, "but the first"),
         ([{"text": "a"}, SimpleNamespace(text="b")], "Chunk[]", "Text", "a\nb", "boundaries"),
         (
             [{"text": "Oslo", "type": "city"}, {"text": "Nile"}],
@@ -174,6 +174,20 @@ def test_implicit_coercion(registry, value, source, target, expected, lost):
         assert lost in compatibility.lost
         with pytest.raises(CoercionError, match=lost):
             registry.coerce(value, source, target, lossy=False)
+
+
+@pytest.mark.parametrize(
+    ("value", "source", "target", "first"),
+    [
+        ([1, 2], "int[]", "float", 1),
+        (["a", "b"], "Text[] | Text", "string", "a"),
+        ({"k": ["a", "b"]}, "{k: Text[]}", "{k: Text}", {"k": "a"}),
+    ],
+)
+def test_a_longer_list_gives_its_first_only_if_that_is_asked_for(registry, value, source, target, first):
+    with pytest.raises(CoercionError, match=r"name\[0\]"):
+        registry.coerce(value, source, target)
+    assert registry.coerce(value, source, target, lossy=True) == first
 
 
 @pytest.mark.parametrize(

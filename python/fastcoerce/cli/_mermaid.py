@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 
 from fastcoerce.pipelines import Condition, Pipeline
-from fastcoerce.pipelines._references import parse_path
+from fastcoerce.pipelines._references import parse_path, under
 
 
 def draw(pipeline: Pipeline) -> str:
@@ -41,7 +41,7 @@ def draw(pipeline: Pipeline) -> str:
                 boxes[-1] = f"{node}[{_quoted(f'{step.operation} where {step.filter}')}]"
             if step.when:
                 boxes.append(f"{node}_when{{{_quoted(step.when)}}}")
-                paths = Condition(step.when)._paths_under(pipeline.types)
+                paths = [under(path, pipeline.types) for path in Condition(step.when)._paths]
                 edges += [
                     f"    {writer_of(it)} --> {node}_when"
                     for it in dict.fromkeys(str(path[0]) for path in paths if path)

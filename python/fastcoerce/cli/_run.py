@@ -37,7 +37,7 @@ def run(options: Namespace) -> int:
         with contextlib.redirect_stdout(sys.stderr):
             functions = _load(options.functions)
             values = asyncio.run(
-                pipeline.arun(functions, dict(options.inputs), lossy=not options.lossless)
+                pipeline.arun(functions, dict(options.inputs), lossy=False if options.lossless else None)
             ).values
     except TypeValidationError as error:
         for line in error.message.splitlines():

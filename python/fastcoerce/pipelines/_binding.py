@@ -7,11 +7,11 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from fastcoerce._conditions._subject import MISSING
 from fastcoerce._wording import unknown
 from fastcoerce.pipelines._catalogue import Catalogue
 from fastcoerce.pipelines._diagnostics import Diagnostic, raise_any
 from fastcoerce.pipelines._type_syntax import VOID, Array, Operation
-from fastcoerce.pipelines._values import MISSING
 
 
 def bind(catalogue: Catalogue, operation: Operation, function: Callable[..., Any]) -> Callable[..., Any]:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from fastcoerce._conditions import Condition
+from fastcoerce._conditions._subject import Attributes
+from fastcoerce._core import parse_json_or_original
 from fastcoerce._wording import excerpt, unknown
-from fastcoerce.pipelines._conditions import Condition
 from fastcoerce.pipelines._diagnostics import Diagnostic
 from fastcoerce.pipelines._type_syntax import NAME, Array, Named, Object, Type, Union, parse_type, parts
 from fastcoerce.pipelines._values import BUILT_IN
@@ -127,10 +130,29 @@ class Catalogue:
         message = f"{subject}: {found}" if subject else str(found)
         return [Diagnostic(message, expected=str(type), actual=value.__class__.__name__, **details)]
 
+    def for_conditions(self, value: Any, type: Type | None) -> Any:
+        """`value` as a condition sees it: `Json` is its value, and a record's attributes are its fields."""
+        match type and self.underlying(type):
+            case Named("Json"):
+                return parse_json_or_original(value, max_size=math.inf)
+            case Named("Chunk" | "Entity" | "GeoPoint") if not isinstance(
+                value, Mapping | list | tuple | None
+            ):
+                return Attributes(value)
+            case Array(item) if isinstance(value, list | tuple):
+                return [self.for_conditions(element, item) for element in value]
+            case Object(fields) if isinstance(value, Mapping):
+                listed = (field for field in fields if field.name in value)
+                return {
+                    **value,
+                    **{field.name: self.for_conditions(value[field.name], field.type) for field in listed},
+                }
+        return value
+
     def _failed_constraint(self, value: object, type: Type) -> Mismatch | None:
         for constraint in self.custom[type].constraints:
             try:
-                if not constraint(value):
+                if not constraint(self.for_conditions(value, self.custom[type].base)):
                     return Mismatch(type, value, f"it fails the constraint {constraint.expression}")
             except ValueError as error:
                 return Mismatch(

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from fastcoerce._conditions._subject import field_of
 from fastcoerce._core import html_to_text, opens_container
 from fastcoerce._wording import excerpt
 from fastcoerce.pipelines._catalogue import Catalogue
-from fastcoerce.pipelines._diagnostics import UnconvertibleError
+from fastcoerce.pipelines._diagnostics import LongListError, UnconvertibleError
 from fastcoerce.pipelines._from_text import from_text
 from fastcoerce.pipelines._markup import markdown_to_text
 from fastcoerce.pipelines._type_syntax import JSON, OBJECT, STRING, TEXT, Array, Named, Object, Type, Union
-from fastcoerce.pipelines._values import field_of
 
 
 def _same(value: Any) -> Any:
@@ -42,6 +42,12 @@ def _first(items: Sequence[Any]) -> Any:
     return items[0]
 
 
+def _only(items: Sequence[Any]) -> Any:
+    if len(items) > 1:
+        raise LongListError(len(items))
+    return _first(items)
+
+
 def _entity_line(entity: object) -> str:
     kind = field_of(entity, "type")
     return f"- {field_of(entity, 'text')}" + (f" ({kind})" if isinstance(kind, str) else "")
@@ -49,6 +55,7 @@ def _entity_line(entity: object) -> str:
 
 _WRAP = Conversion(lambda value: [value])
 _FIRST = Conversion(_first, lost="every element but the first", drops_elements=True)
+_ONLY = replace(_FIRST, apply=_only)
 _FLOATS, _VECTOR = Array(Named("float")), Named("Vector")
 
 _RULES: dict[tuple[Type, Type], Conversion] = {
@@ -94,8 +101,8 @@ def _together(conversions: Iterable[Conversion], apply: Callable[[Any], Any]) ->
 class Conversions:
     """Finds the best conversion between two types of one catalogue."""
 
-    def __init__(self, catalogue: Catalogue) -> None:
-        self._catalogue = catalogue
+    def __init__(self, catalogue: Catalogue, *, takes_first: bool) -> None:
+        self._catalogue, self._element = catalogue, _FIRST if takes_first else _ONLY
         self._known: dict[tuple[Type, Type], Conversion | None] = {}
 
     def between(self, source: Type, target: Type) -> Conversion | None:
@@ -128,7 +135,7 @@ class Conversions:
         if isinstance(source, Object):
             yield EXACT if target == OBJECT else self._by_field(source, target)
         if isinstance(source, Array):
-            yield _chain(_FIRST, self.between(source.item, target))
+            yield _chain(self._element, self.between(source.item, target))
             yield _RULES.get((Array(self._catalogue.underlying(source.item)), target))
         if isinstance(target, Array):
             if (whole := self.between(source, target.item)) and not whole.drops_elements:

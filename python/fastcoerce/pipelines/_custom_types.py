@@ -5,8 +5,8 @@ from __future__ import annotations
 import contextlib
 import graphlib
 
+from fastcoerce._conditions import Condition
 from fastcoerce._wording import clip
-from fastcoerce.pipelines._conditions import Condition
 from fastcoerce.pipelines._reader import Reader
 from fastcoerce.pipelines._registry import Registry
 from fastcoerce.pipelines._type_syntax import Named, parse_type

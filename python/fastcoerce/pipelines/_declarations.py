@@ -7,13 +7,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from fastcoerce._conditions._subject import MISSING, field_of
 from fastcoerce._core import diagnose_json, opens_container
 from fastcoerce._wording import excerpt, unknown
 from fastcoerce.pipelines._catalogue import Catalogue
 from fastcoerce.pipelines._diagnostics import Diagnostic
 from fastcoerce.pipelines._from_text import from_text
 from fastcoerce.pipelines._type_syntax import OBJECT, Type
-from fastcoerce.pipelines._values import MISSING, field_of, is_number
+from fastcoerce.pipelines._values import is_number
 
 
 @dataclass(frozen=True)

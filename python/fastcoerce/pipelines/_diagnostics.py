@@ -54,6 +54,17 @@ class UnconvertibleError(Exception):
     """The types connect, but this value cannot make the trip."""
 
 
+class LongListError(UnconvertibleError):
+    """One value is wanted, and a list has several."""
+
+    def __init__(self, length: int) -> None:
+        super().__init__(length)
+        self.length, self.name = length, "name"
+
+    def __str__(self) -> str:
+        return f"one value is wanted, and the list has {self.length}: write {self.name}[0] to take the first"
+
+
 def raise_any(problems: Sequence[Diagnostic]) -> None:
     """Raises one error for all of `problems`, if there are any."""
     if problems:

@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
+import itertools
 import logging
 from collections.abc import Mapping
 from typing import Any
 
-from fastcoerce._core import Params, resolve
+from fastcoerce._conditions import Condition
+from fastcoerce._conditions._subject import Path, read
+from fastcoerce._errors import TemplateError
 from fastcoerce._wording import excerpt
 from fastcoerce.pipelines._binding import Calls
-from fastcoerce.pipelines._conditions import Condition
-from fastcoerce.pipelines._conversions import Conversion
+from fastcoerce.pipelines._catalogue import Catalogue
+from fastcoerce.pipelines._conversions import Conversion, Conversions
 from fastcoerce.pipelines._declarations import conform
-from fastcoerce.pipelines._diagnostics import raise_any
+from fastcoerce.pipelines._diagnostics import LongListError, raise_any
 from fastcoerce.pipelines._from_text import from_text
 from fastcoerce.pipelines._operations import feed
 from fastcoerce.pipelines._plan import Action, Declared, Source, Written
-from fastcoerce.pipelines._references import Typed, lone_path, opened, value_at
-from fastcoerce.pipelines._registry import Registry
+from fastcoerce.pipelines._references import Typed, lone_path, under, value_at
 from fastcoerce.pipelines._results import Loss
 from fastcoerce.pipelines._type_syntax import VOID, Array, Type
-from fastcoerce.pipelines._values import MISSING
 
 _logger = logging.getLogger("fastcoerce")
 
@@ -30,11 +32,16 @@ class Edges:
     """Values carry their types, so that what linking had to leave open is converted all the same."""
 
     def __init__(
-        self, action: Action, registry: Registry, values: Mapping[str, Typed], losses: list[Loss] | None
+        self,
+        action: Action,
+        catalogue: Catalogue,
+        conversions: Conversions,
+        values: Mapping[str, Typed],
+        losses: list[Loss] | None,
     ) -> None:
         """Without a list for `losses`, each is refused."""
         self._action, self._values, self._losses = action, values, losses
-        self._catalogue, self._conversions = registry._catalogue, registry._conversions
+        self._catalogue, self._conversions = catalogue, conversions
         self._result_type = action.operation.result
 
     def calls(self) -> Calls | None:
@@ -44,9 +51,12 @@ class Edges:
             return None
         if (given := self._read(action.input) if action.input else Typed(None, VOID)) is None:
             return None
-        params = {name: typed for name, source in action.params.items() if (typed := self._read(source))}
-        if any(field.required and name not in params for name, field in fields.items()):
-            return None
+        params: dict[str, Typed] = {}
+        for name, source in sorted(action.params.items(), key=lambda param: not fields[param[0]].required):
+            if typed := self._read(source, is_optional=not fields[name].required):
+                params[name] = typed
+            elif fields[name].required:
+                return None
         converted = {
             name: self._convert(typed, fields[name].type, name).value for name, typed in params.items()
         }
@@ -57,17 +67,21 @@ class Edges:
         return self._convert(typed, declared, "output") if declared else typed
 
     def _holds(self, condition: Condition) -> bool:
-        paths = list(filter(None, condition._paths_under(self._values)))
-        entered = {path[0] for path in paths if len(path) > 1}
-        try:
-            return condition(
-                {
-                    name: opened(self._catalogue, it) if name in entered else it.value
-                    for name, it in self._values.items()
-                }
+        """False too if it cannot be told for want of a value that was skipped or left out."""
+        paths: list[Path] = []
+
+        def read_path(path: Path) -> Any:
+            paths.append(own := under(path, self._values))
+            typed = (
+                self._values if not own else {own[0]: self._values[own[0]]} if own[0] in self._values else {}
             )
+            return read({name: self._catalogue.for_conditions(*value) for name, value in typed.items()}, path)
+
+        try:
+            return condition._holds(read_path)
         except ValueError:
-            if any(value_at(self._catalogue, self._values, path) is None for path in paths):
+            # The last two are the sides of the comparison that failed.
+            if any(path and value_at(self._catalogue, self._values, path) is None for path in paths[-2:]):
                 return False
             raise
 
@@ -78,7 +92,8 @@ class Edges:
         if action.filter:
             if not isinstance(given.value, list | tuple):
                 raise ValueError(f"filter needs a list, not {excerpt(given.value)}")
-            given = Typed(action.filter.filter(given.value), given.type)
+            seen = self._catalogue.for_conditions(given.value, given.type)
+            given = Typed(list(itertools.compress(given.value, map(action.filter, seen))), given.type)
         if given.type is None:
             many = (
                 operation.batch
@@ -92,7 +107,7 @@ class Edges:
         self._result_type = fed.result
         return self._apply(fed.conversion, given.value, "input")
 
-    def _read(self, source: Source) -> Typed | None:
+    def _read(self, source: Source, *, is_optional: bool = False) -> Typed | None:
         """None if it was skipped or left out."""
         match source:
             case Declared(name, declared):
@@ -105,30 +120,26 @@ class Edges:
                 value, problems = conform(self._catalogue, name, given.value, declared, "parameter")
                 raise_any(problems)
                 return Typed(value, declared.type)
-            case Written(str() as text) if path := lone_path(text):
-                try:
-                    return value_at(self._catalogue, self._values, path)
-                except ValueError:
-                    # A template also reads into text, and says why it cannot.
-                    return Typed(self._resolved(source), None)
-            case Written():
-                value = self._resolved(source)
-                return None if value is MISSING else Typed(value, source.type)
+            case Written(value=written, params=None):
+                return Typed(copy.deepcopy(written), source.type)
+            case Written(value=written):
+                # A template also reads into any text, and says why it cannot.
+                with contextlib.suppress(ValueError):
+                    if path := lone_path(written):
+                        return value_at(self._catalogue, self._values, path)
+                return self._resolved(source, may_be_absent=source.is_whole or not is_optional)
         return value_at(self._catalogue, self._values, source)
 
-    def _resolved(self, source: Written) -> Any:
-        written = source.value
-        values = {
-            name: it.value
-            for name, it in self._values.items()
-            if value_at(self._catalogue, self._values, (name,))
-        }
-        resolution = resolve(written, values, extended=True)
-        if not resolution.unresolved:
-            return copy.deepcopy(written) if resolution.value is written else resolution.value
-        if not source.needs <= values.keys():
-            return MISSING
-        return Params({"params": written}).resolve(values)["params"]
+    def _resolved(self, source: Written, *, may_be_absent: bool) -> Typed | None:
+        found = {name: value_at(self._catalogue, self._values, (name,)) for name in source.needs}
+        values = {name: typed.value for name, typed in found.items() if typed}
+        try:
+            value = source.params.resolve(values)[source.name] if source.params else source.value
+        except TemplateError:
+            if may_be_absent and len(values) < len(found):
+                return None
+            raise
+        return Typed(value, None if source.is_whole else source.type)
 
     def _convert(self, typed: Typed, target: Type, field: str) -> Typed:
         if typed.type is None:
@@ -145,7 +156,11 @@ class Edges:
         return Typed(value, target)
 
     def _apply(self, conversion: Conversion, value: Any, field: str) -> Any:
-        converted = conversion.apply(value)
+        try:
+            converted = conversion.apply(value)
+        except LongListError as error:
+            error.name = (self._action.step.input if field == "input" else None) or error.name
+            raise
         if conversion.lost and _drops(value, converted):
             if self._losses is None:
                 raise ValueError(f"converting its {field} would lose {conversion.lost}, and lossy is False")

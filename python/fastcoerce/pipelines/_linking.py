@@ -2,23 +2,37 @@
 
 from __future__ import annotations
 
+import functools
 from collections import ChainMap
 from dataclasses import replace
 from typing import Any
 
-from fastcoerce._core import is_simple_template
+from fastcoerce._conditions import Condition
+from fastcoerce._conditions._subject import Path
+from fastcoerce._core import Params, has_templates, is_simple_template
+from fastcoerce._errors import TemplateError
 from fastcoerce._wording import unknown
 from fastcoerce.pipelines._binding import name_problems
-from fastcoerce.pipelines._conditions import Condition
 from fastcoerce.pipelines._conversions import Conversion
 from fastcoerce.pipelines._declaration_syntax import read_declaration
 from fastcoerce.pipelines._declarations import Declaration
 from fastcoerce.pipelines._operations import advice, feed
 from fastcoerce.pipelines._plan import Action, Declared, Source, Step, Written
 from fastcoerce.pipelines._reader import Reader
-from fastcoerce.pipelines._references import Path, parse_path, template_names, type_at
+from fastcoerce.pipelines._references import lone_path, parse_path, paths_in, type_at, under
 from fastcoerce.pipelines._registry import Registry
-from fastcoerce.pipelines._type_syntax import OBJECT, STRING, VOID, Array, Object, Operation, Type, Union
+from fastcoerce.pipelines._type_syntax import (
+    JSON,
+    OBJECT,
+    STRING,
+    TEXT,
+    VOID,
+    Array,
+    Object,
+    Operation,
+    Type,
+    Union,
+)
 from fastcoerce.pipelines._yaml import Node
 
 LABELS = ("name", "description")
@@ -34,6 +48,10 @@ class Linker:
         self.steps: list[Step] = []
         # What steps take by name, though no input or earlier step has that name. A run's inputs give it.
         self.free_names: dict[str, Declaration] = {}
+        # The inputs that need not be given, and the outputs of steps that have a `when`.
+        self.optional_names: set[str] = set()
+        # An alias may repeat a long condition many times.
+        self._compiled = functools.cache(Condition)
         # For each parallel group that is being linked, the outputs of its earlier members.
         self.siblings: list[dict[str, Type | None]] = []
 
@@ -63,6 +81,10 @@ class Linker:
         result = declared or result
         if output is not None:
             # If the step is skipped, the name keeps what it had.
+            if not when:
+                self.optional_names.discard(output)
+            elif output not in scope:
+                self.optional_names.add(output)
             scope[output] = _either(scope[output], result) if when and output in scope else result
         if action:
             action.step = replace(action.step, output=output, output_type=_written(result))
@@ -108,15 +130,16 @@ class Linker:
     def _condition(self, node: Node | None, what: str) -> Condition | None:
         expression = self._reader.text(node, what)
         try:
-            return None if expression is None else Condition(expression)
+            return None if expression is None else self._compiled(expression)
         except ValueError as error:
             self._reader.report(node.line if node else 1, f"{what}: {error}")
             return None
 
     def _when(self, node: Node | None, scope: Scope) -> Condition | None:
         if node and (condition := self._condition(node, "when")):
-            for path in filter(None, condition._paths_under(scope)):
-                self._type_of(path, scope, node.line)
+            for path in condition._paths:
+                if own := under(path, scope):
+                    self._check_use(condition, path, self._type_of(own, scope, node.line), node.line)
             return condition
         return None
 
@@ -132,9 +155,19 @@ class Linker:
             self._reader.report(node.line, f"filter needs a list, but the input has type {source}")
         shape = element and catalogue.underlying(element)
         fields = shape.by_name() if isinstance(shape, Object) else ()
-        for path in condition._paths_under(fields):
-            if fields or path not in (("text",), ("url",)):
-                self._type_inside(element, path, "filter", node.line)
+        for path in condition._paths:
+            own = () if path in (("text",), ("url",)) and not fields else under(path, fields)
+            if shape in (STRING, TEXT) and own == path:
+                self._reader.report(node.line, f"filter: a value of type {element} has no field {path[0]!r}")
+            self._check_use(condition, path, self._type_inside(element, own, "filter", node.line), node.line)
+
+    def _check_use(self, condition: Condition, path: Path, type: Type | None, line: int) -> None:
+        if type and self._reader.catalogue.underlying(type) == JSON and path in condition._text_paths:
+            message = (
+                f"{path[0]!r} is Json, so a condition sees its value and not its text: "
+                "test a field or len() of it, or declare it as a string"
+            )
+            self._reader.report(line, message, severity="warning")
 
     def _check_known(self, name: str, scope: Scope, line: int) -> None:
         if name in scope:
@@ -212,6 +245,25 @@ class Linker:
                 )
                 if source:
                     self._connect(operation, field.name, "its value", source, field.type, node.line)
+                if not field.required:
+                    self._check_given(action, field.name, node.line)
+
+    def _check_given(self, action: Action, name: str, line: int) -> None:
+        """Warns of a value that may be absent inside an optional parameter, which is then not left out."""
+        source, guarded = (
+            action.params[name],
+            {path[0] for path in action.when._paths} if action.when else set(),
+        )
+        if not isinstance(source, Written) or source.is_whole or "??" in str(source.value):
+            return
+        for absent in sorted(source.needs & self.optional_names - guarded):
+            message = (
+                f"parameter {name!r} reads {absent!r}, and the step fails if that has no value: "
+                f'write ${{{absent} ?? "..."}}, or give {absent!r} a default'
+            )
+            self._reader.report(
+                line, message, severity="warning", operation=action.operation.name, field=name
+            )
 
     def _is_declaration(self, operation: Operation, name: str, node: Node) -> bool:
         field = operation.parameters.by_name().get(name)
@@ -227,13 +279,10 @@ class Linker:
     ) -> tuple[Source, Type | None]:
         """Where a parameter's value comes from, and its type."""
         if not self._is_declaration(operation, name, node):
-            type = self._value_type(operation, name, node, expected, scope)
-            written = node.plain()
-            # A filter hides its name from the check. If nothing provides that name, the step must fail.
-            known = template_names(written, extended=True) & scope.keys()
-            return Written(written, type, frozenset(template_names(written) | known)), type
+            written = self._written(operation, name, node, expected, scope)
+            return written, written.type
         if (declaration := read_declaration(self._reader, name, node)) is None:
-            return Written(None, None), None
+            return Written(name, None, None), None
         if name not in scope:
             field = operation.parameters.by_name().get(name)
             is_needed = (declaration.required or field is None or field.required) and not declaration.defaults
@@ -241,16 +290,32 @@ class Linker:
                 self.free_names[name] = replace(declaration, required=is_needed, defaults=())
         return Declared(name, declaration), declaration.type
 
-    def _value_type(
-        self, operation: Operation, name: str, node: Node, expected: Type, scope: Scope
-    ) -> Type | None:
-        """The type of a parameter that refers to a name, or is written out."""
-        if names := template_names(node.plain()):
-            for used in sorted(names):
-                self._check_known(used, scope, node.line)
-            if not isinstance(node.value, str):
-                return None
-            return scope.get(node.value.strip()[2:-1]) if is_simple_template(node.value) else STRING
+    def _written(self, operation: Operation, name: str, node: Node, expected: Type, scope: Scope) -> Written:
+        """A parameter that is written out, and may hold templates."""
+        value = node.plain()
+        try:
+            params = Params({name: value})
+        except TemplateError as error:
+            self._reader.report(node.line, error.message, operation=operation.name, field=name)
+            return Written(name, value, None)
+        if not has_templates(value, extended=True):
+            return Written(name, value, self._literal_type(operation, name, node, expected))
+        needs = frozenset(path[0] for path in paths_in(value))
+        for used in sorted(needs):
+            self._check_known(used, scope, node.line)
+        is_whole = isinstance(value, str) and is_simple_template(value, extended=True)
+        type: Type | None = None
+        if path := lone_path(value):
+            try:
+                type = type_at(self._reader.catalogue, scope.get(path[0]), path[1:])
+            except ValueError as error:
+                # A record may have more fields than its type lists, and any text may hold JSON.
+                self._reader.report(node.line, f"{path[0]!r}: {error}", severity="warning")
+        elif isinstance(value, str) and not is_whole and expected not in self._reader.catalogue.custom:
+            type = STRING
+        return Written(name, value, type, params, needs, is_whole)
+
+    def _literal_type(self, operation: Operation, name: str, node: Node, expected: Type) -> Type:
         value, catalogue = node.plain(), self._reader.catalogue
         if (
             name == operation.input_name
@@ -294,9 +359,15 @@ class Linker:
                 line, f"{mismatch}: {advice(self._registry._chain(source, target))}", **details
             )
         elif conversion.lost:
-            self._reader.report(
-                line, f"{mismatch}: converting it loses {conversion.lost}", severity="warning", **details
-            )
+            outcome = f"converting it loses {conversion.lost}"
+            if conversion.drops_elements:
+                outcome += f", so a longer list is refused: {_how_to_take_one(subject)}"
+            self._reader.report(line, f"{mismatch}: {outcome}", severity="warning", **details)
+
+
+def _how_to_take_one(subject: str) -> str:
+    name = subject.strip("'") if subject.startswith("'") else "name"
+    return f"write {name}[0] for the first"
 
 
 def _either(first: Type | None, second: Type | None) -> Type | None:

@@ -60,12 +60,15 @@ class Pipeline:
         return result
 
     def run(
-        self, functions: Functions, inputs: Mapping[str, Any] | None = None, *, lossy: bool = True
+        self, functions: Functions, inputs: Mapping[str, Any] | None = None, *, lossy: bool | None = None
     ) -> Run:
         """Run the steps, converting and checking each value on its way. Parallel ones run on threads.
 
         Before any step runs, raises `TypeValidationError` for the pipeline's errors, a missing function or
         a bad input. A step that fails raises `RunError`.
+
+        `lossy=False` refuses every conversion that loses something. `lossy=True` also allows the one that is
+        otherwise refused: taking the first element of a longer list.
         """
         runner = self._runner(functions, inputs, lossy, may_await=False)
         with runner.keeping_values():
@@ -73,7 +76,7 @@ class Pipeline:
         return runner.result()
 
     async def arun(
-        self, functions: Functions, inputs: Mapping[str, Any] | None = None, *, lossy: bool = True
+        self, functions: Functions, inputs: Mapping[str, Any] | None = None, *, lossy: bool | None = None
     ) -> Run:
         """The same, for functions that may be `async`. Plain ones run on threads."""
         runner, threads = (
@@ -88,7 +91,7 @@ class Pipeline:
         return runner.result()
 
     def _runner(
-        self, functions: Functions, inputs: Mapping[str, Any] | None, lossy: bool, *, may_await: bool
+        self, functions: Functions, inputs: Mapping[str, Any] | None, lossy: bool | None, *, may_await: bool
     ) -> Runner:
         self.raise_for_errors()
         inputs, declarations = {} if inputs is None else inputs, {**self._free_names, **self._inputs}
@@ -134,6 +137,11 @@ def load_pipeline(yaml_text: str, registry: Registry | None = None) -> Pipeline:
         define_types(reader, registry, sections.get("types"))
         _add_operations(reader, registry, sections.get("operations"))
         inputs = _read_inputs(reader, sections.get("inputs"), scope)
+        linker.optional_names |= {
+            name
+            for name, declared in inputs.items()
+            if not declared.required and declared.defaults in ((), (None,))
+        }
         plan = Group(tuple(stages.group(it, scope) for it in reader.items(sections.get("stages"), "stages")))
     diagnostics = sorted(dict.fromkeys(reader.diagnostics), key=lambda problem: problem.line or 0)
     types = {name: str(type) for name, type in scope.items() if type is not None}

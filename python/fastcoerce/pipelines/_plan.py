@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from fastcoerce.pipelines._conditions import Condition
+from fastcoerce._conditions import Condition
+from fastcoerce._conditions._subject import Path
+from fastcoerce._core import Params
 from fastcoerce.pipelines._declarations import Declaration
-from fastcoerce.pipelines._references import Path
 from fastcoerce.pipelines._type_syntax import Operation, Type
 
 
@@ -42,10 +43,15 @@ class Step:
 class Written:
     """A value in the YAML, whose strings may be templates."""
 
+    name: str
     value: Any
     type: Type | None
+    params: Params | None = None
+    """It compiled as the parameter `name`, if it has a `${`."""
     needs: frozenset[str] = frozenset()
     """The names that its templates read, which a skipped step may have left without a value."""
+    is_whole: bool = False
+    """Whether it is one `${...}` and nothing else."""
 
 
 @dataclass(frozen=True)

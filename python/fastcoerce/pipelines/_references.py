@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from fastcoerce._core import extract_variables, is_simple_template, parse_json_or_original
+from fastcoerce._conditions._subject import MISSING, SUBJECT_NAMES, Path, field_of
+from fastcoerce._core import follow, split_path, template_paths
 from fastcoerce._wording import excerpt, unknown
 from fastcoerce.pipelines._catalogue import Catalogue
-from fastcoerce.pipelines._conditions import member
-from fastcoerce.pipelines._type_syntax import JSON, OBJECT, STRING, Array, Named, Object, Type, Union
-from fastcoerce.pipelines._values import MISSING, field_of
-
-Path = tuple[str | int, ...]
+from fastcoerce.pipelines._type_syntax import JSON, OBJECT, STRING, TEXT, Array, Named, Object, Type, Union
 
 _STEP = r"\.([^.\[\]]+)|\[(-?[0-9]{1,18})\]"
-_PATH = re.compile(rf"([^.\[\]]+)((?:{_STEP})*)")
+_TYPED_PATH = re.compile(rf"([^.\[\]]+)((?:{_STEP})*)")
 _RECORDS = (Named("Entity"), Named("Chunk"))
 # What is inside these shows only at run time.
-_OPEN = (OBJECT, JSON, Named("GeoPoint"), Named("Vector"), *_RECORDS)
+_OPEN = (OBJECT, JSON, STRING, TEXT, Named("GeoPoint"), Named("Vector"), *_RECORDS)
 
 
 class Typed(NamedTuple):
@@ -29,26 +26,37 @@ class Typed(NamedTuple):
 
 
 def parse_path(text: str, names: Container[str]) -> Path:
-    """A name that has a dot in it wins over a path."""
-    found = None if text in names else _PATH.fullmatch(text)
+    """A step's `input`. A name that has a dot in it wins over a path, and a key needs no quotes."""
+    if text in names:
+        return (text,)
+    if path := split_path(text):
+        return path
+    found = _TYPED_PATH.fullmatch(text)
     return (
-        (found[1], *(name or int(index) for name, index in re.findall(_STEP, found[2]))) if found else (text,)
+        (found[1], *(key or int(index) for key, index in re.findall(_STEP, found[2]))) if found else (text,)
     )
 
 
-def lone_path(template: str) -> Path | None:
-    """The path of a template that is nothing else, and whose indexes are written out."""
-    body = template[2:-1]
-    is_path = is_simple_template(template) and extract_variables(template) == {body} and _PATH.fullmatch(body)
-    return parse_path(body, ()) if is_path else None
+def lone_path(written: object) -> Path | None:
+    """The path of a template that is nothing else."""
+    text = written.removesuffix("\n") if isinstance(written, str) else ""
+    is_enclosed = text.startswith("${") and text.endswith("}")
+    return split_path(text[2:-1]) if is_enclosed and template_paths(text) else None
 
 
-def template_names(value: Any, *, extended: bool = False) -> set[str]:
-    """The names that the paths start from, in the templates anywhere inside a value."""
-    if isinstance(value, str):
-        return {re.split(r"[.\[]", path)[0] for path in extract_variables(value, extended=extended)}
-    children = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return {name for child in children for name in template_names(child, extended=extended)}
+def paths_in(written: object) -> Iterator[Path]:
+    """The paths of the templates anywhere inside a value."""
+    if isinstance(written, str):
+        yield from template_paths(written) if "${" in written else ()
+    for child in (
+        written.values() if isinstance(written, dict) else written if isinstance(written, list) else ()
+    ):
+        yield from paths_in(child)
+
+
+def under(path: Path, names: Container[str]) -> Path:
+    """A condition's path, for a subject that has these names. `output` and `value` may be the subject."""
+    return path[1:] if path[0] in SUBJECT_NAMES and path[0] not in names else path
 
 
 def type_at(catalogue: Catalogue, type: Type | None, steps: Path) -> Type | None:
@@ -59,7 +67,7 @@ def type_at(catalogue: Catalogue, type: Type | None, steps: Path) -> Type | None
             if step not in (fields := shape.by_name()):
                 raise ValueError(unknown("field", step, fields))
             type = fields[step].type
-        elif isinstance(shape, Array) and isinstance(step, int):
+        elif isinstance(shape, Array) and not isinstance(step, str):
             type = shape.item
         elif shape is None or shape in _OPEN or isinstance(shape, Union):
             type = STRING if shape in _RECORDS and step == "text" else None
@@ -69,27 +77,31 @@ def type_at(catalogue: Catalogue, type: Type | None, steps: Path) -> Type | None
     return type
 
 
-def opened(catalogue: Catalogue, typed: Typed) -> Any:
-    """A value whose parts are wanted. `Json` declares that its text has some."""
-    is_json = typed.type is not None and catalogue.underlying(typed.type) == JSON
-    return parse_json_or_original(typed.value) if is_json else typed.value
-
-
 def value_at(catalogue: Catalogue, values: Mapping[str, Typed], path: Path) -> Typed | None:
     """None if it was skipped or left out. Raises `ValueError` if it is missing otherwise."""
-    typed = values.get(str(path[0]))
-    for step in path[1:]:
+    typed = values.get(path[0])
+    for at, step in enumerate(path[1:], 1):
+        if isinstance(step, tuple):
+            if (index := value_at(catalogue, values, step)) is None:
+                return None
+            if type(step := index.value) is not int or step < 0:
+                raise ValueError("an index must be an integer that is not negative")
         if typed is None or typed.value is None:
             return None
         shape = typed.type and catalogue.underlying(typed.type)
         is_listed = isinstance(shape, Object) and step in shape.by_name()
-        if is_listed and field_of(typed.value, str(step)) is MISSING:
+        if is_listed and field_of(typed.value, step) is MISSING:
             return None
         # A record may have more fields than its type lists.
-        type = (
-            None if isinstance(shape, Object) and not is_listed else type_at(catalogue, typed.type, (step,))
+        is_unlisted = isinstance(shape, Object) and not is_listed
+        holder = (
+            typed.value if isinstance(shape, Object | Array) else catalogue.for_conditions(typed.value, shape)
         )
-        typed = Typed(member(opened(catalogue, typed), step), type)
+        name = ".".join(map(str, path[:at]))
+        typed = Typed(
+            follow({name: holder}, (name, step)),
+            None if is_unlisted else type_at(catalogue, typed.type, (step,)),
+        )
     # That is an input whose default is null.
     return (
         None

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from fastcoerce._conditions import Condition
 from fastcoerce._errors import CoercionError
 from fastcoerce._wording import LONGEST_LINE, clip, unknown
 from fastcoerce.pipelines import _binding
 from fastcoerce.pipelines._catalogue import Catalogue, Custom
-from fastcoerce.pipelines._conditions import Condition
 from fastcoerce.pipelines._conversions import Conversions
 from fastcoerce.pipelines._diagnostics import UnconvertibleError, raise_any
 from fastcoerce.pipelines._operations import STANDARD, Chain, advice, shortest_chain
@@ -82,8 +82,12 @@ class Registry:
         """Raise `TypeValidationError` unless `value` has `type`."""
         raise_any(self._catalogue.problems(value, self._catalogue.parse(type)))
 
-    def coerce(self, value: object, source: str, target: str, *, lossy: bool = True) -> Any:
-        """Convert `value` implicitly, or raise `CoercionError`. Operations are never run."""
+    def coerce(self, value: object, source: str, target: str, *, lossy: bool | None = None) -> Any:
+        """Convert `value` implicitly, or raise `CoercionError`. Operations are never run.
+
+        `lossy=False` refuses every conversion that loses something. `lossy=True` also allows the one that is
+        otherwise refused: taking the first element of a longer list.
+        """
         old, new = self._catalogue.parse(source), self._catalogue.parse(target)
 
         def refusal(reason: object) -> CoercionError:
@@ -93,10 +97,10 @@ class Registry:
                 target=str(new),
             )
 
-        conversion = self._conversions.between(old, new)
+        conversion = (self._taking_first if lossy else self._conversions).between(old, new)
         if conversion is None:
             raise refusal(advice(self._chain(old, new)))
-        if conversion.lost and not lossy:
+        if conversion.lost and not lossy and lossy is not None:
             raise refusal(f"it would lose {conversion.lost}, and lossy is False")
         if mismatch := self._catalogue.mismatch(value, old):
             raise refusal(mismatch)
@@ -126,7 +130,8 @@ class Registry:
 
     def __setstate__(self, state: tuple[Catalogue, dict[str, Operation]]) -> None:
         self._catalogue, self._operations = state
-        self._conversions = Conversions(self._catalogue)
+        self._conversions = Conversions(self._catalogue, takes_first=False)
+        self._taking_first = Conversions(self._catalogue, takes_first=True)
 
     def __repr__(self) -> str:
         types, operations = len(self._catalogue.custom), len(self._operations)

@@ -29,11 +29,12 @@ MOST_THREADS = 256
 
 class Runner:
     def __init__(
-        self, registry: Registry, functions: Functions, inputs: dict[str, Typed], lossy: bool
+        self, registry: Registry, functions: Functions, inputs: dict[str, Typed], lossy: bool | None
     ) -> None:
         self._registry, self._functions, self.values = registry, functions, ChainMap(inputs)
         self._skipped: list[Step] = []
-        self._losses: list[Loss] | None = [] if lossy else None
+        self._losses: list[Loss] | None = [] if lossy or lossy is None else None
+        self._conversions = registry._conversions if lossy is None else registry._taking_first
 
     def result(self) -> Run:
         losses = sorted(self._losses or [], key=lambda loss: loss.step.line)
@@ -89,7 +90,8 @@ class Runner:
     def _step(self, action: Action, values: Values) -> Iterator[tuple[Edges, Callable[..., Any]]]:
         step = action.step
         try:
-            yield Edges(action, self._registry, values, self._losses), self._functions[step.operation]
+            edges = Edges(action, self._registry._catalogue, self._conversions, values, self._losses)
+            yield edges, self._functions[step.operation]
         except Exception as error:
             reason = (
                 str(error)

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import datetime
-import ipaddress
 import math
 import numbers
 from collections.abc import Callable, Mapping
 from typing import Any
-from urllib.parse import urlsplit
 
+from fastcoerce._conditions._subject import MISSING, field_of
 from fastcoerce._core import diagnose_json
-
-MISSING: Any = object()
+from fastcoerce._hosts import host_of
 
 # Returns None for a valid value, and otherwise a reason, which is empty if the type says it all.
 Check = Callable[[Any], str | None]
@@ -23,38 +21,8 @@ _IMAGE_STARTS = (b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"
 _IMAGE_BRANDS = (b"ftypavif", b"ftypavis", b"ftypheic", b"ftypheix", b"ftypmif1")
 
 
-def field_of(value: object, name: str) -> Any:
-    """A mapping's item or an object's data attribute, or `MISSING`."""
-    if isinstance(value, Mapping):
-        return value[name] if name in value else MISSING  # noqa: SIM401 - `get` may be overridden to add keys.
-    if name.startswith("_") or type(value).__module__ == "builtins":
-        return MISSING
-    attribute = getattr(value, name, MISSING)
-    return MISSING if callable(attribute) else attribute
-
-
 def is_number(value: object) -> bool:
     return isinstance(value, numbers.Real) and not isinstance(value, bool)
-
-
-def host_of(url: object) -> str | None:
-    """The host of an HTTP(S) URL, in lower case, unless clients could disagree about it."""
-    if not isinstance(url, str) or not url.isprintable() or " " in url:
-        return None
-    try:
-        parts = urlsplit(url)
-        host, _ = (parts.hostname or "").removesuffix("."), parts.port
-        if ":" in host:
-            ipaddress.IPv6Address(host)
-        elif not all(
-            label and all(c.isalnum() or c in "-_" or not c.isascii() for c in label)
-            for label in host.split(".")
-        ):
-            return None
-    except ValueError:
-        return None
-    # A browser ends the host at a backslash; `urlsplit` does not.
-    return host if parts.scheme in ("http", "https") and "\\" not in parts.netloc else None
 
 
 def _require(test: Callable[[Any], object], reason: str = "") -> Check:
