@@ -34,6 +34,7 @@ nav:
       - command-line.md
       - api.md
       - limits.md
+      - changelog.md
       - benchmarks.md
       - architecture.md
 
