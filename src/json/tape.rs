@@ -94,6 +94,13 @@ impl Tape {
         if extent & CONTAINER == 0 { token + 1 } else { extent & !CONTAINER }
     }
 
+    /// The position of every token inside a container, at any depth.
+    pub fn starts_inside(&self, container: TokenId) -> impl Iterator<Item = usize> {
+        self.0[container as usize + 1..self.after(container) as usize]
+            .iter()
+            .map(|token| token.start as usize)
+    }
+
     /// The elements of an array.
     #[inline]
     pub fn elements(&self, array: TokenId) -> impl Iterator<Item = TokenId> {

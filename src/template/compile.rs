@@ -93,6 +93,23 @@ impl<C> Template<C> {
         })
     }
 
+    /// The path that is all of it, if there is one.
+    #[inline(always)]
+    pub fn lone_path(&self) -> Option<&Path<C>> {
+        match self.parts.first() {
+            Some(Part::Expression(Expression { operands, filters, .. }))
+                if self.lone && filters.is_empty() =>
+            {
+                if let [Operand::Path(path)] = &**operands {
+                    Some(path)
+                } else {
+                    None
+                }
+            }
+            _ => None,
+        }
+    }
+
     /// Each of its paths, those that give an index too.
     pub fn paths(&self) -> impl Iterator<Item = &Path<C>> {
         let operands = self.parts.iter().flat_map(|part| match part {

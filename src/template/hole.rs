@@ -5,7 +5,7 @@ use super::declared::Declared;
 use super::error::{Error, Location, Place, Reason};
 use super::render::Mode;
 use super::scope::{Scope, Shape};
-use super::syntax::Interpreter;
+use super::syntax::{Interpreter, Path};
 use crate::json::guard::opens_container;
 use crate::text::{OwnedText, Text};
 
@@ -104,6 +104,13 @@ impl<C> Hole<C> {
     #[must_use]
     pub fn with_template(&self, template: Template<C>) -> Self {
         Self { template, position: self.position.clone(), reading: self.reading }
+    }
+
+    /// The path whose value, whatever that is, fills it.
+    #[inline(always)]
+    pub fn plain_path(&self) -> Option<&Path<C>> {
+        let is_plain = matches!((self.reading, &self.position.declared), (Reading::AsItIs, Declared::Any));
+        if is_plain { self.template.lone_path() } else { None }
     }
 
     /// Whether its value goes into a dict or list that then becomes JSON text.

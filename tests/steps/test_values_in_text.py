@@ -10,6 +10,8 @@ import pathlib
 import numpy
 import pydantic
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from fastcoerce import Params, TemplateError, batch_items, has_templates, is_simple_template, resolve, scan
 
@@ -214,3 +216,10 @@ def test_inspecting_the_extended_language():
         assert has_templates(["${a | url}"], extended=extended) is extended
         assert is_simple_template("${a[-1]}", extended=extended) is extended
         assert scan("${a | url}", extended=extended)[0].kind == ("expression" if extended else "issue")
+
+
+@given(
+    st.from_regex(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,18})?([eE]-?[0-9])?", fullmatch=True).filter("-0".__ne__)
+)
+def test_any_number_is_written_as_it_came(number):
+    assert Params({"p": "<${item}>"}).resolve_batch(f"[{number}]", {}) == [{"p": f"<{number}>"}]

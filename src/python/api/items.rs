@@ -97,9 +97,10 @@ impl Items {
         let py = items.py();
         Ok(match find(items, scope, lines)? {
             Source::Lines(text) => Self::of_text(text),
-            Source::List(Value::Unbuilt(reader, array)) => {
-                let elements: Vec<_> = reader.bind(py)?.parts().1.elements(array).collect();
-                Self::Elements(reader, elements.into_iter())
+            // Building the whole list is quicker than reading each path from its text.
+            Source::List(Value::Unbuilt(list)) if list.reader.bind(py)?.would_lose_digits(list.token) => {
+                let elements: Vec<_> = list.reader.bind(py)?.parts().1.elements(list.token).collect();
+                Self::Elements(list.reader, elements.into_iter())
             }
             // A copy, so that no later change to the list shows.
             Source::List(list) => Self::of_iterable(&calls::list(&list.into_object(py)?)?.into_any(), false)?,

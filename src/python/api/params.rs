@@ -186,9 +186,16 @@ impl Params {
     ) -> FfiResult<Bound<'py, PyAny>> {
         let py = scope.py();
         let blueprint = self.blueprint.own(|original| original.replica(py, |hole| replica(py, hole)))?;
-        let resolved = blueprint.make(py, |hole| match hole.value(scope, index)? {
-            Value::Object(object) => Ok(object),
-            exact => built(hole, exact, scope, index),
+        let resolved = blueprint.make(py, |hole| {
+            if let Some(path) = hole.plain_path()
+                && let Some(found) = scope.in_dicts(&path.steps)?
+            {
+                return Ok(found);
+            }
+            match hole.value(scope, index)? {
+                Value::Object(object) => Ok(object),
+                exact => built(hole, exact, scope, index),
+            }
         })?;
         for (key, typed) in &self.typed {
             let value = Value::Object(calls::item(&resolved, key.bind(py))?);

@@ -6,7 +6,7 @@ use pyo3::types::{PyBool, PyByteArray, PyBytes, PyDict, PyFloat, PyInt, PyList, 
 use super::parse::Parser;
 use super::records;
 use super::to_text::write_value;
-use super::value::Value;
+use super::value::{Unbuilt, Value};
 use crate::json::guard::{opens_container, starts_like_json};
 use crate::json::tape::{ROOT, TokenId};
 use crate::json::writer::{Style, Writer};
@@ -60,12 +60,34 @@ impl<'a, 'py> PyScope<'a, 'py> {
         Ok(None)
     }
 
+    /// The value at the end of a path that leads through plain dicts alone, as most do.
+    #[inline(always)]
+    pub fn in_dicts(&self, steps: &[Step]) -> FfiResult<Option<Object<'py>>> {
+        let (start, steps) = match self.local(steps.first())? {
+            None => (self.context, steps),
+            Some(Value::Object(local)) => (local, &steps[1..]),
+            Some(_) => return Ok(None),
+        };
+        let mut current = None;
+        for step in steps {
+            let (Step::Field(name), Some(dict)) =
+                (step, current.as_ref().unwrap_or(start).as_exactly::<PyDict>())
+            else {
+                return Ok(None);
+            };
+            let Some(next) = cpython::dict_get(dict, name)? else { return Ok(None) };
+            current = Some(next);
+        }
+        Ok(current)
+    }
+
     /// The rest of a path that has left plain dicts.
     #[inline(never)]
     fn walk_on(&self, mut current: Value<'py>, steps: &[Step], mut at: usize) -> Walked<'py> {
         while let Some(step) = steps.get(at) {
             let next = match &current {
-                Value::Unbuilt(reader, token) => self.walk_json(reader, *token, steps, &mut at)?,
+                Value::Float(_) => None,
+                Value::Unbuilt(unbuilt) => self.walk_json(&unbuilt.reader, unbuilt.token, steps, &mut at)?,
                 Value::Object(object) if object.is_instance_of::<PyString>() => {
                     let string = object.cast::<PyString>().map_err(PyErr::from)?;
                     let Some(reader) = self.parser.reader(string)? else {
@@ -75,9 +97,7 @@ impl<'a, 'py> PyScope<'a, 'py> {
                     };
                     self.walk_json(&reader, ROOT, steps, &mut at)?
                 }
-                Value::Object(object) | Value::Float(object, _) => {
-                    self.child(object, step)?.map(Value::Object).inspect(|_| at += 1)
-                }
+                Value::Object(object) => self.child(object, step)?.map(Value::Object).inspect(|_| at += 1),
             };
             let Some(next) = next else {
                 let is_bytes = |object: &Object<'py>| {
@@ -130,8 +150,8 @@ impl<'a, 'py> PyScope<'a, 'py> {
     ) -> FfiResult<Option<Value<'py>>> {
         let bound = reader.bind(self.py())?;
         let Some(token) = self.walk_tape(&bound, from, steps, at)? else { return Ok(None) };
-        if self.rules == Rules::Steps && bound.may_hold_float(token) {
-            return Ok(Some(Value::Unbuilt(reader.clone(), token)));
+        if self.rules == Rules::Steps && bound.may_lose_digits(token) {
+            return Ok(Some(Value::unbuilt(reader.clone(), token)));
         }
         bound.value(token).map(|object| Some(Value::Object(object)))
     }
@@ -158,7 +178,7 @@ impl<'py> Scope for PyScope<'_, 'py> {
         let Some(pair) = constant.as_exactly::<PyTuple>() else { return Ok(Value::Object(constant.clone())) };
         Ok(match self.rules {
             Rules::Reference => Value::Object(pair.get_item(0)?),
-            Rules::Steps => Value::Float(pair.get_item(0)?, calls::str(&pair.get_item(1)?)?),
+            Rules::Steps => Value::Float(calls::str(&pair.get_item(1)?)?),
         })
     }
 
@@ -227,9 +247,10 @@ impl<'py> Scope for PyScope<'_, 'py> {
     #[inline]
     fn shape<'a>(&self, value: &'a Value<'py>) -> FfiResult<Shape<'a>> {
         let value = match value {
-            Value::Object(object) | Value::Float(object, _) => object,
-            Value::Unbuilt(reader, token) => {
-                return Ok(match reader.bind(self.py())?.text_from(*token).byte_at(0) {
+            Value::Object(object) => object,
+            Value::Float(_) => return Ok(Shape::Float),
+            Value::Unbuilt(unbuilt) => {
+                return Ok(match unbuilt.reader.bind(self.py())?.text_from(unbuilt.token).byte_at(0) {
                     b'{' => Shape::Dict,
                     b'[' => Shape::List,
                     _ => Shape::Float,
@@ -253,7 +274,9 @@ impl<'py> Scope for PyScope<'_, 'py> {
     fn children(&self, container: &Value<'py>) -> FfiResult<Vec<Child<Value<'py>>>> {
         let is_dict = matches!(self.shape(container)?, Shape::Dict | Shape::Mapping);
         match container {
-            Value::Unbuilt(reader, parent) => {
+            Value::Float(_) => Ok(Vec::new()),
+            Value::Unbuilt(unbuilt) => {
+                let Unbuilt { reader, token: parent } = &**unbuilt;
                 let (bound, value) =
                     (reader.bind(self.py())?, |token| Value::of_token(self.py(), reader, token));
                 let (_, tape) = bound.parts();
@@ -263,11 +286,11 @@ impl<'py> Scope for PyScope<'_, 'py> {
                     tape.elements(*parent).map(|element| Ok((None, value(element)?))).collect()
                 }
             }
-            Value::Object(object) | Value::Float(object, _) if is_dict => {
+            Value::Object(object) if is_dict => {
                 let members = calls::plain_dict(object)?.iter();
                 Ok(members.map(|(key, value)| (Some(Value::Object(key)), Value::Object(value))).collect())
             }
-            Value::Object(object) | Value::Float(object, _) => {
+            Value::Object(object) => {
                 Ok(calls::list(object)?.iter().map(|element| (None, Value::Object(element))).collect())
             }
         }
@@ -277,11 +300,11 @@ impl<'py> Scope for PyScope<'_, 'py> {
         let Some(string) = value.as_string() else { return Ok(None) };
         let keeps_digits = self.rules == Rules::Steps;
         if keeps_digits && opens_container(cpython::text(string)?) {
-            return Ok(self.parser.reader(string)?.map(|reader| Value::Unbuilt(reader, ROOT)));
+            return Ok(self.parser.reader(string)?.map(|reader| Value::unbuilt(reader, ROOT)));
         }
         Ok(self.parser.any_value(string)?.map(|parsed| {
             if keeps_digits && parsed.is_instance_of::<PyFloat>() {
-                Value::Float(parsed, string.clone())
+                Value::Float(string.clone())
             } else {
                 Value::Object(parsed)
             }
@@ -338,12 +361,12 @@ impl<'py> Scope for PyScope<'_, 'py> {
     fn describe(&self, value: &Value<'py>, wanted: Option<Text<'_>>) -> FfiResult<Found> {
         let (py, shape) = (self.py(), self.shape(value)?);
         let object = match (value, shape) {
-            (Value::Unbuilt(reader, token), Shape::List) => {
-                return Ok(Found::List(reader.bind(py)?.element_count(*token)));
+            (Value::Unbuilt(list), Shape::List) => {
+                return Ok(Found::List(list.reader.bind(py)?.element_count(list.token)));
             }
-            (Value::Unbuilt(reader, token), Shape::Dict) => {
-                let bound = reader.bind(py)?;
-                return describe_keys(bound.parts().1.keys(*token).map(|key| bound.value(key)), wanted);
+            (Value::Unbuilt(dict), Shape::Dict) => {
+                let bound = dict.reader.bind(py)?;
+                return describe_keys(bound.parts().1.keys(dict.token).map(|key| bound.value(key)), wanted);
             }
             _ => value.clone().into_object(py)?,
         };

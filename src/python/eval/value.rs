@@ -6,7 +6,7 @@ use pyo3::types::PyString;
 use crate::json::tape::TokenId;
 use crate::json::{Limits, Problem};
 use crate::python::cache::documents::PathReader;
-use crate::python::cpython::{self, FfiResult, TryCast};
+use crate::python::cpython::{self, FfiResult, TryCast, calls};
 use crate::python::errors::Class;
 use crate::text::Text;
 use crate::value::{self, Arena, Node};
@@ -15,18 +15,29 @@ use crate::value::{self, Arena, Node};
 #[derive(Clone)]
 pub enum Value<'py> {
     Object(Bound<'py, PyAny>),
-    /// A float, and the literal that it was read from.
-    Float(Bound<'py, PyAny>, Bound<'py, PyString>),
-    /// An object, an array or a float that is still in its text.
-    Unbuilt(PathReader, TokenId),
+    /// A float, by its literal.
+    Float(Bound<'py, PyString>),
+    /// An object, an array or a float that is still in its text. It is boxed so that a value fits two registers.
+    Unbuilt(Box<Unbuilt>),
+}
+
+/// A place on a tape.
+#[derive(Clone)]
+pub struct Unbuilt {
+    pub reader: PathReader,
+    pub token: TokenId,
 }
 
 impl<'py> Value<'py> {
+    pub fn unbuilt(reader: PathReader, token: TokenId) -> Self {
+        Self::Unbuilt(Box::new(Unbuilt { reader, token }))
+    }
+
     /// The value of a token. It is built now, unless that could lose digits.
     pub fn of_token(py: Python<'py>, reader: &PathReader, token: TokenId) -> FfiResult<Self> {
         let bound = reader.bind(py)?;
-        if bound.may_hold_float(token) {
-            return Ok(Self::Unbuilt(reader.clone(), token));
+        if bound.may_lose_digits(token) {
+            return Ok(Self::unbuilt(reader.clone(), token));
         }
         bound.value(token).map(Self::Object)
     }
@@ -41,8 +52,17 @@ impl<'py> Value<'py> {
     #[inline(always)]
     pub fn into_object(self, py: Python<'py>) -> FfiResult<Bound<'py, PyAny>> {
         match self {
-            Self::Object(object) | Self::Float(object, _) => Ok(object),
-            Self::Unbuilt(reader, token) => reader.bind(py)?.value(token),
+            Self::Object(object) => Ok(object),
+            other => other.build(py),
+        }
+    }
+
+    #[inline(never)]
+    fn build(self, py: Python<'py>) -> FfiResult<Bound<'py, PyAny>> {
+        match self {
+            Self::Object(object) => Ok(object),
+            Self::Float(literal) => calls::float(&literal).map(Bound::into_any),
+            Self::Unbuilt(unbuilt) => unbuilt.reader.bind(py)?.value(unbuilt.token),
         }
     }
 
@@ -57,8 +77,8 @@ impl<'py> Value<'py> {
     {
         let json: Text<'a> = match self {
             Self::Object(object) => return Ok(Err(object)),
-            Self::Float(_, literal) => cpython::text(literal)?.content(),
-            Self::Unbuilt(reader, token) => reader.bind(py)?.text_from(*token),
+            Self::Float(literal) => cpython::text(literal)?.content(),
+            Self::Unbuilt(unbuilt) => unbuilt.reader.bind(py)?.text_from(unbuilt.token),
         };
         match value::parse_at(arena, json, 0, Limits::NONE) {
             Ok((node, _)) => Ok(Ok(node)),

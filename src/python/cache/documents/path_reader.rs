@@ -14,7 +14,8 @@ use crate::python::cache::pools::checked_value_at;
 use crate::python::cpython::interpreter::limits_for;
 use crate::python::cpython::{self, ErrorSet, FfiResult, Pool};
 use crate::template::TapeReader;
-use crate::text::Text;
+use crate::text::{Text, Unit, byte_at, has_word_at, skip_while};
+use crate::with_units;
 
 /// A container with more children than this gets an index.
 const WIDEST_SCANNED: usize = 16;
@@ -134,19 +135,22 @@ impl<'a, 'py> BoundReader<'a, 'py> {
         self.text.slice(self.tape.start(token)..self.text.len())
     }
 
-    /// Whether `token` is an object, an array, or a number that is no integer.
+    /// Whether `token` is an object, an array, or a number whose digits a float would lose.
     #[inline]
-    pub fn may_hold_float(&self, token: TokenId) -> bool {
-        let text = self.text_from(token);
-        match text.byte_at(0) {
-            b'{' | b'[' => true,
-            b'-' | b'0'..=b'9' => {
-                let after_digits =
-                    (1..=text.len()).map(|at| text.byte_at(at)).find(|byte| !byte.is_ascii_digit());
-                matches!(after_digits, Some(b'.' | b'e' | b'E'))
-            }
-            _ => false,
-        }
+    pub fn may_lose_digits(&self, token: TokenId) -> bool {
+        let start = self.tape.start(token);
+        matches!(self.text.byte_at(start), b'{' | b'[') || self.is_unusual_number(start)
+    }
+
+    /// Whether there is such a number anywhere inside `container`.
+    pub fn would_lose_digits(&self, container: TokenId) -> bool {
+        self.tape.starts_inside(container).any(|start| self.is_unusual_number(start))
+    }
+
+    #[inline(always)]
+    fn is_unusual_number(&self, start: usize) -> bool {
+        matches!(self.text.byte_at(start), b'-' | b'0'..=b'9')
+            && !with_units!(self.text, |units| is_spelled_as_repr(units, start))
     }
 
     fn element_index(&self, array: TokenId) -> Option<Arc<MemoValue>> {
@@ -202,4 +206,15 @@ impl TapeReader for BoundReader<'_, '_> {
             _ => self.parts().element(array, index),
         }
     }
+}
+
+/// Whether Python surely writes the number at `start` just as it stands.
+fn is_spelled_as_repr<U: Unit>(text: &[U], start: usize) -> bool {
+    let digits_end = |from| skip_while(text, from, |code| code.byte().is_ascii_digit());
+    let point = digits_end(start + 1);
+    let end = if byte_at(text, point) == b'.' { digits_end(point + 1) } else { point };
+    let has_spare_zero = end > point + 2 && byte_at(text, end - 1) == b'0';
+    // A float holds any fifteen digits, and `repr` gives a small one an exponent.
+    let is_plain_float = end - start <= 15 && !has_spare_zero && !has_word_at(text, point, b".0000");
+    (end == point || is_plain_float) && !matches!(byte_at(text, end), b'e' | b'E')
 }
