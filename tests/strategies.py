@@ -125,3 +125,9 @@ PARAMETERS = st.recursive(
 RAW_PATHS = st.lists(
     st.one_of(NAMES, st.sampled_from([".", ".", "[0]", "[1]", "[\u0660]", "[", "]", "\n", "@"])), max_size=7
 ).map("".join)
+
+
+def has_no_key_twice(document):
+    repeats = []
+    json.loads(document, object_pairs_hook=lambda pairs: repeats.append(len(dict(pairs)) < len(pairs)))
+    return not any(repeats)

@@ -33,8 +33,9 @@ def assert_text_agrees(schema, value, lenient=(), **spelling):
 @pytest.mark.parametrize(
     ("schema", "text", "expected"),
     [
-        (record(n=INTEGER), '{"n": "x", "n": 1}', {"n": 1}),
-        (record(n=INTEGER), '{"n": 1, "n": "2"}', {"n": 2}),
+        (record(n=INTEGER), '{"n": "x", "n": 1}', REFUSED),
+        (record(n=INTEGER), '{"n": 1, "n": 1.0}', {"n": 1}),
+        (record(n=INTEGER), '{"n": 1, "other": [{"k": 1, "k": 2}]}', REFUSED),
         (record(n=INTEGER), '{"n": 1, "n": "x"}', REFUSED),
         (record(n=INTEGER), '{"\\u006e": "3"}', {"n": 3}),
         (record(n=INTEGER), '{"n": 2.0}', {"n": 2}),

@@ -1,8 +1,11 @@
 """`coerce_column`, with the real libraries. `make test-dataframes` installs them."""
 
+import datetime
 import gc
 import json
+from decimal import Decimal
 
+import pydantic
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -81,7 +84,7 @@ def test_the_schema_types_the_column(schema, text, kind, value):
     table = table_of([text], Coercer(schema))
     assert (table["value"].type, table.to_pylist()) == (
         kind,
-        [{"value": value, "error": None, "extra": None}],
+        [{"value": value, "error": None, "extra": None, "kind": None}],
     )
     assert table_of([], Coercer(schema)).schema == table.schema
 
@@ -91,7 +94,7 @@ def test_the_schema_types_the_column(schema, text, kind, value):
 )
 def test_what_a_column_cannot_hold_is_the_rows_error(kind, text):
     [bad, good] = table_of([f'{{"a": {text}}}', "{}"], Coercer(record(a={"type": kind}))).to_pylist()
-    assert (bad["value"], good) == (None, {"value": {"a": None}, "error": None, "extra": None})
+    assert (bad["value"], good) == (None, {"value": {"a": None}, "error": None, "extra": None, "kind": None})
     assert "/a" in bad["error"]
     assert "cannot be held" in bad["error"]
 
@@ -155,3 +158,87 @@ def test_a_column_is_coercer_row_by_row(texts, extract):
     table = table_of(pa.array(texts, pa.string_view()), extract=extract)
     assert table["value"].to_pylist() == [one(text) for text in texts]
     assert [it is None for it in table["error"].to_pylist()] == [one(text) is not None for text in texts]
+
+
+def test_each_error_has_its_kind():
+    assert table_of(['{"n": "x"}', '{"n', "", '{"n": 1}', None])["kind"].to_pylist() == [
+        "invalid",
+        "truncated",
+        "no_value",
+        None,
+        None,
+    ]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        lambda: pa.array(PADDED).dictionary_encode()[9:13],
+        lambda: pl.Series(TEXTS, dtype=pl.Categorical),
+        lambda: pd.Series(TEXTS, dtype="category"),
+        lambda: pd.DataFrame({"reply": TEXTS}, index=pd.Index(list("abcd"), name="id")),
+        lambda: pd.DataFrame({"reply": TEXTS}, index=[7, 3, 5, 9]),
+    ],
+)
+def test_categories_and_frames_with_an_index(column):
+    assert table_of(column())["value"].to_pylist() == VALUES
+
+
+def test_an_array_that_was_taken_over_already_is_not_read():
+    class Once:
+        capsules = pa.array(TEXTS).__arrow_c_array__()
+
+        def __arrow_c_array__(self, requested_schema=None):
+            return self.capsules
+
+    assert len(coerce_column(Once(), LABEL)) == 4
+    with pytest.raises(ValueError, match="read already"):
+        coerce_column(Once(), LABEL)
+
+
+class Payment(pydantic.BaseModel):
+    day: datetime.date | None = None
+    at: datetime.datetime | None = None
+    price: Decimal | None = pydantic.Field(None, decimal_places=2)
+    rate: Decimal | None = None
+
+
+def test_formats_type_the_column():
+    texts = [
+        '{"day": "1969-12-31", "at": "2024-01-01T02:00:00.5+02:00", "price": "1.50", "rate": 0.123456789012345678}',
+        "{}",
+    ]
+    column = table_of(texts, Coercer(Payment, formats=True))["value"]
+    types = {
+        "day": pa.date32(),
+        "at": pa.timestamp("us", "UTC"),
+        "price": pa.decimal128(38, 2),
+        "rate": pa.decimal128(38, 18),
+    }
+    at = datetime.datetime(2024, 1, 1, 0, 0, 0, 500_000, datetime.timezone.utc)
+    first = {
+        "day": datetime.date(1969, 12, 31),
+        "at": at,
+        "price": Decimal("1.5"),
+        "rate": Decimal("0.123456789012345678"),
+    }
+    assert (column.type, column.to_pylist()) == (pa.struct(types), [first, dict.fromkeys(types)])
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['{"day": "2023-02-30"}', '{"price": 1.005}', '{"rate": 1e20}', '{"at": "2024-01-01T00:00:00.0000001Z"}'],
+)
+def test_what_such_a_column_would_round_is_an_error(text):
+    assert table_of([text], Coercer(Payment, formats=True))["kind"].to_pylist() == ["invalid"]
+
+
+def test_without_formats_a_decimal_is_its_digits():
+    rows = table_of(['{"price": "1.50"}', '{"price": 1.50}'], Coercer(Payment))["value"].to_pylist()
+    assert [row["price"] for row in rows] == ["1.50", "1.50"]
+
+
+def test_the_manuals_way_to_pandas_keeps_a_large_integer_beside_a_null():
+    cleaned = coerce_column([f'{{"n": {2**53 + 1}}}', "{}"], LABEL)
+    frame = pa.table(cleaned).flatten().to_pandas(types_mapper=pd.ArrowDtype)
+    assert frame["value.n"][0] == 2**53 + 1

@@ -67,7 +67,11 @@ def test_paths_and_the_summary(tmp_path):
     assert summary == seen[-1] == Summary(rows=4, written=3, rejected=1, changed=1)
     assert (tmp_path / "out").read_text("utf-8") == LINES.replace('"1"', "1").replace('{"n": "x"}\n', "")
     [reject] = map(json.loads, (tmp_path / "bad").read_bytes().splitlines())
-    assert (list(reject), reject["line"], reject["text"]) == (["line", "error", "text"], 3, '{"n": "x"}')
+    assert (list(reject), reject["line"], reject["text"]) == (
+        ["line", "kind", "error", "text"],
+        3,
+        '{"n": "x"}',
+    )
     assert "/n" in reject["error"]
 
 
@@ -201,7 +205,7 @@ def test_a_gzip_with_a_wrong_checksum():
 
 
 @pytest.mark.parametrize("jobs", [1, 3])
-def test_a_full_disk_leaves_no_half_line(jobs):
+def test_a_file_object_that_is_full_says_how_far(jobs):
     class Small(io.BytesIO):
         def write(self, data):
             if self.tell() >= 700_001:
@@ -211,7 +215,7 @@ def test_a_full_disk_leaves_no_half_line(jobs):
     rows = Small()
     with pytest.raises(OSError, match="No space") as caught:
         coerce_lines(io.BytesIO(MANY), rows, COUNT, jobs=jobs)
-    assert len(rows_of(rows)) == caught.value.summary.written == caught.value.line > 9000
+    assert rows.getvalue().count(b"\n") == caught.value.summary.written == caught.value.line > 9000
 
 
 def test_an_error_from_progress_stops_the_job():
@@ -345,6 +349,14 @@ PARAMS = Params(
 )
 
 
+def something_in(line):
+    """Its value, unless that is blank or null, which is no row."""
+    value = json.loads(line)
+    if value is None or (isinstance(value, str) and value.strip() in ("", "null")):
+        raise ValueError("no value")
+    return value
+
+
 def check_row_by_row(lines, sizes, one, work, function, **options):
     lines, expected, refused = ["{}", *lines], [], []
     for index, line in enumerate(lines):
@@ -361,7 +373,12 @@ def check_row_by_row(lines, sizes, one, work, function, **options):
 @given(ANY_LINES, READS, st.integers(1, 3))
 def test_coerce_lines_is_coercer_row_by_row(lines, sizes, jobs):
     check_row_by_row(
-        lines, sizes, lambda line, _: MIXED.coerce(json.loads(line)), MIXED, coerce_lines, jobs=jobs
+        lines,
+        sizes,
+        lambda line, _: MIXED.coerce(line if line[0] == "{" else something_in(line)),
+        MIXED,
+        coerce_lines,
+        jobs=jobs,
     )
 
 

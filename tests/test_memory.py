@@ -83,3 +83,20 @@ def test_a_schema_with_a_thousand_patterns():
     coercer = fc.Coercer({"properties": {f"p{n}": {"pattern": r"^[\p{L} _-]{0,99}%d$" % n} for n in range(1000)}})
     print(coercer.explain({"p7": "Ann7"}).ok, coercer.explain({"p7": "Ann8"}).ok)
     """) == ["True", "False"]
+
+
+def test_rejects_and_failing_items_do_not_each_hold_the_context():
+    assert run("""
+    import io
+    from fastcoerce.bulk import render_lines
+    context = {"wide": {f"k{n}": n for n in range(20_000)}, "text": json.dumps([{"id": n} for n in range(100_000)])}
+    allow(200)
+    print(render_lines(io.BytesIO(b"1\\n" * 600), io.BytesIO(), {"p": "${wide.kk}"}, context=context, rejects=io.BytesIO(), jobs=1).rejected)
+    results, errors = fc.Params({"p": "${text[${item}].id}"}).iter_batch([10**6] * 2000, context), []
+    for _ in range(2000):
+        try:
+            next(results)
+        except fc.TemplateError as error:
+            errors.append(error)
+    print(len(errors))
+    """) == ["600", "2000"]

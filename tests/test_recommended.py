@@ -213,7 +213,7 @@ def test_real_tools_schemas_compile():
         assert Coercer(schema, lenient=RECOMMENDED).explain({}).ok == (not schema.get("required"))
 
 
-@pytest.mark.parametrize("item", [{"c": None}, "word", '{"a": 1}'])
+@pytest.mark.parametrize("item", ["word", 1])
 @pytest.mark.parametrize(
     "schema",
     [
@@ -225,5 +225,5 @@ def test_real_tools_schemas_compile():
     ],
 )
 def test_a_schema_that_refers_to_itself_wraps_a_value_once(schema, item):
-    report = Coercer(schema, lenient=RECOMMENDED).explain([item])
-    assert (report.ok, report.best_effort) == (False, [[{"a": 1} if item == '{"a": 1}' else item]])
+    report = Coercer(schema, lenient=[*RECOMMENDED, "wrap_scalars"]).explain([item])
+    assert (report.ok, report.best_effort) == (False, [[item]])

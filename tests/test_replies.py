@@ -9,7 +9,7 @@ from hypothesis import given
 
 import spellings
 from fastcoerce import RECOMMENDED, Coercer, CoercionError, extract_json, find_json
-from strategies import DOCUMENTS
+from strategies import DOCUMENTS, has_no_key_twice
 from support import assert_same, field_cases
 
 SEEDS = range(10 * int(os.environ.get("FASTCOERCE_EXAMPLES", 300)))
@@ -143,7 +143,7 @@ def test_what_has_no_one_reading_is_listed_once_and_nothing_in_it_is(text):
         ('The "config": {"a": 1} is used.', [{"a": 1}]),
         ('[TOOL_CALLS][{"name": "f"}]', [[{"name": "f"}]]),
         ('[TOOL_CALLS]f[ARGS]{"a": 1}', [{"a": 1}]),
-        ('<tool_call>{"a": [1</tool_call><tool_call>{"a": 2}</tool_call>', ["truncated", {"a": 2}]),
+        ('<tool_call>{"a": [1</tool_call><tool_call>{"a": 2}</tool_call>', ["syntax", {"a": 2}]),
         ('[# of rows] x["k"] y[0][1] [1](u) [2-4] [ ] [[wiki]] [0, n) {"a": 1}', [{"a": 1}]),
         ("See [1] and [2].", [[1], [2]]),
         ("[1]\n[2, 3]", [[1], [2, 3]]),
@@ -248,7 +248,7 @@ def test_extract_all():
     assert extract_all('{"qty": 1}\n```json\n{"qty": 2}\n```\n```py\nf({"qty": 3})\n```') == [
         {"qty": n} for n in (1, 2, 3)
     ]
-    with pytest.raises(CoercionError, match="in an array"):
+    with pytest.raises(CoercionError, match="got an array"):
         extract_all('[{"qty": 1}, {"qty": 2}]')
     assert Coercer({"type": "integer"}).extract_all("7") == [7]
     assert Coercer({"type": "integer"}).extract_all("seven") == []
@@ -264,7 +264,9 @@ def test_any_spelling_in_any_prose_comes_back_exactly():
         fence = rng.choice(["{}", "{}", "\n```json\n{}\n```\n", "<tool_call>{}</tool_call>"])
         reply = f"{spellings.prose(rng)} {fence.replace('{}', written)} {spellings.prose(rng)}"
         assert_same([reply, *outline(reply)], [reply, value])
-        assert_same(ANY.extract(reply), value)
+        # In the middle of a sentence, `{}` is no answer.
+        if value != {}:
+            assert_same(ANY.extract(reply), value)
 
 
 def test_a_value_that_is_cut_off_never_comes_back():
@@ -276,7 +278,7 @@ def test_a_value_that_is_cut_off_never_comes_back():
                 assert [reply, *outline(reply)] == [reply, "truncated"]
 
 
-@given(DOCUMENTS)
+@given(DOCUMENTS.filter(has_no_key_twice))
 def test_valid_json_needs_no_repair(document):
     text = f'{{"key": {document}}}'
     [found] = find_json(text)

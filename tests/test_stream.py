@@ -158,7 +158,7 @@ def test_any_text_in_any_chunks(text, as_bytes, sizes, every):
             data, object_pairs_hook=lambda it: duplicates.append(len(it) > len(dict(it))) or dict(it)
         )
     except ValueError:
-        assert not stream.done
+        assert not stream.done or stream.problem
         with pytest.raises(Error):
             stream.finish()
         return
@@ -169,3 +169,11 @@ def test_any_text_in_any_chunks(text, as_bytes, sizes, every):
     for snapshot, as_it_was in snapshots:
         assert_same(snapshot, as_it_was)
         assert snapshot is None or any(duplicates) or is_start_of(snapshot, expected)
+
+
+def test_a_whole_value_stays_done_when_prose_follows():
+    stream = JsonStream()
+    for chunk in ('{"a": 1}', "\nI hope that helps."):
+        stream.feed(chunk)
+        assert stream.done
+    assert (stream.snapshot(), stream.problem.kind) == ({"a": 1}, "extra_data")

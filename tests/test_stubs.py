@@ -33,7 +33,7 @@ def test_hovering_shows_what_help_does_and_its_example_works(node, real):
 
 
 def test_the_lenient_options_are_those_of_the_core():
-    assert sorted(get_args(fastcoerce.LenientOption)) == sorted(_core.LENIENT_NAMES)
+    assert sorted(get_args(fastcoerce.LenientOption)) == sorted([*_core.LENIENT_NAMES, "recommended"])
 
 
 def test_the_repairs_are_those_of_the_core():

@@ -17,7 +17,7 @@ fn check_message(message: &str) {
 fn check(schema_text: &str, arguments_text: &str, has_oracle: bool) {
     let arena = Arena::default();
     let Ok(schema_node) = parse(&arena, schema_text.into(), Limits::DEFAULT) else { return };
-    let schema = match Schema::new(schema_node, &[]) {
+    let schema = match Schema::new(schema_node, &[], false) {
         Ok(schema) => schema,
         Err(error) => return check_message(&error.to_string()),
     };

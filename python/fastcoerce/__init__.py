@@ -38,6 +38,7 @@ if TYPE_CHECKING:
         CacheInfo,
         Candidate,
         Change,
+        FailureKind,
         Fault,
         JsonProblem,
         LenientOption,
@@ -53,6 +54,7 @@ else:
         "CoercionError": "_errors",
         "Condition": "_conditions",
         "Error": "_errors",
+        "FailureKind": "_records",
         "Fault": "_records",
         "JsonProblem": "_records",
         "LenientOption": "_records",
@@ -72,7 +74,12 @@ else:
     def __dir__() -> list[str]:
         return sorted({*globals(), *_LAZY})
 
-    _core.set_class_loader(__getattr__)
+    def _load(name: str) -> object:
+        if name == "PydanticSchema":
+            return __import__(f"{__name__}._pydantic", fromlist=["schema_of"]).schema_of
+        return __getattr__(name)
+
+    _core.set_class_loader(_load)
 
 
 __all__ = [
@@ -85,6 +92,7 @@ __all__ = [
     "CoercionError",
     "Condition",
     "Error",
+    "FailureKind",
     "Fault",
     "JsonProblem",
     "JsonStream",

@@ -129,11 +129,11 @@ def batch_items(
 def extract_json(text: object, *, repair: bool = False, max_size: float = 10485760) -> tuple[bool, Any]:
     """Return `(True, value)` for the JSON object or array in a model's reply, or `(False, text)`.
 
-    It is the first that fills a fenced block, or else the first in the prose. A value that is cut off or
-    broken is not found, nor is any piece of it, nor anything of a lesser kind.
+    It is chosen as `Coercer.extract` chooses. Two values that differ, one that is cut off or broken, and a
+    piece of one are not found.
     """
 
-def find_json(text: str, *, repair: bool = True, max_size: float = 10485760) -> list[Candidate]:
+def find_json(text: str | bytes, *, repair: bool = True, max_size: float = 10485760) -> list[Candidate]:
     """Return a `Candidate` for every outermost JSON object and array in a model's reply, in order.
 
     One that is cut off or broken is listed with its `problem`, and nothing inside it is. Reasoning is
@@ -238,9 +238,9 @@ class JsonStream:
 class Coercer:
     """Makes tool arguments fit a JSON Schema, converting only what does not fit.
 
-    `schema` is a JSON Schema, a pydantic class or a `TypeAdapter`. `lenient` names further
-    conversions to allow. `references` maps URIs to the schemas that `$ref` may name. Raises
-    `SchemaError` for a schema that cannot be used.
+    `schema` is a JSON Schema, a tool's definition, a pydantic class or a `TypeAdapter`. `lenient` names
+    further conversions to allow. `references` maps URIs to the schemas that `$ref` may name. With `formats`,
+    `format` is checked too. Raises `SchemaError` for a schema that cannot be used.
     """
     def __new__(
         cls,
@@ -248,6 +248,7 @@ class Coercer:
         *,
         lenient: Collection[LenientOption] = (),
         references: Mapping[str, Any] | None = None,
+        formats: bool = False,
         max_size: float = 134217728,
     ) -> Coercer: ...
     def coerce(self, /, arguments: object) -> Any:
@@ -259,7 +260,7 @@ class Coercer:
         """
     def explain(self, /, arguments: object) -> Report:
         """Return a `Report` of what `coerce` changes, or of why it refuses."""
-    def extract(self, /, text: str) -> Any:
+    def extract(self, /, text: str | bytes) -> Any:
         """Return the one value in a model's reply that fits the schema, or raise `CoercionError`.
 
         Syntax is repaired where that has one reading. A reply that is cut off, or gives two answers, is
@@ -269,7 +270,7 @@ class Coercer:
             >>> Coercer({"type": "object"}).extract("Here it is: {'n': 12,}")
             {'n': 12}
         """
-    def extract_all(self, /, text: str) -> list[Any]:
+    def extract_all(self, /, text: str | bytes) -> list[Any]:
         """Return a list of every value in a model's reply that fits the schema.
 
         Raises `CoercionError` if any value is broken or cut off, or is of the wanted kind and does not fit.
@@ -287,7 +288,7 @@ def coerce_args(
 
 @final
 class CoercedColumn:
-    """The columns `value`, `error` and `extra`, for any library that reads Arrow: `pyarrow.table(it)`,
+    """The columns `value`, `error`, `extra` and `kind`, for any reader of Arrow: `pyarrow.table(it)`,
     `polars.DataFrame(it)`.
     """
     def __arrow_c_stream__(self, /, requested_schema: object = None) -> object: ...

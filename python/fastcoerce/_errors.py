@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from fastcoerce._records import Fault, JsonProblem
+from fastcoerce._records import FailureKind, Fault, JsonProblem
 
 
 class Error(ValueError):
@@ -50,6 +50,7 @@ class CoercionError(Error):
         self,
         message: str,
         *,
+        kind: FailureKind = "invalid",
         errors: tuple[Fault, ...] = (),
         note: str = "",
         source: str | None = None,
@@ -57,6 +58,8 @@ class CoercionError(Error):
         remaining: tuple[Fault, ...] = (),
     ) -> None:
         super().__init__(message)
+        self.kind = kind
+        """Why there is no value, for a program to branch on."""
         self.errors = errors
         """From a `Coercer`: what is wrong with the arguments as they came."""
         self.remaining = remaining

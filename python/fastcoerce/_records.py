@@ -19,8 +19,22 @@ LenientOption = Literal[
     "wrap_scalars",
     "stringify",
     "python_literals",
+    "recommended",
 ]
-"""The name of a conversion that `lenient` can switch on."""
+"""The name of a conversion that `lenient` can switch on. `"recommended"` means those in `RECOMMENDED`."""
+FailureKind = Literal[
+    "invalid",
+    "truncated",
+    "syntax",
+    "no_value",
+    "ambiguous",
+    "too_large",
+    "declined",
+    "provider_error",
+    "unknown_tool",
+    "duplicate",
+]
+"""Why there is no value, for a program to branch on."""
 Repair = Literal[
     "trailing_comma",
     "missing_comma",
@@ -34,6 +48,10 @@ Repair = Literal[
     "raw_line_break",
     "literal_backslash",
     "encoded_twice",
+    "full_width",
+    "odd_space",
+    "leading_point",
+    "doubled_braces",
 ]
 ProblemKind = Literal[
     "not_text",
@@ -83,29 +101,39 @@ class Segment(NamedTuple):
     span: tuple[int, int]
 
 
-class Change(NamedTuple):
-    """One value that coercion converted, or with `drop_empty` dropped, at a JSON Pointer."""
-
+class _ChangeFields(NamedTuple):
     pointer: str
     before: Any
     after: Any
     dropped: bool = False
+
+
+class Change(_ChangeFields):
+    """One value that coercion converted, or with `drop_empty` dropped, at a JSON Pointer."""
+
+    rule: str = "type"
+    """The option that made it, or `"type"` for the conversions that are always on. Not in the tuple."""
 
     def __str__(self) -> str:
         after = "dropped" if self.dropped else excerpt(self.after)
         return f"{describe_pointer(self.pointer)}: {excerpt(self.before)} -> {after}"
 
 
-class Fault(NamedTuple):
+class _FaultFields(NamedTuple):
+    pointer: str
+    keyword: str
+    message: str
+    note: str = ""
+
+
+class Fault(_FaultFields):
     """One way in which arguments, as they came, break their schema.
 
     `keyword` is the schema's keyword. `note` says what converting the value came to, if it was tried.
     """
 
-    pointer: str
-    keyword: str
-    message: str
-    note: str = ""
+    kind: FailureKind = "invalid"
+    """What kind of failure it is. Not in the tuple."""
 
     def __str__(self) -> str:
         return describe_fault(self.pointer, self.message, self.note)

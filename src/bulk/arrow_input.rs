@@ -8,6 +8,8 @@ use arrow_schema::DataType;
 use arrow_schema::ffi::FFI_ArrowSchema;
 
 use super::arrow_ffi::ArrayStream;
+use serde_json::Value;
+
 use crate::text::message::excerpt;
 use crate::text::{Text, Utf8};
 
@@ -45,30 +47,60 @@ enum Layout {
 pub struct Strings {
     arrays: Vec<FFI_ArrowArray>,
     layout: Layout,
-    /// Whether each array is a table, whose only column holds the strings.
-    is_table: bool,
+    /// Which child of each array holds the strings, if the arrays are tables.
+    child: Option<usize>,
+    /// The bytes of an index, if the strings are in a dictionary.
+    index_width: Option<usize>,
+}
+
+/// The one column of a table that is no index of pandas'.
+fn only_column(table: &FFI_ArrowSchema) -> Option<usize> {
+    let pandas = table
+        .metadata()
+        .ok()
+        .and_then(|metadata| serde_json::from_str::<Value>(metadata.get("pandas")?).ok())
+        .unwrap_or_default();
+    let is_index = |name| {
+        pandas["index_columns"]
+            .as_array()
+            .is_some_and(|indexes| indexes.iter().any(|index| index.as_str() == name))
+    };
+    let mut columns = table.children().enumerate().filter(|(_, column)| !is_index(column.name()));
+    columns.next().filter(|_| columns.next().is_none()).map(|(position, _)| position)
 }
 
 impl Strings {
     /// # Safety
-    /// The arrays keep the interface's rules, and have the type that `schema` gives.
+    /// The schema and the arrays keep the interface's rules, and the arrays have the schema's type.
     pub unsafe fn new(
         schema: &FFI_ArrowSchema,
         arrays: Vec<FFI_ArrowArray>,
     ) -> Result<Self, UnreadableColumn> {
-        let is_table = schema.format() == "+s" && schema.children().count() == 1;
-        let layout = match if is_table { schema.child(0) } else { schema }.format() {
+        if schema.release().is_none() || arrays.iter().any(FFI_ArrowArray::is_released) {
+            return Err(UnreadableColumn::Failed("it has been read already".into()));
+        }
+        let child = (schema.format() == "+s").then(|| only_column(schema)).flatten();
+        let column = child.map_or(schema, |position| schema.child(position));
+        let other_type = || {
+            UnreadableColumn::OtherType(
+                DataType::try_from(schema).map_or(column.format().into(), |found| found.to_string()),
+            )
+        };
+        let width = |_| match column.format() {
+            "c" | "C" => Ok(1),
+            "s" | "S" => Ok(2),
+            "i" | "I" => Ok(4),
+            "l" | "L" => Ok(8),
+            _ => Err(other_type()),
+        };
+        let layout = match column.dictionary().unwrap_or(column).format() {
             "n" => Layout::AllNull,
             "u" => Layout::Offsets32,
             "U" => Layout::Offsets64,
             "vu" => Layout::Views,
-            format => {
-                return Err(UnreadableColumn::OtherType(
-                    DataType::try_from(schema).map_or(format.into(), |it| it.to_string()),
-                ));
-            }
+            _ => return Err(other_type()),
         };
-        Ok(Self { arrays, layout, is_table })
+        Ok(Self { arrays, layout, child, index_width: column.dictionary().map(width).transpose()? })
     }
 
     /// Reads a stream to its end.
@@ -86,18 +118,50 @@ impl Strings {
     pub fn iter(&self) -> impl Iterator<Item = Option<Text<'_>>> {
         self.arrays.iter().flat_map(move |outer| {
             (outer.offset()..outer.offset() + outer.len()).map(move |at| {
-                let (array, inner) =
-                    if self.is_table { (outer.child(0), outer.child(0).offset() + at) } else { (outer, at) };
-                // SAFETY: `new` was promised arrays of this layout, and both positions are within theirs.
-                let bytes = unsafe {
-                    let is_there = !matches!(self.layout, Layout::AllNull)
-                        && is_valid(outer, at)
-                        && is_valid(array, inner);
-                    is_there.then(|| bytes_at(array, self.layout, inner))
-                };
+                // SAFETY: `new` was promised arrays of this type, and `at` is within this one.
+                let bytes = unsafe { self.string_at(outer, at) };
                 bytes.map(|bytes| Text::Utf8(Utf8::from_bytes(bytes)))
             })
         })
+    }
+}
+
+impl Strings {
+    /// # Safety
+    /// `outer` has the type that `new` was given, and a value at `at`.
+    unsafe fn string_at<'a>(&self, outer: &'a FFI_ArrowArray, at: usize) -> Option<&'a [u8]> {
+        if matches!(self.layout, Layout::AllNull) {
+            return None;
+        }
+        // SAFETY: a child has a value for each of its parent's, and a dictionary has one for each index that is not null.
+        unsafe {
+            let present = |array: &'a FFI_ArrowArray, at: usize| is_valid(array, at).then_some((array, at));
+            let below = |array: &'a FFI_ArrowArray, at: usize| present(array, array.offset() + at);
+            let (mut array, mut at) = present(outer, at)?;
+            if let Some(position) = self.child {
+                (array, at) = below(array.child(position), at)?;
+            }
+            if let Some(width) = self.index_width {
+                (array, at) = below(array.dictionary()?, index_at(array, width, at))?;
+            }
+            Some(bytes_at(array, self.layout, at))
+        }
+    }
+}
+
+/// # Safety
+/// The array's second buffer has an integer of `width` bytes at `at`, which is not negative.
+#[allow(clippy::cast_ptr_alignment, clippy::cast_possible_truncation)] // The reads are unaligned, and an index fits in memory.
+unsafe fn index_at(array: &FFI_ArrowArray, width: usize, at: usize) -> usize {
+    // SAFETY: as the caller promises.
+    unsafe {
+        let index = array.buffer(1).add(width * at);
+        match width {
+            1 => index.read().into(),
+            2 => index.cast::<u16>().read_unaligned().into(),
+            4 => index.cast::<u32>().read_unaligned() as usize,
+            _ => index.cast::<u64>().read_unaligned() as usize,
+        }
     }
 }
 

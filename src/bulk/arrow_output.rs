@@ -2,18 +2,18 @@
 
 use std::fmt::{self, Display};
 
-use arrow_buffer::{BooleanBufferBuilder, Buffer, NullBufferBuilder};
+use arrow_buffer::{BooleanBufferBuilder, Buffer, MutableBuffer, NullBufferBuilder};
 use arrow_data::ArrayData;
-use arrow_schema::{ArrowError, DataType, Field};
+use arrow_schema::{ArrowError, DataType, Field, TimeUnit};
 
+use super::arrow_cells as cells;
 use crate::json::writer::{Style, Writer};
 use crate::schema::ColumnType;
 use crate::text::OwnedText;
 use crate::text::buffer::{OutOfMemory, TextBuffer};
 use crate::text::message::excerpt;
-use crate::value::decimal::Decimal;
 use crate::value::pointer::{Step, describe_pointer};
-use crate::value::{Arena, Kind, Node};
+use crate::value::{Kind, Node};
 
 /// The Arrow type of a column.
 pub fn data_type(column: &ColumnType) -> DataType {
@@ -21,7 +21,10 @@ pub fn data_type(column: &ColumnType) -> DataType {
         ColumnType::Boolean => DataType::Boolean,
         ColumnType::Integer => DataType::Int64,
         ColumnType::Float => DataType::Float64,
-        ColumnType::Text | ColumnType::Json => DataType::Utf8,
+        ColumnType::Text | ColumnType::Digits | ColumnType::Json => DataType::Utf8,
+        ColumnType::Date => DataType::Date32,
+        ColumnType::Timestamp => DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
+        ColumnType::Decimal(places) => DataType::Decimal128(ColumnType::DECIMAL_DIGITS, places.cast_signed()),
         ColumnType::List(item) => DataType::new_list(data_type(item), true),
         ColumnType::Struct(fields) => DataType::Struct(
             fields.iter().map(|(name, it)| Field::new(name.text().to_utf8(), data_type(it), true)).collect(),
@@ -48,18 +51,6 @@ impl Display for Unholdable {
     }
 }
 
-fn integer_of(node: &Node<'_>) -> Option<i64> {
-    match node.kind {
-        Kind::Int(integer) => Some(integer),
-        _ => Decimal::parse(&node.decimal()?).filter(Decimal::is_whole).and_then(|exact| {
-            match exact.to_integer(&Arena::default())? {
-                Kind::Int(integer) => Some(integer),
-                _ => None,
-            }
-        }),
-    }
-}
-
 /// The members that a column has no field for, by their JSON Pointers.
 pub type Extra<'a> = Vec<(String, &'a Node<'a>)>;
 
@@ -79,9 +70,19 @@ pub fn check<'a>(column: &ColumnType, node: &Node<'a>, extra: &mut Extra<'a>) ->
     };
     let refused = match (column, node.kind) {
         (_, Kind::Null) | (ColumnType::Json, _) | (ColumnType::Boolean, Kind::Bool(_)) => return Ok(()),
-        (ColumnType::Integer, _) => integer_of(node).is_none().then_some("64-bit integers"),
+        (ColumnType::Integer, _) => cells::integer(node).is_none().then_some("64-bit integers"),
         (ColumnType::Float, _) => node.exact_float().is_none().then_some("64-bit floats"),
-        (ColumnType::Text, Kind::Text(text)) => text.has_surrogate().then_some("UTF-8 text"),
+        (ColumnType::Date, _) => cells::days(node).is_none().then_some("dates"),
+        (ColumnType::Timestamp, _) => {
+            cells::microseconds(node).is_none().then_some("timestamps in microseconds")
+        }
+        (&ColumnType::Decimal(places), _) => {
+            cells::decimal(node, places).is_none().then_some("decimals of this scale")
+        }
+        (ColumnType::Text | ColumnType::Digits, Kind::Text(text)) => {
+            text.has_surrogate().then_some("UTF-8 text")
+        }
+        (ColumnType::Digits, _) => None,
         (ColumnType::List(column), Kind::Array(items)) => {
             return items
                 .iter()
@@ -108,8 +109,8 @@ pub struct ColumnBuilder<'a> {
     column: &'a ColumnType,
     nulls: NullBufferBuilder,
     flags: BooleanBufferBuilder,
-    /// The bits of integers or of floats.
-    numbers: Vec<u64>,
+    /// The values of any type that has a fixed width.
+    numbers: MutableBuffer,
     offsets: Vec<i32>,
     text: TextBuffer,
     children: Vec<Self>,
@@ -127,7 +128,7 @@ impl<'a> ColumnBuilder<'a> {
             column,
             nulls,
             flags,
-            numbers: Vec::new(),
+            numbers: MutableBuffer::new(0),
             offsets: vec![0],
             text: TextBuffer::utf8(),
             children,
@@ -140,11 +141,14 @@ impl<'a> ColumnBuilder<'a> {
         self.nulls.append(is_valid);
         match self.column {
             ColumnType::Boolean => self.flags.append(matches!(node.kind, Kind::Bool(true))),
-            ColumnType::Integer => self.numbers.push(integer_of(node).unwrap_or(0).cast_unsigned()),
-            ColumnType::Float => self.numbers.push(node.exact_float().unwrap_or(0.0).to_bits()),
-            ColumnType::Text | ColumnType::Json => {
+            ColumnType::Integer => self.numbers.push(cells::integer(node).unwrap_or(0)),
+            ColumnType::Float => self.numbers.push(node.exact_float().unwrap_or(0.0)),
+            ColumnType::Date => self.numbers.push(cells::days(node).unwrap_or(0)),
+            ColumnType::Timestamp => self.numbers.push(cells::microseconds(node).unwrap_or(0)),
+            &ColumnType::Decimal(places) => self.numbers.push(cells::decimal(node, places).unwrap_or(0)),
+            ColumnType::Text | ColumnType::Digits | ColumnType::Json => {
                 match (self.column, node.kind) {
-                    (ColumnType::Text, Kind::Text(text)) => self.text.push(text)?,
+                    (ColumnType::Text | ColumnType::Digits, Kind::Text(text)) => self.text.push(text)?,
                     _ if is_valid => node.write(&mut Writer::new(&mut self.text, Style::FILE))?,
                     _ => {}
                 }
@@ -169,8 +173,12 @@ impl<'a> ColumnBuilder<'a> {
     pub fn finish(mut self) -> Result<ArrayData, ArrowError> {
         let buffers = match self.column {
             ColumnType::Boolean => vec![self.flags.finish().into_inner()],
-            ColumnType::Integer | ColumnType::Float => vec![Buffer::from_vec(self.numbers)],
-            ColumnType::Text | ColumnType::Json => {
+            ColumnType::Integer
+            | ColumnType::Float
+            | ColumnType::Date
+            | ColumnType::Timestamp
+            | ColumnType::Decimal(_) => vec![self.numbers.into()],
+            ColumnType::Text | ColumnType::Digits | ColumnType::Json => {
                 vec![Buffer::from_vec(self.offsets), Buffer::from_vec(self.text.into_bytes())]
             }
             ColumnType::List(_) => vec![Buffer::from_vec(self.offsets)],

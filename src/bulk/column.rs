@@ -7,7 +7,7 @@ use arrow_schema::{DataType, Field};
 
 use super::arrow_ffi::ArrayStream;
 use super::arrow_output::{ColumnBuilder, check, data_type};
-use super::error::check_utf8;
+use super::error::{RowError, check_utf8};
 use super::jobs::convert;
 use super::pool::{Lend, with_pool};
 use crate::schema::{Coercer, ColumnType};
@@ -19,7 +19,7 @@ use crate::value::{Arena, Kind, Member, Node, catch_out_of_memory};
 const BATCH_ROWS: usize = 8192;
 const BATCH_BYTES: usize = 4 << 20;
 
-/// The columns `value`, `error` and `extra`.
+/// The columns `value`, `error`, `extra` and `kind`.
 pub struct Table {
     data_type: DataType,
     batches: Vec<ArrayData>,
@@ -48,7 +48,8 @@ pub fn coerce_column<'t>(
     poll: &mut dyn FnMut() -> io::Result<()>,
 ) -> io::Result<Table> {
     let text = |name| Field::new(name, DataType::Utf8, true);
-    let fields = vec![Field::new("value", data_type(column), true), text("error"), text("extra")];
+    let fields =
+        vec![Field::new("value", data_type(column), true), text("error"), text("extra"), text("kind")];
     let mut table = Table { data_type: DataType::Struct(fields.into()), batches: Vec::new() };
     let task = Task { coercer, column, extract, table_type: &table.data_type };
     let worker = |lend: Lend<'_, Vec<Option<Text<'t>>>, Batch>| lend(&mut |texts| task.batch(&texts));
@@ -83,18 +84,18 @@ struct Task<'a> {
 
 impl Task<'_> {
     fn batch(&self, texts: &[Option<Text<'_>>]) -> Batch {
-        let mut builders = [self.column, &ColumnType::Text, &ColumnType::Json].map(ColumnBuilder::new);
+        let mut builders =
+            [self.column, &ColumnType::Text, &ColumnType::Json, &ColumnType::Text].map(ColumnBuilder::new);
         let mut arena = Arena::default();
         for &text in texts {
             let pushed = catch_out_of_memory(|| {
+                let cell = |text: &str| Node::alloc(&arena, Kind::Text(arena.str(text).into()));
                 let cells = match text.map(|text| self.row(&arena, text)) {
-                    None => [&Node::NULL; 3],
-                    Some(Ok((value, extra))) => [value, &Node::NULL, extra],
-                    Some(Err(message)) => [
-                        &Node::NULL,
-                        Node::alloc(&arena, Kind::Text(arena.str(&message).into())),
-                        &Node::NULL,
-                    ],
+                    None => [&Node::NULL; 4],
+                    Some(Ok((value, extra))) => [value, &Node::NULL, extra, &Node::NULL],
+                    Some(Err(error)) => {
+                        [&Node::NULL, cell(&error.to_string()), &Node::NULL, cell(error.kind().name())]
+                    }
                 };
                 builders.iter_mut().zip(cells).try_for_each(|(builder, cell)| builder.push(cell))
             });
@@ -110,14 +111,13 @@ impl Task<'_> {
 
     /// The value of a text and the members of it that the column has no field for, or the row's error.
     #[inline]
-    fn row<'n>(&'n self, arena: &'n Arena, text: Text<'n>) -> Result<(&'n Node<'n>, &'n Node<'n>), String> {
+    fn row<'n>(&'n self, arena: &'n Arena, text: Text<'n>) -> Result<(&'n Node<'n>, &'n Node<'n>), RowError> {
         if let Text::Utf8(units) = text {
-            check_utf8(Utf8::bytes(units)).map_err(|error| error.to_string())?;
+            check_utf8(Utf8::bytes(units))?;
         }
-        let (value, _) = convert(self.coercer, arena, Node::alloc(arena, Kind::Text(text)), self.extract)
-            .map_err(|error| error.to_string())?;
+        let value = convert(self.coercer, arena, Node::alloc(arena, Kind::Text(text)), self.extract)?.value;
         let mut extra = Vec::new();
-        check(self.column, value, &mut extra).map_err(|fault| fault.to_string())?;
+        check(self.column, value, &mut extra).map_err(|fault| RowError::Unholdable(fault.to_string()))?;
         if extra.is_empty() {
             return Ok((value, &Node::NULL));
         }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::io;
 
-use crate::json::Problem;
+use crate::json::{FailureKind, Problem};
 use crate::schema::Refusal;
 use crate::template::{self, JsonError};
 use crate::text::Text;
@@ -20,6 +20,9 @@ pub enum RowError {
     CutOff,
     NotJson(Problem),
     NothingAt { paths: String },
+    Blank,
+    Unreadable { path: String, problem: Problem },
+    Unholdable(String),
     NoObject,
     Clash { name: String },
     Refused(Box<Refusal>),
@@ -28,6 +31,20 @@ pub enum RowError {
 }
 
 impl RowError {
+    /// What kind of failure it is.
+    pub fn kind(&self) -> FailureKind {
+        match self {
+            Self::Encoding { .. } => FailureKind::Syntax,
+            Self::TooLarge { .. } | Self::OutOfMemory => FailureKind::TooLarge,
+            Self::CutOff => FailureKind::Truncated,
+            Self::NotJson(problem) | Self::Unreadable { problem, .. } => problem.into(),
+            Self::NothingAt { .. } | Self::Blank => FailureKind::NoValue,
+            Self::NoObject | Self::Clash { .. } | Self::Unholdable(_) => FailureKind::Invalid,
+            Self::Refused(refusal) => refusal.kind(),
+            Self::Template(error) => error.kind(),
+        }
+    }
+
     /// Whether it is the line as a whole that is not what was expected.
     pub(super) fn is_of_whole_line(&self) -> bool {
         match self {
@@ -57,6 +74,13 @@ impl Display for RowError {
             Self::NothingAt { paths } => {
                 write!(out, "there is no value at {}", message::excerpt(&**paths, 1000))
             }
+            Self::Blank => write!(out, "the value is blank or null"),
+            Self::Unreadable { path, problem } => write!(
+                out,
+                "the text on the way to {} is not JSON: {problem}",
+                message::excerpt(&**path, 1000)
+            ),
+            Self::Unholdable(reason) => out.write_str(reason),
             Self::NoObject => write!(out, "the value is no object, so nothing can be kept beside its fields"),
             Self::Clash { name } => write!(
                 out,

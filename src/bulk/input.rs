@@ -2,9 +2,9 @@
 //!
 //! A source may answer `WouldBlock` once before it waits. That passes through here, and nothing is lost.
 
-use std::io::{self, BufReader, Cursor, ErrorKind, Read};
+use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
 
-use flate2::bufread::MultiGzDecoder;
+use flate2::bufread::GzDecoder;
 
 use super::error::FileError;
 
@@ -23,13 +23,18 @@ const OTHER_FORMATS: [(&[u8], &str); 7] = [
 
 /// What `source` holds, as UTF-8. A character that its encoding does not allow becomes the byte 0xFF.
 pub fn as_utf8(source: Source<'_>) -> io::Result<Source<'_>> {
-    let (mut head, mut source) = peek(source)?;
+    let (mut head, mut source) = peek(source, 4)?;
     if head.starts_with(GZIP) {
-        (head, source) =
-            peek(Box::new(Gzip(MultiGzDecoder::new(BufReader::with_capacity(1 << 16, source)))))?;
+        let member = GzDecoder::new(BufReader::with_capacity(1 << 16, source));
+        (head, source) = peek(Box::new(Gzip(Some(member))), 4)?;
     }
-    if let Some((_, name)) = OTHER_FORMATS.iter().find(|it| head.starts_with(it.0)) {
-        return Err(io::Error::other(FileError::OtherFormat(name)));
+    // A pipe is waited on for more only if it may be one of these.
+    if let Some((_, name)) = OTHER_FORMATS.iter().find(|(signature, _)| head.starts_with(signature)) {
+        (head, source) = peek(source, 16)?;
+        // Some signatures are letters, with which a text may start too.
+        if !head.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace()) {
+            return Err(io::Error::other(FileError::OtherFormat(name)));
+        }
     }
     // By the byte order mark, or by the zeros around a first character that is ASCII.
     let (width, is_big_endian) = match head[..] {
@@ -43,8 +48,8 @@ pub fn as_utf8(source: Source<'_>) -> io::Result<Source<'_>> {
 }
 
 /// The first four bytes, or those of a shorter first line; and the source with them put back.
-fn peek(mut source: Source<'_>) -> io::Result<(Vec<u8>, Source<'_>)> {
-    let (mut head, mut len) = ([0; 4], 0);
+fn peek(mut source: Source<'_>, wanted: usize) -> io::Result<(Vec<u8>, Source<'_>)> {
+    let (mut head, mut len) = (vec![0; wanted], 0);
     while len < head.len() && !matches!(head[..len], [1..0x80, b'\n', ..] | [1..0x80, 1..0x80, b'\n']) {
         match source.read(&mut head[len..]) {
             Ok(0) => return Ok((head[..len].to_vec(), Box::new(Cursor::new(head[..len].to_vec())))),
@@ -56,12 +61,30 @@ fn peek(mut source: Source<'_>) -> io::Result<(Vec<u8>, Source<'_>)> {
     Ok((head[..len].to_vec(), Box::new(Cursor::new(head[..len].to_vec()).chain(source))))
 }
 
-/// Tells the decoder's own errors from its source's.
-struct Gzip<'a>(MultiGzDecoder<BufReader<Source<'a>>>);
+/// The members of a gzip file, and the zeros that a tape or a block device may have added. It is `None` at the end.
+struct Gzip<'a>(Option<GzDecoder<BufReader<Source<'a>>>>);
+
+impl Gzip<'_> {
+    fn read_members(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            if let count @ 1.. = member.read(out)? {
+                return Ok(count);
+            }
+            let rest = member.get_mut().fill_buf()?;
+            match rest.iter().take_while(|&&byte| byte == 0).count() {
+                _ if rest.is_empty() => self.0 = None,
+                0 => self.0 = self.0.take().map(|ended| GzDecoder::new(ended.into_inner())),
+                zeros => member.get_mut().consume(zeros),
+            }
+        }
+        Ok(0)
+    }
+}
 
 impl Read for Gzip<'_> {
+    /// Tells the decoder's own errors from its source's.
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        self.0.read(out).map_err(|error| match error.kind() {
+        self.read_members(out).map_err(|error| match error.kind() {
             ErrorKind::UnexpectedEof => io::Error::other(FileError::GzipCutOff),
             ErrorKind::InvalidInput | ErrorKind::InvalidData => {
                 io::Error::other(FileError::GzipDamaged(error.to_string()))

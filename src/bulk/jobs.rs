@@ -6,8 +6,8 @@ use super::error::RowError;
 use crate::json::tape::Tape;
 use crate::json::writer::{Style, Writer};
 use crate::json::{Error, ErrorKind, Limits, Problem};
-use crate::schema::{Coercer, changes, describe_change};
-use crate::template::{self, Item, JsonCompiler, JsonParams, JsonScope, Step, Unfolder};
+use crate::schema::{Coercer, Extracted, changes, describe_change};
+use crate::template::{self, Item, JsonCompiler, JsonParams, JsonScope, Step, Stop, Unfolder};
 use crate::text::buffer::TextBuffer;
 use crate::text::{OwnedText, Text};
 use crate::value::{self, Arena, Kind, Node};
@@ -64,7 +64,7 @@ fn not_json(line: Text<'_>, error: Error) -> RowError {
 pub struct CoerceJob<'a> {
     /// Without one, the value is taken as it is.
     pub coercer: Option<Coercer<'a>>,
-    /// The value is at the first of these that is there and not null. Without any it is the whole line.
+    /// The value is at the first of these that is there, and neither null nor blank. Without any it is the whole line.
     pub paths: Vec<RowPath>,
     /// Whether text is a reply to look into.
     pub extract: bool,
@@ -102,12 +102,24 @@ impl CoerceJob<'_> {
         };
         let (unfolder, buffer) = (&Unfolder::new(arena, self.limits), &RefCell::default());
         let scope = JsonScope { context: &Node::NULL, shared: unfolder, row: unfolder, item: None, buffer };
-        let at = |path: &RowPath| Ok::<_, RowError>(scope.walk_item(item, &path.steps, 1)?.ok());
+        let at = |path: &RowPath| match scope.walk_item(item, &path.steps, 1)? {
+            Ok(node) => Ok(Some(node)),
+            // The value may well be in there, so no other path stands in for it.
+            Err(Stop { at, is_unreadable: true }) => {
+                let holder = scope.walk_item(item, &path.steps[..at], 1)?.ok().map(|holder| holder.kind);
+                let problem =
+                    if let Some(Kind::Text(text)) = holder { Problem::of(text, self.limits) } else { None };
+                problem.map_or(Ok(None), |problem| {
+                    Err(RowError::Unreadable { path: path.written.clone(), problem })
+                })
+            }
+            Err(_) => Ok(None),
+        };
         let source = match item {
             Item::Node(node) => node,
             Item::Text(..) => self.first_value(at)?,
         };
-        let (value, is_changed) = self.convert(arena, source)?;
+        let Extracted { source, value, is_changed } = self.convert(arena, source)?;
         if self.explain {
             let (changes, pointers) = changes(source, value);
             notes.extend(changes.iter().map(|change| describe_change(change, &pointers)));
@@ -141,13 +153,16 @@ impl CoerceJob<'_> {
         &self,
         at: impl Fn(&RowPath) -> Result<Option<&'n Node<'n>>, RowError>,
     ) -> Result<&'n Node<'n>, RowError> {
+        let mut blank = None;
         for path in &self.paths {
-            // Where a value is only selected, null is one like any other.
-            if let Some(node) =
-                at(path)?.filter(|it| self.coercer.is_none() || !matches!(it.kind, Kind::Null))
-            {
-                return Ok(node);
+            match at(path)? {
+                // Where a value is only selected, null is one like any other.
+                Some(node) if self.coercer.is_none() || !is_nothing(node) => return Ok(node),
+                found => blank = blank.or(found.filter(|node| !matches!(node.kind, Kind::Null))),
             }
+        }
+        if let Some(blank) = blank {
+            return Ok(blank);
         }
         Err(RowError::NothingAt {
             paths: self.paths.iter().map(|it| it.written.as_str()).collect::<Vec<_>>().join(" or "),
@@ -155,28 +170,39 @@ impl CoerceJob<'_> {
     }
 
     #[inline]
-    fn convert<'n>(
-        &'n self,
-        arena: &'n Arena,
-        source: &'n Node<'n>,
-    ) -> Result<(&'n Node<'n>, bool), RowError> {
-        self.coercer.map_or(Ok((source, false)), |coercer| convert(coercer, arena, source, self.extract))
+    fn convert<'n>(&'n self, arena: &'n Arena, source: &'n Node<'n>) -> Result<Extracted<'n>, RowError> {
+        self.coercer.map_or(Ok(Extracted { source, value: source, is_changed: false }), |coercer| {
+            convert(coercer, arena, source, self.extract)
+        })
     }
 }
 
-/// The value that `coercer` makes of `source`, and whether that took a repair or a conversion.
+/// What `coercer` makes of `source`.
 #[inline]
 pub fn convert<'a>(
     coercer: Coercer<'a>,
     arena: &'a Arena,
     source: &'a Node<'a>,
     extract: bool,
-) -> Result<(&'a Node<'a>, bool), RowError> {
+) -> Result<Extracted<'a>, RowError> {
     if let (Kind::Text(reply), true) = (source.kind, extract) {
-        return coercer.extract(arena, reply).map(|it| (it.value, it.is_changed)).map_err(RowError::Refused);
+        return coercer.extract(arena, reply).map_err(RowError::Refused);
     }
-    let value = coercer.coerce_finite(arena, source).map_err(RowError::Refused)?;
-    Ok((value, !std::ptr::eq(value, source)))
+    match coercer.coerce_parsed(arena, source) {
+        // A coercer takes nothing for a call without arguments, but here it would be an empty row.
+        Ok(Node { kind: Kind::Object(_), .. }) | Err(_) if is_nothing(source) => Err(RowError::Blank),
+        Ok(value) => Ok(Extracted { source, value, is_changed: !std::ptr::eq(value, source) }),
+        Err(refusal) => Err(RowError::Refused(refusal)),
+    }
+}
+
+#[inline]
+fn is_nothing(node: &Node<'_>) -> bool {
+    match node.kind {
+        Kind::Null => true,
+        Kind::Text(text) => text.content().is_empty() || text.content() == "null".into(),
+        _ => false,
+    }
 }
 
 /// Resolves a step's parameters with each line as the item.

@@ -35,7 +35,7 @@ pub struct Summary {
 /// Whoever runs a job. Only the thread that started it calls these.
 pub trait Host {
     /// Hears of a note on a row, or of a reject that has no file to go to. Says whether it took that.
-    fn report(&mut self, line: usize, message: &dyn ToString) -> io::Result<bool>;
+    fn report(&mut self, line: usize, message: &dyn ToString, is_reject: bool) -> io::Result<bool>;
     /// Hears how far the job has come. An error stops it.
     fn progress(&mut self, summary: Summary) -> io::Result<()>;
 }
@@ -177,20 +177,28 @@ impl Run<'_> {
         let Some(done) = pool.pop_front() else { return Ok(Ok(Next::Pause)) };
         let mut next = Ok(Next::Pause);
         if let (Task { chunk, .. }, Outcome::Reject(error)) = (&done.0, &done.1[0]) {
-            let line =
-                |chunk: &Chunk, at: usize| Some(chunk.bytes[chunk.lines.get(at)?.span.clone()].to_vec());
-            let second = || {
-                line(chunk, 1).or_else(|| {
-                    next = self.next_lines();
-                    match &next {
-                        Ok(Next::Lines(chunk)) => line(chunk, 0),
-                        Ok(Next::End) => None,
-                        _ => Some(b"0".into()),
-                    }
-                })
+            let lines = |chunk: &Chunk| -> Vec<_> {
+                chunk
+                    .lines
+                    .iter()
+                    .take(sniff::SAMPLED_LINES)
+                    .map(|line| chunk.bytes[line.span.clone()].to_vec())
+                    .collect()
             };
-            sniff::check_first_line(&line(chunk, 0).unwrap_or_default(), error, second)
-                .map_err(JobError::File)?;
+            let mut others = lines(chunk);
+            let first = others.remove(0);
+            let following = || {
+                if !others.is_empty() {
+                    return others;
+                }
+                next = self.next_lines();
+                match &next {
+                    Ok(Next::Lines(chunk)) => lines(chunk),
+                    Ok(Next::End) => Vec::new(),
+                    _ => vec![b"{}".into()],
+                }
+            };
+            sniff::check_first_line(&first, error, following).map_err(JobError::File)?;
         }
         self.write(pool, done)?;
         Ok(next)
@@ -231,7 +239,7 @@ impl Run<'_> {
             match outcome {
                 Outcome::Row { is_changed } => waiting.push((line.number, is_changed)),
                 Outcome::Noted { is_changed, notes } => {
-                    notes.iter().try_for_each(|note| self.host.report(line.number, note).map(drop))?;
+                    notes.iter().try_for_each(|note| self.host.report(line.number, note, false).map(drop))?;
                     waiting.push((line.number, is_changed));
                 }
                 Outcome::Reject(error) => {
@@ -285,13 +293,14 @@ impl Run<'_> {
             writer.open(true)?;
             writer.key("line".into())?;
             writer.literal(&line.to_string())?;
+            writer.key("kind".into())?;
+            writer.string(error.kind().name().into())?;
             writer.key("error".into())?;
             writer.string(error.to_string().as_str().into())?;
             writer.key("text".into())?;
             writer.literal("\"")?;
             loop {
-                let (bytes, is_last) =
-                    piece(&mut self.splitter).inspect_err(|_| _ = rejects.abandon_line())?;
+                let (bytes, is_last) = piece(&mut self.splitter)?;
                 write_bytes_escaped(&mut out, &bytes)?;
                 out.push_ascii(if is_last { "\"}\n" } else { "" })?;
                 rejects.write(out.bytes()).map_err(|it| it.1)?;
@@ -300,7 +309,7 @@ impl Run<'_> {
                     break;
                 }
             }
-        } else if self.host.report(line, &error)? {
+        } else if self.host.report(line, &error, true)? {
             while !piece(&mut self.splitter)?.1 {}
         } else {
             return Err(JobError::Row(line, error));
@@ -317,7 +326,7 @@ impl Run<'_> {
             return Ok(());
         };
         if is_first {
-            sniff::check_first_line(start, &error, || None).map_err(JobError::File)?;
+            sniff::check_first_line(start, &error, Vec::new).map_err(JobError::File)?;
         }
         #[expect(clippy::redundant_closure_for_method_calls, reason = "the path fixes one lifetime")]
         self.reject(line, error, |splitter| splitter.piece())

@@ -15,7 +15,9 @@ mod jobs;
 
 mod lines;
 
+mod arrow_cells;
 mod arrow_ffi;
+
 mod arrow_input;
 mod arrow_output;
 

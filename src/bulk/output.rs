@@ -1,4 +1,4 @@
-//! Writes lines, and leaves no half line behind when writing stops.
+//! Writes lines, and finishes the last one if it can when writing stops.
 
 use std::io;
 
@@ -12,24 +12,22 @@ use crate::text::buffer::{OutOfMemory, TextBuffer};
 pub trait Destination {
     /// Writes the start of `bytes`, and says how much. If it fails, it has written nothing.
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize>;
-    /// Takes back the last `len` bytes, if it can.
-    fn take_back(&mut self, len: usize) -> bool;
-    /// Whether it is a pipe or the like, which takes nothing back, but takes a small write whole or not at all.
+    /// Whether it is a pipe or the like, which takes a small write whole or not at all.
     fn is_pipe(&self) -> bool;
 }
 
 /// The size of such a write.
 const PIPE_BUF: usize = if cfg!(target_os = "linux") { 4096 } else { 512 };
 
-/// A destination, and how much of its last line has been written.
+/// A destination, and whether its last line has been begun.
 pub struct LineWriter<'a> {
     destination: &'a mut dyn Destination,
-    unfinished: usize,
+    is_in_line: bool,
 }
 
 impl<'a> LineWriter<'a> {
     pub fn new(destination: &'a mut dyn Destination) -> Self {
-        Self { destination, unfinished: 0 }
+        Self { destination, is_in_line: false }
     }
 
     /// Writes `bytes`. If that fails, it says how many whole lines of them were written.
@@ -37,20 +35,12 @@ impl<'a> LineWriter<'a> {
         let mut done = 0;
         let Err(error) = self.write_from(bytes, &mut done) else { return Ok(()) };
         // After an interruption the rest of the line may still go through.
-        if !self.abandon_line()
+        if self.is_in_line
             && let Some(end) = memchr(b'\n', &bytes[done..])
         {
             let _ = self.write_from(&bytes[..=done + end], &mut done);
         }
         Err((memchr::memchr_iter(b'\n', &bytes[..done]).count(), error))
-    }
-
-    /// Takes back a line that has been begun, and says whether none is left.
-    pub fn abandon_line(&mut self) -> bool {
-        if self.unfinished > 0 && self.destination.take_back(self.unfinished) {
-            self.unfinished = 0;
-        }
-        self.unfinished == 0
     }
 
     fn write_from(&mut self, bytes: &[u8], done: &mut usize) -> io::Result<()> {
@@ -64,8 +54,7 @@ impl<'a> LineWriter<'a> {
             if count == 0 {
                 return Err(io::ErrorKind::WriteZero.into());
             }
-            self.unfinished =
-                memrchr(b'\n', &piece[..count]).map_or(self.unfinished + count, |end| count - end - 1);
+            self.is_in_line = piece[count - 1] != b'\n';
             *done += count;
         }
         Ok(())

@@ -23,6 +23,7 @@ pub enum ErrorKind {
     ControlCharacter,
     NotUtf8,
     Ambiguous,
+    KeyTwice,
     Elided,
     Piece,
     Unreadable,

@@ -7,6 +7,8 @@ mod limits;
 pub mod number;
 mod parser;
 mod problem;
+
+mod failure;
 pub mod simd;
 pub mod stream;
 pub mod string;
@@ -17,6 +19,7 @@ pub mod writer;
 
 pub use error::{Error, ErrorKind};
 pub use escape::escape_at;
+pub use failure::FailureKind;
 pub use limits::{Limits, MAX_DEPTH};
 pub use parser::{Checker, Constant, Flow, Sink, is_bare_scalar, parse, parse_value, validate};
 pub use problem::{Locator, Problem};

@@ -31,6 +31,12 @@ pub trait Sink {
         false
     }
 
+    /// How many members the object that was closed last has been left with, if the sink merges equal keys.
+    #[inline(always)]
+    fn last_object_len(&self) -> Option<usize> {
+        None
+    }
+
     /// A constant that starts at `at`.
     fn constant(&mut self, constant: Constant, at: usize) -> Flow;
     /// A number.

@@ -124,9 +124,12 @@ impl Display for Problem {
             ErrorKind::OutOfMemory => return write!(out, "out of memory {place}"),
             ErrorKind::NotUtf8 => return write!(out, "the bytes {place} are not UTF-8"),
             ErrorKind::Ambiguous => return write!(out, "{found} {place} can be read in two ways"),
+            ErrorKind::KeyTwice => {
+                return write!(out, "the value {place} has a key twice, with different values");
+            }
             ErrorKind::Elided => return write!(out, "something is left out {place}"),
             ErrorKind::Piece => {
-                return write!(out, "what follows {place} shows it to be a piece of a broken value");
+                return write!(out, "what stands {place} shows it to be a piece of a broken value");
             }
             ErrorKind::Unreadable => {
                 return write!(out, "the brackets {place} hold members, but no JSON value");

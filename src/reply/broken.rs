@@ -5,10 +5,10 @@ use super::strings::closer_of;
 use super::tolerant::{bare_key_end, comment_end};
 use crate::text::{Unit, byte_at, char_at, has_word_at, is_space, skip_while};
 
-/// The position after the broken value at `start`, and whether a bracket closes it there.
+/// The position after the broken value at `start`.
 ///
 /// Up to `fault` the reader has followed it, so it does not end sooner.
-pub fn end_of_broken<U: Unit>(text: &[U], start: usize, fault: usize) -> (usize, bool) {
+pub fn end_of_broken<U: Unit>(text: &[U], start: usize, fault: usize) -> usize {
     let (mut open, mut counts) = (Vec::new(), [0_usize; 2]);
     // Whether a key or a value may start here. Elsewhere a quote is taken for a stray one.
     let mut is_at_token = true;
@@ -24,10 +24,10 @@ pub fn end_of_broken<U: Unit>(text: &[U], start: usize, fault: usize) -> (usize,
             b'}' | b']' if counts[sort] > 0 => {
                 while open.pop().inspect(|&inner| counts[inner] -= 1).is_some_and(|inner| inner != sort) {}
                 if open.is_empty() && next > fault {
-                    return (next, true);
+                    return next;
                 }
             }
-            b'\n' | b'<' | b'`' if at >= fault && prose_resumes(text, at) => return (at, false),
+            b'\n' | b'<' | b'`' if at >= fault && prose_resumes(text, at) => return at,
             b'#' | b'/'
                 if at < fault
                     || is_space(text[at - 1].code()) && !byte_at(text, next).is_ascii_alphanumeric() =>
@@ -46,7 +46,7 @@ pub fn end_of_broken<U: Unit>(text: &[U], start: usize, fault: usize) -> (usize,
         }
         at = next;
     }
-    (text.len(), false)
+    text.len()
 }
 
 /// The position after the first `closer` that is followed by what follows a string.

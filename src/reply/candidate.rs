@@ -8,14 +8,28 @@ use crate::value::{Kind, Node};
 
 /// Where a candidate stands, best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[allow(missing_docs)]
 pub enum Standing {
-    FillsJsonFence,
-    FillsOtherFence,
+    /// It is all that a fenced block holds.
+    FillsFence,
+    /// In the prose, or beside something else in a fence that is marked `json` or not marked.
     InProse,
-    /// Beside something else in a fence that is marked `json`, or not marked.
-    InData,
+    /// In a program's code.
     InCode,
+}
+
+/// What the text around a candidate makes of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// It starts a line, follows a colon, or fills a fence.
+    Presented,
+    /// It stands in a sentence.
+    Mentioned,
+    /// It reads like `[1, 2]` after a word, which may be a citation or data.
+    Numbers,
+    /// It reads like `[1]`, and so is a citation unless nothing else is there.
+    Citation,
+    /// It is a checkbox, a subscript or a link, or `{}` in the middle of a sentence.
+    Prose,
 }
 
 /// An outermost object or array, whole or not.
@@ -27,12 +41,11 @@ pub struct Candidate<'a> {
     pub value: Result<&'a Node<'a>, Error>,
     /// What it took to read it.
     pub repairs: Repairs,
-    /// See [`Standing`].
-    pub standing: Standing,
-    /// Whether it is a citation, a checkbox, a subscript or a link, and so counts only if nothing else does.
-    pub(super) is_incidental: bool,
-    /// Whether it reads like `[1, 2]` after a word, which may be a citation or data.
-    pub(super) may_be_citation: bool,
+    /// See [`Role`].
+    pub role: Role,
+    pub(super) standing: Standing,
+    /// Whether there is a brace in it.
+    pub(super) has_object: bool,
 }
 
 impl<'a> Candidate<'a> {
@@ -42,17 +55,20 @@ impl<'a> Candidate<'a> {
         repairs: Repairs,
         standing: Standing,
     ) -> Self {
-        Self { span, value, repairs, standing, is_incidental: false, may_be_citation: false }
+        Self { span, value, repairs, standing, role: Role::Presented, has_object: true }
     }
-}
 
-/// The first candidate of the best kind that has a value, unless a better kind is broken: then that one.
-pub fn first_of_best_kind<'c, 'a>(candidates: &'c [Candidate<'a>]) -> Option<&'c Candidate<'a>> {
-    let is_numbers = |candidate: &Candidate<'_>| matches!(candidate.value.map(|it| it.kind), Ok(Kind::Array(items)) if items.iter().all(|it| matches!(it.kind, Kind::Int(_))));
-    let best = candidates.iter().map(|it| it.standing).min()?;
-    let of_best_kind = || candidates.iter().filter(move |it| it.standing == best);
-    let has_more_than_numbers = !of_best_kind().all(is_numbers);
-    of_best_kind()
-        .filter(|it| !(it.may_be_citation && has_more_than_numbers))
-        .min_by_key(|it| it.value.is_err())
+    /// Whether it is an array with a word in it, which no list of numbers can be a version of.
+    pub(super) fn has_words(&self) -> bool {
+        let is_word = |item: &&Node<'_>| match item.kind {
+            Kind::Text(text) => text.codes().filter_map(char::from_u32).any(char::is_alphabetic),
+            _ => false,
+        };
+        self.value.is_ok_and(|node| node.items().iter().any(is_word))
+    }
+
+    /// Whether it is all that a fenced block holds.
+    pub fn fills_fence(&self) -> bool {
+        self.standing == Standing::FillsFence
+    }
 }

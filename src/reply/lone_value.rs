@@ -10,7 +10,8 @@ use crate::with_units;
 
 /// The value of `text`, if the `allowed` repairs are enough.
 ///
-/// With all of them it may also stand in one fence, be followed by `<|tokens|>`, or be repeated identically.
+/// With all of them it may also stand in one fence, be followed by `<|tokens|>`, or by one spare `}`, or be
+/// repeated identically.
 pub fn read_lone_value<'a>(
     arena: &'a Arena,
     text: Text<'a>,
@@ -42,10 +43,18 @@ fn read<'a, U: Unit>(
         at = match token_end(text, at) {
             _ if at == text.len() => return Ok(first.value),
             Some(end) => end,
+            None if at + 1 == text.len() && text[at].byte() == b'}' && text[first.end - 1].byte() == b'}' => {
+                return Ok(first.value);
+            }
             None => {
                 let wanted = canonical.get_or_insert_with(|| first.value.canonical());
-                let repeat = value_at(at).ok().filter(|it| it.value.canonical() == *wanted);
-                repeat.ok_or_else(|| ErrorKind::ExtraData.at(at))?.end
+                match value_at(at) {
+                    Ok(repeat) if repeat.value.canonical() == *wanted && !repeat.value.has_key_twice() => {
+                        repeat.end
+                    }
+                    Ok(rival) if rival.value.height() > 0 => return Err(ErrorKind::Ambiguous.at(at)),
+                    _ => return Err(ErrorKind::ExtraData.at(at)),
+                }
             }
         };
     }

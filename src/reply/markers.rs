@@ -1,72 +1,7 @@
-//! What stands around the values in a reply: code fences, reasoning tags and chat formats' tokens.
+//! What stands around the values in a reply: code fences and chat formats' tokens.
 
 use crate::text::{Text, Unit, byte_at, has_word_at, is_space, skip_while};
 use crate::with_units;
-
-/// What opens and closes reasoning, in lower case.
-const REASONING: [(&str, &str); 9] = [
-    ("<think>", "</think>"),
-    ("<thinking>", "</thinking>"),
-    ("<thought>", "</thought>"),
-    ("<reasoning>", "</reasoning>"),
-    ("[think]", "[/think]"),
-    ("<seed:think>", "</seed:think>"),
-    ("<|begin_of_thought|>", "<|end_of_thought|>"),
-    ("<|start_thinking|>", "<|end_thinking|>"),
-    ("<|channel>thought", "<channel|>"),
-];
-
-/// A tag that has been met.
-pub enum Tag {
-    /// Reasoning starts. Given where the tag ends, this finds where the reasoning does.
-    Opening(usize, Closing),
-    /// Reasoning ends at this position. Some chat templates put the opening tag in the prompt.
-    Closing(usize),
-}
-
-/// What ends a stretch of reasoning.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Closing(&'static [&'static str]);
-
-impl Closing {
-    /// The position after the first of its words from `from`.
-    pub fn find<U: Unit>(self, text: &[U], from: usize) -> Option<usize> {
-        (from..text.len()).filter(|&at| matches!(text[at].byte(), b'<' | b'[' | b'a')).find_map(|at| {
-            let word = self.0.iter().find(|word| has_word_in_any_case(text, at, word))?;
-            // The next channel's own token is left to be read.
-            Some(if *word == "<|channel|>" { at } else { at + word.len() })
-        })
-    }
-}
-
-fn has_word_in_any_case<U: Unit>(text: &[U], at: usize, word: &str) -> bool {
-    word.bytes().zip(at..).all(|(byte, at)| byte_at(text, at).to_ascii_lowercase() == byte)
-}
-
-/// The reasoning tag at `at`, if there is one.
-pub fn tag_at<U: Unit>(text: &[U], at: usize) -> Option<Tag> {
-    const CHANNEL: &str = "<|channel|>analysis";
-    if at > 0 && text[at - 1].byte() == b'`' {
-        return None;
-    }
-    if has_word_in_any_case(text, at, CHANNEL) {
-        // With a recipient, the message is a call of a tool.
-        let is_call = has_word_at(text, skip_while(text, at + CHANNEL.len(), is_space), b"to=");
-        return (!is_call).then_some(Tag::Opening(at + CHANNEL.len(), Closing(&["<|end|>", "<|channel|>"])));
-    }
-    REASONING.iter().find_map(|(opening, closing)| {
-        if has_word_in_any_case(text, at, opening) {
-            return Some(Tag::Opening(at + opening.len(), Closing(std::slice::from_ref(closing))));
-        }
-        has_word_in_any_case(text, at, closing).then_some(Tag::Closing(at + closing.len()))
-    })
-}
-
-/// Where the answer starts in a reply whose channel tokens were stripped, leaving `analysis...assistantfinal`.
-pub fn after_stripped_analysis<U: Unit>(text: &[U], start: usize) -> usize {
-    let closing = Closing(&["assistantfinal", "assistantcommentary"]);
-    has_word_at(text, start, b"analysis").then(|| closing.find(text, start)).flatten().unwrap_or(start)
-}
 
 /// The position after the `<|token|>` at `at`, if there is one.
 pub fn token_end<U: Unit>(text: &[U], at: usize) -> Option<usize> {
@@ -97,6 +32,13 @@ pub fn is_word(code: u32) -> bool {
 /// Whether a stripped text starts with a fence.
 pub fn opens_fence(content: Text<'_>) -> bool {
     with_units!(content, |units| is_fence(units, 0))
+}
+
+/// Whether `text` starts with a fence that it does not close.
+pub fn has_open_fence(text: Text<'_>) -> bool {
+    let content = text.content();
+    opens_fence(content)
+        && with_units!(content, |units| !(fence_label(units, 0).1..units.len()).any(|at| is_fence(units, at)))
 }
 
 /// The span inside the fence that `text` starts with, or all of it; without white space either way.

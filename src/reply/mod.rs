@@ -6,6 +6,7 @@ mod markers;
 mod repairs;
 
 mod candidate;
+mod reasoning;
 mod strings;
 
 mod tolerant;
@@ -18,8 +19,11 @@ mod pieces;
 mod lone_value;
 mod search;
 
-pub use candidate::{Candidate, Standing, first_of_best_kind};
+mod choice;
+
+pub use candidate::{Candidate, Role};
+pub use choice::{AnyValue, Judge, NoAnswer, Verdict};
 pub use lone_value::read_lone_value;
-pub use markers::{opens_fence, without_fence};
+pub use markers::{has_open_fence, opens_fence, without_fence};
 pub use repairs::Repairs;
 pub use search::{Reply, find};

@@ -2,35 +2,73 @@
 
 use std::ops::Range;
 
+use super::candidate::Role;
 use super::markers::is_word;
-use crate::text::{Unit, byte_at, has_word_at, skip_back_while, skip_while};
+use crate::text::{Unit, byte_at, has_word_at, is_space, skip_back_while, skip_while};
 
 fn is_blank(code: u32) -> bool {
     matches!(code, 0x09 | 0x0D | 0x20)
 }
 
-/// Whether the array in `span`, whole or not, is a citation, a checkbox, a subscript or a link.
-pub fn is_incidental<U: Unit>(text: &[U], span: &Range<usize>) -> bool {
-    let [open, inside @ .., close] = &text[span.clone()] else { return false };
-    if (open.byte(), close.byte()) != (b'[', b']') || inside.iter().any(|unit| unit.byte() == b'{') {
-        return false;
+/// What the text around `span` makes of the value there.
+pub fn role<U: Unit>(text: &[U], span: &Range<usize>) -> Role {
+    let word_end = skip_back_while(text, span.start, is_blank);
+    let before = word_end.checked_sub(1).map_or(b'\n', |at| text[at].byte());
+    let plain = if matches!(before, b'\n' | b':' | b'>') { Role::Presented } else { Role::Mentioned };
+    let [open, inside @ .., close] = &text[span.clone()] else { return plain };
+    if open.byte() == b'{' {
+        let is_empty = close.byte() == b'}' && inside.iter().all(|unit| b"{} ".contains(&unit.byte()));
+        return if is_empty && is_inside_sentence(text, span) { Role::Prose } else { plain };
     }
-    let before = span.start.checked_sub(1).map_or(0, |at| text[at].byte());
-    let is_subscript = is_word(before.into()) && !inside.iter().any(|unit| unit.byte() == b'[')
-        || matches!(before, b']' | b')') && !inside.iter().any(|unit| b"[,".contains(&unit.byte()));
-    let is_link = byte_at(text, span.end) == b'(';
+    let has = |bytes: &[u8]| inside.iter().any(|unit| bytes.contains(&unit.byte()));
+    if close.byte() != b']' || has(b"{") || has_line_to_itself(text, span) {
+        return plain;
+    }
+    let touching = span.start.checked_sub(1).map_or(0, |at| text[at].byte());
+    let follows_name = is_word(touching.into()) && !has(b"[");
+    let is_subscript = (follows_name || matches!(touching, b']' | b')')) && !has(b"[,");
     let is_checkbox = inside.len() == 1 && inside[0].byte() == b' ';
     let is_citation = matches!(inside.len(), 1..=4) && inside.iter().all(|unit| unit.byte().is_ascii_digit())
         || is_list_of_numbers(inside)
-            && inside.windows(2).any(|it| it[0].byte().is_ascii_digit() && it[1].byte() == b'-');
-    is_subscript || is_link || (is_checkbox || is_citation) && !has_line_to_itself(text, span)
+            && inside.windows(2).any(|pair| pair[0].byte().is_ascii_digit() && pair[1].byte() == b'-');
+    if is_subscript || is_checkbox || byte_at(text, span.end) == b'(' {
+        Role::Prose
+    } else if is_citation || follows_name {
+        Role::Citation
+    } else if before.is_ascii_alphabetic() && !inside.is_empty() && is_list_of_numbers(inside) {
+        Role::Numbers
+    } else {
+        plain
+    }
 }
 
-/// Whether the array in `span` reads like `[1, 2]` after a word.
-pub fn may_be_citation<U: Unit>(text: &[U], span: &Range<usize>) -> bool {
-    let word_end = skip_back_while(text, span.start, is_blank);
-    let follows_word = word_end > 0 && text[word_end - 1].byte().is_ascii_alphabetic();
-    follows_word && span.len() > 2 && is_list_of_numbers(&text[span.start + 1..span.end - 1])
+/// Whether a word comes before `span`, and its sentence goes on or ends after it.
+fn is_inside_sentence<U: Unit>(text: &[U], span: &Range<usize>) -> bool {
+    let is_padding = |code: u32| is_blank(code) || b"`'\"()*".contains(&code.byte());
+    let is_letter = |byte: u8| byte.is_ascii_alphabetic() || !byte.is_ascii();
+    let before = skip_back_while(text, span.start, is_padding).checked_sub(1).map_or(0, |at| text[at].byte());
+    let after = byte_at(text, skip_while(text, span.end, is_padding));
+    (is_letter(before) || before == b',') && (is_letter(after) || b".,!?".contains(&after))
+}
+
+/// Whether the value at `start` follows a quoted key that starts a line or follows a comma: a member without its braces.
+pub fn follows_key<U: Unit>(text: &[U], start: usize) -> bool {
+    let before =
+        |at: usize| skip_back_while(text, at, is_blank).checked_sub(1).map(|at| (at, text[at].byte()));
+    let Some((colon, b':')) = before(start) else { return false };
+    let Some((close, quote @ (b'"' | b'\''))) = before(colon) else { return false };
+    let key = skip_back_while(text, close, |code| ![quote, b'\n', b'}', b']'].contains(&code.byte()));
+    key > 0 && text[key - 1].byte() == quote && matches!(before(key - 1), None | Some((_, b',' | b'\n')))
+}
+
+/// Whether the value at `start` is one keyword argument of a call, as in `f(a=1, b={...})`.
+pub fn follows_keyword<U: Unit>(text: &[U], start: usize) -> bool {
+    let Some(equals) = start.checked_sub(1).filter(|&at| text[at].byte() == b'=') else { return false };
+    let name = skip_back_while(text, equals, is_word);
+    name < equals
+        && skip_back_while(text, name, is_space)
+            .checked_sub(1)
+            .is_some_and(|at| matches!(text[at].byte(), b'(' | b','))
 }
 
 fn is_list_of_numbers<U: Unit>(inside: &[U]) -> bool {

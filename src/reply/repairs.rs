@@ -4,11 +4,11 @@ use std::ops::{BitOr, BitOrAssign};
 
 /// A set of repairs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Repairs(u16);
+pub struct Repairs(u32);
 
 #[allow(missing_docs)] // `docs/replies.md` has an example of each.
 impl Repairs {
-    const NAMES: [&str; 12] = [
+    const NAMES: [&str; 16] = [
         "trailing_comma",
         "missing_comma",
         "comment",
@@ -21,6 +21,10 @@ impl Repairs {
         "raw_line_break",
         "literal_backslash",
         "encoded_twice",
+        "full_width",
+        "odd_space",
+        "leading_point",
+        "doubled_braces",
     ];
 
     pub const NONE: Self = Self(0);
@@ -36,6 +40,10 @@ impl Repairs {
     pub const RAW_LINE_BREAK: Self = Self(1 << 9);
     pub const LITERAL_BACKSLASH: Self = Self(1 << 10);
     pub const ENCODED_TWICE: Self = Self(1 << 11);
+    pub const FULL_WIDTH: Self = Self(1 << 12);
+    pub const ODD_SPACE: Self = Self(1 << 13);
+    pub const LEADING_POINT: Self = Self(1 << 14);
+    pub const DOUBLED_BRACES: Self = Self(1 << 15);
 
     pub const ALL: Self = Self((1 << Self::NAMES.len()) - 1);
     /// What shows that a value was written as Python.

@@ -5,15 +5,16 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::broken::{end_of_broken, prose_resumes};
-use super::candidate::{Candidate, Standing};
-use super::markers::{self, Closing, Tag, is_fence};
+use super::candidate::{Candidate, Role, Standing};
+use super::markers::{self, is_fence};
 use super::pieces::{Pieces, Whole};
 use super::prose;
+use super::reasoning::{self, Marker, may_start_marker};
 use super::repairs::Repairs;
 use super::tolerant::{self, Failure, Read, skip_comments};
 use crate::json::guard::opens_encoded_container;
 use crate::json::{Error, ErrorKind, Limits};
-use crate::text::{Text, Unit, byte_at, is_space, skip_while};
+use crate::text::{Text, Unit, byte_at, char_at, has_word_at, is_space, skip_while};
 use crate::value::{self, Arena, Kind, Node};
 use crate::with_units;
 
@@ -23,6 +24,19 @@ pub struct Reply<'a> {
     pub candidates: SmallVec<[Candidate<'a>; 2]>,
     /// What follows the last reasoning, which is where a bare scalar would be.
     pub answer: Text<'a>,
+    /// Whether it ends in the middle of its reasoning.
+    pub is_still_reasoning: bool,
+}
+
+impl<'a> Reply<'a> {
+    /// The candidates, without the brackets that belong to the prose unless there is nothing else.
+    pub fn values(&self) -> impl Iterator<Item = &Candidate<'a>> {
+        let is_prose = |candidate: &Candidate<'_>| {
+            matches!(candidate.role, Role::Citation | Role::Prose) && !candidate.has_object
+        };
+        let has_others = !self.candidates.iter().all(is_prose);
+        self.candidates.iter().filter(move |candidate| !(has_others && is_prose(candidate)))
+    }
 }
 
 /// The candidates of `text`. Without `repair`, one that needs a repair is broken.
@@ -53,7 +67,7 @@ fn find_encoded<'a>(
         }
         Err(error @ Error { kind: ErrorKind::Truncated, .. }) if opens_encoded_container(content) => {
             let candidate = Candidate::new(span.clone(), Err(error), Repairs::NONE, Standing::InProse);
-            Reply { candidates: SmallVec::from_iter([candidate]), answer: text }
+            Reply { candidates: SmallVec::from_iter([candidate]), answer: text, is_still_reasoning: false }
         }
         _ => return None,
     };
@@ -91,8 +105,11 @@ struct Search<'a, U> {
     answer: usize,
     fence: Option<Fence>,
     pieces: Pieces,
-    /// The closing tags that the rest of the text is known to lack.
-    absent: Vec<Closing>,
+    is_still_reasoning: bool,
+    /// Whether the line so far has an odd number of backticks.
+    is_after_backtick: bool,
+    /// The position of the next fence's marker, once that has been looked for.
+    next_fence: usize,
     /// How far a tuple has been read. Trying again inside it would take quadratic time.
     tuples_tried: usize,
 }
@@ -103,18 +120,36 @@ static IS_NOTABLE: [bool; 256] = {
     while let [byte, rest @ ..] = notable {
         (table[*byte as usize], notable) = (true, rest);
     }
+    let mut byte = u8::MAX;
+    while !byte.is_ascii() {
+        (table[byte as usize], byte) = (may_start_marker(byte), byte - 1);
+    }
     table
 };
 
 impl<'a, U: Unit> Search<'a, U> {
     fn new(arena: &'a Arena, text: &'a [U], limits: Limits, repair: bool) -> Self {
-        let (found, answer, fence, pieces, absent, tuples_tried) = Default::default();
-        Self { arena, text, limits, repair, found, answer, fence, pieces, absent, tuples_tried }
+        let (found, answer, fence, pieces, is_still_reasoning, is_after_backtick, next_fence, tuples_tried) =
+            Default::default();
+        Self {
+            arena,
+            text,
+            limits,
+            repair,
+            found,
+            answer,
+            fence,
+            pieces,
+            is_still_reasoning,
+            is_after_backtick,
+            next_fence,
+            tuples_tried,
+        }
     }
 
     fn run(mut self, start: usize) -> Reply<'a> {
         let text = self.text;
-        let mut at = self.start_answer(markers::after_stripped_analysis(text, start));
+        let mut at = self.end_reasoning(reasoning::after_opening_words(text, start));
         while let Some(skipped) = text[at..].iter().position(|unit| IS_NOTABLE[usize::from(unit.byte())]) {
             at += skipped;
             at = match text[at].byte() {
@@ -125,19 +160,25 @@ impl<'a, U: Unit> Search<'a, U> {
                 b'(' if at == self.answer || self.fence.is_some_and(|it| it.body == at) => self.tuple(at),
                 b'`' | b'~' if is_fence(text, at) => self.cross_fence(at),
                 b'<' => self.tag(at).unwrap_or_else(|| self.between(at)),
+                0x80.. if char_at(text, at).is_some_and(|(code, _)| code == u32::from('◁')) => {
+                    self.tag(at).unwrap_or(at + 1)
+                }
                 _ => self.between(at),
             };
         }
         self.end_paragraph(text.len());
-        if self.found.iter().any(|it| !it.is_incidental) {
-            self.found.retain(|it| !it.is_incidental);
+        Reply {
+            candidates: self.found,
+            answer: U::text(&text[self.answer..]),
+            is_still_reasoning: self.is_still_reasoning,
         }
-        Reply { candidates: self.found, answer: U::text(&text[self.answer..]) }
     }
 
     /// Punctuation that is in no candidate.
     fn between(&mut self, at: usize) -> usize {
-        match self.text[at].byte() {
+        let byte = self.text[at].byte();
+        self.is_after_backtick = byte != b'\n' && self.is_after_backtick != (byte == b'`');
+        match byte {
             b':' => self.pieces.colon(self.text, at, self.found.len()),
             b'}' | b']' | b')' => {
                 let whole = self.pieces.close(self.text, at);
@@ -184,7 +225,10 @@ impl<'a, U: Unit> Search<'a, U> {
             Ok((value, end)) => return self.add(start..end, Ok(value), Repairs::NONE),
             Err(error) => error,
         };
-        if prose::closes_inside_comment(self.text, start) {
+        // Without repairs, the outer of two braces is prose.
+        if prose::closes_inside_comment(self.text, start)
+            || !self.repair && has_word_at(self.text, start, b"{{")
+        {
             self.pieces.open(start);
             return start + 1;
         }
@@ -206,13 +250,8 @@ impl<'a, U: Unit> Search<'a, U> {
             (0..depth).for_each(|_| self.pieces.open(start));
             return error.offset.max(start + 1);
         }
-        let (end, is_closed) = end_of_broken(self.text, start, error.offset);
-        let stops_short = !is_closed && skip_while(self.text, end, is_space) == error.offset;
-        self.add(
-            start..end,
-            Err(if stops_short { ErrorKind::Truncated.at(end) } else { error }),
-            Repairs::NONE,
-        )
+        let end = end_of_broken(self.text, start, error.offset);
+        self.add(start..end, Err(error), Repairs::NONE)
     }
 
     fn tuple(&mut self, start: usize) -> usize {
@@ -234,12 +273,22 @@ impl<'a, U: Unit> Search<'a, U> {
         }
     }
 
-    fn add(&mut self, span: Range<usize>, value: Result<&'a Node<'a>, Error>, repairs: Repairs) -> usize {
+    fn add(
+        &mut self,
+        span: Range<usize>,
+        mut value: Result<&'a Node<'a>, Error>,
+        mut repairs: Repairs,
+    ) -> usize {
+        if value.is_ok()
+            && (prose::follows_key(self.text, span.start) || prose::follows_keyword(self.text, span.start))
+        {
+            (value, repairs) = (Err(ErrorKind::Piece.at(span.start)), Repairs::NONE);
+        }
         let standing = self.standing(&span, value.is_ok());
         let mut candidate = Candidate::new(span.clone(), value, repairs, standing);
-        if standing >= Standing::InProse && self.text[span.start].byte() == b'[' {
-            candidate.is_incidental = prose::is_incidental(self.text, &span);
-            candidate.may_be_citation = value.is_ok() && prose::may_be_citation(self.text, &span);
+        candidate.has_object = self.text[span.clone()].iter().any(|unit| unit.byte() == b'{');
+        if !candidate.fills_fence() {
+            candidate.role = prose::role(self.text, &span);
         }
         self.pieces.candidate(self.text, self.found.len(), span.start, span.end);
         Arena::expect(self.found.try_reserve(1));
@@ -249,16 +298,11 @@ impl<'a, U: Unit> Search<'a, U> {
 
     fn standing(&self, span: &Range<usize>, is_whole: bool) -> Standing {
         match self.fence {
-            None => Standing::InProse,
             Some(fence) if fence.body == span.start && (!is_whole || self.is_end_of_block(span.end)) => {
-                if fence.says_json {
-                    Standing::FillsJsonFence
-                } else {
-                    Standing::FillsOtherFence
-                }
+                Standing::FillsFence
             }
             Some(Fence { says_json: false, has_label: true, .. }) => Standing::InCode,
-            Some(_) => Standing::InData,
+            _ => Standing::InProse,
         }
     }
 
@@ -293,29 +337,53 @@ impl<'a, U: Unit> Search<'a, U> {
     }
 
     fn tag(&mut self, at: usize) -> Option<usize> {
-        let end = match markers::tag_at(self.text, at)? {
-            Tag::Opening(start, closing) => {
-                let end = (!self.absent.contains(&closing)).then(|| closing.find(self.text, start)).flatten();
-                // In a fence, a tag that never closes is code.
-                if end.is_none() && self.fence.is_some() {
-                    self.absent.extend((!self.absent.contains(&closing)).then_some(closing));
-                    return None;
-                }
+        let marker = reasoning::marker_at(self.text, at)?;
+        let (Marker::Opener(end, _) | Marker::Closer(end)) = marker;
+        if self.is_in_inline_code(end) {
+            return None;
+        }
+        match marker {
+            Marker::Opener(..) if self.fence.is_some() => None,
+            // Reasoning that the prompt opened may leave a fence open.
+            Marker::Closer(_) if self.fence.is_some() && self.fence_closes_after(at) => None,
+            Marker::Opener(_, markers) => {
                 self.end_paragraph(at);
-                end.unwrap_or(self.text.len())
+                Some(self.end_reasoning(markers.end(self.text, end)))
             }
-            Tag::Closing(end) => {
+            Marker::Closer(_) => {
                 self.pieces.finish();
                 self.found.clear();
                 self.fence = None;
-                end
+                Some(self.end_reasoning(Some(end)))
             }
-        };
-        Some(self.start_answer(end))
+        }
     }
 
-    fn start_answer(&mut self, at: usize) -> usize {
-        self.answer = skip_while(self.text, at, is_space);
+    /// Whether the marker that ends at `end` stands between two backticks, and no value with it.
+    fn is_in_inline_code(&self, end: usize) -> bool {
+        const LONGEST: usize = 200;
+        let stop =
+            || (end..self.text.len().min(end + LONGEST)).find(|&at| b"`\n{".contains(&self.text[at].byte()));
+        self.is_after_backtick
+            && stop().is_some_and(|at| self.text[at].byte() == b'`' && !is_fence(self.text, at))
+    }
+
+    fn fence_closes_after(&mut self, at: usize) -> bool {
+        let text = self.text;
+        if self.next_fence <= at {
+            self.next_fence = (at..text.len()).find(|&at| is_fence(text, at)).unwrap_or(text.len());
+        }
+        self.next_fence < text.len() && {
+            let (label, end) = markers::fence_label(text, self.next_fence);
+            // One that a value follows opens a block.
+            label == end && !b"{[".contains(&byte_at(text, skip_while(text, end, is_space)))
+        }
+    }
+
+    /// The answer starts at `end`. Without one, the reasoning goes on to the end of the text.
+    fn end_reasoning(&mut self, end: Option<usize>) -> usize {
+        (self.is_still_reasoning, self.is_after_backtick) = (end.is_none(), false);
+        self.answer = skip_while(self.text, end.unwrap_or(self.text.len()), is_space);
         self.answer
     }
 }

@@ -97,6 +97,14 @@ impl Backslashes {
             (Ok((_, next)), _) => (&mut self.json, next),
             (Err(cut_off @ Error { kind: ErrorKind::Truncated, .. }), _) => return Err(cut_off),
             (_, Some((_, next))) => (&mut self.python, next),
+            // Python and C read `\033` as one character.
+            _ if matches!(
+                [1, 2, 3].map(|ahead| byte_at(text, at + ahead)),
+                [b'0'..=b'3', b'0'..=b'7', b'0'..=b'7']
+            ) =>
+            {
+                return Err(ErrorKind::Ambiguous.at(at));
+            }
             _ => (&mut self.invalid, at + 1),
         };
         sort.get_or_insert(at);

@@ -7,6 +7,7 @@ use super::repairs::Repairs;
 use super::strings::{self, closer_of, narrowed};
 use crate::json::{Constant, Error, ErrorKind, Limits, MAX_DEPTH, Sink, number};
 use crate::text::{Text, Unit, byte_at, char_at, has_word_at, is_space, skip_while};
+use crate::value::decimal::Decimal;
 use crate::value::{Arena, Kind, Node, TreeBuilder};
 
 /// A value that has been read.
@@ -44,14 +45,17 @@ pub fn read<'a, U: Unit>(
         open: SmallVec::new(),
         repairs: Repairs::NONE,
         is_python,
+        has_doubled_braces: starts_doubled(text, start),
         doubt: None,
         looks_like_json: false,
     };
     match reader.run() {
         Ok(value) => Ok(Read { value, end: reader.at, repairs: reader.repairs }),
-        Err(error) => {
-            Err(Failure { error, looks_like_json: reader.looks_like_json, depth: reader.open.len() })
-        }
+        Err(error) => Err(Failure {
+            error,
+            looks_like_json: reader.looks_like_json,
+            depth: reader.open.len() * (1 + usize::from(reader.has_doubled_braces)),
+        }),
     }
 }
 
@@ -90,6 +94,14 @@ pub fn bare_key_end<U: Unit>(text: &[U], at: usize) -> usize {
     }
 }
 
+/// Whether the first brace of the value at `start` is doubled.
+fn starts_doubled<U: Unit>(text: &[U], start: usize) -> bool {
+    let first = skip_while(&text[..text.len().min(start + 64)], start, |code| {
+        code == u32::from(b'[') || is_space(code)
+    });
+    has_word_at(text, first, b"{{")
+}
+
 struct Container {
     mark: usize,
     closer: u8,
@@ -104,6 +116,8 @@ struct TolerantReader<'a, U> {
     open: SmallVec<[Container; 16]>,
     repairs: Repairs,
     is_python: bool,
+    /// Whether every brace is written twice, as in a format string.
+    has_doubled_braces: bool,
     /// See [`strings::Quoted::doubt`].
     doubt: Option<usize>,
     looks_like_json: bool,
@@ -135,22 +149,81 @@ impl<'a, U: Unit> TolerantReader<'a, U> {
                     return Ok(false);
                 }
             }
+            b'.' | b'-' if self.is_at_leading_point() => self.leading_point()?,
             b'0'..=b'9' | b'-' if byte_at(self.text, start + 1) != b'I' => {
                 let number = number::scan(self.text, start)?;
                 self.builder.number(self.text, number).map_err(|kind| kind.at(start))?;
                 self.at = number.end;
+                self.refuse_floor_division()?;
             }
             _ if self.is_at_quote() => {
                 let string = self.string()?;
-                // Python's `pprint` breaks a long string after a space, and the pieces are one string.
-                may_go_on = self.text[start].byte() == b'\''
-                    && string.len() >= 30
-                    && string.stripped_span().end < string.len();
+                // Python's `pprint` breaks a long string after white space, and the pieces are one string.
+                let is_as_repr = self.text[start].byte() == b'\''
+                    || self.text[start].byte() == b'"' && string.codes().any(|code| code == 0x27);
+                may_go_on = is_as_repr && string.stripped_span().end < string.len();
                 self.builder.push(Kind::Text(string));
             }
             _ => self.keyword()?,
         }
         self.after_value(may_go_on)
+    }
+
+    fn is_at_leading_point(&self) -> bool {
+        let point = self.at + usize::from(self.peek() == b'-');
+        byte_at(self.text, point) == b'.'
+            && (byte_at(self.text, point + 1).is_ascii_digit() || point + 1 == self.text.len())
+    }
+
+    /// Reads a number such as `.35`.
+    fn leading_point(&mut self) -> Result<(), Error> {
+        let (start, is_part) = (self.at, |code: u32| b"0123456789.eE+-".contains(&code.byte()));
+        self.at = skip_while(self.text, start, is_part);
+        let literal = U::text(&self.text[start..self.at]).to_utf8();
+        let exact = Decimal::parse(&literal).ok_or_else(|| self.error(ErrorKind::ExpectedDigit))?;
+        self.builder.push(Kind::Float(exact.nearest_float(), exact.to_json_literal(self.arena)));
+        self.repairs |= Repairs::LEADING_POINT;
+        Ok(())
+    }
+
+    /// After a number, `// 8` is as likely to be Python's division as a comment.
+    fn refuse_floor_division(&self) -> Result<(), Error> {
+        let slashes = skip_while(self.text, self.at, |code| code == 0x20);
+        if !has_word_at(self.text, slashes, b"//") {
+            return Ok(());
+        }
+        let divisor = skip_while(self.text, slashes + 2, |code| b" (-".contains(&code.byte()));
+        let end = skip_while(self.text, divisor, |code| b"0123456789_ .+-*/()".contains(&code.byte()));
+        let is_division =
+            byte_at(self.text, divisor).is_ascii_digit() && b",]}\r\n\0#".contains(&byte_at(self.text, end));
+        if is_division { Err(ErrorKind::Ambiguous.at(slashes)) } else { Ok(()) }
+    }
+
+    /// Passes the bracket here, and its double if braces have one.
+    fn pass_bracket(&mut self, expected: ErrorKind) -> Result<(), Error> {
+        let bracket = self.peek();
+        self.at += 1;
+        if self.has_doubled_braces && matches!(bracket, b'{' | b'}') {
+            if self.peek() != bracket {
+                return Err(self.error(expected));
+            }
+            self.at += 1;
+            self.repairs |= Repairs::DOUBLED_BRACES;
+        }
+        Ok(())
+    }
+
+    /// Passes a comma or a colon, in its ASCII or its full-width form, and says whether it was there.
+    fn pass_separator(&mut self, ascii: u8) -> bool {
+        const TO_FULL_WIDTH: u32 = 0xFEE0;
+        let Some((code, next)) = char_at(self.text, self.at) else { return false };
+        if code == u32::from(ascii) + TO_FULL_WIDTH {
+            self.repairs |= Repairs::FULL_WIDTH;
+        } else if code != u32::from(ascii) {
+            return false;
+        }
+        (self.at, self.looks_like_json) = (next, true);
+        true
     }
 
     /// Opens a container, and goes on to its first value. Says whether it has none.
@@ -162,7 +235,7 @@ impl<'a, U: Unit> TolerantReader<'a, U> {
         }
         let mark = self.builder.open(self.at, opener == b'{').map_err(|kind| self.error(kind))?;
         let closer = if opener == b'(' { b')' } else { opener + 2 };
-        self.at += 1;
+        self.pass_bracket(ErrorKind::ExpectedKey)?;
         self.open.push(Container { mark, closer, has_comma: false });
         self.skip_blanks(opener != b'{')?;
         let is_empty = self.peek() == closer;
@@ -180,9 +253,8 @@ impl<'a, U: Unit> TolerantReader<'a, U> {
     fn after_value(&mut self, mut string_may_go_on: bool) -> Result<bool, Error> {
         while let Some(&Container { mark, closer, has_comma }) = self.open.last() {
             let (in_object, is_on_new_line) = (closer == b'}', self.skip_blanks(false)?);
-            let has_separator = self.peek() == b',';
+            let has_separator = self.pass_separator(b',');
             if has_separator {
-                (self.at, self.looks_like_json) = (self.at + 1, true);
                 self.skip_blanks(!in_object)?;
             }
             if self.peek() != closer {
@@ -205,8 +277,9 @@ impl<'a, U: Unit> TolerantReader<'a, U> {
             let closed =
                 if in_object { self.builder.close_object(mark) } else { self.builder.close_array(mark) };
             closed.map_err(|kind| self.error(kind))?;
+            self.pass_bracket(ErrorKind::ExpectedCommaOrBrace)?;
             self.open.pop();
-            (self.at, self.looks_like_json, string_may_go_on) = (self.at + 1, true, false);
+            (self.looks_like_json, string_may_go_on) = (true, false);
         }
         Ok(true)
     }
@@ -217,7 +290,9 @@ impl<'a, U: Unit> TolerantReader<'a, U> {
         is_on_new_line: bool,
         string_may_go_on: bool,
     ) -> Result<(), Error> {
-        if !is_on_new_line || matches!(self.peek(), b'}' | b']' | b')') {
+        if !is_on_new_line
+            || matches!(self.peek(), b'}' | b']' | b')' | b'.') && !is_ellipsis(self.text, self.at)
+        {
             return Err(self.error(if in_object {
                 ErrorKind::ExpectedCommaOrBrace
             } else {
@@ -252,11 +327,10 @@ impl<'a, U: Unit> TolerantReader<'a, U> {
             return Err(ErrorKind::Ambiguous.at(start));
         }
         self.skip_blanks(false)?;
-        if self.peek() != b':' {
+        if !self.pass_separator(b':') {
             return Err(self.error(ErrorKind::ExpectedColon));
         }
         self.builder.push_key(key);
-        (self.at, self.looks_like_json) = (self.at + 1, true);
         self.skip_blanks(true).map(drop)
     }
 
@@ -267,6 +341,14 @@ impl<'a, U: Unit> TolerantReader<'a, U> {
     fn string(&mut self) -> Result<Text<'a>, Error> {
         self.looks_like_json = true;
         let string = strings::read(self.arena, self.text, self.at, self.is_python)?;
+        // A format string would halve these too, and a model may or may not have meant that.
+        let is_doubled =
+            |at: &usize| has_word_at(self.text, *at, b"{{") || has_word_at(self.text, *at, b"}}");
+        if let Some(braces) =
+            self.has_doubled_braces.then(|| (self.at..string.end).find(is_doubled)).flatten()
+        {
+            return Err(ErrorKind::Ambiguous.at(braces));
+        }
         self.repairs |= string.repairs;
         (self.at, self.doubt) = (string.end, self.doubt.or(string.doubt));
         Ok(string.value)
@@ -319,7 +401,11 @@ impl<'a, U: Unit> TolerantReader<'a, U> {
                 b'#' | b'/' => {
                     let Some(end) = comment_end(self.text, self.at) else { return Ok(has_line_break) };
                     let words = skip_while(&self.text[..end], self.at, |code| b"#/* ".contains(&code.byte()));
-                    if is_ellipsis(self.text, words) {
+                    // On a line of its own, or last in a list, a comment may stand for items.
+                    let may_be_items =
+                        has_line_break || byte_at(self.text, skip_while(self.text, end, is_space)) == b']';
+                    if is_ellipsis(self.text, words) || may_be_items && speaks_of_more(&self.text[words..end])
+                    {
                         return Err(ErrorKind::Elided.at(words));
                     }
                     // If this is prose after all, a value in it must not be passed over unseen.
@@ -328,7 +414,13 @@ impl<'a, U: Unit> TolerantReader<'a, U> {
                     self.repairs |= Repairs::COMMENT;
                     self.at = end;
                 }
-                _ => return Ok(has_line_break),
+                _ => match char_at(self.text, self.at) {
+                    Some((0xA0 | 0x2007 | 0x200B..=0x200D | 0x202F | 0x2060 | 0x3000 | 0xFEFF, next)) => {
+                        self.repairs |= Repairs::ODD_SPACE;
+                        self.at = next;
+                    }
+                    _ => return Ok(has_line_break),
+                },
             }
         }
     }
@@ -336,4 +428,24 @@ impl<'a, U: Unit> TolerantReader<'a, U> {
 
 fn is_ellipsis<U: Unit>(text: &[U], at: usize) -> bool {
     has_word_at(text, at, b"...") || char_at(text, at).is_some_and(|(code, _)| code == 0x2026)
+}
+
+/// Whether a comment says that there is more than was written.
+fn speaks_of_more<U: Unit>(comment: &[U]) -> bool {
+    const PHRASES: [&str; 9] = [
+        "etc",
+        "and so on",
+        "omitted",
+        "truncated",
+        "remaining",
+        "rest of the",
+        "more items",
+        "more here",
+        "for brevity",
+    ];
+    let words = U::text(comment).to_utf8().to_lowercase();
+    let spaced = format!(" {} ", words.replace(|character: char| !character.is_alphanumeric(), " "));
+    words.contains("...")
+        || words.contains('…')
+        || PHRASES.iter().any(|phrase| spaced.contains(&format!(" {phrase} ")))
 }

@@ -2,6 +2,9 @@
 
 use std::ptr;
 
+use smallvec::SmallVec;
+
+use super::lenient::Lenient;
 use crate::json::writer::Style;
 use crate::text::message::{excerpt, single_quoted};
 use crate::value::pointer::{Cursor, PointerId, Pointers, Step};
@@ -16,9 +19,11 @@ pub struct Change<'a> {
     pub before: &'a Node<'a>,
     /// What stands there now, if anything.
     pub after: Option<&'a Node<'a>>,
+    /// The option that made it, or `type`.
+    pub rule: &'static str,
 }
 
-/// The changes in document order. Text that became a container comes before the changes inside it.
+/// The changes in document order. What became of a container comes before the changes inside it.
 pub fn changes<'a>(before: &'a Node<'a>, after: &'a Node<'a>) -> (Vec<Change<'a>>, Pointers) {
     let mut comparison = Comparison { cursor: Cursor::default(), found: Vec::new() };
     with_stack_for(after.height(), || comparison.compare(before, after));
@@ -46,14 +51,28 @@ struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     fn compare(&mut self, before: &'a Node<'a>, after: &'a Node<'a>) {
-        if ptr::eq(before, after) {
-            return;
+        // Each version knows the one that it was made from.
+        let earlier =
+            |node: &&'a Node<'a>| node.origin().filter(|_| !ptr::eq(*node, before)).map(|(origin, _)| origin);
+        let mut versions: SmallVec<[_; 4]> = std::iter::successors(Some(after), earlier).collect();
+        versions.reverse();
+        let mut previous = before;
+        for (at, &version) in versions.iter().enumerate() {
+            // A change shows its result with what was then converted inside it.
+            let is_revision = |node: &&&'a Node<'a>| matches!(node.origin(), Some((_, None)));
+            let result = versions.get(at + 1).filter(is_revision).copied().or(Some(version));
+            match version.origin().filter(|_| at > 0) {
+                None if ptr::eq(version, before) => {}
+                None => self.record(before, result, "type"),
+                Some((_, Some(mark))) => self.record(previous, result, Lenient::name_of(mark)),
+                Some((_, None)) => self.compare_children(previous, version),
+            }
+            previous = version;
         }
-        if !ptr::eq(before, after.basis()) {
-            self.record(before, Some(after));
-        }
-        match (after.basis().kind, after.kind) {
-            _ if ptr::eq(after.basis(), after) => {}
+    }
+
+    fn compare_children(&mut self, before: &'a Node<'a>, after: &'a Node<'a>) {
+        match (before.kind, after.kind) {
             (Kind::Array(old), Kind::Array(new)) => {
                 for (index, (old, new)) in old.iter().zip(new).enumerate() {
                     self.child(Step::Index(index), old, Some(new));
@@ -75,13 +94,13 @@ impl<'a> Comparison<'a> {
         self.cursor.enter(step);
         match after {
             Some(after) => self.compare(before, after),
-            None => self.record(before, None),
+            None => self.record(before, None, "drop_empty"),
         }
         self.cursor.leave();
     }
 
-    fn record(&mut self, before: &'a Node<'a>, after: Option<&'a Node<'a>>) {
+    fn record(&mut self, before: &'a Node<'a>, after: Option<&'a Node<'a>>, rule: &'static str) {
         Arena::expect(self.found.try_reserve(1));
-        self.found.push(Change { pointer: self.cursor.here(), before, after });
+        self.found.push(Change { pointer: self.cursor.here(), before, after, rule });
     }
 }

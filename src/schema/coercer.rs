@@ -4,14 +4,19 @@ use std::ptr;
 
 use super::compiled::Schema;
 use super::fault_search::FaultSearch;
-use super::from_text::Options;
+use super::from_text::{self, Obstacle, Options};
+use super::leaked_markup;
+use super::lenient::Lenient;
+use super::plan::ROOT;
 use super::refusal::Refusal;
 use super::shortcut::Shortcut;
+use super::types::Types;
 use super::undeclared;
 use super::validity::Validity;
 use super::walk::{self, Obstacles};
 use crate::json::Sink;
 use crate::json::writer::Style;
+use crate::reply::without_fence;
 use crate::text::Text;
 use crate::text::buffer::TextBuffer;
 use crate::value::pointer::{PointerId, Pointers};
@@ -32,12 +37,45 @@ pub struct Misfit<'a> {
     /// The arguments with every conversion that worked.
     pub best_effort: &'a Node<'a>,
     obstacles: Obstacles<'a>,
+    /// What is wrong with them, if it is nothing that the schema says.
+    cause: Option<Obstacle<'a>>,
+}
+
+impl<'a> Misfit<'a> {
+    pub(super) fn because(cause: Obstacle<'a>, arguments: &'a Node<'a>) -> Self {
+        Self { arguments, best_effort: arguments, obstacles: Vec::new(), cause: Some(cause) }
+    }
 }
 
 impl<'a> Coercer<'a> {
     /// Arguments that are valid, sharing with `arguments` every part that did not have to change.
     #[inline]
     pub fn coerce(self, arena: &'a Arena, arguments: &'a Node<'a>) -> Result<&'a Node<'a>, Misfit<'a>> {
+        let mut value = arguments;
+        if let Kind::Text(text) = arguments.kind
+            && self.implies_object(text)
+        {
+            value = from_text::read(arena, arguments, text, Types::OBJECT, self.options)
+                .map_err(|cause| Misfit::because(cause, arguments))?;
+        }
+        let coerced = self.convert(arena, value).map_err(|misfit| Misfit { arguments, ..misfit })?;
+        if self.options.lenient.has(Lenient::REPAIR_SYNTAX)
+            && let Some(name) = leaked_markup::swallowed(self.schema.plan.family(ROOT), coerced)
+        {
+            return Err(Misfit::because(Obstacle::Swallowed(name), arguments));
+        }
+        Ok(coerced)
+    }
+
+    /// Whether `text` starts like an object, and the schema names keys but no type.
+    fn implies_object(self, text: Text<'_>) -> bool {
+        self.schema.plan.rules[ROOT].wants == Types::NONE
+            && self.schema.wanted() == Types::OBJECT
+            && (text.slice(without_fence(text)).byte_at(0) == b'{' || text.content().starts_with(b"\"{"))
+    }
+
+    #[inline]
+    fn convert(self, arena: &'a Arena, arguments: &'a Node<'a>) -> Result<&'a Node<'a>, Misfit<'a>> {
         let Some(coerced) =
             Shortcut::new(self.schema, arena, self.options).and_then(|it| it.coerce(arguments))
         else {
@@ -51,10 +89,13 @@ impl<'a> Coercer<'a> {
         Ok(coerced)
     }
 
-    /// The same for a value that was read from text, and so may hold `NaN`, with the reasons for a refusal.
+    /// The same for a value that was read from text, and so may hold `NaN` or a key twice, with the reasons for a refusal.
     #[inline]
-    pub fn coerce_finite(self, arena: &'a Arena, value: &'a Node<'a>) -> Result<&'a Node<'a>, Box<Refusal>> {
+    pub fn coerce_parsed(self, arena: &'a Arena, value: &'a Node<'a>) -> Result<&'a Node<'a>, Box<Refusal>> {
         value.check_finite().map_err(Refusal::from)?;
+        if value.has_key_twice() {
+            return Err(Box::new(Obstacle::KeyTwice(value).into()));
+        }
         self.coerce(arena, value).map_err(|misfit| Box::new(self.refusal(arena, &misfit)))
     }
 
@@ -66,7 +107,7 @@ impl<'a> Coercer<'a> {
         debug_assert!(
             !fits || {
                 let walked = self.walk(arena, Node::alloc(arena, Kind::Text(text)));
-                walked.is_ok_and(|walked| ptr::eq(walked, walked.basis()) && !walked.has_inexact_float())
+                walked.is_ok_and(|walked| walked.origin().is_none() && !walked.has_inexact_float())
             }
         );
         fits
@@ -89,7 +130,7 @@ impl<'a> Coercer<'a> {
                 None => return Ok(best_effort),
             }
         }
-        if is_valid { Ok(arguments) } else { Err(Misfit { arguments, best_effort, obstacles }) }
+        if is_valid { Ok(arguments) } else { Err(Misfit { arguments, best_effort, obstacles, cause: None }) }
     }
 
     /// The places of the keys in `value` that no part of the schema names.
@@ -100,6 +141,9 @@ impl<'a> Coercer<'a> {
     /// Why the arguments do not fit.
     #[cold]
     pub fn refusal(self, arena: &'a Arena, misfit: &Misfit<'a>) -> Refusal {
+        if let Some(cause) = misfit.cause {
+            return cause.into();
+        }
         let search = FaultSearch::new(self.schema, arena, misfit.obstacles.iter().copied().collect());
         Refusal::find(search, misfit.arguments, misfit.best_effort)
     }

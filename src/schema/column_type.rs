@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::coercer::Coercer;
-use super::plan::{Plan, ROOT, Rule, RuleId};
+use super::plan::{Format, Plan, ROOT, Rule, RuleId};
 use super::types::Types;
 use crate::text::OwnedText;
 use crate::value::stack::with_stack_for;
@@ -16,11 +16,26 @@ pub enum ColumnType {
     Integer,
     Float,
     Text,
+    /// A number's digits, whether it came as a number or as text.
+    Digits,
+    Date,
+    /// In microseconds, and in UTC.
+    Timestamp,
+    /// With this many digits after the point, of [`ColumnType::DECIMAL_DIGITS`] in all.
+    Decimal(u8),
     /// JSON text, for values that have no one type.
     Json,
     List(Box<ColumnType>),
     Struct(Vec<(OwnedText, ColumnType)>),
 }
+
+impl ColumnType {
+    /// The most that 128 bits hold.
+    pub const DECIMAL_DIGITS: u8 = 38;
+}
+
+/// The digits after the point, where the schema does not say.
+const DECIMAL_PLACES: u8 = 18;
 
 /// Past these, parts are JSON text. References can make a small schema stand for a huge type.
 const DEEPEST: usize = 24;
@@ -29,11 +44,16 @@ const MOST_PARTS: usize = 10_000;
 impl Coercer<'_> {
     /// The type of what `coerce`, or with `extract` that, gives. `source` is the schema as it was written.
     pub fn column_type(self, source: &Node<'_>, extract: bool) -> ColumnType {
-        let mut typing =
-            Typing { plan: &self.schema.plan, orders: HashMap::default(), open: Vec::new(), parts: 0 };
+        let mut typing = Typing {
+            plan: &self.schema.plan,
+            orders: HashMap::default(),
+            open: Vec::new(),
+            parts: 0,
+            checks_formats: self.schema.checks_formats(),
+        };
         with_stack_for(source.height() + 2 * DEEPEST, || {
             typing.note_orders(source);
-            typing.of(&[ROOT], if extract { self.wanted() } else { Types::ALL })
+            typing.of(&[ROOT], if extract { self.schema.wanted() } else { Types::ALL })
         })
     }
 }
@@ -45,6 +65,7 @@ struct Typing<'a> {
     /// The rules of the containers around the current part.
     open: Vec<Vec<RuleId>>,
     parts: usize,
+    checks_formats: bool,
 }
 
 impl Typing<'_> {
@@ -62,12 +83,27 @@ impl Typing<'_> {
     /// The type of a value of the `allowed` types to which all of `ids` apply.
     fn of(&mut self, ids: &[RuleId], allowed: Types) -> ColumnType {
         self.parts += 1;
-        match ids.iter().fold(allowed & Types::NOT_NULL, |types, &id| types & self.plan.rules[id].admits) {
+        let types =
+            ids.iter().fold(allowed & Types::NOT_NULL, |types, &id| types & self.plan.rules[id].admits);
+        let format = self.applying(ids).0.into_iter().find_map(|id| self.plan.rules[id].format);
+        let is_number_or_text = types.without(Types::NUMBER | Types::STRING) == Types::NONE;
+        match format {
+            Some(Format::Date) if types == Types::STRING => return ColumnType::Date,
+            Some(Format::Timestamp) if types == Types::STRING => return ColumnType::Timestamp,
+            Some(Format::Decimal(places)) if is_number_or_text && self.checks_formats => {
+                return ColumnType::Decimal(places.unwrap_or(DECIMAL_PLACES).min(ColumnType::DECIMAL_DIGITS));
+            }
+            Some(Format::Decimal(_)) if is_number_or_text && types.meets(Types::STRING) => {
+                return ColumnType::Digits;
+            }
+            _ => {}
+        }
+        match types {
             Types::BOOLEAN => ColumnType::Boolean,
             Types::INTEGER => ColumnType::Integer,
             Types::NUMBER => ColumnType::Float,
             Types::STRING => ColumnType::Text,
-            types @ (Types::ARRAY | Types::OBJECT) => {
+            Types::ARRAY | Types::OBJECT => {
                 let (certain, uncertain) = self.applying(ids);
                 let own: Vec<_> =
                     certain.iter().copied().filter(|&id| has_children(&self.plan.rules[id])).collect();

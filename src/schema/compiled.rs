@@ -29,14 +29,37 @@ pub(super) struct Child<'a> {
 
 impl Schema {
     /// Compiles a schema, or says what is wrong with it. `references` are the schemas that it may name, by URI.
-    pub fn new(source: &Node<'_>, references: &[Member<'_>]) -> Result<Self, SchemaError> {
+    pub fn new(
+        source: &Node<'_>,
+        references: &[Member<'_>],
+        checks_formats: bool,
+    ) -> Result<Self, SchemaError> {
         let height = references.iter().map(|it| it.value.height()).fold(source.height(), usize::max);
         with_stack_for(height, || {
             let references = references.iter().map(|it| (it.key.to_utf8().into_owned(), to_json(it.value)));
-            let document = Document::new(to_json(source), references.collect())?;
+            let document = Document::new(to_json(source), references.collect(), checks_formats)?;
             let plan = Plan::new(&document)?;
             Ok(Self { validators: Validators::new(document, &plan)?, plan })
         })
+    }
+
+    /// Whether `format` is an assertion.
+    pub fn checks_formats(&self) -> bool {
+        self.validators.document.checks_formats
+    }
+
+    /// The types that it asks for. One that only names keys or items asks for an object or an array.
+    pub(super) fn wanted(&self) -> Types {
+        let (plan, root) = (&self.plan, &self.plan.rules[ROOT]);
+        if root.wants != Types::NONE {
+            return root.wants;
+        }
+        let family = plan.family(ROOT);
+        match (!family.is_empty() || family.has_open_keys, plan.item_families(ROOT).next().is_some()) {
+            (true, false) => Types::OBJECT,
+            (false, true) => Types::ARRAY,
+            _ => Types::CONTAINER,
+        }
     }
 
     /// Whether a string can be valid.

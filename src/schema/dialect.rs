@@ -9,11 +9,38 @@ use super::pattern::Patterns;
 use super::spellings;
 use crate::value::pointer::Step;
 
-/// The key that marks a schema as pydantic's, whose patterns know all of Unicode.
-pub const UNICODE_PATTERNS: &str = "x-unicode-patterns";
+// What a pydantic class or a tool's definition knows, and JSON Schema has no keyword for.
+/// Marks a schema whose patterns know all of Unicode.
+const UNICODE_PATTERNS: &str = "x-unicode-patterns";
+/// The further keys that an object's class reads.
+pub const ALIASES: &str = "x-aliases";
+/// The most digits after a decimal's point.
+pub const DECIMAL_PLACES: &str = "x-decimal-places";
+/// The name of the tool whose parameters a schema describes.
+pub const TOOL_NAME: &str = "x-tool-name";
 
 /// Keywords whose values are data, whatever they look like.
-const DATA: [&str; 5] = ["const", "default", "enum", "example", "examples"];
+const DATA: [&str; 6] = ["const", "default", "dependentRequired", "enum", "example", "examples"];
+/// Keywords whose values are schemas, or lists of them. `components` is where `OpenAPI` keeps its definitions.
+const APPLICATORS: [&str; 17] = [
+    "additionalItems",
+    "additionalProperties",
+    "allOf",
+    "anyOf",
+    "components",
+    "contains",
+    "contentSchema",
+    "else",
+    "if",
+    "items",
+    "not",
+    "oneOf",
+    "prefixItems",
+    "propertyNames",
+    "then",
+    "unevaluatedItems",
+    "unevaluatedProperties",
+];
 /// Keywords whose keys are names, whatever they look like.
 const NAMED: [&str; 7] = [
     "$defs",
@@ -34,6 +61,7 @@ pub fn normalise(schema: &mut Value, patterns: &mut Patterns) -> Result<Option<D
     let is_googles = matches!(schema["type"].as_str(), Some("OBJECT" | "ARRAY"));
     let mut rewriter =
         Rewriter { patterns, is_draft_4: declared == Some(Draft::Draft4), is_googles, is_old_style: false };
+    spellings::hoist_definitions(schema);
     rewriter.rewrite(schema)?;
     Ok(declared.or(rewriter.is_old_style.then_some(Draft::Draft7)))
 }
@@ -90,13 +118,21 @@ impl Rewriter<'_> {
             spellings::respell_googles_keywords(schema);
         }
         spellings::respell_types(schema);
+        spellings::drop_unset(schema);
         spellings::list_required(schema);
+        spellings::read_numeric_enum(schema);
         for (keyword, value) in schema.iter_mut().filter(|(keyword, _)| !DATA.contains(&keyword.as_str())) {
             match value {
                 Value::Object(named) if NAMED.contains(&keyword.as_str()) => {
                     named.values_mut().try_for_each(|it| self.rewrite(it))?;
                 }
-                _ => self.rewrite(value)?,
+                _ if APPLICATORS.contains(&keyword.as_str()) => self.rewrite(value)?,
+                // A reference may lead into an extension, but what that holds says nothing of the draft.
+                _ => {
+                    let is_old_style = self.is_old_style;
+                    self.rewrite(value)?;
+                    self.is_old_style = is_old_style;
+                }
             }
         }
         self.is_old_style |= schema.get("items").is_some_and(Value::is_array)

@@ -8,6 +8,7 @@ use referencing::Resolver;
 use serde_json::Value;
 
 use super::dialect::{normalise, percent_encoded};
+use super::envelope::without_envelope;
 use super::error::SchemaError;
 use super::pattern::Patterns;
 use crate::value::pointer::Step;
@@ -34,6 +35,8 @@ pub struct Document {
     registry: Option<Registry<'static>>,
     pub draft: Draft,
     pub patterns: Patterns,
+    /// Whether `format` is an assertion.
+    pub checks_formats: bool,
     /// For each container and boolean, its parent and the step from there.
     parents: HashMap<Subschema, (Subschema, Box<str>)>,
     /// How many containers deep it goes.
@@ -42,7 +45,12 @@ pub struct Document {
 
 impl Document {
     /// Registers the schemas. No retriever is given, so nothing else can be fetched or read.
-    pub fn new(mut schema: Value, references: Vec<(String, Value)>) -> Result<Self, SchemaError> {
+    pub fn new(
+        schema: Value,
+        references: Vec<(String, Value)>,
+        checks_formats: bool,
+    ) -> Result<Self, SchemaError> {
+        let mut schema = without_envelope(schema);
         let mut patterns = Patterns::default();
         let draft = normalise(&mut schema, &mut patterns)?.unwrap_or(Draft::Draft202012);
         let id = draft.create_resource_ref(&schema).id().unwrap_or_default().to_owned();
@@ -66,8 +74,15 @@ impl Document {
             registry = registry.add(uri.as_str(), Arc::clone(resource))?;
         }
         let registry = Some(registry.prepare()?);
-        let mut document =
-            Self { resources, registry, draft, patterns, parents: HashMap::default(), depth: 0 };
+        let mut document = Self {
+            resources,
+            registry,
+            draft,
+            patterns,
+            checks_formats,
+            parents: HashMap::default(),
+            depth: 0,
+        };
         document.find_parents();
         Ok(document)
     }

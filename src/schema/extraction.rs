@@ -1,209 +1,131 @@
-//! Picks the values out of a reply that fit a schema.
+//! Judges a reply's values by a schema, and words why none is the answer.
 
-use std::fmt::{self, Display};
 use std::ptr;
 
 use super::coercer::{Coercer, Misfit};
 use super::from_text::Obstacle;
-use super::plan::ROOT;
+use super::plan::{Family, ROOT};
 use super::refusal::Refusal;
 use super::types::Types;
-use crate::json::{Error, Locator, Problem};
-use crate::reply::{self, Candidate, Reply, Standing};
+use crate::json::{ErrorKind, FailureKind, Limits, Locator, Problem};
+use crate::reply::{self, AnyValue, Candidate, Judge, NoAnswer, Repairs, Reply, Role, Verdict};
 use crate::text::Text;
-use crate::value::{Arena, Kind, Node};
+use crate::text::message::{self, double_quoted};
+use crate::value::{self, Arena, Kind, Node};
 
 /// A value from a reply.
 #[derive(Clone, Copy)]
 pub struct Extracted<'a> {
+    /// As it was read.
+    pub source: &'a Node<'a>,
     /// As it fits the schema.
     pub value: &'a Node<'a>,
     /// Whether that took a repair or a conversion.
     pub is_changed: bool,
 }
 
-/// Why a reply gives no answer, if not because of how a value breaks the schema.
-enum ReplyFault<'a> {
-    TooLarge(Problem),
-    NoValue(Types),
-    Broken(Text<'a>, usize, Error),
-    Unrepresentable(Obstacle<'a>),
-    TwoAnswers(Text<'a>, [usize; 2]),
-    ListOfAnswers(Text<'a>, usize),
+type Outcome<T> = Result<T, Box<Refusal>>;
+
+#[cold]
+#[allow(clippy::unnecessary_box_returns)] // It is the error of results that should stay small.
+fn of_reply(refusal: impl Into<Refusal>) -> Box<Refusal> {
+    let mut refusal = refusal.into();
+    refusal.is_of_reply = true;
+    Box::new(refusal)
 }
 
-impl Display for ReplyFault<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let place = |text, offset| {
-            let (line, column) = Locator::new(text).position(offset);
-            format!("at line {line}, column {column}")
-        };
-        match *self {
-            Self::TooLarge(ref problem) => write!(out, "it is {problem}"),
-            Self::NoValue(Types::OBJECT) => write!(out, "it holds no JSON object"),
-            Self::NoValue(Types::ARRAY) => write!(out, "it holds no JSON array"),
-            Self::NoValue(_) => write!(out, "it holds no value of the wanted type"),
-            Self::Broken(text, start, error) => {
-                write!(
-                    out,
-                    "the value {} is not valid JSON: {}",
-                    place(text, start),
-                    Problem::at(text, error)
-                )
-            }
-            Self::Unrepresentable(obstacle) => obstacle.fmt(out),
-            Self::TwoAnswers(text, [first, second]) => {
-                write!(
-                    out,
-                    "two different values fit, {} and {}; give only one",
-                    place(text, first),
-                    place(text, second)
-                )
-            }
-            Self::ListOfAnswers(text, start) => {
-                write!(
-                    out,
-                    "the values {} are in an array, which the schema does not allow",
-                    place(text, start)
-                )
-            }
+fn refusal(kind: FailureKind, message: String) -> Refusal {
+    Refusal::single(kind, Vec::new(), message)
+}
+
+/// Words why the reply `text` has no answer. `nothing` says what it lacks, and `misfit` why a value would not do.
+#[cold]
+fn explain<M>(
+    text: Text<'_>,
+    why: NoAnswer<'_, M>,
+    nothing: impl FnOnce() -> String,
+    misfit: impl FnOnce(M) -> Refusal,
+) -> Refusal {
+    let place = |offset| {
+        let (line, column) = Locator::new(text).position(offset);
+        format!("at line {line}, column {column}")
+    };
+    match why {
+        NoAnswer::Nothing => refusal(FailureKind::NoValue, format!("it holds no {}", nothing())),
+        NoAnswer::StillReasoning => {
+            refusal(FailureKind::Truncated, "it is cut off before its reasoning ends".into())
         }
+        NoAnswer::Broken(start, error) => refusal(
+            error.kind.into(),
+            format!("the value {} is not valid JSON: {}", place(start), Problem::at(text, error)),
+        ),
+        NoAnswer::KeyTwice(node) => Obstacle::KeyTwice(node).into(),
+        NoAnswer::Misfit(why) => misfit(why),
+        NoAnswer::TwoAnswers([first, second]) => refusal(
+            FailureKind::Ambiguous,
+            format!("two different values fit, {} and {}; give only one", place(first), place(second)),
+        ),
     }
 }
 
-impl From<ReplyFault<'_>> for Box<Refusal> {
-    #[cold]
-    fn from(fault: ReplyFault<'_>) -> Self {
-        let mut refusal = Refusal::single(Vec::new(), fault.to_string());
-        refusal.is_of_reply = true;
-        Self::new(refusal)
-    }
-}
-
-/// Why one candidate is no answer.
-enum Rejection<'a> {
-    /// It is an array where an object is wanted, or the reverse.
-    OtherKind,
-    Misfit(Misfit<'a>),
-    Unrepresentable(Obstacle<'a>),
-}
-
-/// One that fills a fence beats the rest. Only code stands below prose.
-fn rank(candidate: &Candidate<'_>) -> u8 {
-    match candidate.standing {
-        Standing::FillsJsonFence | Standing::FillsOtherFence => 0,
-        Standing::InProse | Standing::InData => 1,
-        Standing::InCode => 2,
-    }
+/// The one object or array in a reply, or with `all` each of them, by the same rules as with a schema.
+pub fn extract_any<'a>(
+    arena: &'a Arena,
+    text: Text<'a>,
+    limits: Limits,
+    all: bool,
+) -> Outcome<Vec<&'a Node<'a>>> {
+    let reply = reply::find(arena, text, limits, true);
+    let answers =
+        if all { reply.answers(&AnyValue) } else { reply.answer(&AnyValue).map(|answer| vec![answer]) };
+    let refuse = |why| of_reply(explain(text, why, || "JSON object or array".into(), |never| match never {}));
+    Ok(answers.map_err(refuse)?.into_iter().map(|(_, value)| value).collect())
 }
 
 impl<'a> Coercer<'a> {
-    /// The one candidate of `text` that fits once coerced.
-    pub fn extract(self, arena: &'a Arena, text: Text<'a>) -> Result<Extracted<'a>, Box<Refusal>> {
+    /// The one value of `text` that fits once coerced.
+    pub fn extract(self, arena: &'a Arena, text: Text<'a>) -> Outcome<Extracted<'a>> {
         let reply = self.search(arena, text)?;
-        let mut rejection = Rejection::OtherKind;
-        for standing in 0..=2 {
-            let (mut answer, mut canonical): (Option<(usize, Extracted<'a>)>, _) = (None, None);
-            for candidate in reply.candidates.iter().filter(|it| rank(it) == standing) {
-                let start = candidate.span.start;
-                match (self.judge(arena, text, candidate)?, answer) {
-                    (Ok(found), None) => answer = Some((start, found)),
-                    (Ok(found), Some((first, known))) => {
-                        if found.value.canonical()
-                            != *canonical.get_or_insert_with(|| known.value.canonical())
-                        {
-                            return Err(ReplyFault::TwoAnswers(text, [first, start]).into());
-                        }
-                    }
-                    (Err(first), _) if matches!(rejection, Rejection::OtherKind) => rejection = first,
-                    (Err(_), _) => {}
-                }
+        match reply.answer(&SchemaJudge { coercer: self, arena, takes_all: false }) {
+            Ok((candidate, value)) => {
+                let source = candidate.value.unwrap_or(value);
+                Ok(Extracted {
+                    source,
+                    value,
+                    is_changed: candidate.repairs != Repairs::NONE || !ptr::eq(value, source),
+                })
             }
-            if let Some((_, answer)) = answer {
-                return Ok(answer);
+            Err(NoAnswer::Nothing) => {
+                self.bare_scalar(arena, &reply).map_err(|why| self.word(arena, text, why))
             }
+            Err(why) => Err(self.word(arena, text, why)),
         }
-        match rejection {
-            Rejection::OtherKind => self.bare_scalar(arena, &reply).unwrap_or(Err(rejection)),
-            _ => Err(rejection),
-        }
-        .map_err(|rejection| self.word(arena, rejection))
     }
 
-    /// Every candidate of `text` that fits once coerced, unless any that was meant to does not.
-    pub fn extract_all(self, arena: &'a Arena, text: Text<'a>) -> Result<&'a Node<'a>, Box<Refusal>> {
+    /// Every value of `text` that fits once coerced, unless any that was meant to does not.
+    pub fn extract_all(self, arena: &'a Arena, text: Text<'a>) -> Outcome<&'a Node<'a>> {
         let reply = self.search(arena, text)?;
-        let mut values = smallvec::SmallVec::<[_; 8]>::new();
-        for candidate in &reply.candidates {
-            match (self.judge(arena, text, candidate)?, candidate.value.map(|it| it.kind)) {
-                (Ok(found), _) => values.push(found.value),
-                // Passing over a list of calls would lose them unseen.
-                (Err(Rejection::OtherKind), Ok(Kind::Array(items)))
-                    if items.iter().any(|it| it.height() > 0 && self.fit(arena, it).is_ok()) =>
-                {
-                    return Err(ReplyFault::ListOfAnswers(text, candidate.span.start).into());
-                }
-                (Err(Rejection::OtherKind), _) => {}
-                (Err(rejection), _) => return Err(self.word(arena, rejection)),
-            }
-        }
-        match values.is_empty().then(|| self.bare_scalar(arena, &reply)).flatten() {
+        let answers = reply
+            .answers(&SchemaJudge { coercer: self, arena, takes_all: true })
+            .map_err(|why| self.word(arena, text, why))?;
+        let mut values: Vec<_> = answers.into_iter().map(|(_, value)| value).collect();
+        match values.is_empty().then(|| self.bare_scalar(arena, &reply)) {
             Some(Ok(scalar)) => values.push(scalar.value),
+            Some(Err(NoAnswer::Nothing)) | None => {}
             // Text that was not even converted is prose.
-            Some(Err(Rejection::Misfit(misfit))) if !ptr::eq(misfit.arguments, misfit.best_effort) => {
-                return Err(self.word(arena, Rejection::Misfit(misfit)));
-            }
-            _ => {}
+            Some(Err(NoAnswer::Misfit(misfit))) if ptr::eq(misfit.arguments, misfit.best_effort) => {}
+            Some(Err(why)) => return Err(self.word(arena, text, why)),
         }
         Ok(Node::alloc(arena, Kind::Array(arena.copy(&values))))
     }
 
-    fn search(self, arena: &'a Arena, text: Text<'a>) -> Result<Reply<'a>, Box<Refusal>> {
-        Problem::check_size(text.content(), self.options.limits.size).map_err(ReplyFault::TooLarge)?;
+    fn search(self, arena: &'a Arena, text: Text<'a>) -> Outcome<Reply<'a>> {
+        if let Err(Problem::TooLarge { len, limit }) =
+            Problem::check_size(text.content(), self.options.limits.size)
+        {
+            return Err(of_reply(Obstacle::TooLarge { len, limit }));
+        }
         Ok(reply::find(arena, text, self.options.limits, true))
-    }
-
-    /// The types that the schema asks for. One that only names keys or items asks for an object or an array.
-    pub(super) fn wanted(self) -> Types {
-        let (plan, root) = (&self.schema.plan, &self.schema.plan.rules[ROOT]);
-        if root.wants != Types::NONE {
-            return root.wants;
-        }
-        let family = plan.family(ROOT);
-        match (
-            !family.is_empty() || family.has_open_keys,
-            family.rules.iter().any(|&id| !plan.rules[id].item(0).is_empty()),
-        ) {
-            (true, false) => Types::OBJECT,
-            (false, true) => Types::ARRAY,
-            _ => Types::CONTAINER,
-        }
-    }
-
-    /// Whether a candidate fits, unless it is broken.
-    #[inline]
-    fn judge(
-        self,
-        arena: &'a Arena,
-        text: Text<'a>,
-        candidate: &Candidate<'a>,
-    ) -> Result<Result<Extracted<'a>, Rejection<'a>>, Box<Refusal>> {
-        let node = candidate.value.map_err(|error| ReplyFault::Broken(text, candidate.span.start, error))?;
-        let is_repaired = candidate.repairs != reply::Repairs::NONE;
-        Ok(self
-            .fit(arena, node)
-            .map(|value| Extracted { value, is_changed: is_repaired || !ptr::eq(value, node) }))
-    }
-
-    #[inline]
-    fn fit(self, arena: &'a Arena, node: &'a Node<'a>) -> Result<&'a Node<'a>, Rejection<'a>> {
-        let wanted = self.wanted();
-        let fitted = match self.options.consumer.accept(arena, node) {
-            Ok(accepted) => self.coerce(arena, accepted).map_err(Rejection::Misfit),
-            Err(number) => Err(Rejection::Unrepresentable(Obstacle::Holds(number))),
-        };
-        let judged = *fitted.as_ref().unwrap_or(&node);
-        if wanted.meets(Types::of(judged)) { fitted } else { Err(Rejection::OtherKind) }
     }
 
     /// The reply as one scalar, if the schema asks for one.
@@ -211,32 +133,180 @@ impl<'a> Coercer<'a> {
         self,
         arena: &'a Arena,
         reply: &Reply<'a>,
-    ) -> Option<Result<Extracted<'a>, Rejection<'a>>> {
-        let scalars = self.wanted() & Types::SCALAR;
-        let text = reply.answer.slice(reply::without_fence(reply.answer));
+    ) -> Result<Extracted<'a>, NoAnswer<'a, Misfit<'a>>> {
+        let (scalars, text) =
+            (self.schema.wanted() & Types::SCALAR, reply.answer.slice(reply::without_fence(reply.answer)));
         if scalars == Types::NONE || text.is_empty() {
-            return None;
+            return Err(NoAnswer::Nothing);
         }
-        let node = Node::alloc(arena, Kind::Text(text));
-        match self.coerce(arena, node) {
-            Ok(value) => scalars
-                .meets(Types::of(value))
-                .then_some(Ok(Extracted { value, is_changed: !ptr::eq(value, node) })),
-            Err(misfit) => Some(Err(Rejection::Misfit(misfit))),
+        let cut_off = || {
+            Err(NoAnswer::Misfit(Misfit::because(
+                Obstacle::NotJson {
+                    text: reply.answer,
+                    error: ErrorKind::Truncated.at(reply.answer.len()),
+                    is_encoded: false,
+                },
+                &Node::NULL,
+            )))
+        };
+        let source = match (text.byte_at(0) == b'"').then(|| value::parse(arena, text, self.options.limits)) {
+            Some(Ok(unquoted)) => unquoted,
+            Some(Err(error)) if error.kind == ErrorKind::Truncated => return cut_off(),
+            _ if reply::has_open_fence(reply.answer) => return cut_off(),
+            _ => Node::alloc(arena, Kind::Text(text)),
+        };
+        match self.coerce(arena, source) {
+            Ok(value) if scalars.meets(Types::of(value)) => {
+                Ok(Extracted { source, value, is_changed: !ptr::eq(value, source) })
+            }
+            // One word may be a wrong answer. More of them, where no text is wanted, are no answer at all.
+            Err(misfit) if scalars.meets(Types::STRING) || !text.codes().any(crate::text::is_space) => {
+                Err(NoAnswer::Misfit(misfit))
+            }
+            _ => Err(NoAnswer::Nothing),
         }
     }
 
     #[cold]
     #[allow(clippy::unnecessary_box_returns)] // It is the error of results that should stay small.
-    fn word(self, arena: &'a Arena, rejection: Rejection<'a>) -> Box<Refusal> {
-        match rejection {
-            Rejection::OtherKind => ReplyFault::NoValue(self.wanted()).into(),
-            Rejection::Unrepresentable(obstacle) => ReplyFault::Unrepresentable(obstacle).into(),
-            Rejection::Misfit(misfit) => {
-                let mut refusal = self.refusal(arena, &misfit);
-                refusal.is_of_reply = true;
-                Box::new(refusal)
+    fn word(self, arena: &'a Arena, text: Text<'a>, why: NoAnswer<'a, Misfit<'a>>) -> Box<Refusal> {
+        let family = self.schema.plan.family(ROOT);
+        let nothing = || match self.schema.wanted() {
+            Types::OBJECT if family.is_empty() || family.has_open_keys => "JSON object".into(),
+            Types::OBJECT => {
+                format!(
+                    "JSON object with any of the keys {}",
+                    message::list(family.names().map(double_quoted), family.names().len(), ", ", 400)
+                )
+            }
+            Types::ARRAY => "JSON array".into(),
+            _ => "value of the wanted type".into(),
+        };
+        of_reply(explain(text, why, nothing, |misfit| self.refusal(arena, &misfit)))
+    }
+}
+
+struct SchemaJudge<'a> {
+    coercer: Coercer<'a>,
+    arena: &'a Arena,
+    /// Whether every value is wanted, so that none may be passed over unseen.
+    takes_all: bool,
+}
+
+impl<'a> Judge<'a> for SchemaJudge<'a> {
+    type Misfit = Misfit<'a>;
+
+    #[inline]
+    fn judge(&self, candidate: &Candidate<'a>, node: &'a Node<'a>) -> Verdict<'a, Misfit<'a>> {
+        let (Coercer { schema, options }, wanted) = (self.coercer, self.coercer.schema.wanted());
+        if self.is_echoed_schema(node) {
+            return Verdict::Unrelated;
+        }
+        let fitted = match options.consumer.accept(self.arena, node) {
+            Ok(accepted) => self.coercer.coerce(self.arena, accepted),
+            Err(number) => Err(Misfit::because(Obstacle::Holds(number), node)),
+        };
+        let may_be_citation = matches!(candidate.role, Role::Citation | Role::Numbers);
+        match fitted {
+            // As in `no count is given [1]`.
+            Ok(value) if candidate.role == Role::Citation && !ptr::eq(value, node) => Verdict::Unrelated,
+            Ok(value)
+                if wanted.meets(Types::of(value))
+                    && !is_about_something_else(schema.plan.family(ROOT), value) =>
+            {
+                Verdict::Fits(value)
+            }
+            Ok(_) => Verdict::Unrelated,
+            Err(why) => {
+                let is_recognised = self.is_recognised(node);
+                let is_of_wanted_sort = wanted.meets(Types::of(node))
+                    && (is_recognised
+                        || node.members().is_empty()
+                        || !names_all_keys(schema.plan.family(ROOT)));
+                // A value that is wrapped, or one of a list, would be lost if it were passed over.
+                if !(is_of_wanted_sort || is_recognised || self.takes_all && self.holds_an_answer(node)) {
+                    return Verdict::Unrelated;
+                }
+                let is_presented =
+                    candidate.role == Role::Presented && !names_all_keys(schema.plan.family(ROOT));
+                Verdict::Misfit {
+                    why,
+                    is_attempt: !may_be_citation
+                        && (is_recognised || candidate.fills_fence() || is_presented),
+                }
             }
         }
     }
+
+    fn takes_arrays(&self, _: &Node<'_>) -> bool {
+        self.coercer.schema.wanted() != Types::OBJECT
+    }
+}
+
+impl<'a> SchemaJudge<'a> {
+    /// The families of the objects that are wanted, by themselves or as items.
+    fn families(&self) -> impl Iterator<Item = &'a Family> {
+        let plan = &self.coercer.schema.plan;
+        std::iter::once(plan.family(ROOT)).chain(plan.item_families(ROOT)).filter(|family| !family.is_empty())
+    }
+
+    /// Whether `node` has a declared key, or is a list with an element that has.
+    fn is_recognised(&self, node: &Node<'_>) -> bool {
+        elements(node).any(|element| self.families().any(|family| family.recognises(element)))
+    }
+
+    /// Whether `node` is a list with an element that would fit.
+    fn holds_an_answer(&self, node: &'a Node<'a>) -> bool {
+        let wanted = self.coercer.schema.wanted();
+        elements(node).any(|element| {
+            element.height() > 0
+                && wanted.meets(Types::of(element))
+                && self.coercer.coerce(self.arena, element).is_ok()
+        })
+    }
+
+    /// Whether `node` describes the wanted keys, as the schema in the prompt did, alone or in its envelope.
+    #[inline]
+    fn is_echoed_schema(&self, node: &Node<'_>) -> bool {
+        let describes = |schema: &Node<'_>| {
+            let properties = schema.member("properties".into()).map_or(&[][..], Node::members);
+            let is_type = |member: &value::Member<'_>| {
+                ["type", "$ref", "anyOf", "enum", "const"]
+                    .iter()
+                    .any(|&keyword| member.value.member(keyword.into()).is_some())
+            };
+            properties.iter().any(is_type)
+                && self.families().any(|family| {
+                    properties.iter().all(|member| {
+                        family.declares(member.key) && !matches!(member.value.kind, Kind::Text(_))
+                    }) && (properties.len() == family.names().len()
+                        || schema.member("type".into()).is_some() && !family.declares("properties".into()))
+                })
+        };
+        node.height() >= 3
+            && (describes(node)
+                || node.members().iter().any(|member| {
+                    describes(member.value) && !self.families().any(|family| family.declares(member.key))
+                }))
+    }
+}
+
+/// `node`, its elements, and theirs.
+fn elements<'n, 'a>(node: &'n Node<'a>) -> impl Iterator<Item = &'n Node<'a>> {
+    let below =
+        node.items().iter().flat_map(|&item| std::iter::once(item).chain(item.items().iter().copied()));
+    std::iter::once(node).chain(below)
+}
+
+/// Whether a schema has `properties`, and gives other keys no meaning.
+fn names_all_keys(family: &Family) -> bool {
+    !family.is_empty() && !family.has_open_keys
+}
+
+/// Whether `value` is an object that has keys, but none that the schema declares.
+#[inline]
+fn is_about_something_else(family: &Family, value: &Node<'_>) -> bool {
+    !value.members().is_empty()
+        && names_all_keys(family)
+        && !value.members().iter().any(|member| family.declares(member.key))
 }

@@ -8,11 +8,14 @@ use crate::value::{Arena, parse};
 
 /// How many changes coercion makes, or how many faults remain, found within `steps`.
 fn outcome(schema: &Value, arguments: &str, steps: usize) -> Result<usize, usize> {
+    outcome_with(Lenient::default(), schema, arguments, steps)
+}
+
+fn outcome_with(lenient: Lenient, schema: &Value, arguments: &str, steps: usize) -> Result<usize, usize> {
     let (arena, schema) = (Arena::default(), schema.to_string());
     let node = |text| parse(&arena, text, Limits::NONE).unwrap();
-    let schema = Schema::new(node(schema.as_str().into()), &[]).unwrap();
-    let options =
-        Options { lenient: Lenient::default(), limits: Limits::DEFAULT, consumer: Consumer::Python };
+    let schema = Schema::new(node(schema.as_str().into()), &[], false).unwrap();
+    let options = Options { lenient, limits: Limits::DEFAULT, consumer: Consumer::Python };
     let (coercer, before) = (Coercer { schema: &schema, options: &options }, node(arguments.into()));
     work::within(steps, || match coercer.coerce(&arena, before) {
         Ok(after) => Ok(changes(before, after).0.len()),
@@ -74,4 +77,23 @@ fn a_tagged_union_goes_straight_to_its_branch() {
     assert_eq!(outcome(&schema, &items(json!({"v": "1", "t": "t1"})), 10_000), Ok(201));
     assert_eq!(outcome(&schema, &items(json!({"v": "x", "t": "t1"})), 10_000), Err(1));
     assert_eq!(outcome(&schema, &items(json!({"v": 1, "t": "other"})), 10_000), Err(1));
+}
+
+#[test]
+fn lenient_options_are_not_exponential() {
+    let branch = |key: &str| json!({"type": "object", "properties": {"next": {"$ref": "#"}, key: {"type": "integer"}}, "required": [key]});
+    let schema = json!({"anyOf": [branch("a"), branch("b")]});
+    let levels = [
+        (r#"{"A": "1", "B": "1", "next": "#, "}"),
+        (r#"{"data": {"a": "1", "B": 1, "next": "#, "}}"),
+        (r#"[{"a": "1", "b": "1", "Next": "#, "}]"),
+    ];
+    for (opening, closing) in levels {
+        let nested = |leaf| format!(r#"{}{{"a": "{leaf}"}}{}"#, opening.repeat(40), closing.repeat(40));
+        assert!(
+            outcome_with(Lenient::RECOMMENDED, &schema, &nested("1"), 200_000)
+                .is_ok_and(|changes| changes > 40)
+        );
+        let _ = outcome_with(Lenient::RECOMMENDED, &schema, &nested("x"), 200_000);
+    }
 }

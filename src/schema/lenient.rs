@@ -1,5 +1,9 @@
 //! The conversions that users disagree about, each off unless it is asked for by name.
 
+use std::num::NonZeroU8;
+
+use crate::value::{Arena, Node};
+
 /// A set of options.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Lenient(u16);
@@ -20,6 +24,8 @@ impl Lenient {
         "wrap_single",
     ];
 
+    /// The conversions that are always on.
+    pub(super) const TYPE: Self = Self(1 << Self::NAMES.len());
     pub(super) const WRAP_SCALARS: Self = Self(1);
     pub(super) const DROP_EMPTY: Self = Self(1 << 1);
     pub(super) const STRINGIFY: Self = Self(1 << 2);
@@ -46,9 +52,29 @@ impl Lenient {
             | Self::WRAP_SINGLE.0,
     );
 
-    /// This set and the option called `name`, if there is one.
+    /// This set and the option called `name`, if there is one. `recommended` stands for several.
     pub fn with(self, name: &str) -> Option<Self> {
-        Self::NAMES.iter().position(|&known| known == name).map(|bit| Self(self.0 | 1 << bit))
+        let named = Self::NAMES.iter().position(|&known| known == name).map(|bit| Self(1 << bit));
+        named.or((name == "recommended").then_some(Self::RECOMMENDED)).map(|options| Self(self.0 | options.0))
+    }
+
+    /// `made`, remembering that this option made it of `origin`.
+    pub(super) fn mark<'a>(self, arena: &'a Arena, origin: &'a Node<'a>, made: &Node<'a>) -> &'a Node<'a> {
+        made.made_from(
+            arena,
+            origin,
+            NonZeroU8::MIN.saturating_add(self.0.trailing_zeros().try_into().unwrap_or(0)),
+        )
+    }
+
+    /// The name of the option that left `mark`.
+    pub(super) fn name_of(mark: NonZeroU8) -> &'static str {
+        Self::NAMES.get(usize::from(mark.get()) - 1).unwrap_or(&"type")
+    }
+
+    /// The first of two options that is on, or else the second.
+    pub(super) fn either(self, first: Self, second: Self) -> Self {
+        if self.has(first) { first } else { second }
     }
 
     /// The names of the options that are on.

@@ -124,8 +124,15 @@ fn breach(error: &Error, found: &str, patterns: &Patterns) -> String {
         Error::MinLength { limit } => format!("at least {limit} characters"),
         Error::MaxLength { limit } => format!("at most {limit} characters"),
         Error::Pattern { pattern } => {
-            format!("a string that matches {}", message::name(patterns.original(pattern)))
+            let limit = Patterns::longest_string(pattern)
+                .map(|limit| format!(" (which takes at most {limit} characters)"));
+            format!(
+                "a string that matches {}{}",
+                message::name(patterns.original(pattern)),
+                limit.unwrap_or_default()
+            )
         }
+        Error::Format { format } => format!("a string in the format {}", double_quoted(format.as_str())),
         Error::MinItems { limit } => format!("at least {limit} items"),
         Error::MaxItems { limit } => format!("at most {limit} items"),
         Error::AdditionalItems { limit } => format!("at most {limit} items"),

@@ -8,10 +8,14 @@ mod lenient;
 mod types;
 mod work;
 
+mod ecma;
+
 mod pattern;
 mod spellings;
 
 mod dialect;
+
+mod envelope;
 
 mod document;
 
@@ -20,6 +24,7 @@ mod plan;
 mod describe;
 
 mod instance;
+mod leaked_markup;
 mod messages;
 
 mod validators;
@@ -54,9 +59,8 @@ pub use self::changes::{Change, changes, describe_change};
 pub use self::coercer::{Coercer, Misfit};
 pub use self::column_type::ColumnType;
 pub use self::compiled::Schema;
-pub use self::dialect::UNICODE_PATTERNS;
 pub use self::error::SchemaError;
-pub use self::extraction::Extracted;
+pub use self::extraction::{Extracted, extract_any};
 pub use self::from_text::{Options, read_as_json};
 pub use self::instance::to_json;
 pub use self::lenient::Lenient;

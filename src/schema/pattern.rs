@@ -5,6 +5,7 @@ use std::str::Chars;
 
 use foldhash::HashMap;
 
+use super::ecma;
 use super::error::{LARGEST_PATTERN, LARGEST_PATTERNS, SchemaError};
 
 /// About how many bytes the engine needs: for any pattern, for one character, and for a class such as `\p{L}`.
@@ -12,6 +13,10 @@ const OVERHEAD: usize = 16 * 1024;
 const LITERAL: usize = 100;
 const SMALL_CLASS: usize = 1500;
 const LARGE_CLASS: usize = 64 * 1024;
+
+/// Keeps a pattern that takes quadratic time from strings of more than [`LONGEST_FOR_QUADRATIC`] characters.
+const LENGTH_GUARD: &str = r"^(?!(?s:.){10001})(?s:.)*?";
+const LONGEST_FOR_QUADRATIC: usize = 10_000;
 
 /// The patterns of one schema.
 #[derive(Default)]
@@ -37,8 +42,13 @@ impl Patterns {
         if self.is_blanking {
             return Ok(String::new());
         }
-        let translated = if self.is_unicode { None } else { jsonschema_regex::to_rust_regex(pattern).ok() };
-        let (spelling, size) = with_large_repeats_counted(translated.as_deref().unwrap_or(pattern));
+        let translated = if self.is_unicode { None } else { ecma::translate(pattern) };
+        let own = translated.as_deref().unwrap_or(pattern);
+        let (spelling, size) = if is_quadratic(own) {
+            with_large_repeats_counted(&format!("{LENGTH_GUARD}(?:{own})"))
+        } else {
+            with_large_repeats_counted(own)
+        };
         if size > LARGEST_PATTERN {
             return Err(SchemaError::LargePattern { pattern: pattern.to_owned() });
         }
@@ -52,6 +62,61 @@ impl Patterns {
     pub fn original<'a>(&'a self, spelling: &'a str) -> &'a str {
         self.originals.get(spelling).map_or(spelling, String::as_str)
     }
+
+    /// The most characters that a string may have to match the pattern that the engine knows as `spelling`.
+    pub fn longest_string(spelling: &str) -> Option<usize> {
+        spelling.contains("{10001})(?s:.)*?").then_some(LONGEST_FOR_QUADRATIC)
+    }
+
+    /// `error`, with a pattern in it as that was written.
+    pub fn as_written(&self, mut error: SchemaError) -> SchemaError {
+        let quoted = |pattern: &str| serde_json::Value::from(pattern).to_string();
+        if let SchemaError::Invalid { reason, .. } = &mut error
+            && let Some((spelling, original)) =
+                self.originals.iter().find(|(spelling, _)| reason.contains(&quoted(spelling)))
+        {
+            *reason = reason.replace(&quoted(spelling), &quoted(original));
+        }
+        error
+    }
+}
+
+/// Whether a look-around that may read to the end of a string can be tried at each of its characters.
+///
+/// The engine's limit on backtracking does not count that reading. Those that follow `^` at once are tried only there.
+fn is_quadratic(pattern: &str) -> bool {
+    let (mut rest, mut ignored) = (pattern.chars().peekable(), String::new());
+    let is_anchored = pattern.starts_with('^')
+        || pattern.starts_with("(?")
+            && pattern
+                .split_once(')')
+                .is_some_and(|(_, after)| after.starts_with('^') && !pattern.contains("(?m"));
+    // For each open group, whether it is in a look-around that may be tried anywhere.
+    let (mut groups, mut is_at_start) = (Vec::new(), is_anchored);
+    while let Some(character) = rest.next() {
+        let is_in_wanderer = groups.last() == Some(&true);
+        match character {
+            '(' => {
+                let opening: String = rest.clone().take(3).collect();
+                let is_look_around = ["?=", "?!", "?<=", "?<!"].iter().any(|kind| opening.starts_with(kind));
+                let is_flags = opening.starts_with('?') && opening[1..].starts_with(char::is_lowercase);
+                is_at_start &= is_look_around || is_flags || !groups.is_empty();
+                groups.push(is_in_wanderer || is_look_around && !(is_at_start && groups.is_empty()));
+                continue;
+            }
+            ')' => {
+                groups.pop();
+                continue;
+            }
+            '*' | '+' if is_in_wanderer => return true,
+            ',' if is_in_wanderer && rest.peek() == Some(&'}') => return true,
+            '[' => _ = copy_class(&mut rest, &mut ignored),
+            '\\' => _ = copy_escape(&mut rest, &mut ignored),
+            _ => {}
+        }
+        is_at_start &= character == '^' || !groups.is_empty();
+    }
+    false
 }
 
 /// A pattern that matches the same, and its compiled size.

@@ -5,10 +5,12 @@ use std::fmt::{self, Display};
 use foldhash::{HashMap, HashSet};
 
 use super::fault_search::{FaultSearch, Finding};
+use super::from_text::Obstacle;
+use crate::json::{FailureKind, Unwritable};
 use crate::text::Text;
 use crate::text::message::{self, LONGEST_MESSAGE};
 use crate::value::pointer::{PointerId, Pointers};
-use crate::value::{Node, NotJson};
+use crate::value::{Node, NotJson, NotJsonKind};
 
 /// One thing that is wrong with a value.
 #[derive(Clone, Debug)]
@@ -21,6 +23,8 @@ pub struct Fault {
     pub message: Box<str>,
     /// What converting the value came to, if it was tried.
     pub note: String,
+    /// What kind of failure it is.
+    pub kind: FailureKind,
 }
 
 /// Why arguments were refused.
@@ -46,11 +50,16 @@ pub fn describe_fault(place: &str, message: Text<'_>, note: Text<'_>) -> String 
 
 impl Refusal {
     /// A refusal for one reason that no conversion could mend. `segments` lead to its place.
-    pub(super) fn single(segments: Vec<String>, message: String) -> Self {
+    pub fn single(kind: FailureKind, segments: Vec<String>, message: String) -> Self {
         let mut pointers = Pointers::default();
         let pointer = segments.into_iter().fold(Pointers::ROOT, |id, segment| pointers.child(id, segment));
-        let errors =
-            vec![Fault { pointer, keyword: "type".into(), message: message.into(), note: String::new() }];
+        let errors = vec![Fault {
+            pointer,
+            keyword: "type".into(),
+            message: message.into(),
+            note: String::new(),
+            kind,
+        }];
         Self { pointers, remaining: errors.clone(), errors, ..Self::default() }
     }
 
@@ -71,11 +80,24 @@ impl Refusal {
             note: note
                 .or_else(|| search.obstacles.get(&finding.breach.value).map(ToString::to_string))
                 .unwrap_or_default(),
+            kind: search
+                .obstacles
+                .get(&finding.breach.value)
+                .map_or(FailureKind::Invalid, |obstacle| obstacle.kind()),
         };
         let notes = notes(&search, &original, &remaining);
         let errors = original.iter().zip(notes).map(|(finding, note)| fault(finding, note)).collect();
         let remaining = remaining.iter().map(|finding| fault(finding, None)).collect();
         Self { pointers: search.cursor.pointers, errors, remaining, is_incomplete, is_of_reply: false }
+    }
+
+    /// The kind of the first fault that is more than a whole value that does not fit.
+    pub fn kind(&self) -> FailureKind {
+        self.remaining
+            .iter()
+            .map(|fault| fault.kind)
+            .find(|&kind| kind != FailureKind::Invalid)
+            .unwrap_or_default()
     }
 
     /// The first few remaining faults, in one line.
@@ -148,7 +170,19 @@ fn notes(search: &FaultSearch<'_>, original: &[Finding], remaining: &[Finding]) 
 
 impl From<NotJson> for Refusal {
     fn from(NotJson { segments, kind }: NotJson) -> Self {
-        Self::single(segments, kind.to_string())
+        let is_past_limit =
+            matches!(kind, NotJsonKind::LongInteger | NotJsonKind::Nesting(Unwritable::TooDeep));
+        Self::single(
+            if is_past_limit { FailureKind::TooLarge } else { FailureKind::Invalid },
+            segments,
+            kind.to_string(),
+        )
+    }
+}
+
+impl From<Obstacle<'_>> for Refusal {
+    fn from(obstacle: Obstacle<'_>) -> Self {
+        Self::single(obstacle.kind(), Vec::new(), obstacle.to_string())
     }
 }
 

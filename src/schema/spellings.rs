@@ -1,6 +1,8 @@
 //! Spellings of keywords and types that tools write, and that no draft since the fourth allows.
 
-use serde_json::{Map, Value};
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value, json};
 
 type Keywords = Map<String, Value>;
 
@@ -73,6 +75,69 @@ pub fn respell_googles_keywords(schema: &mut Keywords) {
         if let Some(value) = schema.remove(snake).or_else(|| schema.remove(camel)) {
             let count = value.as_str().and_then(|digits| digits.parse::<u64>().ok());
             schema.insert(camel.into(), count.map_or(value, Value::from));
+        }
+    }
+}
+
+/// Removes a list or a map that is written as null, or as the other empty container, as PHP and Go do.
+pub fn drop_unset(schema: &mut Keywords) {
+    for (keyword, wrong_empty) in [("required", json!({})), ("properties", json!([]))] {
+        if schema.get(keyword).is_some_and(|value| value.is_null() || *value == wrong_empty) {
+            schema.remove(keyword);
+        }
+    }
+}
+
+/// Google's `enum` holds only text, even for a number. As it is written, nothing could fit.
+pub fn read_numeric_enum(schema: &mut Keywords) {
+    if !matches!(schema.get("type").and_then(Value::as_str), Some("integer" | "number")) {
+        return;
+    }
+    let Some(Value::Array(members)) = schema.get_mut("enum") else { return };
+    if let Some(numbers) =
+        members.iter().map(|member| member.as_str()?.parse().ok().map(Value::Number)).collect()
+    {
+        *members = numbers;
+    }
+}
+
+/// Copies to the root the `$defs` that were left inside a property when one schema was put into another, since
+/// references to them still start from the root. A name with two different definitions is not copied.
+pub fn hoist_definitions(root: &mut Value) {
+    for keyword in ["$defs", "definitions"] {
+        let mut found = BTreeMap::<&String, Option<&Value>>::new();
+        let mut pending = vec![&*root];
+        while let Some(schema) = pending.pop() {
+            let properties = schema["properties"].as_object().into_iter().flat_map(Keywords::values);
+            let branches =
+                ["allOf", "anyOf", "oneOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
+            // Under an `$id`, references start from there.
+            for inner in properties
+                .chain(branches)
+                .chain(schema.get("items"))
+                .filter(|inner| inner.get("$id").is_none())
+            {
+                for (name, definition) in inner[keyword].as_object().into_iter().flatten() {
+                    let known = found.entry(name).or_insert(Some(definition));
+                    *known = known.filter(|&known| known == definition);
+                }
+                pending.push(inner);
+            }
+        }
+        let is_hoistable = |definition: &Value| {
+            !definition.to_string().contains("\"$anchor\"") && definition.get("$id").is_none()
+        };
+        let missing: Keywords = found
+            .into_iter()
+            .filter(|(name, _)| root[keyword].get(name).is_none())
+            .filter_map(|(name, definition)| {
+                Some((name.clone(), definition.filter(|definition| is_hoistable(definition))?.clone()))
+            })
+            .collect();
+        if let Some(root) = root.as_object_mut().filter(|_| !missing.is_empty())
+            && let Value::Object(own) = root.entry(keyword).or_insert_with(|| json!({}))
+        {
+            own.extend(missing);
         }
     }
 }

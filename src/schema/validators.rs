@@ -13,6 +13,7 @@ use super::instance::{Nodes, SHOWN_WHOLE};
 use super::messages::Breach;
 use super::plan::{Plan, ROOT, RuleId, Subject};
 use crate::value::Node;
+use crate::value::decimal::Decimal;
 use crate::value::stack::with_stack_for;
 
 /// How much of a subschema a validator checks.
@@ -26,7 +27,7 @@ pub enum Extent {
 /// The keywords that assert something of a value without handing it or its parts to a subschema.
 const ASSERTIONS: &str = "type enum const multipleOf minimum maximum exclusiveMinimum exclusiveMaximum minLength \
     maxLength pattern minItems maxItems uniqueItems minContains maxContains minProperties maxProperties required \
-    dependentRequired";
+    dependentRequired format";
 
 /// The URI of a schema that is put together here.
 const PART: &str = "json-schema:///part";
@@ -59,7 +60,8 @@ impl Validators {
             longest_chain: plan.longest_chain,
             document,
         };
-        let root = with_stack_for(this.compile_depth, || this.build_root())?;
+        let root = with_stack_for(this.compile_depth, || this.build_root())
+            .map_err(|error| this.document.patterns.as_written(error))?;
         this.by_rule[ROOT].1[Extent::Whole as usize] = OnceLock::from(Some(root));
         Ok(this)
     }
@@ -79,14 +81,15 @@ impl Validators {
     fn build(&self, schema: &Value, base: &str) -> Result<Box<Validator<Nodes>>, SchemaError> {
         let patterns =
             PatternOptions::fancy_regex().syntax(PatternSyntax::Engine).size_limit(2 * LARGEST_PATTERN);
-        // Formats and content types are annotations, as they are by default in Python's validators.
+        // Content types are annotations, and so by default are formats, as in Python's validators.
         let mut options = jsonschema::options_for::<Nodes>()
             .with_draft(self.document.draft)
             .with_base_uri(base)
             .with_pattern_options(patterns.dfa_size_limit(128 * 1024))
             .with_pattern_cache(self.patterns.clone())
             .with_registry(self.document.registry())
-            .should_validate_formats(false)
+            .should_validate_formats(self.document.checks_formats)
+            .with_format("decimal", |text: &str| Decimal::parse(text).is_some())
             .without_content_media_type_support("application/json")
             .offline();
         for encoding in ["base16", "base32", "base32hex", "base64", "base64url"] {

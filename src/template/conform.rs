@@ -56,7 +56,7 @@ impl Declared {
             }
             (Self::Integer | Self::Float, Shape::Integer | Shape::Float) => {
                 match scope.to_json(value, DECLARED_TEXT)? {
-                    Ok(digits) => self.conform(scope, &digits)?.ok().flatten(),
+                    Ok(digits) => self.read_number(scope, &digits)?,
                     Err(_) => None,
                 }
             }
@@ -66,6 +66,14 @@ impl Declared {
             Some(converted) => Ok(Ok(Some(converted))),
             None => self.misfit(scope, value).map(Err),
         }
+    }
+
+    /// Reads the `digits` of a number. Unlike text, `48.000` as a number has one reading, which another zero shows.
+    fn read_number<S: Scope>(&self, scope: &S, digits: &S::Value) -> Result<Option<S::Value>, S::Error> {
+        let Shape::Text(digits) = scope.shape(digits)? else { return Ok(None) };
+        let digits = digits.to_utf8();
+        let zero = if digits.ends_with(".000") { "0" } else { "" };
+        read(scope, format!("{digits}{zero}").as_str().into(), self.numbers())
     }
 
     fn numbers(&self) -> Types {

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use super::filter::Filter;
-use crate::json::{Problem, Unwritable};
+use crate::json::{FailureKind, Problem, Unwritable};
 use crate::text::message::{self, LONGEST_MESSAGE, name, single_quoted};
 use crate::text::{OwnedText, Text};
 
@@ -170,6 +170,17 @@ impl Error {
     /// The first path that found nothing.
     fn first_miss(&self) -> Option<&Miss> {
         if let Reason::Unresolved { misses, .. } = &*self.reason { misses.first() } else { None }
+    }
+
+    /// What kind of failure it is, for a row of a bulk job.
+    pub fn kind(&self) -> FailureKind {
+        match (self.problem().map(FailureKind::from), &*self.reason) {
+            (Some(kind), _) => kind,
+            (_, Reason::Unresolved { .. } | Reason::Unusable { fault: ValueFault::Null, .. }) => {
+                FailureKind::NoValue
+            }
+            _ => FailureKind::Invalid,
+        }
     }
 
     /// The path that it is about.

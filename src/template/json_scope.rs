@@ -303,7 +303,7 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
         declared: &DeclaredSchema,
     ) -> Result<Result<Self::Value, Box<Refusal>>, JsonError> {
         let (arena, options) = (self.row.arena, &Options { consumer: Consumer::Text, ..declared.options });
-        let coerced = match (Coercer { schema: &declared.schema, options }).coerce_finite(arena, value) {
+        let coerced = match (Coercer { schema: &declared.schema, options }).coerce_parsed(arena, value) {
             Ok(coerced) if std::ptr::eq(coerced, *value) => return Ok(Ok(value)),
             Ok(coerced) => coerced,
             Err(refusal) => return Ok(Err(refusal)),

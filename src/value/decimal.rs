@@ -79,6 +79,16 @@ impl<'a> Decimal<'a> {
         Some(digits.parse().map_or_else(|_| Kind::BigInt(arena.str(digits)), Kind::Int))
     }
 
+    /// The integer that it is once its point is moved `places` to the right, if it then is one.
+    pub fn scaled(&self, places: u8) -> Option<i128> {
+        let moved = Self { exponent: self.exponent + i64::from(places), ..*self };
+        match moved.to_integer(&Arena::default()).filter(|_| moved.is_whole())? {
+            Kind::BigInt(digits) => digits.parse().ok(),
+            Kind::Int(integer) => Some(integer.into()),
+            _ => None,
+        }
+    }
+
     /// Its digits without zeros at either end, and the power of ten that 0.digits is multiplied by.
     fn normalised(&self) -> (String, i64) {
         let digits = [self.whole, self.fraction].concat();

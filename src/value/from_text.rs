@@ -100,10 +100,15 @@ impl<'a> TreeBuilder<'a> {
     /// Adds a finished value.
     #[inline(always)]
     pub fn push(&mut self, kind: Kind<'a>) {
+        self.push_node(Node::alloc(self.arena, kind));
+    }
+
+    #[inline(always)]
+    fn push_node(&mut self, node: &'a Node<'a>) {
         if self.values.len() == self.values.capacity() {
             Arena::expect(self.values.try_reserve(1));
         }
-        self.values.push(Node::alloc(self.arena, kind));
+        self.values.push(node);
     }
 
     /// Adds a key.
@@ -214,18 +219,29 @@ impl Sink for TreeBuilder<'_> {
         let keys = &self.keys[key_mark..];
         let pairs = keys.iter().copied().zip(self.values[mark..].iter().copied());
         let member = |(key, value)| Member { key, key_handle: None, value };
-        let members = if are_few_and_distinct(keys) {
-            self.arena.collect(pairs.map(member))
+        let object = if are_few_and_distinct(keys) {
+            Node::alloc(self.arena, Kind::Object(self.arena.collect(pairs.map(member))))
         } else {
             // A key that comes twice keeps its first position and its last value.
-            let mut distinct = IndexMap::with_hasher(RandomState::default());
+            let (mut distinct, mut twice) = (IndexMap::with_hasher(RandomState::default()), None);
             Arena::expect(distinct.try_reserve(keys.len()));
-            distinct.extend(pairs);
-            self.arena.collect(distinct.into_iter().map(member))
+            for (key, value) in pairs {
+                if distinct
+                    .insert(key, value)
+                    .is_some_and(|earlier| twice.is_none() && !are_equal(earlier, value))
+                {
+                    twice = Some(key);
+                }
+            }
+            let members = self.arena.collect(distinct.into_iter().map(member));
+            match twice {
+                Some(key) => Node::with_key_twice(self.arena, members, key),
+                None => Node::alloc(self.arena, Kind::Object(members)),
+            }
         };
         self.keys.truncate(key_mark);
         self.values.truncate(mark);
-        self.push(Kind::Object(members));
+        self.push_node(object);
         Ok(())
     }
 }
@@ -246,4 +262,12 @@ fn are_few_and_distinct(keys: &[Text<'_>]) -> bool {
             seen |= bit;
             is_new || !keys[..at].contains(key)
         })
+}
+
+/// Each value is compared at most once for each of its copies, however deep such objects nest.
+fn are_equal(left: &Node<'_>, right: &Node<'_>) -> bool {
+    left.height() == right.height()
+        && !left.has_key_twice()
+        && !right.has_key_twice()
+        && left.canonical() == right.canonical()
 }

@@ -1,7 +1,10 @@
 //! An immutable tree. Versions of a value share their unchanged parts.
 
+use std::num::NonZeroU8;
+
 use super::Arena;
 use super::decimal::Decimal;
+use super::pointer::Step;
 use crate::text::Text;
 
 /// The number by which whoever built a tree knows one of its own objects.
@@ -39,14 +42,20 @@ pub struct Node<'a> {
     /// The caller's object that this mirrors.
     pub handle: Option<Handle>,
     height: u16,
-    /// What sorts of float it is or holds.
-    floats: u8,
-    /// The first version of a container whose children were converted.
-    basis: Option<&'a Node<'a>>,
+    /// What it is or holds that needs a second look.
+    marks: u8,
+    /// How it was made from `origin`, in its maker's own numbering. 0 is a revision of a container's children.
+    rule: u8,
+    /// What it was made from. For an object that was read with a key twice, that key.
+    origin: Option<&'a Node<'a>>,
 }
 
 const WHOLE: u8 = 1;
 const INEXACT: u8 = 2;
+const KEY_TWICE: u8 = 4;
+
+const REVISION: u8 = 0;
+const REPEATED_KEY: u8 = u8::MAX;
 
 #[inline]
 fn sort_of_float(value: f64, literal: &str) -> u8 {
@@ -61,21 +70,22 @@ fn sort_of_float(value: f64, literal: &str) -> u8 {
 
 impl<'a> Node<'a> {
     /// Null.
-    pub const NULL: Self = Self { kind: Kind::Null, handle: None, height: 0, floats: 0, basis: None };
+    pub const NULL: Self =
+        Self { kind: Kind::Null, handle: None, height: 0, marks: 0, rule: REVISION, origin: None };
 
     /// A node outside any arena.
     #[inline(always)]
     pub fn new(kind: Kind<'a>, handle: Option<Handle>) -> Self {
-        let above = |(height, floats): (u16, u8), child: &Node<'_>| {
-            (height.max(child.height + 1), floats | child.floats)
+        let above = |(height, marks): (u16, u8), child: &Node<'_>| {
+            (height.max(child.height + 1), marks | child.marks)
         };
-        let (height, floats) = match kind {
+        let (height, marks) = match kind {
             Kind::Array(items) => items.iter().copied().fold((1, 0), above),
             Kind::Object(members) => members.iter().map(|member| member.value).fold((1, 0), above),
             Kind::Float(value, literal) => (0, sort_of_float(value, literal)),
             _ => (0, 0),
         };
-        Self { kind, handle, height, floats, basis: None }
+        Self { kind, handle, height, marks, rule: REVISION, origin: None }
     }
 
     /// A node that mirrors no object of the caller's.
@@ -84,14 +94,52 @@ impl<'a> Node<'a> {
         arena.alloc(Self::new(kind, None))
     }
 
-    /// A new version of this container.
+    /// A new version of this container, with other children in the same places.
     pub fn revised(&'a self, arena: &'a Arena, kind: Kind<'a>) -> &'a Self {
-        arena.alloc(Self { basis: Some(self.basis()), ..Self::new(kind, None) })
+        let first = self.origin.filter(|_| self.rule == REVISION).unwrap_or(self);
+        arena.alloc(Self { origin: Some(first), ..Self::new(kind, None) })
     }
 
-    /// The node that this is a new version of, or itself.
-    pub fn basis(&'a self) -> &'a Self {
-        self.basis.unwrap_or(self)
+    /// A copy of this node that remembers having been made from `origin` by `rule`.
+    pub fn made_from(&self, arena: &'a Arena, origin: &'a Self, rule: NonZeroU8) -> &'a Self {
+        arena.alloc(Self { rule: rule.get(), origin: Some(origin), ..*self })
+    }
+
+    /// The node that this was made from, and by which rule, unless it is only a revision.
+    #[inline]
+    pub fn origin(&self) -> Option<(&'a Self, Option<NonZeroU8>)> {
+        self.origin.filter(|_| self.rule != REPEATED_KEY).map(|origin| (origin, NonZeroU8::new(self.rule)))
+    }
+
+    /// An object whose text had `key` twice, with different values.
+    pub(super) fn with_key_twice(arena: &'a Arena, members: &'a [Member<'a>], key: Text<'a>) -> &'a Self {
+        let (object, key) = (Self::new(Kind::Object(members), None), Self::alloc(arena, Kind::Text(key)));
+        arena.alloc(Self { marks: object.marks | KEY_TWICE, rule: REPEATED_KEY, origin: Some(key), ..object })
+    }
+
+    /// Whether it is, or holds, such an object.
+    #[inline]
+    pub fn has_key_twice(&self) -> bool {
+        self.marks & KEY_TWICE != 0
+    }
+
+    /// The way to the first key that came twice, that key included.
+    #[cold]
+    pub fn way_to_key_twice(&'a self) -> Vec<Step<'a>> {
+        let (mut steps, mut node) = (Vec::new(), self);
+        loop {
+            if let (REPEATED_KEY, Some(&Self { kind: Kind::Text(key), .. })) = (node.rule, node.origin) {
+                steps.push(Step::Key(key));
+                return steps;
+            }
+            let items = node.items().iter().enumerate().map(|(index, &item)| (Step::Index(index), item));
+            let members = node.members().iter().map(|member| (Step::Key(member.key), member.value));
+            let Some((step, child)) = items.chain(members).find(|(_, child)| child.has_key_twice()) else {
+                return steps;
+            };
+            steps.push(step);
+            node = child;
+        }
     }
 
     /// How many containers deep it is.
@@ -103,13 +151,13 @@ impl<'a> Node<'a> {
     /// Whether it is, or holds, a float without a fraction.
     #[inline]
     pub fn has_whole_float(&self) -> bool {
-        self.floats & WHOLE != 0
+        self.marks & WHOLE != 0
     }
 
     /// Whether it is, or holds, a literal that is not finite or says more than its float does.
     #[inline]
     pub fn has_inexact_float(&self) -> bool {
-        self.floats & INEXACT != 0
+        self.marks & INEXACT != 0
     }
 
     /// Its identity.

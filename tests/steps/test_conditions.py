@@ -225,3 +225,11 @@ def test_a_host_is_matched_as_a_client_looks_it_up(host):
 def test_it_needs_no_extra():
     source = "import sys, fastcoerce; print(fastcoerce.Condition('a')({'a': 1}), 'ruamel' in sys.modules)"
     assert run_script(source) == "True False\n"
+
+
+def test_the_guard_for_an_optional_field_beside_one_called_output():
+    guard = Condition("'route' in output and output.route == 'a'")
+    assert guard({"output": {}, "route": "a"})
+    assert not guard({"output": "done"})
+    with pytest.raises(ValueError, match="'route' in value"):
+        guard({"output": "done", "route": "a"})

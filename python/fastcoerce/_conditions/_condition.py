@@ -104,6 +104,8 @@ def _compile(node: ast.expr, depth: int) -> _Evaluate:
         case ast.BoolOp(kind, operands):
             tests, combine = each(*operands), all if isinstance(kind, ast.And) else any
             return lambda read: combine(is_true(test(read)) for test in tests)
+        case ast.Compare(ast.Constant(str() as name), [ast.In() | ast.NotIn() as kind], [ast.Name("output")]):
+            return lambda read: _output_has(read, name) is isinstance(kind, ast.In)
         case ast.Compare(left, kinds, rights) if all(type(kind) in COMPARISONS for kind in kinds):
             sides, comparisons = each(left, *rights), [COMPARISONS[type(kind)] for kind in kinds]
             return lambda read: all(
@@ -120,6 +122,20 @@ def _compile(node: ast.expr, depth: int) -> _Evaluate:
         f"unsupported syntax at column {node.col_offset + 1}: there are only comparisons, and, or, not, in, "
         f"field paths, lists and the functions {', '.join(FUNCTIONS)}"
     )
+
+
+def _output_has(read: Read, name: str) -> bool:
+    """`output` is the value being tested, but that may also have a field which is really called so."""
+    output = read(("output",))
+    if COMPARISONS[ast.In](name, output):
+        return True
+    try:
+        read(("output", name))
+    except ValueError:
+        return False
+    if isinstance(output, str):
+        raise ValueError(f"{name!r} is a field, but is not in the field 'output': write {name!r} in value")
+    return True
 
 
 def _call(name: str, arguments: list[_Evaluate]) -> _Evaluate:

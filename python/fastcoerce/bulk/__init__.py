@@ -36,7 +36,7 @@ def coerce_lines(
 ) -> Summary:
     """Make each line of `source` fit the schema, and write it as a line of `destination`.
 
-    The value is the line, or what is at the first of `paths` that is there and not null. With `extract`,
+    The value is the line, or what is at the first of `paths` that is neither null nor blank. With `extract`,
     text is read as a model's reply. `keep` maps names to paths, whose values go before the row's own
     fields. A line that fails goes to `rejects`; without that, it raises `CoercionError`.
     """
@@ -95,8 +95,8 @@ def coerce_column(
     """Make each string of a column fit the schema, or with `extract` read it as a model's reply.
 
     `column` is from pyarrow, Polars, pandas or any library with the Arrow PyCapsule interface, or is a list.
-    The result has the columns `value`, typed by the schema, `error`, and `extra`, for the keys that the
-    schema does not name.
+    The result has the columns `value`, typed by the schema; `error` and its `kind`; and `extra`, for the
+    keys that the schema does not name.
     """
     return run_column(column, coercer, extract, job_count(jobs))
 

@@ -1,15 +1,14 @@
-"""Paths and file objects, as the core reads and writes them."""
+"""Paths and file objects, as the core reads them."""
 
 from __future__ import annotations
 
 import contextlib
-import functools
 import io
 import os
 import select
 import stat
-from collections.abc import Callable, Iterable, Iterator
-from typing import IO, Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
 
 from fastcoerce._errors import Error
 
@@ -23,7 +22,7 @@ def is_path(file: object) -> bool:
     return isinstance(file, str | bytes | os.PathLike)
 
 
-def _status(file: Any) -> os.stat_result | None:
+def status_of(file: Any) -> os.stat_result | None:
     try:
         return os.stat(file) if is_path(file) else os.fstat(file.fileno())
     except (OSError, ValueError, AttributeError):
@@ -34,7 +33,7 @@ def refuse_overwriting(inputs: Iterable[Any], outputs: Iterable[Any]) -> None:
     """Raises if an output is one of the inputs, or another of the outputs, by any name."""
 
     def identity(file: Any) -> object:
-        status = _status(file)
+        status = status_of(file)
         if status is None:
             return os.path.realpath(file) if is_path(file) else id(file)
         # A terminal, a pipe or /dev/null can be used twice.
@@ -54,7 +53,7 @@ class Source:
     def __init__(self, file: Any) -> None:
         if isinstance(file, io.TextIOBase) or not hasattr(file, "read"):
             raise TypeError(f"the source must be a path or a binary file, not {type(file).__name__}")
-        status = _status(file)
+        status = status_of(file)
         self._file, self._read = file, getattr(file, "read1", file.read)
         self._may_wait = not (stat.S_ISREG(status.st_mode) if status else isinstance(file, io.BytesIO))
         self._has_paused = False
@@ -80,51 +79,7 @@ class Source:
             return False
 
 
-class Destination(NamedTuple):
-    """`write` says how much it wrote. For a real file it is a C function, which Ctrl-C cannot split."""
-
-    write: Callable[[bytes], int | None]
-    take_back: Callable[[int], bool]
-    is_pipe: bool
-
-
 @contextlib.contextmanager
 def reading(file: Any) -> Iterator[Source]:
     with open(file, "rb", buffering=0) if is_path(file) else contextlib.nullcontext(file) as opened:
         yield Source(opened)
-
-
-@contextlib.contextmanager
-def writing(file: Any) -> Iterator[Destination]:
-    with contextlib.ExitStack() as stack:
-        if is_path(file) and os.fsdecode(file).endswith(".gz"):
-            import gzip
-
-            file = stack.enter_context(gzip.GzipFile(file, "wb", compresslevel=4, mtime=0))
-        elif is_path(file):
-            file = stack.enter_context(open(file, "wb", buffering=0))
-        elif isinstance(file, io.TextIOBase) or not hasattr(file, "write"):
-            raise TypeError(f"an output must be a path or a binary file, not {type(file).__name__}")
-        if type(file) in (io.BufferedWriter, io.BufferedRandom):
-            # Past its buffer, each write is known to have happened or not.
-            file.flush()
-            file = file.raw
-        status = _status(file) if isinstance(file, io.FileIO) else None
-        if status and not stat.S_ISREG(status.st_mode):
-            # Where `file.write` would answer None for a full pipe that does not block, this raises.
-            yield Destination(
-                functools.partial(os.write, file.fileno()),
-                lambda _: False,
-                not stat.S_ISCHR(status.st_mode) or file.isatty(),
-            )
-        else:
-            yield Destination(file.write, lambda length: _take_back(file, length), False)
-            getattr(file, "flush", tuple)()
-
-
-def _take_back(file: Any, length: int) -> bool:
-    try:
-        file.truncate(file.seek(-length, os.SEEK_CUR))
-    except (OSError, ValueError, AttributeError):
-        return False
-    return True

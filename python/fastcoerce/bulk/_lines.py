@@ -12,7 +12,8 @@ from types import SimpleNamespace
 from typing import NamedTuple
 
 from fastcoerce._errors import Error
-from fastcoerce.bulk._files import File, reading, refuse_overwriting, writing
+from fastcoerce.bulk._files import File, reading, refuse_overwriting
+from fastcoerce.bulk._outputs import is_replaced, writing
 
 _PROGRESS_INTERVAL = 0.1
 
@@ -34,7 +35,14 @@ def job_count(jobs: int | None) -> int:
     return min(jobs, sys.maxsize)
 
 
-def how_far(summary: Summary, line: int) -> str:
+def how_far(stop: BaseException) -> str:
+    """What a job had done when `stop` ended it, if it had started."""
+    facts = vars(stop)
+    if "summary" not in facts:
+        return ""
+    if facts["is_discarded"]:
+        return f"stopped after line {facts['line']:,}, and left the output as it was"
+    line, summary = facts["line"], facts["summary"]
     return f"stopped after line {line:,}, with {summary.written:,} written and {summary.rejected:,} rejected"
 
 
@@ -48,7 +56,7 @@ def run_lines(
     jobs: int | None,
     progress: Callable[[Summary], object] | None,
     max_size: float,
-    report: Callable[[int, str], object] | None = None,
+    report: Callable[[int, str, bool], object] | None = None,
 ) -> Summary:
     """Whatever stops the job is raised with `summary` and `line`, the last one that was dealt with."""
     due, settings = (
@@ -66,12 +74,14 @@ def run_lines(
             progress(Summary(written + rejected, written, rejected, changed))
             due = time.monotonic() + _PROGRESS_INTERVAL
 
+    files = [destination] if rejects is None else [destination, rejects]
     with reading(source) as reader, contextlib.ExitStack() as outputs:
-        refuse_overwriting([source], [destination] if rejects is None else [destination, rejects])
+        refuse_overwriting([source], files)
+        rows, *others = outputs.enter_context(writing(files))
         plumbing = SimpleNamespace(
             read=reader.read,
-            rows=outputs.enter_context(writing(destination)),
-            rejects=None if rejects is None else outputs.enter_context(writing(rejects)),
+            rows=rows,
+            rejects=others[0] if others else None,
             report=report,
             progress=tell if progress else None,
             **settings,
@@ -79,17 +89,19 @@ def run_lines(
         written, rejected, changed, line, stop = job(plumbing)
         summary = Summary(written + rejected, written, rejected, changed)
         if stop is not None:
-            raise _with_progress(stop, summary, line)
+            vars(stop).update(summary=summary, line=line, is_discarded=is_replaced(destination))
+            raise _with_progress(stop)
     if progress:
         progress(summary)
     return summary
 
 
-def _with_progress(stop: BaseException, summary: Summary, line: int) -> BaseException:
-    vars(stop).update(summary=summary, line=line)
-    if type(stop) is Error and line:
-        stop.message = f"{stop.message}; {how_far(summary, line)}"
-        stop.args = (stop.message,)
-    elif line:
-        vars(stop).setdefault("__notes__", []).append(f"fastcoerce {how_far(summary, line)}")
+def _with_progress(stop: BaseException) -> BaseException:
+    if vars(stop)["line"]:
+        progress = how_far(stop)
+        if type(stop) is Error:
+            stop.message = f"{stop.message}; {progress}"
+            stop.args = (stop.message,)
+        else:
+            vars(stop).setdefault("__notes__", []).append(f"fastcoerce {progress}")
     return stop

@@ -7,9 +7,10 @@ import importlib
 import io
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 
-from fastcoerce.cli._console import BAD_DATA, CLOSED_PIPE, INTERRUPTED, CommandError, say
+from fastcoerce.cli._console import BAD_DATA, CLOSED_PIPE, INTERRUPTED, UNFINISHED, CommandError, say
 
 __all__ = ["main"]
 
@@ -49,8 +50,7 @@ def _run(arguments: list[str]) -> int:
     try:
         try:
             options = parse_arguments(arguments)
-            status: int = importlib.import_module(f"{__name__}._{options.command}").run(options)
-            return status
+            return _run_command(options)
         finally:
             if sys.stdout is not None:
                 sys.stdout.flush()
@@ -58,7 +58,18 @@ def _run(arguments: list[str]) -> int:
         raise
     except OSError as error:
         _discard_stdout()
-        raise CommandError(f"cannot write the result: {error.strerror}") from None
+        raise CommandError(f"cannot write the result: {error.strerror}", UNFINISHED) from None
+
+
+def _run_command(options: Namespace) -> int:
+    try:
+        status: int = importlib.import_module(f"{__name__}._{options.command}").run(options)
+    except CommandError as error:
+        # For a bulk command, 1 says that it finished.
+        if error.status == BAD_DATA and getattr(options, "lines", False):
+            error.status = UNFINISHED
+        raise
+    return status
 
 
 def _discard_stdout() -> None:

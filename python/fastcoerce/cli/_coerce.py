@@ -6,7 +6,7 @@ from argparse import Namespace
 
 from fastcoerce._core import coerce_text, run_coerce
 from fastcoerce._errors import CoercionError
-from fastcoerce.cli._console import BAD_DATA, say
+from fastcoerce.cli._console import BAD_DATA, say, show
 from fastcoerce.cli._files import checked_json, label, read_text
 from fastcoerce.cli._lines import run_job
 from fastcoerce.cli._schema import load_coercer
@@ -30,5 +30,5 @@ def run(options: Namespace) -> int:
         return BAD_DATA
     for change in changes:
         say(f"{place}: {change}")
-    print(value)
+    show(value)
     return 0

@@ -6,9 +6,10 @@ import contextlib
 import sys
 
 from fastcoerce._core import clip
+from fastcoerce._terminal import for_terminal
 
 BAD_DATA = 1
-BAD_USAGE = 2
+BAD_USAGE = UNFINISHED = 2
 # As a shell reports SIGINT and SIGPIPE.
 INTERRUPTED = 130
 CLOSED_PIPE = 141
@@ -20,6 +21,10 @@ class CommandError(Exception):
     def __init__(self, message: str, status: int = BAD_DATA) -> None:
         super().__init__(message)
         self.status = status
+
+
+def show(json_text: str, end: str = "\n") -> None:
+    print(for_terminal(json_text) if sys.stdout and sys.stdout.isatty() else json_text, end=end)
 
 
 def say(message: str) -> None:

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import codecs
 import contextlib
+import gzip
 import io
+import json
 import re
 import sys
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
 from fastcoerce._core import diagnose_json
-from fastcoerce._encoding import detect_encoding
 from fastcoerce.cli._console import BAD_USAGE, CommandError
 
 _CHUNK = 64 * 1024
@@ -69,14 +71,18 @@ def _check(text: str, max_size: int) -> None:
 def _chunks(name: str) -> Iterator[str]:
     """The text as it arrives, with every kind of line end as a newline."""
     try:
-        with opened(name) as file:
+        with opened(name) as raw:
+            is_packed = hasattr(raw, "peek") and raw.peek(2).startswith(b"\x1f\x8b")
+            file = gzip.GzipFile(fileobj=raw) if is_packed else raw
             head = file.read(4)
-            decoder = codecs.getincrementaldecoder(detect_encoding(head))("fastcoerce-mark")
+            decoder = codecs.getincrementaldecoder(json.detect_encoding(head))("fastcoerce-mark")
             lines = io.IncrementalNewlineDecoder(decoder, translate=True)
             yield lines.decode(head)
             while data := file.read1(_CHUNK):
                 yield lines.decode(data)
             yield lines.decode(b"", final=True)
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise CommandError(f"{label(name)}: the gzip data is cut off or damaged ({error})") from None
     except OSError as error:
         raise CommandError(f"cannot read {label(name)}: {error.strerror}", BAD_USAGE) from None
 

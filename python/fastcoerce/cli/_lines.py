@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
+import signal
 import sys
+import threading
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from fastcoerce._errors import Error
 from fastcoerce.bulk._files import refuse_overwriting
@@ -12,17 +15,25 @@ from fastcoerce.bulk._lines import how_far, run_lines
 from fastcoerce.cli._console import BAD_DATA, BAD_USAGE, CLOSED_PIPE, INTERRUPTED, CommandError, say
 from fastcoerce.cli._files import label, opened
 
+# So that a file of another kind does not flood the terminal.
+_LONGEST_STREAK = 20
+
 
 def run_job(
     options: Namespace, job: Callable[[object], tuple[int, int, int, int, BaseException | None]]
 ) -> int:
-    if options.output is None and sys.stdout is None:
+    if options.rejects == "-" and options.output is None:
+        raise CommandError(
+            "the rows go to stdout, so the rejects cannot: name a file for one of them", BAD_USAGE
+        )
+    if (options.output is None or options.rejects == "-") and sys.stdout is None:
         raise CommandError("cannot write the result: stdout is closed", BAD_USAGE)
     name, output = label(options.file), options.output or sys.stdout.buffer
-    with opened(options.file) as source:
+    rejects = sys.stdout.buffer if options.rejects == "-" else options.rejects
+    with opened(options.file) as source, _ending_cleanly():
         others = [vars(options).get(it) for it in ("schema", "params", "context")]
         try:
-            refuse_overwriting([source, *filter(None, others)], filter(None, [output, options.rejects]))
+            refuse_overwriting([source, *filter(None, others)], filter(None, [output, rejects]))
         except Error as error:
             raise CommandError(error.message, BAD_USAGE) from None
         bar = None
@@ -31,7 +42,17 @@ def run_job(
 
             bar = ProgressBar(source)
 
-        def report(line: int, message: str) -> None:
+        # The last line that was rejected, and how many in a row have been.
+        last, streak = 0, 0
+
+        def report(line: int, message: str, is_reject: bool) -> None:
+            nonlocal last, streak
+            if is_reject:
+                last, streak = line, streak + 1 if line == last + 1 else 1
+                if streak > _LONGEST_STREAK:
+                    return
+                if streak == _LONGEST_STREAK:
+                    message += "; more in a row are only counted, but --rejects FILE would keep them"
             if bar:
                 bar.clear()
             say(f"{name}: line {line}: {message}")
@@ -43,14 +64,14 @@ def run_job(
                 job,
                 source,
                 output,
-                options.rejects,
+                rejects,
                 compact=options.compact,
                 jobs=options.jobs,
                 progress=progress,
                 max_size=options.max_size,
                 report=report,
             )
-        except (Error, OSError, KeyboardInterrupt) as stop:
+        except (Error, OSError, MemoryError, KeyboardInterrupt) as stop:
             raise _explained(stop, name) from None
         finally:
             if bar:
@@ -62,14 +83,28 @@ def run_job(
     return BAD_DATA if summary.rejected else 0
 
 
+@contextlib.contextmanager
+def _ending_cleanly() -> Iterator[None]:
+    """Makes SIGTERM an exception, so that a job which is killed removes its unfinished files."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
 def _explained(stop: BaseException, name: str) -> CommandError:
-    facts = vars(stop)
-    progress = f"; {how_far(facts['summary'], facts['line'])}" if "summary" in facts else ""
+    progress = f"; {how_far(stop)}" if how_far(stop) else ""
     if isinstance(stop, BrokenPipeError):
         return CommandError(f"the output was closed{progress}", CLOSED_PIPE)
     if isinstance(stop, OSError):
         place = f"cannot write {stop.filename}: " if stop.filename else ""
-        return CommandError(f"{place}{stop.strerror or stop}{progress}", BAD_DATA if progress else BAD_USAGE)
+        return CommandError(f"{place}{stop.strerror or stop}{progress}")
     if isinstance(stop, Error):
-        return CommandError(f"{name}: {stop.message}")
+        return CommandError(f"{name}: {stop.message}" if "summary" in vars(stop) else stop.message)
+    if isinstance(stop, MemoryError):
+        return CommandError(f"out of memory{progress}")
     return CommandError(f"interrupted{progress}", INTERRUPTED)

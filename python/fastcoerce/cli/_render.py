@@ -6,7 +6,7 @@ from argparse import Namespace
 
 from fastcoerce._core import clip, render_text, run_render
 from fastcoerce._errors import TemplateError
-from fastcoerce.cli._console import CommandError
+from fastcoerce.cli._console import CommandError, show
 from fastcoerce.cli._files import checked_json, label, read_json
 from fastcoerce.cli._lines import run_job
 
@@ -20,7 +20,7 @@ def run(options: Namespace) -> int:
     if options.lines:
         return run_job(options, lambda it: run_render(it, params, context, "item"))
     try:
-        print(render_text(params, context, options.items, options.max_size), end="")
+        show(render_text(params, context, options.items, options.max_size), end="")
     except TemplateError as error:
         raise CommandError(str(error)) from None
     return 0

@@ -5,15 +5,15 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import Literal
 
-from fastcoerce._core import RECOMMENDED, Coercer, parse_json_or_original
+from fastcoerce._core import Coercer, parse_json_or_original
 from fastcoerce._errors import SchemaError
 from fastcoerce._records import LenientOption
 from fastcoerce.cli._console import CommandError
 from fastcoerce.cli._files import label, read_json
 
 
-def lenient_names(given: list[LenientOption | Literal["recommended", "none"]]) -> set[LenientOption]:
-    return {name for it in given if it != "none" for name in (RECOMMENDED if it == "recommended" else [it])}
+def lenient_names(given: list[LenientOption | Literal["none"]]) -> set[LenientOption]:
+    return {name for name in given if name != "none"}
 
 
 def load_coercer(options: Namespace) -> Coercer:

@@ -35,7 +35,6 @@ impl Read for PySource<'_> {
 #[derive(FromPyObject)]
 pub struct PyDestination {
     write: Py<PyAny>,
-    take_back: Py<PyAny>,
     is_pipe: bool,
 }
 
@@ -46,10 +45,6 @@ impl Destination for PyDestination {
                 .extract::<Option<usize>>()?
                 .unwrap_or(bytes.len()))
         })
-    }
-
-    fn take_back(&mut self, len: usize) -> bool {
-        attached(|py| Ok(calls::is_true(&calls::call(self.take_back.bind(py), (len,))?)?)).unwrap_or(false)
     }
 
     fn is_pipe(&self) -> bool {
@@ -64,9 +59,11 @@ pub struct PyHost<'a> {
 }
 
 impl Host for PyHost<'_> {
-    fn report(&mut self, line: usize, message: &dyn ToString) -> io::Result<bool> {
+    fn report(&mut self, line: usize, message: &dyn ToString, is_reject: bool) -> io::Result<bool> {
         self.report.map_or(Ok(false), |report| {
-            attached(|py| Ok(calls::call(report.bind(py), (line, message.to_string())).map(|_| true)?))
+            attached(|py| {
+                Ok(calls::call(report.bind(py), (line, message.to_string(), is_reject)).map(|_| true)?)
+            })
         })
     }
 

@@ -4,19 +4,22 @@ use std::sync::Arc;
 
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyString, PyTuple};
+use pyo3::types::{PyBytes, PyString, PyTuple};
 
 use super::max_size::MaxSize;
-use crate::json::Limits;
+use super::reply_text::decoded;
+use crate::json::guard::opens_container;
+use crate::json::{Limits, Problem};
 use crate::python::cache::schemas::CompiledSchema;
 use crate::python::cache::{fitting_value, to_python, with_snapshot};
 use crate::python::convert::from_python::Snapshot;
-use crate::python::cpython::interpreter::excerpt;
+use crate::python::cpython::interpreter::{excerpt, type_name};
 use crate::python::cpython::into_py::{IntoPy, IntoTuple};
-use crate::python::cpython::{self, FfiResult, calls};
+use crate::python::cpython::{self, FfiResult, TryCast, calls};
 use crate::python::errors::{Class, coercion_error, faults};
 use crate::schema::{self, Consumer, Lenient, Options, Refusal, changes};
 use crate::template::DeclaredSchema;
+use crate::text::Text;
 use crate::value::Node;
 
 /// Far above what a tool call holds, since a text of this size takes gigabytes as nodes.
@@ -24,9 +27,9 @@ const DEFAULT_MAX_SIZE: MaxSize = MaxSize::of(128 * 1024 * 1024);
 
 /// Makes tool arguments fit a JSON Schema, converting only what does not fit.
 ///
-/// `schema` is a JSON Schema, a pydantic class or a `TypeAdapter`. `lenient` names further
-/// conversions to allow. `references` maps URIs to the schemas that `$ref` may name. Raises
-/// `SchemaError` for a schema that cannot be used.
+/// `schema` is a JSON Schema, a tool's definition, a pydantic class or a `TypeAdapter`. `lenient` names
+/// further conversions to allow. `references` maps URIs to the schemas that `$ref` may name. With `formats`,
+/// `format` is checked too. Raises `SchemaError` for a schema that cannot be used.
 #[pyclass(frozen, module = "fastcoerce")]
 pub struct Coercer {
     pub(super) compiled: Arc<CompiledSchema>,
@@ -39,13 +42,14 @@ pub struct Coercer {
 impl Coercer {
     #[new]
     #[pyo3(
-        signature = (schema, *, lenient = None, references = None, max_size = DEFAULT_MAX_SIZE),
-        text_signature = "(schema, *, lenient=(), references=None, max_size=134217728)"
+        signature = (schema, *, lenient = None, references = None, formats = false, max_size = DEFAULT_MAX_SIZE),
+        text_signature = "(schema, *, lenient=(), references=None, formats=False, max_size=134217728)"
     )]
     fn new<'py>(
         schema: &Bound<'py, PyAny>,
         lenient: Option<&Bound<'py, PyAny>>,
         references: Option<&Bound<'py, PyAny>>,
+        formats: bool,
         max_size: MaxSize,
     ) -> PyResult<Self> {
         let options = Options {
@@ -54,12 +58,14 @@ impl Coercer {
             consumer: Consumer::Python,
         };
         let text_options = Options { consumer: Consumer::Text, ..options };
-        Ok(Self { compiled: CompiledSchema::cached(schema, references)?, options, text_options })
+        Ok(Self { compiled: CompiledSchema::cached(schema, references, formats)?, options, text_options })
     }
 
     /// Return arguments that fit the schema, or raise `CoercionError`. The input is never changed.
     fn coerce<'py>(&self, arguments: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let py = arguments.py();
+        let arguments =
+            &self.decoded(arguments)?.map_err(|problem| coercion_error(py, &undecodable(&problem)))?;
         Ok(with_snapshot(py, |snapshot| {
             if let Some(text) = cpython::text_of(arguments.as_borrowed())?
                 && let Some(value) = fitting_value(snapshot, self.core(), text)?
@@ -86,7 +92,8 @@ impl Coercer {
     /// Return the one value in a model's reply that fits the schema, or raise `CoercionError`.
     ///
     /// Syntax is repaired where that has one reading. A reply that is cut off, or gives two answers, is refused.
-    fn extract<'py>(&self, text: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyAny>> {
+    fn extract<'py>(&self, text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let text = &reply(text)?;
         Ok(with_snapshot(text.py(), |snapshot| {
             match self.core().extract(snapshot.arena, cpython::text(text)?) {
                 Ok(found) => to_python(snapshot, found.value),
@@ -98,7 +105,8 @@ impl Coercer {
     /// Return a list of every value in a model's reply that fits the schema.
     ///
     /// Raises `CoercionError` if any value is broken or cut off, or is of the wanted kind and does not fit.
-    fn extract_all<'py>(&self, text: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyAny>> {
+    fn extract_all<'py>(&self, text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let text = &reply(text)?;
         Ok(with_snapshot(text.py(), |snapshot| {
             match self.core().extract_all(snapshot.arena, cpython::text(text)?) {
                 Ok(values) => to_python(snapshot, values),
@@ -111,14 +119,18 @@ impl Coercer {
         let names: Vec<_> = self.options.lenient.names().map(|name| format!("'{name}'")).collect();
         let lenient =
             if names.is_empty() { String::new() } else { format!(", lenient=[{}]", names.join(", ")) };
-        Ok(format!("Coercer({}{lenient})", excerpt(&self.compiled.source(py)?)?).into_py(py)?)
+        let formats = if self.compiled.schema.checks_formats() { ", formats=True" } else { "" };
+        Ok(format!("Coercer({}{lenient}{formats})", excerpt(&self.compiled.source(py)?)?).into_py(py)?)
     }
 
     fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         let keywords = cpython::dict(py)?;
         let lenient = self.options.lenient.names().collect::<Vec<_>>().into_py(py)?;
         let (references, max_size) = (self.compiled.references(py)?, self.options.limits.size.into_py(py)?);
-        for (name, value) in [("lenient", lenient), ("references", references), ("max_size", max_size)] {
+        let formats = self.compiled.schema.checks_formats().into_py(py)?;
+        for (name, value) in
+            [("formats", formats), ("lenient", lenient), ("references", references), ("max_size", max_size)]
+        {
             calls::set_item(&keywords, &name.into_py(py)?, &value)?;
         }
         Ok(((self.compiled.source(py)?,), keywords).tuple(py)?)
@@ -128,7 +140,20 @@ impl Coercer {
 impl Coercer {
     /// One without options.
     pub(super) fn plain(schema: &Bound<'_, PyAny>) -> PyResult<Self> {
-        Self::new(schema, None, None, DEFAULT_MAX_SIZE)
+        Self::new(schema, None, None, false, DEFAULT_MAX_SIZE)
+    }
+
+    /// Bytes are the text of arguments, unless they could as well be a string's own value.
+    #[inline(always)]
+    fn decoded<'py>(&self, arguments: &Bound<'py, PyAny>) -> FfiResult<Result<Bound<'py, PyAny>, Problem>> {
+        let is_binary = |bytes: &Bound<'py, PyBytes>| {
+            self.compiled.schema.admits_text() && !opens_container(Text::Latin1(bytes.as_bytes()))
+        };
+        if arguments.as_a::<PyBytes>().is_some_and(is_binary) {
+            Ok(Ok(arguments.clone()))
+        } else {
+            decoded(arguments)
+        }
     }
 
     pub(super) fn as_declared(&self) -> DeclaredSchema {
@@ -151,13 +176,14 @@ impl Coercer {
         arguments: &Bound<'py, PyAny>,
     ) -> FfiResult<Bound<'py, PyAny>> {
         let (py, core) = (snapshot.py, self.core());
-        let (best_effort, outcome) = match snapshot
-            .take(arguments, true)?
-            .map(|it| (it, core.coerce(snapshot.arena, it)))
-        {
+        let taken = match self.decoded(arguments)? {
+            Ok(arguments) => snapshot.take(&arguments, true)?.map_err(Refusal::from),
+            Err(problem) => Err(undecodable(&problem)),
+        };
+        let (best_effort, outcome) = match taken.map(|before| (before, core.coerce(snapshot.arena, before))) {
             Ok((before, Ok(after))) => (Some(after), Ok(change_records(snapshot, before, after)?)),
             Ok((_, Err(misfit))) => (Some(misfit.best_effort), Err(core.refusal(snapshot.arena, &misfit))),
-            Err(not_json) => (None, Err(Refusal::from(not_json))),
+            Err(refusal) => (None, Err(refusal)),
         };
         let (undeclared, pointers) =
             best_effort.map(|it| core.undeclared(snapshot.arena, it)).unwrap_or_default();
@@ -183,6 +209,18 @@ impl Coercer {
     }
 }
 
+fn undecodable(problem: &Problem) -> Refusal {
+    Refusal::single(problem.into(), Vec::new(), format!("it is not UTF-8 text: {problem}"))
+}
+
+fn reply<'py>(given: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyString>> {
+    let text = decoded(given)?.map_err(|problem| coercion_error(given.py(), &undecodable(&problem)))?;
+    if let Ok(text) = text.cast_into() {
+        return Ok(text);
+    }
+    Err(PyTypeError::new_err(format!("a reply must be str or bytes, not {}", type_name(given)?)))
+}
+
 /// A tuple of the `Change`s that lead from `before` to `after`.
 pub(super) fn change_records<'a, 'py>(
     snapshot: Snapshot<'a, 'py>,
@@ -190,10 +228,15 @@ pub(super) fn change_records<'a, 'py>(
     after: &'a Node<'a>,
 ) -> FfiResult<Bound<'py, PyAny>> {
     let (changes, pointers) = changes(before, after);
-    let records = changes.into_iter().map(|schema::Change { pointer, before, after }| {
+    let records = changes.into_iter().map(|schema::Change { pointer, before, after, rule }| {
         let values =
             (to_python(snapshot, before)?, after.map(|after| to_python(snapshot, after)).transpose()?);
-        Class::Change.record(snapshot.py, (pointers.spell(pointer), values.0, values.1, after.is_none()))
+        let record = Class::Change
+            .record(snapshot.py, (pointers.spell(pointer), values.0, values.1, after.is_none()))?;
+        if rule != "type" {
+            calls::set_attribute(&record, &"rule".into_py(snapshot.py)?, &rule.into_py(snapshot.py)?)?;
+        }
+        Ok(record)
     });
     calls::tuple(&records.collect::<FfiResult<Vec<_>>>()?.into_py(snapshot.py)?)
 }
@@ -209,7 +252,7 @@ fn lenient_options(names: &Bound<'_, PyAny>) -> PyResult<Lenient> {
         match lenient.with(name.extract()?) {
             Some(lenient) => Ok(lenient),
             None => Err(PyValueError::new_err(format!(
-                "unknown lenient option {}; choose from {}",
+                "unknown lenient option {}; choose from recommended, {}",
                 excerpt(&name)?,
                 Lenient::NAMES.join(", ")
             ))),
@@ -229,5 +272,5 @@ pub fn coerce_args<'py>(
     lenient: Option<&Bound<'py, PyAny>>,
     max_size: MaxSize,
 ) -> PyResult<Bound<'py, PyAny>> {
-    Coercer::new(schema, lenient, None, max_size)?.coerce(arguments)
+    Coercer::new(schema, lenient, None, false, max_size)?.coerce(arguments)
 }

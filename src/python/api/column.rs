@@ -15,7 +15,7 @@ use crate::python::errors::Class;
 use crate::text::Text;
 use crate::value::{self, Node};
 
-/// The columns `value`, `error` and `extra`, for any library that reads Arrow: `pyarrow.table(it)`, `polars.DataFrame(it)`.
+/// The columns `value`, `error`, `extra` and `kind`, for any reader of Arrow: `pyarrow.table(it)`, `polars.DataFrame(it)`.
 #[pyclass(frozen, module = "fastcoerce.bulk")]
 pub struct CoercedColumn(Table);
 

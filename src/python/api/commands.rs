@@ -16,7 +16,7 @@ use crate::python::cpython::interpreter::ThisPython;
 use crate::python::cpython::into_py::IntoPy;
 use crate::python::cpython::{self, ErrorSet, FfiResult};
 use crate::python::errors::{Class, coercion_error};
-use crate::reply;
+use crate::schema::extract_any;
 use crate::template::{
     self, Item, JsonCompiler, JsonParams, JsonScope, Language, Mode, Place, Scope, Signals, Template,
     Unfolder,
@@ -110,7 +110,7 @@ pub fn coerce_text<'py>(coercer: &Coercer, text: &Str<'py>, explain: bool) -> Py
         let core = coercer.core_for_text();
         let before = parse(snapshot, text)?;
         let after =
-            core.coerce_finite(snapshot.arena, before).map_err(|refusal| coercion_error(py, &refusal))?;
+            core.coerce_parsed(snapshot.arena, before).map_err(|refusal| coercion_error(py, &refusal))?;
         let changes = change_records(snapshot, if explain { before } else { after }, after)?;
         (after.to_text(Style::FILE)?.text(), changes).into_py(py)
     })?)
@@ -128,7 +128,7 @@ pub fn extract_text<'py>(
         let values = match coercer.map(Coercer::core_for_text) {
             Some(core) if all => core.extract_all(snapshot.arena, text).map(|list| list.items().to_vec()),
             Some(core) => core.extract(snapshot.arena, text).map(|found| vec![found.value]),
-            None => Ok(candidates(snapshot, text, all)?),
+            None => extract_any(snapshot.arena, text, Limits::DEFAULT, all),
         };
         let mut out = TextBuffer::default();
         for value in values.map_err(|refusal| Class::Error.exception(py, &refusal.in_one_line(), &[]))? {
@@ -137,16 +137,4 @@ pub fn extract_text<'py>(
         }
         out.text().into_py(py)
     })?)
-}
-
-/// The values that `extract_json` would give, or with `all`, `find_json`.
-fn candidates<'a>(snapshot: Snapshot<'a, '_>, text: Text<'a>, all: bool) -> PyResult<Vec<&'a Node<'a>>> {
-    let refuse = |reason: &dyn ToString| Class::Error.exception(snapshot.py, reason, &[]);
-    let found = reply::find(snapshot.arena, text, Limits::DEFAULT, true).candidates;
-    let best = reply::first_of_best_kind(&found).map(std::slice::from_ref);
-    let chosen = if all { &found } else { best.ok_or_else(|| refuse(&"it holds no JSON object or array"))? };
-    chosen
-        .iter()
-        .map(|it| it.value.map_err(|error| refuse(&format!("not JSON: {}", Problem::at(text, error)))))
-        .collect()
 }

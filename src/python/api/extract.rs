@@ -5,13 +5,14 @@ use pyo3::types::{PyString, PyTuple};
 
 use super::max_size::MaxSize;
 use super::parsing::verdict;
-use crate::json::{Locator, Problem};
+use super::reply_text::decoded;
+use crate::json::{ErrorKind, Locator, Problem};
 use crate::python::cache::{to_python, with_snapshot};
 use crate::python::cpython::into_py::IntoPy;
 use crate::python::cpython::{self, FfiResult, TryCast, calls};
 use crate::python::errors::{Class, json_problem};
 use crate::python::eval::parse::Parser;
-use crate::reply::{self, Candidate};
+use crate::reply::{self, AnyValue, Candidate};
 
 /// Return a `Candidate` for every outermost JSON object and array in a model's reply, in order.
 ///
@@ -20,36 +21,44 @@ use crate::reply::{self, Candidate};
 #[pyfunction]
 #[pyo3(signature = (text, *, repair = true, max_size = MaxSize::DEFAULT), text_signature = "(text, *, repair=True, max_size=10485760)")]
 pub fn find_json<'py>(
-    text: &Bound<'py, PyString>,
+    text: &Bound<'py, PyAny>,
     repair: bool,
     max_size: MaxSize,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (py, text) = (text.py(), cpython::text(text)?);
+    let py = text.py();
+    let unreadable = |len: usize, problem: &Problem| {
+        let whole =
+            Class::Candidate.record(py, (py.None().bind(py), (0, len), (), json_problem(py, problem)?))?;
+        Ok(vec![whole].into_py(py)?)
+    };
+    let text = match decoded(text)? {
+        Ok(text) => text.cast_into::<PyString>()?,
+        Err(problem) => return unreadable(calls::len(text)?, &problem),
+    };
+    let text = cpython::text(&text)?;
     let limits = Parser::new(max_size.get()?).limits(py, text)?;
     if let Err(problem) = Problem::check_size(text.slice(text.stripped_span()), limits.size) {
-        let whole = Class::Candidate
-            .record(py, (py.None().bind(py), (0, text.len()), (), json_problem(py, &problem)?))?;
-        return Ok(vec![whole].into_py(py)?);
+        return unreadable(text.len(), &problem);
     }
     Ok(with_snapshot(py, |snapshot| {
-        let mut locator = Locator::new(text);
-        let records =
-            reply::find(snapshot.arena, text, limits, repair).candidates.into_iter().map(|candidate| {
-                let Candidate { span, value, repairs, .. } = candidate;
-                let problem =
-                    value.err().map(|error| json_problem(py, &locator.problem(error))).transpose()?;
-                let value = value.ok().map(|node| to_python(snapshot, node)).transpose()?;
-                let repairs = calls::tuple(&repairs.names().collect::<Vec<_>>().into_py(py)?)?;
-                Class::Candidate.record(py, (value, (span.start, span.end), repairs, problem))
+        let (reply, mut locator) = (reply::find(snapshot.arena, text, limits, repair), Locator::new(text));
+        let records = reply.values().map(|Candidate { span, value, repairs, .. }| {
+            let value = value.and_then(|node| {
+                if node.has_key_twice() { Err(ErrorKind::KeyTwice.at(span.start)) } else { Ok(node) }
             });
+            let problem = value.err().map(|error| json_problem(py, &locator.problem(error))).transpose()?;
+            let value = value.ok().map(|node| to_python(snapshot, node)).transpose()?;
+            let repairs = calls::tuple(&repairs.names().collect::<Vec<_>>().into_py(py)?)?;
+            Class::Candidate.record(py, (value, (span.start, span.end), repairs, problem))
+        });
         records.collect::<FfiResult<Vec<_>>>()?.into_py(py)
     })?)
 }
 
 /// Return `(True, value)` for the JSON object or array in a model's reply, or `(False, text)`.
 ///
-/// It is the first that fills a fenced block, or else the first in the prose. A value that is cut off or
-/// broken is not found, nor is any piece of it, nor anything of a lesser kind.
+/// It is chosen as `Coercer.extract` chooses. Two values that differ, one that is cut off or broken, and a
+/// piece of one are not found.
 #[pyfunction]
 #[pyo3(signature = (text, *, repair = false, max_size = MaxSize::DEFAULT), text_signature = "(text, *, repair=False, max_size=10485760)")]
 pub fn extract_json<'py>(
@@ -58,16 +67,16 @@ pub fn extract_json<'py>(
     max_size: MaxSize,
 ) -> PyResult<Bound<'py, PyTuple>> {
     let (py, parser) = (text.py(), Parser::new(max_size.get()?));
-    let found = match text.as_a::<PyString>().map(cpython::text).transpose()? {
-        Some(reply) if parser.admits(py, reply.slice(reply.stripped_span()))? => {
-            with_snapshot(py, |snapshot| {
-                let candidates =
-                    reply::find(snapshot.arena, reply, parser.limits(py, reply)?, repair).candidates;
-                let best = reply::first_of_best_kind(&candidates).and_then(|it| it.value.ok());
-                best.map(|node| to_python(snapshot, node)).transpose()
-            })?
-        }
-        _ => None,
-    };
+    let string = decoded(text)?.ok();
+    let found =
+        match string.as_ref().and_then(|string| string.as_a::<PyString>()).map(cpython::text).transpose()? {
+            Some(reply) if parser.admits(py, reply.slice(reply.stripped_span()))? => {
+                with_snapshot(py, |snapshot| {
+                    let reply = reply::find(snapshot.arena, reply, parser.limits(py, reply)?, repair);
+                    reply.answer(&AnyValue).ok().map(|(_, node)| to_python(snapshot, node)).transpose()
+                })?
+            }
+            _ => None,
+        };
     Ok(verdict(found, text)?)
 }

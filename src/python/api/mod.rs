@@ -4,6 +4,7 @@ mod bulk_io;
 mod max_size;
 pub mod paths;
 mod replicas;
+mod reply_text;
 pub mod resolution;
 
 pub mod parsing;

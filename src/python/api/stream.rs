@@ -122,7 +122,7 @@ impl JsonStream {
     /// Whether the value is whole. A bare number is whole only once white space follows it.
     #[getter]
     fn done(&self) -> bool {
-        self.stream.has_value() && self.stream.problem().is_none()
+        self.stream.has_value()
     }
 
     /// A `JsonProblem`, once the text is broken whatever else may come.

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use foldhash::fast::FixedState;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyDict};
+use pyo3::types::PyDict;
 
 use super::pools::{checked_value_at, with_snapshot};
 use crate::cache::{Cacheable, SharedCache};
 use crate::json::writer::Style;
-use crate::python::cpython::into_py::IntoPy;
-use crate::python::cpython::{self, FfiResult, TryCast, calls};
-use crate::schema::{Schema, SchemaError, UNICODE_PATTERNS};
+use crate::python::cpython::{FfiResult, calls};
+use crate::python::errors::Class;
+use crate::schema::{Schema, SchemaError};
 use crate::text::Text;
 use crate::text::buffer::TextBuffer;
 use crate::value::{Kind, Node};
@@ -46,6 +46,7 @@ impl CompiledSchema {
     pub fn cached<'py>(
         schema: &Bound<'py, PyAny>,
         references: Option<&Bound<'py, PyAny>>,
+        checks_formats: bool,
     ) -> FfiResult<Arc<Self>> {
         let schema = json_schema_of(schema)?;
         with_snapshot(schema.py(), |snapshot| {
@@ -59,27 +60,27 @@ impl CompiledSchema {
                 Some(references) => take(references)?,
                 None => Node::alloc(snapshot.arena, Kind::Object(&[])),
             };
-            Self::cached_json(take(&schema)?, references)
+            Self::cached_json(take(&schema)?, references, checks_formats)
         })
     }
 
-    fn cached_json(source: &Node<'_>, references: &Node<'_>) -> FfiResult<Arc<Self>> {
+    fn cached_json(source: &Node<'_>, references: &Node<'_>, checks_formats: bool) -> FfiResult<Arc<Self>> {
         let Kind::Object(members) = references.kind else {
             return Err(PyTypeError::new_err("references must be a mapping from URIs to schemas").into());
         };
         let json = [source.to_text(Style::ASCII)?, references.to_text(Style::ASCII)?];
         let texts = json.each_ref().map(TextBuffer::text);
         #[allow(clippy::cast_possible_truncation)] // Any bits of a hash will do.
-        let key = texts
-            .iter()
-            .fold(0, |key, &text| with_units!(text, |units| FixedState::default().hash_one((key, units))))
-            as usize;
-        if let Some(known) =
-            SCHEMAS.find(key).filter(|known| known.json.each_ref().map(TextBuffer::text) == texts)
-        {
+        let key = texts.iter().fold(u64::from(checks_formats), |key, &text| {
+            with_units!(text, |units| FixedState::default().hash_one((key, units)))
+        }) as usize;
+        if let Some(known) = SCHEMAS.find(key).filter(|known| {
+            known.json.each_ref().map(TextBuffer::text) == texts
+                && known.schema.checks_formats() == checks_formats
+        }) {
             return Ok(known);
         }
-        let schema = Schema::new(source, members).map_err(PyErr::from)?;
+        let schema = Schema::new(source, members, checks_formats).map_err(PyErr::from)?;
         let size = EXPANSION * (texts[0].len() + texts[1].len() + 256) + schema.pattern_size();
         let compiled = Arc::new(Self { schema: Arc::new(schema), json });
         SCHEMAS.insert(key, &compiled, size);
@@ -102,21 +103,13 @@ impl CompiledSchema {
     }
 }
 
-/// The schema of a pydantic class or `TypeAdapter`, marked as having pydantic's patterns; or `schema` itself.
+/// The schema of a pydantic class or `TypeAdapter`, or `schema` itself.
 fn json_schema_of<'py>(schema: &Bound<'py, PyAny>) -> FfiResult<Bound<'py, PyAny>> {
-    let py = schema.py();
-    let method = match schema.as_exactly::<PyDict>() {
-        Some(_) => None,
-        None if calls::attribute_if_any(schema, "validate_python")?.is_some() => {
-            calls::attribute_if_any(schema, "json_schema")?
-        }
-        None => calls::attribute_if_any(schema, "model_json_schema")?,
-    };
-    let Some(method) = method else { return Ok(schema.clone()) };
-    let generated = calls::call(&method, ())?;
-    let Some(marked) = generated.as_exactly::<PyDict>().map(cpython::dict_copy).transpose()? else {
-        return Ok(generated);
-    };
-    calls::set_item(&marked, &UNICODE_PATTERNS.into_py(py)?, &PyBool::new(py, true))?;
-    Ok(marked.into_any())
+    let has = |name| calls::attribute_if_any(schema, name).map(|found| found.is_some());
+    if schema.is_exact_instance_of::<PyDict>()
+        || !(has("model_json_schema")? || has("validate_python")? && has("json_schema")?)
+    {
+        return Ok(schema.clone());
+    }
+    Class::PydanticSchema.record(schema.py(), (schema,))
 }

@@ -1,13 +1,14 @@
 //! Makes the Python value of a node.
 
 use pyo3::prelude::*;
-use pyo3::types::PyBool;
+use pyo3::types::{PyBool, PyInt};
 use smallvec::SmallVec;
 
 use super::builder::{Builder, Workspace};
 use super::from_python::Snapshot;
 use crate::json::{Constant, ErrorKind, Flow, Sink};
-use crate::python::cpython::{self, ErrorSet, FfiResult};
+use crate::python::cpython::interpreter::limits_for;
+use crate::python::cpython::{self, ErrorSet, FfiResult, calls};
 use crate::value::{Kind, Member, Node};
 
 /// The children of a container that are still to be made, and the builder's mark for it.
@@ -54,7 +55,7 @@ impl<'a, 'py> Snapshot<'a, 'py> {
                 (_, Kind::Null) => py.None().into_bound(py),
                 (_, Kind::Bool(flag)) => PyBool::new(py, flag).to_owned().into_any(),
                 (_, Kind::Int(integer)) => cpython::integer(py, integer)?,
-                (_, Kind::BigInt(digits)) => cpython::long_integer(py, digits)?,
+                (_, Kind::BigInt(digits)) => long_integer(py, digits)?,
                 (_, Kind::Float(_, "NaN")) => {
                     builder.constant(Constant::NaN, 0)?;
                     continue;
@@ -73,4 +74,15 @@ impl<'a, 'py> Snapshot<'a, 'py> {
             builder.push(value)?;
         }
     }
+}
+
+/// The digits have passed our own limit. `Decimal` reads them even if the interpreter's is lower.
+fn long_integer<'py>(py: Python<'py>, digits: &str) -> FfiResult<Bound<'py, PyAny>> {
+    if limits_for(py, digits.len(), usize::MAX)?.check_digits(digits.len()).is_ok() {
+        return cpython::long_integer(py, digits);
+    }
+    calls::call(
+        &py.get_type::<PyInt>(),
+        (calls::call(&calls::import(py, "decimal", "Decimal")?, (digits,))?,),
+    )
 }

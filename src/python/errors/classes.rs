@@ -25,6 +25,8 @@ pub enum Class {
     Change,
     Fault,
     JsonProblem,
+    /// The function that gives the schema of a pydantic class.
+    PydanticSchema,
     Report,
     Segment,
     CoercionError,

@@ -27,6 +27,7 @@ fn coercion_error_saying(py: Python<'_>, message: &dyn ToString, refusal: &Refus
         Ok([
             ("errors", faults(py, &refusal.errors, &refusal.pointers)?),
             ("remaining", faults(py, &refusal.remaining, &refusal.pointers)?),
+            ("kind", refusal.kind().name().into_py(py)?),
             ("note", refusal.summary().into_py(py)?),
         ])
     };
@@ -72,6 +73,10 @@ pub fn job_error(py: Python<'_>, error: JobError, for_rows: Class) -> PyErr {
             match &error {
                 RowError::Refused(refusal) => coercion_error_saying(py, &message, refusal),
                 RowError::Template(error) => template_error_saying(py, &message, error),
+                _ if matches!(for_rows, Class::CoercionError) => match error.kind().name().into_py(py) {
+                    Ok(kind) => for_rows.exception(py, &message, &[("kind", kind)]),
+                    Err(failed) => failed.into(),
+                },
                 _ => for_rows.exception(py, &message, &[]),
             }
         }

@@ -329,7 +329,7 @@ impl<'py> Scope for PyScope<'_, 'py> {
             let coercer = Coercer { schema: &declared.schema, options: &declared.options };
             match node
                 .map_err(|not_json| Box::new(not_json.into()))
-                .and_then(|node| coercer.coerce_finite(snapshot.arena, node))
+                .and_then(|node| coercer.coerce_parsed(snapshot.arena, node))
             {
                 Ok(fitting) => cache::to_python(snapshot, fitting).map(|object| Ok(Value::Object(object))),
                 Err(refusal) => Ok(Err(refusal)),

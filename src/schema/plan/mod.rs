@@ -8,7 +8,8 @@ mod tags;
 
 use foldhash::HashSet;
 
-pub use self::rule::{Conditional, Family, ROOT, Rule, RuleId, Subject, Union};
+pub use self::family::{is_same_name, is_wrapper_key};
+pub use self::rule::{Conditional, Family, Format, ROOT, Rule, RuleId, Subject, Union};
 use super::document::Document;
 use super::error::{LONGEST_CHAIN, SchemaError};
 use super::types::Types;
@@ -41,7 +42,7 @@ impl Plan {
 
     /// `id` and every rule that is joined to it, directly or not, each once.
     pub fn conjuncts(&self, id: RuleId) -> &[RuleId] {
-        self.rules[id].conjuncts.get_or_init(|| self.reachable(id, |rule| rule.joined.clone()).into())
+        self.rules[id].conjuncts.get_or_init(|| self.reachable(id, |rule| rule.joined.clone()))
     }
 
     /// `id` and every rule that `next` leads to, each once.

@@ -5,8 +5,8 @@ use jsonschema::Draft;
 use referencing::Resolver;
 use serde_json::{Map, Value};
 
-use super::rule::{Conditional, Rule, RuleId, Subject, Union, by_length};
-use crate::schema::dialect::references_hide_siblings;
+use super::rule::{Conditional, Format, Rule, RuleId, Subject, Union, by_length};
+use crate::schema::dialect::{ALIASES, DECIMAL_PLACES, TOOL_NAME, references_hide_siblings};
 use crate::schema::document::{Document, Subschema};
 use crate::schema::error::{MOST_RULES, SchemaError};
 use crate::schema::types::Types;
@@ -23,7 +23,12 @@ pub struct Found {
 
 pub fn read_rules(document: &Document) -> Result<Found, SchemaError> {
     let (root, resolver, draft) = document.root()?;
-    let mut reader = RuleReader { found: Found::default(), known: HashMap::default(), pending: Vec::new() };
+    let mut reader = RuleReader {
+        found: Found::default(),
+        known: HashMap::default(),
+        pending: Vec::new(),
+        checks_formats: document.checks_formats,
+    };
     reader.rule_for(root, resolver, draft);
     while let Some(Pending { id, schema, resolver, draft }) = reader.pending.pop() {
         if reader.found.rules.len() > MOST_RULES {
@@ -51,6 +56,7 @@ struct RuleReader<'r> {
     found: Found,
     known: HashMap<*const Value, RuleId>,
     pending: Vec<Pending<'r>>,
+    checks_formats: bool,
 }
 
 impl<'r> RuleReader<'r> {
@@ -103,6 +109,7 @@ impl<'r> RuleReader<'r> {
             let (target, resolver, draft) = resolver.lookup(reference)?.into_inner();
             rule.joined.push(self.rule_for(target, resolver, draft));
             self.found.references += 1;
+            rule.titles.extend(reference.rsplit(['/', '#']).next().map(OwnedText::new));
         }
         self.found.is_dynamic |= get("$dynamicRef").or(get("$recursiveRef")).is_some();
         let listed_types = get("type")
@@ -168,6 +175,7 @@ impl<'r> RuleReader<'r> {
             single(keyword)?;
         }
         read_assertions(&mut rule, get);
+        read_annotations(&mut rule, keywords, self.checks_formats);
         Ok(rule)
     }
 }
@@ -198,5 +206,24 @@ fn read_assertions<'r>(rule: &mut Rule, get: impl Fn(&'static str) -> Option<&'r
             (Some(least), Some(most)) => rule.lengths = Some(least..=most),
             _ => rule.asks_more_of = rule.asks_more_of | Types::ARRAY,
         }
+    }
+}
+
+/// Notes what a rule says without asking it of a value, and the format that it may ask for.
+fn read_annotations(rule: &mut Rule, keywords: &Map<String, Value>, checks_formats: bool) {
+    let text = |keyword| keywords.get(keyword).and_then(Value::as_str);
+    rule.titles.extend(["title", TOOL_NAME].into_iter().filter_map(text).map(OwnedText::new));
+    let aliases = keywords.get(ALIASES).and_then(Value::as_array).into_iter().flatten();
+    rule.other_names.extend(aliases.filter_map(Value::as_str).map(OwnedText::new));
+    let places =
+        keywords.get(DECIMAL_PLACES).and_then(Value::as_u64).and_then(|places| places.try_into().ok());
+    rule.format = match text("format") {
+        Some("decimal") => Some(Format::Decimal(places)),
+        Some("date") if checks_formats => Some(Format::Date),
+        Some("date-time") if checks_formats => Some(Format::Timestamp),
+        _ => None,
+    };
+    if checks_formats && text("format").is_some() {
+        (rule.asks_more_of, rule.words_suffice) = (rule.asks_more_of | Types::STRING, false);
     }
 }

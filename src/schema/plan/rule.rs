@@ -70,8 +70,13 @@ pub struct Rule {
     /// The rules that apply when a key is present.
     pub(super) dependents: Vec<(OwnedText, RuleId)>,
     pub(super) negated: Option<RuleId>,
-    pub(super) conjuncts: OnceLock<Box<[RuleId]>>,
-    pub(super) family: OnceLock<Family>,
+    /// Its title, the name of its tool, and the last word of each of its references.
+    pub(super) titles: Vec<OwnedText>,
+    /// What its text spells, if formats are checked or it is a decimal.
+    pub format: Option<Format>,
+    // No thread waits for another to fill these, so a `fork` at any moment is safe.
+    pub(super) conjuncts: OnceLock<Vec<RuleId>>,
+    pub(super) family: OnceLock<Box<Family>>,
 }
 
 /// What can be said of a value without the validator.
@@ -103,6 +108,18 @@ pub struct Family {
     pub(super) by_folded: HashMap<String, Vec<OwnedText>>,
     /// Whether one of them gives other keys a meaning.
     pub has_open_keys: bool,
+    pub(super) titles: Vec<OwnedText>,
+    /// The words that they list, by their lower case.
+    pub(super) words: OnceLock<HashMap<String, Vec<OwnedText>>>,
+}
+
+/// A format that has a type of its own in a column.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Date,
+    Timestamp,
+    /// With this many digits after the point, if the schema says.
+    Decimal(Option<u8>),
 }
 
 pub struct Union {

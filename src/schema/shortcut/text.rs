@@ -6,6 +6,8 @@ use super::{MOST_LEVELS, Shortcut};
 use crate::json::number::RawNumber;
 use crate::json::string::RawString;
 use crate::json::{self, Constant, ErrorKind, Flow, Sink};
+use crate::schema::leaked_markup;
+use crate::schema::lenient::Lenient;
 use crate::schema::plan::{ROOT, Rule, RuleId};
 use crate::schema::types::Types;
 use crate::text::{Text, Unit};
@@ -29,10 +31,11 @@ impl<'a> Shortcut<'a> {
         if root.admits.meets(Types::STRING)
             || !root.wants.meets(container)
             || text.len() > self.options.limits.size
+            || self.options.lenient.has(Lenient::REPAIR_SYNTAX) && leaked_markup::may_be_in(text)
         {
             return false;
         }
-        let open = OpenContainer { rule: None, is_array: false, seen: 0 };
+        let open = OpenContainer { rule: None, is_array: false, seen: 0, keys: 0 };
         let mut checker =
             CheckingSink { shortcut: self, text, sink, next: Some(ROOT), open, outer: ArrayVec::new() };
         with_units!(text, |units| json::parse(units, &mut checker)).is_ok()
@@ -46,6 +49,7 @@ struct OpenContainer<'a> {
     is_array: bool,
     /// The count of its items, or the bits of its required keys.
     seen: u64,
+    keys: usize,
 }
 
 struct CheckingSink<'a, 's, S> {
@@ -120,6 +124,7 @@ impl<S: Sink> Sink for CheckingSink<'_, '_, S> {
 
     #[inline(always)]
     fn key<U: Unit>(&mut self, text: &[U], key: RawString) -> Flow {
+        self.open.keys += 1;
         self.next = match self.open.rule {
             None => None,
             Some(_) if key.shrinkage > 0 => return Err(DOUBT),
@@ -136,7 +141,8 @@ impl<S: Sink> Sink for CheckingSink<'_, '_, S> {
     fn open(&mut self, at: usize, is_object: bool) -> Flow<usize> {
         let rule =
             self.next_rule().map(|id| self.shortcut.decider(id, is_object).ok_or(DOUBT)).transpose()?;
-        let outer = std::mem::replace(&mut self.open, OpenContainer { rule, is_array: !is_object, seen: 0 });
+        let outer =
+            std::mem::replace(&mut self.open, OpenContainer { rule, is_array: !is_object, seen: 0, keys: 0 });
         self.outer.try_push(outer).map_err(|_| DOUBT)?;
         self.sink.open(at, is_object)
     }
@@ -150,7 +156,10 @@ impl<S: Sink> Sink for CheckingSink<'_, '_, S> {
 
     #[inline(always)]
     fn close_object(&mut self, mark: usize) -> Flow {
+        let keys = self.open.keys;
         self.close(|rule, required| required == rule.simple.all_required)?;
-        self.sink.close_object(mark)
+        self.sink.close_object(mark)?;
+        // A key that came twice may have had two values.
+        (self.sink.last_object_len() == Some(keys)).then_some(()).ok_or(DOUBT)
     }
 }

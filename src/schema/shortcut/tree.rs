@@ -46,7 +46,7 @@ impl<'a> Shortcut<'a> {
                 }
             }
             Kind::Text(text) if !rule.admits.meets(Types::STRING) => {
-                let read = from_text::read(self.arena, text, rule.wants, self.options).ok()?;
+                let read = from_text::read(self.arena, node, text, rule.wants, self.options).ok()?;
                 return self.value(id, read, depth).filter(|_| depth + read.height() <= MAX_DEPTH);
             }
             _ => {}

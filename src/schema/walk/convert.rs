@@ -11,7 +11,8 @@ use crate::schema::from_text::{self, Obstacle, Reading};
 use crate::schema::lenient::Lenient;
 use crate::schema::plan::RuleId;
 use crate::schema::types::Types;
-use crate::text::{OwnedText, Text};
+use crate::text::Text;
+use crate::value::pointer::Step;
 use crate::value::{Arena, Kind, Node};
 
 impl<'a> Walk<'a> {
@@ -21,7 +22,7 @@ impl<'a> Walk<'a> {
         if let Some(unwrapped) = self.unwrap_element(id, node).or_else(|| self.unwrap_key(id, node)) {
             return unwrapped;
         }
-        let converters = [Self::no_arguments, Self::read_text, Self::match_word, Self::stringify, Self::wrap];
+        let converters = [Self::no_arguments, Self::match_word, Self::read_text, Self::stringify, Self::wrap];
         let mut first_try = None;
         for converter in converters {
             let Some(converted) = converter(self, id, node) else { continue };
@@ -65,6 +66,8 @@ impl<'a> Walk<'a> {
     fn read_text(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
         let wanted = self.rule(id).wants & Types::NOT_STRING;
         let obstacle = match self.read_as(node, wanted)? {
+            // `ON` is no boolean where `on` is a listed word.
+            Ok(read) if self.is_listed_in_another_case(id, node, read) => return None,
             Ok(read) => return Some(read),
             Err(obstacle) => obstacle,
         };
@@ -91,7 +94,7 @@ impl<'a> Walk<'a> {
         {
             return Some(Ok(parsed));
         }
-        Some(from_text::read(self.arena, text, wanted, self.options).and_then(|read| {
+        Some(from_text::read(self.arena, node, text, wanted, self.options).and_then(|read| {
             if self.depth + read.height() > MAX_DEPTH {
                 return Err(Obstacle::TooDeep);
             }
@@ -107,12 +110,15 @@ impl<'a> Walk<'a> {
         let (Kind::Text(text), true) = (node.kind, self.options.lenient.has(Lenient::ENUM_CASE)) else {
             return None;
         };
-        let fold = |text: Text<'_>| text.to_utf8().to_lowercase();
-        let (folded, rules) = (fold(text), &self.schema.plan.family(id).rules);
-        let words = rules.iter().flat_map(|&id| &self.rule(id).words).map(OwnedText::text);
-        let mut matches = words.filter(|&word| fold(word) == folded);
-        let word = matches.next().filter(|&first| first != text && matches.all(|other| other == first))?;
-        Some(Node::alloc(self.arena, Kind::Text(self.arena.text(word))))
+        let [word] = self.schema.plan.words_like(id, text) else { return None };
+        (word.text() != text)
+            .then(|| Lenient::ENUM_CASE.mark(self.arena, node, &Node::new(Kind::Text(word.text()), None)))
+    }
+
+    fn is_listed_in_another_case(&self, id: RuleId, source: &Node<'a>, read: &Node<'a>) -> bool {
+        let (Kind::Text(text), Kind::Bool(flag)) = (source.kind, read.kind) else { return false };
+        !text.content().to_utf8().eq_ignore_ascii_case(if flag { "true" } else { "false" })
+            && !self.schema.plan.words_like(id, text.content()).is_empty()
     }
 
     fn stringify(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
@@ -128,7 +134,12 @@ impl<'a> Walk<'a> {
             return None;
         }
         let json = Arena::expect(node.to_text(Style::ASCII));
-        Some(Node::alloc(self.arena, Kind::Text(self.arena.text(json.text()))))
+        let rule = if node.height() > 0 {
+            Lenient::STRINGIFY
+        } else {
+            lenient.either(Lenient::STRINGIFY_INTEGERS, Lenient::STRINGIFY)
+        };
+        Some(rule.mark(self.arena, node, &Node::new(Kind::Text(self.arena.text(json.text())), None)))
     }
 
     fn wrap(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
@@ -137,20 +148,59 @@ impl<'a> Walk<'a> {
         if !(any_scalar || single) || !self.rule(id).wants.meets(Types::ARRAY) {
             return None;
         }
-        let is_one_item = match node.kind {
+        // The elements of `[3, 4]` are not each a list.
+        let single = single && !matches!(self.place, Some(Step::Index(_)));
+        let (is_single, is_scalar) = match node.kind {
             // An empty object may as well be meant as an empty list.
-            Kind::Null | Kind::Array(_) | Kind::Object([]) => false,
-            Kind::Object(_) => single,
+            Kind::Null | Kind::Array(_) | Kind::Object([]) => return None,
+            Kind::Object(_) => (single && self.may_be_an_item(id, node), false),
             Kind::Text(text) => {
-                could_be_an_item(text)
-                    && (any_scalar || !text.codes().any(|code| matches!(code, 0x2C | 0x0A | 0x0D)))
+                could_be_an_item(text).then(|| (single && !may_be_several_or_none(text), true))?
             }
-            _ => true,
+            _ => (single, true),
         };
+        let rule = is_single
+            .then_some(Lenient::WRAP_SINGLE)
+            .or((any_scalar && is_scalar).then_some(Lenient::WRAP_SCALARS))?;
         let is_wrapped = self.in_wrapper || self.wrapped.is_some_and(|wrapped| ptr::eq(wrapped, node));
-        (is_one_item && self.depth + node.height() < MAX_DEPTH && !is_wrapped)
-            .then(|| self.as_wrapper(Node::alloc(self.arena, Kind::Array(self.arena.alloc([node])))))
+        let list = Node::new(Kind::Array(self.arena.alloc([node])), None);
+        (list.height() + self.depth <= MAX_DEPTH && !is_wrapped)
+            .then(|| self.as_wrapper(rule.mark(self.arena, node, &list)))
     }
+
+    /// Whether an object has a key that the items of a list declare. If they declare none, it must not wrap a list itself.
+    fn may_be_an_item(&self, list: RuleId, object: &Node<'a>) -> bool {
+        let plan = &self.schema.plan;
+        let mut named =
+            plan.item_families(list).filter(|family| !family.is_empty() && !family.has_open_keys).peekable();
+        match object.members() {
+            [sole] if named.peek().is_none() => !matches!(sole.value.kind, Kind::Array(_)),
+            _ => named.peek().is_none() || named.any(|family| family.recognises(object)),
+        }
+    }
+}
+
+/// Whether text may list several things, or is a word for none.
+fn may_be_several_or_none(text: Text<'_>) -> bool {
+    const NOTHING: [&str; 14] = [
+        "none",
+        "null",
+        "nil",
+        "nothing",
+        "empty",
+        "undefined",
+        "unknown",
+        "n/a",
+        "n.a",
+        "na",
+        "not applicable",
+        "not available",
+        "-",
+        "—",
+    ];
+    let word = text.content().head(20).to_utf8().to_lowercase();
+    NOTHING.contains(&word.trim_end_matches('.'))
+        || text.codes().filter_map(char::from_u32).any(|character| ",;\n\r，；、".contains(character))
 }
 
 /// Whether text is neither nothing, nor a list that failed to parse.

@@ -39,6 +39,7 @@ pub fn coerce<'a>(
         wrapped: None,
         wrappers: None,
         in_wrapper: false,
+        place: None,
         memo: None,
         obstacles: Vec::new(),
     };
@@ -75,8 +76,10 @@ impl<'a> Outcome<'a> {
 struct Memo<'a> {
     converted: HashMap<(RuleId, usize), Outcome<'a>>,
     refined: HashMap<(RuleId, usize), Outcome<'a>>,
+    reshaped: HashMap<(RuleId, usize), Outcome<'a>>,
     /// Text that was read as a container, so that every branch sees the same nodes.
     parsed: HashMap<usize, &'a Node<'a>>,
+    unwrapped: HashMap<usize, &'a Node<'a>>,
 }
 
 struct Walk<'a> {
@@ -92,6 +95,8 @@ struct Walk<'a> {
     /// it again on a later pass would never end under a schema that refers to itself.
     wrappers: Option<HashSet<usize>>,
     in_wrapper: bool,
+    /// The last step to the current value.
+    place: Option<Step<'a>>,
     /// There from the first time that two rules meet one value.
     memo: Option<Memo<'a>>,
     obstacles: Obstacles<'a>,
@@ -152,7 +157,7 @@ impl<'a> Walk<'a> {
                 let literal = if literal.is_empty() { &format!("{value:.0}") } else { literal };
                 let integer = Decimal::parse(literal).and_then(|exact| exact.to_integer(self.arena));
                 integer.map_or(Outcome::unchanged(node), |kind| Outcome {
-                    node: Node::alloc(self.arena, kind),
+                    node: whole_number(self.arena, node, kind),
                     edits: 1,
                 })
             }
@@ -199,8 +204,10 @@ impl<'a> Walk<'a> {
         let (mut items, mut members): (Option<&mut [&Node<'a>]>, Option<&mut [Member<'a>]>) = (None, None);
         let is_wrapper = self.wrappers.as_ref().is_some_and(|it| it.contains(&node.address()));
         let outer = std::mem::replace(&mut self.in_wrapper, is_wrapper);
+        let place = self.place;
         self.depth += 1;
         for (at, child) in schema.children(arena, self.rule(id), node).enumerate() {
+            self.place = Some(child.step);
             let outcome = self.child(conjuncts, &child);
             edits += outcome.map_or(1, |outcome| outcome.edits);
             let Some(Outcome { node: value, .. }) = outcome else { continue };
@@ -213,7 +220,7 @@ impl<'a> Walk<'a> {
             }
             kept += 1;
         }
-        (self.depth, self.in_wrapper) = (self.depth - 1, outer);
+        (self.depth, self.in_wrapper, self.place) = (self.depth - 1, outer, place);
         let kind = match node.kind {
             Kind::Array(old) if edits > 0 => Kind::Array(items.map_or(old, |items| items)),
             Kind::Object(old) if edits > 0 => Kind::Object(&members.map_or(old, |members| members)[..kept]),
@@ -253,6 +260,12 @@ impl<'a> Walk<'a> {
             && !conjuncts.iter().flat_map(|&id| &self.rule(id).required).any(|name| name.text() == key)
             && !child.rules.iter().all(|&id| self.fits(id, child.node))
     }
+}
+
+/// The integer that `float` is. Text that was read as the float goes straight to it, in one change.
+fn whole_number<'a>(arena: &'a Arena, float: &'a Node<'a>, integer: Kind<'a>) -> &'a Node<'a> {
+    let integer = Node::alloc(arena, integer);
+    if float.origin().is_some() { Lenient::TYPE.mark(arena, float, integer) } else { integer }
 }
 
 /// Whether `drop_empty` may drop it.

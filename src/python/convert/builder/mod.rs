@@ -177,6 +177,17 @@ impl<'py> Builder<'py, '_, '_> {
 
 impl Sink for Builder<'_, '_, '_> {
     #[inline(always)]
+    fn last_object_len(&self) -> Option<usize> {
+        self.workspace
+            .stack
+            .last()?
+            .bind(self.py)
+            .cast_exact::<pyo3::types::PyDict>()
+            .ok()
+            .map(PyDictMethods::len)
+    }
+
+    #[inline(always)]
     fn constant(&mut self, constant: Constant, _: usize) -> Flow {
         self.push(scalars::constant(self.py, constant)?)
     }

@@ -1,0 +1,178 @@
+//! Picks a reply's answer from among its examples, drafts and asides, or says why there is none.
+
+use smallvec::SmallVec;
+
+use super::candidate::{Candidate, Role, Standing};
+use super::search::Reply;
+use crate::json::{Error, ErrorKind};
+use crate::value::Node;
+
+/// What a whole value is to whoever asked.
+pub enum Verdict<'a, M> {
+    /// It would do, as this value.
+    Fits(&'a Node<'a>),
+    /// It is of the wanted sort, but would not do.
+    Misfit {
+        /// Why not.
+        why: M,
+        /// Whether it was evidently meant as the answer.
+        is_attempt: bool,
+    },
+    /// It is about something else.
+    Unrelated,
+}
+
+/// Whoever asked for a value.
+pub trait Judge<'a> {
+    /// Why a value would not do.
+    type Misfit;
+
+    /// See [`Verdict`]. `node` is the candidate's value.
+    fn judge(&self, candidate: &Candidate<'a>, node: &'a Node<'a>) -> Verdict<'a, Self::Misfit>;
+    /// Whether an array without objects may be a rival of `answer`.
+    fn takes_arrays(&self, answer: &Node<'_>) -> bool;
+}
+
+/// Takes any object or array.
+pub struct AnyValue;
+
+impl<'a> Judge<'a> for AnyValue {
+    type Misfit = std::convert::Infallible;
+
+    fn judge(&self, _: &Candidate<'a>, node: &'a Node<'a>) -> Verdict<'a, Self::Misfit> {
+        Verdict::Fits(node)
+    }
+
+    fn takes_arrays(&self, answer: &Node<'_>) -> bool {
+        answer.members().is_empty()
+    }
+}
+
+/// Why a reply has no answer.
+#[allow(missing_docs)]
+pub enum NoAnswer<'a, M> {
+    Nothing,
+    StillReasoning,
+    /// The value that starts here is cut off or broken.
+    Broken(usize, Error),
+    KeyTwice(&'a Node<'a>),
+    Misfit(M),
+    /// Different values fit, which start at these two places.
+    TwoAnswers([usize; 2]),
+}
+
+/// A candidate, and its value as it fits.
+pub type Answer<'r, 'a> = (&'r Candidate<'a>, &'a Node<'a>);
+
+/// A candidate that gives no answer, and whether it casts doubt on one.
+struct Objection<'r, 'a, M> {
+    candidate: &'r Candidate<'a>,
+    reason: NoAnswer<'a, M>,
+    is_attempt: bool,
+}
+
+type Sorted<'r, 'a, M> = (SmallVec<[Answer<'r, 'a>; 2]>, Vec<Objection<'r, 'a, M>>);
+
+impl<'a> Reply<'a> {
+    /// The one answer.
+    #[inline]
+    pub fn answer<J: Judge<'a>>(&self, judge: &J) -> Result<Answer<'_, 'a>, NoAnswer<'a, J::Misfit>> {
+        let (fitting, objections) = self.sort(judge)?;
+        // Of equals, the last is taken.
+        let best = fitting.iter().rev().min_by_key(|(candidate, _)| {
+            (candidate.role == Role::Citation, candidate.standing, candidate.role == Role::Numbers)
+        });
+        let Some(&(answer, value)) = best else { return Err(gravest(objections)) };
+        let is_superseded =
+            |other: &Candidate<'_>| other.span.start < answer.span.start && other.standing > answer.standing;
+        let casts_doubt = |Objection { candidate, reason, is_attempt }: &Objection<'_, 'a, _>| match reason {
+            NoAnswer::Broken(_, Error { kind: ErrorKind::Truncated, .. }) => true,
+            // Code and brackets in prose need not be JSON.
+            NoAnswer::Broken(..) if candidate.standing > answer.standing => {
+                let may_be_meant = candidate.standing != Standing::InCode
+                    && (candidate.has_object || judge.takes_arrays(value));
+                may_be_meant && !is_superseded(candidate)
+            }
+            NoAnswer::Broken(..) => true,
+            _ => {
+                *is_attempt
+                    && (candidate.span.start > answer.span.start || candidate.standing < answer.standing)
+            }
+        };
+        let objections: Vec<_> = objections.into_iter().filter(casts_doubt).collect();
+        if !objections.is_empty() {
+            return Err(gravest(objections));
+        }
+        let mut canonical = None;
+        for &(other, other_value) in &fitting {
+            let is_rival =
+                !std::ptr::eq(other, answer) && !is_superseded(other) && !is_citation_beside(other, answer);
+            if is_rival && other_value.canonical() != *canonical.get_or_insert_with(|| value.canonical()) {
+                let (own, rival) = (answer.span.start, other.span.start);
+                return Err(NoAnswer::TwoAnswers([own.min(rival), own.max(rival)]));
+            }
+        }
+        Ok((answer, value))
+    }
+
+    /// Every value that fits, unless any that was meant to does not.
+    pub fn answers<J: Judge<'a>>(&self, judge: &J) -> Result<Vec<Answer<'_, 'a>>, NoAnswer<'a, J::Misfit>> {
+        let (fitting, objections) = self.sort(judge)?;
+        if !objections.is_empty() {
+            return Err(gravest(objections));
+        }
+        let first = fitting
+            .iter()
+            .map(|&(candidate, _)| candidate)
+            .find(|candidate| candidate.role != Role::Citation);
+        let is_citation = |other: &Candidate<'_>| {
+            other.role == Role::Citation && first.is_some_and(|first| is_citation_beside(other, first))
+        };
+        Ok(fitting.iter().copied().filter(|(candidate, _)| !is_citation(candidate)).collect())
+    }
+
+    #[inline]
+    fn sort<J: Judge<'a>>(&self, judge: &J) -> Result<Sorted<'_, 'a, J::Misfit>, NoAnswer<'a, J::Misfit>> {
+        if self.is_still_reasoning {
+            return Err(NoAnswer::StillReasoning);
+        }
+        let (mut fitting, mut objections) = (SmallVec::new(), Vec::new());
+        for candidate in self.candidates.iter().filter(|candidate| candidate.role != Role::Prose) {
+            let mut object =
+                |reason, is_attempt| objections.push(Objection { candidate, reason, is_attempt });
+            match candidate.value.map(|node| (node, judge.judge(candidate, node))) {
+                Err(_) | Ok((_, Verdict::Misfit { .. })) if candidate.role == Role::Citation => {}
+                Ok((_, Verdict::Unrelated)) => {}
+                Err(error) => object(NoAnswer::Broken(candidate.span.start, error), true),
+                Ok((node, _)) if node.has_key_twice() => object(NoAnswer::KeyTwice(node), true),
+                Ok((_, Verdict::Misfit { why, is_attempt })) => object(NoAnswer::Misfit(why), is_attempt),
+                Ok((_, Verdict::Fits(value))) => fitting.push((candidate, value)),
+            }
+        }
+        Ok((fitting, objections))
+    }
+}
+
+/// Whether `other` is taken for a citation. In `Of [1, 2], only [2].` it may as well be the answer.
+fn is_citation_beside(other: &Candidate<'_>, answer: &Candidate<'_>) -> bool {
+    match (other.role, answer.role) {
+        (Role::Citation, Role::Numbers) => other.span.start < answer.span.start,
+        (Role::Citation, role) => role != Role::Citation,
+        (Role::Numbers, role) => {
+            answer.has_object
+                || answer.has_words()
+                || role == Role::Presented && other.span.start < answer.span.start
+        }
+        _ => false,
+    }
+}
+
+/// The objection that says best why there is no answer.
+#[cold]
+fn gravest<'a, M>(objections: Vec<Objection<'_, 'a, M>>) -> NoAnswer<'a, M> {
+    let order = |Objection { candidate, reason, is_attempt }: &Objection<'_, 'a, M>| {
+        let is_cut_off = matches!(reason, NoAnswer::Broken(_, Error { kind: ErrorKind::Truncated, .. }));
+        (!is_cut_off, !is_attempt, candidate.standing, !matches!(reason, NoAnswer::Broken(..)))
+    };
+    objections.into_iter().rev().min_by_key(order).map_or(NoAnswer::Nothing, |objection| objection.reason)
+}

@@ -1,0 +1,131 @@
+//! How models mark their reasoning. A new model's markers are a row of the table.
+
+use super::markers::is_word;
+use crate::text::{Unit, byte_at, char_at, has_word_at, is_space, skip_while};
+
+/// What opens and closes reasoning, in lower case. `*` stands for a short word.
+pub struct Markers {
+    opener: &'static str,
+    closers: &'static [&'static str],
+    /// Whether the prompt may hold the opener, so that the first closer alone shows that reasoning came before it.
+    may_open_in_prompt: bool,
+}
+
+const fn pair(opener: &'static str, closers: &'static [&'static str]) -> Markers {
+    Markers { opener, closers, may_open_in_prompt: true }
+}
+
+/// Reasoning whose closer also ends other things.
+const fn message(opener: &'static str, closers: &'static [&'static str]) -> Markers {
+    Markers { opener, closers, may_open_in_prompt: false }
+}
+
+static TAGS: [Markers; 20] = [
+    pair("<think>", &["</think>"]),
+    pair("<thinking>", &["</thinking>"]),
+    pair("<thought>", &["</thought>"]),
+    pair("<reasoning>", &["</reasoning>"]),
+    pair("[think]", &["[/think]"]),
+    pair("<*:think>", &["</*:think>"]),
+    pair("<think:*>", &["</think:*>"]),
+    pair("<ifm|think>", &["</ifm|think>"]),
+    pair("<ifm|think_*>", &["</ifm|think_*>"]),
+    pair("◁think▷", &["◁/think▷"]),
+    pair("<|open|>think<|sep|>", &["<|close|>think<|sep|>"]),
+    pair("<|inner_prefix|>", &["<|inner_suffix|>"]),
+    pair("<|plamo:begin_think:plamo|>", &["<|plamo:end_think:plamo|>"]),
+    pair("<ctrl1>", &["<ctrl2>"]),
+    pair("<|begin_of_thought|>", &["<|end_of_thought|>"]),
+    pair("<|start_thinking|>", &["<|end_thinking|>"]),
+    pair("<|channel>thought", &["<channel|>"]),
+    message("<|content_thinking|>", &["<|end_message|>"]),
+    message(TO_SELF, &["<|eom|>"]),
+    message(ANALYSIS, &["<|end|>", NEXT_CHANNEL]),
+];
+
+/// Words that open reasoning only at the very start of a reply.
+static OPENINGS: [Markers; 3] = [
+    message("here is my thought process:", &["here is my response:", "here's my response:"]),
+    message("here's my thought process:", &["here is my response:", "here's my response:"]),
+    message(STRIPPED_ANALYSIS, &["assistantfinal", "assistantcommentary"]),
+];
+
+/// It opens reasoning after `to=self`.
+const TO_SELF: &str = "<|message|>";
+const ANALYSIS: &str = "<|channel|>analysis";
+const NEXT_CHANNEL: &str = "<|channel|>";
+/// What is left of [`ANALYSIS`] when special tokens are stripped.
+const STRIPPED_ANALYSIS: &str = "analysis";
+
+/// A marker that has been met, and the position after it.
+pub enum Marker {
+    Opener(usize, &'static Markers),
+    Closer(usize),
+}
+
+/// The position after `pattern`, if it stands at `at` in any letter case.
+fn end_of<U: Unit>(text: &[U], at: usize, pattern: &str) -> Option<usize> {
+    const LONGEST_WORD: usize = 32;
+    pattern.chars().try_fold(at, |at, wanted| {
+        if wanted == '*' {
+            let end = skip_while(&text[..text.len().min(at + LONGEST_WORD)], at, is_word);
+            return (end > at).then_some(end);
+        }
+        let (code, next) = char_at(text, at)?;
+        (char::from_u32(code)?.to_ascii_lowercase() == wanted).then_some(next)
+    })
+}
+
+/// The marker at `at`, if there is one.
+pub fn marker_at<U: Unit>(text: &[U], at: usize) -> Option<Marker> {
+    TAGS.iter().find_map(|markers| {
+        let Some(end) = end_of(text, at, markers.opener) else {
+            return markers
+                .may_open_in_prompt
+                .then(|| end_of(text, at, markers.closers[0]))?
+                .map(Marker::Closer);
+        };
+        let is_reasoning = match markers.opener {
+            TO_SELF => at.checked_sub(7).is_some_and(|start| has_word_at(text, start, b"to=self")),
+            // With a recipient, the message is a call of a tool.
+            ANALYSIS => !has_word_at(text, skip_while(text, end, is_space), b"to="),
+            _ => true,
+        };
+        is_reasoning.then_some(Marker::Opener(end, markers))
+    })
+}
+
+/// Where the answer starts in a reply whose first words are at `start`. `None` if they open reasoning that never ends.
+pub fn after_opening_words<U: Unit>(text: &[U], start: usize) -> Option<usize> {
+    let Some((end, markers)) =
+        OPENINGS.iter().find_map(|markers| Some((end_of(text, start, markers.opener)?, markers)))
+    else {
+        return Some(start);
+    };
+    // A reply may also begin with the ordinary word.
+    let may_be_prose = markers.opener == STRIPPED_ANALYSIS
+        && !(byte_at(text, start) == b'a' && byte_at(text, end).is_ascii_alphabetic());
+    markers.end(text, end).or(may_be_prose.then_some(start))
+}
+
+impl Markers {
+    /// The position after the first closer from `from`.
+    pub fn end<U: Unit>(&self, text: &[U], from: usize) -> Option<usize> {
+        let first = self.closers[0].as_bytes()[0];
+        let may_start = |&at: &usize| {
+            let byte = text[at].byte();
+            if first.is_ascii() { byte.to_ascii_lowercase() == first } else { may_start_marker(byte) }
+        };
+        (from..text.len()).filter(may_start).find_map(|at| {
+            // The next channel's own token is left to be read.
+            self.closers.iter().find_map(|&closer| {
+                end_of(text, at, closer).map(|end| if closer == NEXT_CHANNEL { at } else { end })
+            })
+        })
+    }
+}
+
+/// Whether `◁` may start with this byte: in UTF-8, or as a wide unit.
+pub const fn may_start_marker(byte: u8) -> bool {
+    matches!(byte, 0xE2 | 0xFF)
+}
