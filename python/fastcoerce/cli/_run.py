@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import asyncio
-import base64
 import contextlib
-import dataclasses
-import datetime
+import functools
 import importlib.machinery
 import importlib.util
+import inspect
 import json
 import logging
+import os
 import sys
+import threading
 from argparse import Namespace
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from fastcoerce.cli._console import BAD_DATA, BAD_USAGE, CommandError, say
+from fastcoerce.cli._console import BAD_DATA, BAD_USAGE, INTERRUPTED, CommandError, say, show
 from fastcoerce.cli._files import label, read_text
+from fastcoerce.cli._values import as_json
 
 
 def run(options: Namespace) -> int:
@@ -33,12 +35,18 @@ def run(options: Namespace) -> int:
     status = 0
     try:
         pipeline.raise_for_errors()
-        # What the functions print must not end up in the result.
-        with contextlib.redirect_stdout(sys.stderr):
-            functions = _load(options.functions)
-            values = asyncio.run(
-                pipeline.arun(functions, dict(options.inputs), lossy=False if options.lossless else None)
-            ).values
+        with _stdout_to_stderr():
+            found = _load(options.functions)
+            functions = {step.operation: _without_exit(found.get(step.operation)) for step in pipeline.steps}
+            running = pipeline.arun(
+                functions, dict(options.inputs), lossy=False if options.lossless else None
+            )
+            values = asyncio.run(running).values
+    except KeyboardInterrupt:
+        if threading.active_count() > 1:
+            # A step's thread cannot be stopped, and the interpreter would wait for it.
+            os._exit(INTERRUPTED)
+        raise
     except TypeValidationError as error:
         for line in error.message.splitlines():
             say(f"{name}: {line}")
@@ -46,11 +54,44 @@ def run(options: Namespace) -> int:
     except RunError as error:
         say(f"{name}: {error}")
         values, status = error.values, BAD_DATA
-    try:
-        print(json.dumps(values, ensure_ascii=False, allow_nan=False, default=_as_json))
-    except (TypeError, ValueError, RecursionError) as error:
-        raise CommandError(f"the values cannot be written as JSON: {error}") from None
-    return status
+    plain, problems = as_json(values)
+    show(json.dumps(plain, ensure_ascii=False))
+    for problem in problems:
+        say(f"{name}: {problem}")
+    return BAD_DATA if problems else status
+
+
+@contextlib.contextmanager
+def _stdout_to_stderr() -> Iterator[None]:
+    """What the functions and their child processes print must not end up in the result."""
+    with contextlib.ExitStack() as undo:
+        with contextlib.suppress(OSError):
+            undo.callback(os.close, stdout := os.dup(1))
+            undo.callback(os.dup2, stdout, 1)
+            os.dup2(2, 1)
+        undo.enter_context(contextlib.redirect_stdout(sys.stderr))
+        yield
+
+
+def _without_exit(function: Callable[..., Any] | None) -> Any:
+    """A function that calls `sys.exit` has failed, whatever its status."""
+    if not callable(function):
+        return function
+
+    @contextlib.contextmanager
+    def failing() -> Iterator[None]:
+        try:
+            yield
+        except SystemExit as stop:
+            raise ValueError(f"it called sys.exit({stop.code!r})") from stop
+
+    async def awaited(*arguments: Any, **keywords: Any) -> Any:
+        with failing():
+            return await function(*arguments, **keywords)
+
+    return (
+        functools.wraps(function)(awaited) if inspect.iscoroutinefunction(function) else failing()(function)
+    )
 
 
 def _load(path: str) -> dict[str, Any]:
@@ -61,16 +102,6 @@ def _load(path: str) -> dict[str, Any]:
     sys.path.insert(0, str(Path(path).resolve().parent))
     try:
         loader.exec_module(module)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise CommandError(f"cannot load {path}: {type(error).__name__}: {error}", BAD_USAGE) from None
     return vars(module)
-
-
-def _as_json(value: object) -> object:
-    if isinstance(value, bytes | bytearray):
-        return base64.b64encode(value).decode()
-    if isinstance(value, datetime.date):
-        return value.isoformat()
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return dataclasses.asdict(value)
-    return dict(value) if isinstance(value, Mapping) else vars(value)
