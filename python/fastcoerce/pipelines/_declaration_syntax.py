@@ -47,7 +47,9 @@ def read_declaration(
     )
     if "default" not in entries:
         return declaration
-    default = entries["default"].plain()
+    default = entries["default"].plain_that(
+        lambda value: not conform(reader.catalogue, name, value, declaration, "")[1]
+    )
     # `default: null` is the usual way to say that an input may be absent.
     if default is not None:
         default, problems = conform(reader.catalogue, name, default, declaration, "the default of")

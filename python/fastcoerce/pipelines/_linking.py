@@ -292,14 +292,14 @@ class Linker:
 
     def _written(self, operation: Operation, name: str, node: Node, expected: Type, scope: Scope) -> Written:
         """A parameter that is written out, and may hold templates."""
-        value = node.plain()
+        value = node.plain_that(lambda value: not self._reader.catalogue.mismatch(value, expected))
         try:
             params = Params({name: value})
         except TemplateError as error:
             self._reader.report(node.line, error.message, operation=operation.name, field=name)
             return Written(name, value, None)
         if not has_templates(value, extended=True):
-            return Written(name, value, self._literal_type(operation, name, node, expected))
+            return Written(name, value, self._literal_type(operation, name, Node(value, node.line), expected))
         needs = frozenset(path[0] for path in paths_in(value))
         for used in sorted(needs):
             self._check_known(used, scope, node.line)
@@ -316,7 +316,7 @@ class Linker:
         return Written(name, value, type, params, needs, is_whole)
 
     def _literal_type(self, operation: Operation, name: str, node: Node, expected: Type) -> Type:
-        value, catalogue = node.plain(), self._reader.catalogue
+        value, catalogue = node.value, self._reader.catalogue
         if (
             name == operation.input_name
             and isinstance(expected, Array)

@@ -3,10 +3,25 @@
 from __future__ import annotations
 
 import functools
+import html
+import re
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
+from markdown_it.token import Token
 
 from fastcoerce._core import html_to_text
+from fastcoerce.pipelines._diagnostics import UnconvertibleError
+
+# The parser fills in the missing cells of short rows, so a small table can stand for millions of tokens.
+_TOKENS_ALLOWED = 50_000
+_TOKENS_FOR_A_CHARACTER = 4
+
+# What would hide the rest of a page from its reader, or show its markup, if it were left open.
+_SWALLOWING = re.compile(
+    r"<!--|<(/?)(title|style|script|textarea|template|xmp|iframe|noembed|noframes|plaintext)\b|-->",
+    re.IGNORECASE,
+)
 
 
 def markdown_to_text(markdown: str) -> str:
@@ -16,4 +31,38 @@ def markdown_to_text(markdown: str) -> str:
 
 @functools.cache
 def _markdown() -> MarkdownIt:
-    return MarkdownIt("js-default", {"html": True, "breaks": True})
+    parser = MarkdownIt("js-default", {"html": True, "breaks": True})
+    parser.core.ruler.before("block", "bound_tokens", _bound_tokens)
+    parser.core.ruler.push("show_open_tags", _show_open_tags)
+    return parser
+
+
+class _BoundedTokens(list[Token]):
+    limit = 0
+
+    def append(self, token: Token) -> None:
+        if len(self) >= self.limit:
+            raise UnconvertibleError(f"its tables have too many empty cells: the limit is {self.limit} parts")
+        super().append(token)
+
+
+def _bound_tokens(state: StateCore) -> None:
+    state.tokens = tokens = _BoundedTokens()
+    tokens.limit = _TOKENS_ALLOWED + _TOKENS_FOR_A_CHARACTER * len(state.src)
+
+
+def _show_open_tags(state: StateCore) -> None:
+    """A tag such as `<title>` that its own block does not close is only mentioned, and is text."""
+    for block in state.tokens:
+        parts = [part for part in block.children or [block] if part.type in ("html_block", "html_inline")]
+        closed: set[str] = set()
+        for part in reversed(parts):
+            pieces, end = [], len(part.content)
+            for tag in reversed(list(_SWALLOWING.finditer(part.content))):
+                name = (tag[2] or "comment").lower()
+                if tag[1] or tag[0] == "-->":
+                    closed.add(name)
+                elif name not in closed:
+                    pieces += [part.content[tag.end() : end], html.escape(tag[0])]
+                    end = tag.start()
+            part.content = part.content[:end] + "".join(reversed(pieces))

@@ -50,6 +50,8 @@ class Reader:
         return node.value if node and node.value is not None and self._is(node, list, what, "a list") else []
 
     def text(self, node: Node | None, what: str) -> str | None:
+        if node and node.text is not None:
+            return node.text
         return node.value if node and self._is(node, str, what, "text") else None
 
     def flag(self, node: Node | None, what: str) -> bool:

@@ -9,10 +9,11 @@ import functools
 import inspect
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
 from fastcoerce._wording import LONGEST_LINE, clip
+from fastcoerce.pipelines._binding import Calls
 from fastcoerce.pipelines._diagnostics import UnconvertibleError
 from fastcoerce.pipelines._edges import Edges
 from fastcoerce.pipelines._plan import Action, Group, Step
@@ -33,6 +34,7 @@ class Runner:
     ) -> None:
         self._registry, self._functions, self.values = registry, functions, ChainMap(inputs)
         self._skipped: list[Step] = []
+        self._is_interrupted = False
         self._losses: list[Loss] | None = [] if lossy or lossy is None else None
         self._conversions = registry._conversions if lossy is None else registry._taking_first
 
@@ -50,21 +52,41 @@ class Runner:
             raise
 
     def run(self, part: Action | Group, values: Values) -> None:
+        if self._is_interrupted:
+            return
         if isinstance(part, Action):
             with self._step(part, values) as (edges, function):
                 if calls := edges.calls():
-                    results = [calls.checked(function(*it, **calls.parameters)) for it in calls.arguments]
+                    results = [self._call(calls, function, arguments) for arguments in calls.arguments]
                     _store(part, values, edges.output(calls.result(results)))
                 else:
                     self._skipped.append(part.step)
         elif part.is_parallel:
-            with _apart(part, values) as members, ThreadPoolExecutor(MOST_THREADS) as threads:
-                futures = [_submit(threads, functools.partial(self.run, *it)) for it in members]
+            with _apart(part, values) as members:
+                futures = self._at_once([functools.partial(self.run, *member) for member in members])
             for future in futures:
                 future.result()
         else:
             for member in part.members:
                 self.run(member, values)
+
+    def _call(self, calls: Calls, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        if self._is_interrupted:
+            raise ValueError("the run was interrupted")
+        return calls.checked(function(*arguments, **calls.parameters))
+
+    def _at_once(self, works: list[Callable[[], None]]) -> list[Future[Any]]:
+        """After Ctrl-C, a function that is running cannot be stopped, but no other is called."""
+        threads = ThreadPoolExecutor(MOST_THREADS)
+        try:
+            futures = [_submit(threads, work) for work in works]
+            wait(futures)
+        except BaseException:
+            self._is_interrupted = True
+            raise
+        finally:
+            threads.shutdown(wait=not self._is_interrupted, cancel_futures=True)
+        return futures
 
     async def arun(self, part: Action | Group, values: Values, threads: ThreadPoolExecutor) -> None:
         if isinstance(part, Action):
@@ -118,7 +140,14 @@ def _apart(group: Group, values: Values) -> Iterator[list[tuple[Action | Group, 
 
 
 def _submit(threads: ThreadPoolExecutor, call: Callable[[], Any]) -> Future[Any]:
-    return threads.submit(contextvars.copy_context().run, call)
+    def guarded() -> Any:
+        try:
+            return call()
+        except StopIteration as error:
+            # An asyncio future cannot carry it, and would never be done.
+            raise RuntimeError("the function raised StopIteration") from error
+
+    return threads.submit(contextvars.copy_context().run, guarded)
 
 
 async def _awaited(call: Callable[[], Any], threads: ThreadPoolExecutor) -> Any:

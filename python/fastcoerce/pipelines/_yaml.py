@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import collections
-from dataclasses import dataclass
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -19,6 +21,9 @@ MAX_DEPTH = 64
 # What aliases may expand to. Each node, character and template is checked wherever it stands.
 MAX_ALIASED = {"nodes": 30_000, "characters": 16 * 1024 * 1024, "templates": 100_000}
 
+MAX_INTEGER_BITS = 14_000
+
+_NOT_IN_CORE_SCHEMA = re.compile(r"[0-9]{4}-[0-9]|[-+]?0b|[-+.0-9][^_]*_")
 _STANDARD_TAG = "tag:yaml.org,2002:"
 
 
@@ -34,11 +39,20 @@ class Node:
 
     value: Any
     line: int
+    text: str | None = None
+    """The text of a scalar that only YAML 1.1 reads as something else, such as a date or `1_000`."""
 
-    def plain(self) -> Any:
+    def plain(self, *, as_text: bool = False) -> Any:
         if isinstance(self.value, dict):
-            return {key: node.plain() for key, node in self.value.items()}
-        return [node.plain() for node in self.value] if isinstance(self.value, list) else self.value
+            return {key: node.plain(as_text=as_text) for key, node in self.value.items()}
+        if isinstance(self.value, list):
+            return [node.plain(as_text=as_text) for node in self.value]
+        return self.text if as_text and self.text is not None else self.value
+
+    def plain_that(self, fits: Callable[[Any], bool]) -> Any:
+        """Its value, with such scalars as text if only then it `fits`."""
+        value, as_text = self.plain(), self.plain(as_text=True)
+        return as_text if as_text != value and not fits(value) and fits(as_text) else value
 
 
 def load(text: str) -> Node:
@@ -82,7 +96,8 @@ class _Builder:
         if len(self._open) > MAX_DEPTH:
             raise YamlError(f"YAML aliases nest deeper than {MAX_DEPTH} levels", line)
         if isinstance(source, ScalarNode):
-            return Node(self._scalar(source, line), line)
+            is_text_too = source.style is None and _NOT_IN_CORE_SCHEMA.match(source.value)
+            return Node(self._scalar(source, line), line, source.value if is_text_too else None)
         if source.tag not in (f"{_STANDARD_TAG}map", f"{_STANDARD_TAG}seq"):
             raise YamlError(f"the YAML tag {excerpt(source.tag)} is not supported", line)
         self._open.append(id(source))
@@ -99,13 +114,22 @@ class _Builder:
                 raise YamlError(f"YAML aliases expand to more than {limit} {what}", line)
 
     def _scalar(self, source: ScalarNode, line: int) -> object:
+        if source.tag == f"{_STANDARD_TAG}value":
+            return source.value
         try:
-            return self._constructor.construct_object(source, deep=True)
+            value = self._constructor.construct_object(source, deep=True)
         except (YAMLError, ValueError, LookupError, AttributeError, OverflowError):
+            if source.style is None and _NOT_IN_CORE_SCHEMA.match(source.value):
+                return source.value
             kind = str(source.tag).removeprefix(_STANDARD_TAG)
             raise YamlError(
                 f"invalid YAML: cannot read {excerpt(source.value)} as {clip(kind)}", line
             ) from None
+        if isinstance(value, int) and value.bit_length() > MAX_INTEGER_BITS:
+            raise YamlError(
+                f"the integer {excerpt(source.value)} has more than {MAX_INTEGER_BITS} bits", line
+            )
+        return _with_pairs_joined(value) if isinstance(value, str) else value
 
     def _mapping(self, source: MappingNode) -> dict[str, Node]:
         own: dict[str, Node] = {}
@@ -119,8 +143,17 @@ class _Builder:
                     if not isinstance(mapping.value, dict):
                         raise YamlError("only mappings can be merged with <<", line)
                     merged = mapping.value | merged
-            elif key.value in own:
-                raise YamlError(f"the key {excerpt(key.value)} appears twice", line)
+            elif (name := _with_pairs_joined(key.value)) in own:
+                raise YamlError(f"the key {excerpt(name)} appears twice", line)
             else:
-                own[key.value] = Node(built.value, line)
+                own[name] = replace(built, line=line)
         return merged | own
+
+
+def _with_pairs_joined(text: str) -> str:
+    """JSON, which is YAML too, escapes an emoji as two surrogates."""
+    return (
+        text
+        if text.isascii()
+        else text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
+    )
