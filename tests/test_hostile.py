@@ -293,6 +293,30 @@ def test_fork_while_other_threads_parse():
 
 
 @posix_only
+def test_fork_while_a_job_compiles_the_rules_that_it_needs():
+    output = run_script("""
+        import json, os, signal, threading, time, warnings, fastcoerce as fc
+        from fastcoerce.bulk import coerce_column
+        warnings.simplefilter("ignore", DeprecationWarning)
+        names = [f"field_{n}" for n in range(200)]
+        row = json.dumps({name.upper(): "WORD" for name in names})
+        statuses = set()
+        for n in range(12):
+            fields = {name: {"oneOf": [{"enum": ["word"], "pattern": f"w|{n}"}, {"type": "null"}]} for name in names}
+            coercer = fc.Coercer({"type": "object", "properties": fields}, lenient=fc.RECOMMENDED)
+            job = threading.Thread(target=coerce_column, args=([row] * 20, coercer))
+            job.start(), time.sleep(n / 2000)
+            if not (child := os.fork()):
+                signal.alarm(30)
+                os._exit(7 if coercer.coerce(row) == dict.fromkeys(names, "word") else 1)
+            statuses.add(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+            job.join()
+        print(statuses)
+    """)
+    assert output == "{7}\n"
+
+
+@posix_only
 @pytest.mark.parametrize(
     "work",
     [

@@ -5,6 +5,7 @@
 mod error;
 mod pool;
 
+pub mod fork;
 mod input;
 mod output;
 

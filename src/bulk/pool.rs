@@ -7,6 +7,8 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
+use super::fork::between_forks;
+
 /// More threads than this only take memory.
 const MOST_THREADS: usize = 256;
 
@@ -58,7 +60,7 @@ pub fn with_pool<T: Send, R: Send, X>(
         worker(&mut |run| {
             while let Some((task, result)) = queue.wait() {
                 // If nobody waits for it any more, the job has stopped.
-                let _ = result.send(run(task));
+                let _ = result.send(between_forks(|| run(task)));
             }
         });
     };
@@ -118,7 +120,7 @@ impl<T, R> Pool<'_, T, R> {
             let Some((task, result)) = self.queue.lock().as_mut().and_then(VecDeque::pop_front) else {
                 return Some(first.recv().expect("a worker has panicked"));
             };
-            let _ = result.send((self.run_here)(task));
+            let _ = result.send(between_forks(|| (self.run_here)(task)));
         }
     }
 }

@@ -48,6 +48,7 @@ mod _core {
         module.add("LENIENT_NAMES", Lenient::NAMES)?;
         module
             .add("RECOMMENDED", pyo3::types::PyFrozenSet::new(module.py(), Lenient::RECOMMENDED.names())?)?;
+        super::api::fork_hooks::register(module.py())?;
         super::api::fast_path::add_to(module)
     }
 
