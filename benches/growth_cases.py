@@ -1,13 +1,16 @@
 """The worst shapes of input for each public function."""
 
+import io
 import json
 
 import fastcoerce as fc
 import inputs
-from fastcoerce import pipelines
+from fastcoerce import bulk, pipelines
 
 INTEGERS = {"type": "array", "items": {"type": "integer"}}
 TREE = {"anyOf": [{"type": "integer"}, {"type": "array", "items": {"$ref": "#"}}]}
+CHAIN = {"type": "object", "properties": {"next_one": {"$ref": "#"}, "row_count": {"type": "integer"}}}
+CHAINS = {"type": "array", "items": {"$ref": "urn:chain"}}
 REGISTRY = pipelines.Registry.standard()
 
 
@@ -42,6 +45,30 @@ def each(call, arguments):
 def beyond_the_cache(size):
     fc.cache_configure(max_bytes=size // 4)
     return [array(n, 10_000) for n in range(size // 10_000)] * 4
+
+
+def lenient_chains(text):
+    return fc.Coercer(CHAINS, lenient=fc.RECOMMENDED, references={"urn:chain": CHAIN}).explain(text)
+
+
+def chains(link, size):
+    """Objects 200 deep, each ending in a value that cannot fit."""
+    return array(link * 200 + '{"row_count": "x"}' + "}" * link.count("{") * 200, size)
+
+
+def rejects(data):
+    return bulk.coerce_lines(io.BytesIO(data), io.BytesIO(), fc.Coercer(INTEGERS), rejects=io.BytesIO())
+
+
+def failing_batch(context):
+    results, errors = fc.Params({"id": "${item.gone}"}).iter_batch("${rows}", context), []
+    while True:
+        try:
+            next(results)
+        except fc.TemplateError as error:
+            errors.append(error)
+        except StopIteration:
+            return errors
 
 
 def doubling(size):
@@ -146,6 +173,20 @@ CASES = {
         fc.Coercer({"type": "object", "additionalProperties": {"type": "integer"}}).coerce,
     ),
     "Coercer: unions 1,000 deep": (lambda n: deep(n // 100).replace("1", '"1"'), fc.Coercer(TREE).coerce),
+    "Coercer, lenient: misspelt keys 200 deep": (lambda n: chains('{"nextOne": ', n // 10), lenient_chains),
+    "Coercer, lenient: wrappers 200 deep": (
+        lambda n: chains('{"data": {"next_one": ', n // 10),
+        lenient_chains,
+    ),
+    "Coercer, lenient: many words for a long enum": (
+        lambda n: [f"WORD{i}" for i in range(n // 100)],
+        lambda words: fc.Coercer(
+            {"items": {"enum": [it.lower() for it in words]}}, lenient=["enum_case"]
+        ).coerce(words),
+    ),
+    "coerce_lines: every line rejected": (lambda n: repeat('["not a number"]\n', n).encode(), rejects),
+    "coerce_lines: one reject with many faults": (lambda n: array('"x"', n).encode(), rejects),
+    "Params.iter_batch: every item fails": (lambda n: {"rows": array('{"id": 1}', n // 10)}, failing_batch),
     "Coercer: a wide schema": (
         lambda n: {"properties": {f"p{i}": {"type": "integer"} for i in range(n // 250)}},
         fc.Coercer,
