@@ -83,6 +83,15 @@ impl<'a> Reply<'a> {
             (candidate.role == Role::Citation, candidate.standing, candidate.role == Role::Numbers)
         });
         let Some(&(answer, value)) = best else { return Err(gravest(objections)) };
+        // What is no answer itself is still a likelier one than a citation.
+        let is_empty_object = |other: &Candidate<'a>| {
+            other.role == Role::Prose
+                && other.has_object
+                && other.value.is_ok_and(|node| matches!(judge.judge(other, node), Verdict::Fits(_)))
+        };
+        if answer.role == Role::Citation && self.candidates.iter().any(is_empty_object) {
+            return Err(NoAnswer::Nothing);
+        }
         let is_superseded =
             |other: &Candidate<'_>| other.span.start < answer.span.start && other.standing > answer.standing;
         let casts_doubt = |Objection { candidate, reason, is_attempt }: &Objection<'_, 'a, _>| match reason {

@@ -121,6 +121,8 @@ def test_ordinary_replies_are_still_read(reply, schema):
         (array_of(OPTIONAL), '{"error": "no dates"}', "<no_value>"),
         (array_of(OPTIONAL), json.dumps(array_of(OPTIONAL)), "<no_value>"),
         (array_of(OPTIONAL), TWO, [ANSWER]),
+        ({"type": ["object", "array"]}, "As [2] shows, it gave {} again.", "<no_value>"),
+        (IDS, "It gave {} at first, and now only [42].", [42]),
         (IDS, "[42]", [42]),
         (IDS, "The only match is [42].", [42]),
         (IDS, "As [1] says, they are [4, 5].", [4, 5]),
