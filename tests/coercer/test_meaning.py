@@ -244,3 +244,9 @@ def test_formats_are_checked_on_request(name, good, bad):
 def test_a_lower_limit_on_digits_raises_nothing():
     with digit_limit(640):
         assert Coercer(INTEGER).explain("1" + "0" * 999).value == 10**999
+
+
+def test_nested_changes_share_their_values():
+    chain = {"type": "object", "properties": {"next_one": {"$ref": "#"}}}
+    outer, inner = Coercer(chain, lenient=["key_case"]).explain('{"nextOne": {"nextOne": {}}}').changes[-2:]
+    assert outer.before["nextOne"] is inner.before == {"nextOne": {}}

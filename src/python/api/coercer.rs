@@ -11,8 +11,9 @@ use super::reply_text::decoded;
 use crate::json::guard::opens_container;
 use crate::json::{Limits, Problem};
 use crate::python::cache::schemas::CompiledSchema;
-use crate::python::cache::{fitting_value, to_python, with_snapshot};
+use crate::python::cache::{fitting_value, to_python, to_python_once, with_snapshot};
 use crate::python::convert::from_python::Snapshot;
+use crate::python::convert::to_python::Made;
 use crate::python::cpython::interpreter::{excerpt, type_name};
 use crate::python::cpython::into_py::{IntoPy, IntoTuple};
 use crate::python::cpython::{self, FfiResult, TryCast, calls};
@@ -228,9 +229,14 @@ pub(super) fn change_records<'a, 'py>(
     after: &'a Node<'a>,
 ) -> FfiResult<Bound<'py, PyAny>> {
     let (changes, pointers) = changes(before, after);
-    let records = changes.into_iter().map(|schema::Change { pointer, before, after, rule }| {
-        let values =
-            (to_python(snapshot, before)?, after.map(|after| to_python(snapshot, after)).transpose()?);
+    // Inner changes go first, so that outer ones share their values and do not copy them at every level.
+    let (mut made, mut values) = (Made::new(), Vec::new());
+    for change in changes.iter().rev() {
+        let mut value = |node| to_python_once(snapshot, node, &mut made);
+        values.push((value(change.before)?, change.after.map(value).transpose()?));
+    }
+    let records = changes.into_iter().zip(values.into_iter().rev()).map(|(change, values)| {
+        let schema::Change { pointer, after, rule, .. } = change;
         let record = Class::Change
             .record(snapshot.py, (pointers.spell(pointer), values.0, values.1, after.is_none()))?;
         if rule != "type" {

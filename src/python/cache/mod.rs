@@ -8,7 +8,9 @@ pub mod templates;
 
 use pyo3::Python;
 
-pub use self::pools::{fitting_value, to_python, value_at, whole_value, with_buffer, with_snapshot};
+pub use self::pools::{
+    fitting_value, to_python, to_python_once, value_at, whole_value, with_buffer, with_snapshot,
+};
 
 /// Lets go of every cached string, template and schema. The pools hold none.
 pub fn clear(py: Python<'_>) {

@@ -6,6 +6,7 @@ use pyo3::prelude::*;
 use crate::json::{Error, Limits, Problem};
 use crate::python::convert::builder::{Built, Workspace};
 use crate::python::convert::from_python::Snapshot;
+use crate::python::convert::to_python::Made;
 use crate::python::cpython::{self, FfiResult, KeepAlive, Pool};
 use crate::schema::Coercer;
 use crate::text::Text;
@@ -55,8 +56,21 @@ pub fn checked_value_at<'py>(py: Python<'py>, text: Text<'_>, start: usize) -> F
 pub fn to_python<'a, 'py>(snapshot: Snapshot<'a, 'py>, node: &'a Node<'a>) -> FfiResult<Bound<'py, PyAny>> {
     match node.handle {
         Some(handle) => Ok(snapshot.object(handle).to_owned()),
-        None => WORKSPACES.lend(snapshot.py, |workspace| snapshot.to_python(workspace, node)),
+        None => WORKSPACES.lend(snapshot.py, |workspace| snapshot.to_python(workspace, node, &Made::new())),
     }
+}
+
+/// The same, sharing the containers that are `made`, which it joins.
+pub fn to_python_once<'a, 'py>(
+    snapshot: Snapshot<'a, 'py>,
+    node: &'a Node<'a>,
+    made: &mut Made<'py>,
+) -> FfiResult<Bound<'py, PyAny>> {
+    let value = WORKSPACES.lend(snapshot.py, |workspace| snapshot.to_python(workspace, node, made))?;
+    if node.height() > 0 {
+        made.insert(node.address(), value.clone());
+    }
+    Ok(value)
 }
 
 /// The Python value of arguments that are JSON text, if they fit without any further conversion.

@@ -1,5 +1,7 @@
 //! Makes the Python value of a node.
 
+use std::collections::BTreeMap;
+
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyInt};
 use smallvec::SmallVec;
@@ -11,6 +13,9 @@ use crate::python::cpython::interpreter::limits_for;
 use crate::python::cpython::{self, ErrorSet, FfiResult, calls};
 use crate::value::{Kind, Member, Node};
 
+/// Python values, by the address of their node.
+pub type Made<'py> = BTreeMap<usize, Bound<'py, PyAny>>;
+
 /// The children of a container that are still to be made, and the builder's mark for it.
 enum Rest<'r, 'a> {
     Items(&'r [&'a Node<'a>], usize),
@@ -18,13 +23,23 @@ enum Rest<'r, 'a> {
 }
 
 impl<'a, 'py> Snapshot<'a, 'py> {
-    /// The Python value of a node: the caller's own object wherever it mirrors one.
+    /// The Python value of a node: the caller's own object wherever it mirrors one, and any container that is `made` already.
     #[inline]
-    pub fn to_python(self, workspace: &mut Workspace, root: &'a Node<'a>) -> FfiResult<Bound<'py, PyAny>> {
-        workspace.with_builder(self.py, |builder| self.build(builder, root)).map_err(|_| ErrorSet)
+    pub fn to_python(
+        self,
+        workspace: &mut Workspace,
+        root: &'a Node<'a>,
+        made: &Made<'py>,
+    ) -> FfiResult<Bound<'py, PyAny>> {
+        workspace.with_builder(self.py, |builder| self.build(builder, root, made)).map_err(|_| ErrorSet)
     }
 
-    fn build(self, builder: &mut Builder<'py, '_, '_>, root: &'a Node<'a>) -> Flow<Bound<'py, PyAny>> {
+    fn build(
+        self,
+        builder: &mut Builder<'py, '_, '_>,
+        root: &'a Node<'a>,
+        made: &Made<'py>,
+    ) -> Flow<Bound<'py, PyAny>> {
         let (py, root) = (self.py, [root]);
         let (mut rest, mut outer) = (Rest::Items(&root, 0), SmallVec::<[_; 8]>::new());
         loop {
@@ -62,6 +77,7 @@ impl<'a, 'py> Snapshot<'a, 'py> {
                 }
                 (_, Kind::Float(float, _)) => cpython::float(py, float)?,
                 (_, Kind::Text(text)) => cpython::string(py, text)?.into_any(),
+                _ if !made.is_empty() && made.contains_key(&node.address()) => made[&node.address()].clone(),
                 (_, Kind::Array(items)) => {
                     outer.push(std::mem::replace(&mut rest, Rest::Items(items, builder.open(0, false)?)));
                     continue;
