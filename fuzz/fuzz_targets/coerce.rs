@@ -25,7 +25,8 @@ fn check(schema_text: &str, arguments_text: &str, has_oracle: bool) {
     if arguments.check_finite().is_err() {
         return;
     }
-    let is_exact = !arguments.has_inexact_float() && !schema_node.has_inexact_float();
+    let is_exact =
+        !arguments.has_inexact_float() && !schema_node.has_inexact_float() && !arguments.has_key_twice();
     let oracle =
         (has_oracle && is_exact).then(|| jsonschema::draft202012::new(&to_json(schema_node)).ok()).flatten();
     let all = Lenient::NAMES.iter().fold(Lenient::default(), |set, name| set.with(name).unwrap());
@@ -55,7 +56,9 @@ fn check(schema_text: &str, arguments_text: &str, has_oracle: bool) {
 libfuzzer_sys::fuzz_target!(|source: &str| {
     let Some((schema, arguments)) = source.split_once('\n') else { return };
     // The oracle knows no other dialect, checks formats in old drafts, has no lone surrogates, and recurses.
-    let dialects = ["nullable", "exclusive", "$schema", "$id", "\\u", "x-unicode"];
+    // Nor does it look inside a tool's definition, or refuse leaked markup.
+    let dialects =
+        ["nullable", "exclusive", "chema", "$id", "\\u", "x-unicode", "parameter", "function", "format"];
     let has_oracle =
         !dialects.iter().any(|word| source.contains(word)) && source.matches(['[', '{']).count() < 30;
     if has_oracle {
