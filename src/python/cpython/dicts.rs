@@ -105,8 +105,10 @@ pub fn dict_replace<'py>(
 /// `dict.get(key)`, for a dict that is no subclass's instance.
 #[inline(always)]
 pub fn dict_get<'py>(dict: &Bound<'py, PyDict>, key: &Py<PyAny>) -> FfiResult<Option<Bound<'py, PyAny>>> {
-    if let Some(value) = layout::scan_for(dict, key.bind(dict.py())) {
-        return Ok(Some(value));
+    match layout::scan_for(dict, key.bind(dict.py())) {
+        layout::Scan::Found(value) => return Ok(Some(value)),
+        layout::Scan::Absent => return Ok(None),
+        layout::Scan::Unsure => {}
     }
     #[cfg(not(Py_3_13))]
     // SAFETY: both objects are alive. The borrowed result is owned before any other code can run.

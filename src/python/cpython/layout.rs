@@ -12,6 +12,7 @@ use pyo3::types::{PyDict, PyList, PyString};
 use pyo3::{Borrowed, ffi};
 
 use super::TryCast;
+use crate::text::same_bytes;
 
 static VERIFIED: AtomicBool = AtomicBool::new(false);
 
@@ -129,22 +130,37 @@ pub fn entries(dict: &Bound<'_, PyDict>) -> *mut [DictEntry] {
     }
 }
 
-/// The value under `key`, if the dict is so small that a scan beats a look-up. Finding nothing
-/// proves nothing.
+/// What a scan of a dict shows.
+pub enum Scan<'py> {
+    Found(Bound<'py, PyAny>),
+    Absent,
+    Unsure,
+}
+
+/// Looks for `key`, if the dict is so small that a scan beats a look-up.
 #[inline(always)]
-pub fn scan_for<'py>(dict: &Bound<'py, PyDict>, key: &Bound<'py, PyAny>) -> Option<Bound<'py, PyAny>> {
+pub fn scan_for<'py>(dict: &Bound<'py, PyDict>, key: &Bound<'py, PyAny>) -> Scan<'py> {
     const FEW: usize = 16;
+    const NOT_HASHED: ffi::Py_hash_t = -1;
     let (py, entries) = (dict.py(), entries(dict));
-    let key = key.as_exactly::<PyString>().filter(|_| entries.len() <= FEW)?;
+    let Some(key) = key.as_exactly::<PyString>().filter(|_| (1..=FEW).contains(&entries.len())) else {
+        return Scan::Unsure;
+    };
     // SAFETY: no Python code runs here, so the entries stay put. One that has a key has a value, and
-    // the key is a string, whose header holds its hash.
+    // the key is exactly a string, whose header holds its hash.
     unsafe {
         let hash = |string: *mut ffi::PyObject| (*string.cast::<ffi::PyASCIIObject>()).hash;
-        let entry =
-            (*entries).iter().find(|entry| !entry.key.is_null() && hash(entry.key) == hash(key.as_ptr()))?;
-        let found = Borrowed::from_ptr_or_opt(py, entry.key)?.cast_unchecked::<PyString>();
-        (found.is(key) || compact_ascii(&found)? == compact_ascii(key)?)
-            .then(|| Bound::from_borrowed_ptr(py, entry.value))
+        let wanted = hash(key.as_ptr());
+        let Some(entry) = (*entries).iter().find(|entry| !entry.key.is_null() && hash(entry.key) == wanted)
+        else {
+            return if wanted == NOT_HASHED { Scan::Unsure } else { Scan::Absent };
+        };
+        let found = Borrowed::from_ptr(py, entry.key).cast_unchecked::<PyString>();
+        let is_same = found.is(key)
+            || compact_ascii(&found)
+                .zip(compact_ascii(key))
+                .is_some_and(|(left, right)| same_bytes(left, right));
+        if is_same { Scan::Found(Bound::from_borrowed_ptr(py, entry.value)) } else { Scan::Unsure }
     }
 }
 
