@@ -128,7 +128,7 @@ impl Tape {
     }
 
     /// The value under the last key of `object` that spells `name`.
-    #[inline]
+    #[inline(always)]
     pub fn member(&self, text: Text<'_>, object: TokenId, name: Text<'_>) -> Option<TokenId> {
         match (text, name) {
             (Text::Latin1(bytes), Text::Latin1(spelling)) => {
@@ -137,11 +137,16 @@ impl Tape {
             (Text::Utf8(units), Text::Latin1(spelling)) if is_ascii(spelling) => {
                 self.member_spelled(text, Utf8::bytes(units), object, spelling)
             }
-            _ => self.keys(object).filter(|&key| self.key_is(text, key, name)).last().map(|key| key + 1),
+            _ => self.member_decoded(text, object, name),
         }
     }
 
-    /// The same, where a key without escapes must be the very `bytes` that the name is.
+    #[inline(never)]
+    fn member_decoded(&self, text: Text<'_>, object: TokenId, name: Text<'_>) -> Option<TokenId> {
+        self.keys(object).filter(|&key| self.key_is(text, key, name)).last().map(|key| key + 1)
+    }
+
+    /// [`Self::member`], where a key without escapes must be the very `bytes` that the name is.
     #[inline(never)]
     fn member_spelled(&self, text: Text<'_>, bytes: &[u8], object: TokenId, name: &[u8]) -> Option<TokenId> {
         let is_name = |&key: &TokenId| {

@@ -286,7 +286,7 @@ fn lines<S: Scope>(scope: &S, value: &S::Value) -> Usable<S::Value, S> {
     let (mut lines, mut start) =
         (Vec::new(), with_units!(text, |units| skip_while(units, 0, |code| code == BYTE_ORDER_MARK)));
     while start < text.len() {
-        let end = with_units!(text, |units| skip_while(units, start, |code| code != u32::from(b'\n')));
+        let end = text.line_end(start);
         let line = text.slice(start..end - usize::from(end > start && text.byte_at(end - 1) == b'\r'));
         if !line.stripped_span().is_empty() {
             lines.push((None, scope.string(|out| Ok(out.push(line)?))?));

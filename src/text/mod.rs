@@ -163,6 +163,16 @@ impl<'a> Text<'a> {
         )
     }
 
+    /// The position of the first line feed from `start`, or else the end.
+    pub fn line_end(self, start: usize) -> usize {
+        match self {
+            Self::Latin1(bytes) => {
+                memchr::memchr(b'\n', &bytes[start..]).map_or(bytes.len(), |at| start + at)
+            }
+            _ => with_units!(self, |units| skip_while(units, start, |code| code != 0x0A)),
+        }
+    }
+
     /// Whether it starts with the ASCII `word`.
     #[inline]
     pub fn starts_with(self, word: &[u8]) -> bool {

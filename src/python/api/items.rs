@@ -16,8 +16,7 @@ use crate::python::cpython::into_py::IntoPy;
 use crate::python::cpython::{self, FfiResult, TryCast, calls};
 use crate::python::eval::{PyScope, Value};
 use crate::template::{self, Language, Mode, Place, Reason, Rules, Scope, TapeReader};
-use crate::text::{Text, skip_while};
-use crate::with_units;
+use crate::text::Text;
 
 /// Return the list that `items` is, or holds as JSON text. One `${...}` is resolved first.
 ///
@@ -64,6 +63,8 @@ fn find<'py>(items: &Bound<'py, PyAny>, scope: &PyScope<'_, 'py>, lines: bool) -
 /// The items of a batch, one at a time.
 pub(super) enum Items {
     Iterator(Py<PyAny>),
+    /// Each is let go once it is used, so that the collector does not walk it beside its result.
+    Objects(std::vec::IntoIter<Py<PyAny>>),
     /// The elements of an array in JSON text, of which only what paths lead to is built.
     Elements(PathReader, std::vec::IntoIter<TokenId>),
     Lines(Lines),
@@ -103,7 +104,13 @@ impl Items {
                 Self::Elements(list.reader, elements.into_iter())
             }
             // A copy, so that no later change to the list shows.
-            Source::List(list) => Self::of_iterable(&calls::list(&list.into_object(py)?)?.into_any(), false)?,
+            Source::List(list) => Self::Objects(
+                calls::list(&list.into_object(py)?)?
+                    .iter()
+                    .map(Bound::unbind)
+                    .collect::<Vec<_>>()
+                    .into_iter(),
+            ),
         })
     }
 
@@ -114,6 +121,9 @@ impl Items {
             Self::Iterator(iterator) => Ok(calls::next(iterator.bind(scope.py()))?.map(Value::Object)),
             Self::Elements(reader, elements) => {
                 elements.next().map(|element| Value::of_token(scope.py(), reader, element)).transpose()
+            }
+            Self::Objects(objects) => {
+                Ok(objects.next().map(|object| Value::Object(object.into_bound(scope.py()))))
             }
             Self::Lines(lines) => lines.next(scope),
         }
@@ -137,6 +147,7 @@ impl Items {
     pub fn traverse(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
         match self {
             Self::Iterator(iterator) => visit.call(iterator),
+            Self::Objects(objects) => objects.as_slice().iter().try_for_each(|object| visit.call(object)),
             Self::Elements(..) => Ok(()),
             Self::Lines(lines) => visit.call(&lines.more),
         }
@@ -157,7 +168,7 @@ impl Lines {
                 (self.text, self.at) = (self.decoded(&next)?.unbind(), 0);
             }
             let rest = cpython::text(self.text.bind(py)).map(|all| all.slice(self.at..all.len()))?;
-            let line = rest.slice(0..with_units!(rest, |units| skip_while(units, 0, |code| code != 0x0A)));
+            let line = rest.slice(0..rest.line_end(0));
             (self.at, self.number) = (self.at + line.len() + 1, self.number + 1);
             if !line.content().is_empty() {
                 return self.parse(scope, line.content()).map(Some);

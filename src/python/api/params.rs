@@ -187,12 +187,12 @@ impl Params {
         let py = scope.py();
         let blueprint = self.blueprint.own(|original| original.replica(py, |hole| replica(py, hole)))?;
         let resolved = blueprint.make(py, |hole| {
-            if let Some(path) = hole.plain_path()
-                && let Some(found) = scope.in_dicts(&path.steps)?
-            {
-                return Ok(found);
-            }
-            match hole.value(scope, index)? {
+            let value = match hole.plain_path().map(|path| scope.walk(&path.steps)).transpose()? {
+                Some(Ok(found)) => found,
+                Some(Err(_)) => missed(hole, scope, index)?,
+                None => hole.value(scope, index)?,
+            };
+            match value {
                 Value::Object(object) => Ok(object),
                 exact => built(hole, exact, scope, index),
             }
@@ -352,4 +352,10 @@ fn position_of(path: &PathStack<'_>, declared: &DeclaredTypes) -> FfiResult<Posi
             None => position.index(level.index()),
         })
     })
+}
+
+/// Follows a path that found nothing once more, for its error. Any warning has been logged.
+#[cold]
+fn missed<'py>(hole: &Hole, scope: &PyScope<'_, 'py>, index: Option<usize>) -> FfiResult<Value<'py>> {
+    hole.value(&scope.silenced(), index)
 }

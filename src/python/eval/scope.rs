@@ -60,27 +60,6 @@ impl<'a, 'py> PyScope<'a, 'py> {
         Ok(None)
     }
 
-    /// The value at the end of a path that leads through plain dicts alone, as most do.
-    #[inline(always)]
-    pub fn in_dicts(&self, steps: &[Step]) -> FfiResult<Option<Object<'py>>> {
-        let (start, steps) = match self.local(steps.first())? {
-            None => (self.context, steps),
-            Some(Value::Object(local)) => (local, &steps[1..]),
-            Some(_) => return Ok(None),
-        };
-        let mut current = None;
-        for step in steps {
-            let (Step::Field(name), Some(dict)) =
-                (step, current.as_ref().unwrap_or(start).as_exactly::<PyDict>())
-            else {
-                return Ok(None);
-            };
-            let Some(next) = cpython::dict_get(dict, name)? else { return Ok(None) };
-            current = Some(next);
-        }
-        Ok(current)
-    }
-
     /// The rest of a path that has left plain dicts.
     #[inline(never)]
     fn walk_on(&self, mut current: Value<'py>, steps: &[Step], mut at: usize) -> Walked<'py> {

@@ -139,18 +139,16 @@ impl<'a, 'py> BoundReader<'a, 'py> {
     #[inline]
     pub fn may_lose_digits(&self, token: TokenId) -> bool {
         let start = self.tape.start(token);
-        matches!(self.text.byte_at(start), b'{' | b'[') || self.is_unusual_number(start)
+        with_units!(self.text, |units| matches!(byte_at(units, start), b'{' | b'[')
+            || is_unusual_number(units, start))
     }
 
     /// Whether there is such a number anywhere inside `container`.
     pub fn would_lose_digits(&self, container: TokenId) -> bool {
-        self.tape.starts_inside(container).any(|start| self.is_unusual_number(start))
-    }
-
-    #[inline(always)]
-    fn is_unusual_number(&self, start: usize) -> bool {
-        matches!(self.text.byte_at(start), b'-' | b'0'..=b'9')
-            && !with_units!(self.text, |units| is_spelled_as_repr(units, start))
+        with_units!(self.text, |units| self
+            .tape
+            .starts_inside(container)
+            .any(|start| is_unusual_number(units, start)))
     }
 
     fn element_index(&self, array: TokenId) -> Option<Arc<MemoValue>> {
@@ -217,4 +215,9 @@ fn is_spelled_as_repr<U: Unit>(text: &[U], start: usize) -> bool {
     // A float holds any fifteen digits, and `repr` gives a small one an exponent.
     let is_plain_float = end - start <= 15 && !has_spare_zero && !has_word_at(text, point, b".0000");
     (end == point || is_plain_float) && !matches!(byte_at(text, end), b'e' | b'E')
+}
+
+#[inline(always)]
+fn is_unusual_number<U: Unit>(text: &[U], start: usize) -> bool {
+    matches!(byte_at(text, start), b'-' | b'0'..=b'9') && !is_spelled_as_repr(text, start)
 }
