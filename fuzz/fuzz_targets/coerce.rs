@@ -7,7 +7,7 @@ use std::ptr;
 
 use fastcoerce::json::Limits;
 use fastcoerce::schema::{Coercer, Consumer, Lenient, Options, Schema, changes, to_json};
-use fastcoerce::value::{Arena, parse};
+use fastcoerce::value::{Arena, Kind, parse};
 
 fn check_message(message: &str) {
     assert!(message.chars().count() <= 4000);
@@ -27,6 +27,9 @@ fn check(schema_text: &str, arguments_text: &str, has_oracle: bool) {
     }
     let is_exact =
         !arguments.has_inexact_float() && !schema_node.has_inexact_float() && !arguments.has_key_twice();
+    // To the oracle any text fits a root without a type, where we may read it as an object.
+    let has_oracle = has_oracle
+        && (!matches!(arguments.kind, Kind::Text(_)) || schema_node.member("type".into()).is_some());
     let oracle =
         (has_oracle && is_exact).then(|| jsonschema::draft202012::new(&to_json(schema_node)).ok()).flatten();
     let all = Lenient::NAMES.iter().fold(Lenient::default(), |set, name| set.with(name).unwrap());
