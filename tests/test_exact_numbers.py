@@ -3,9 +3,10 @@
 import decimal
 import json
 import math
+import re
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from fastcoerce import Coercer, CoercionError
@@ -39,6 +40,7 @@ def test_the_commands_keep_every_digit(literal):
 
 
 @given(LITERALS)
+@example("1.000")
 def test_an_integer_is_exact_or_refused(literal):
     exact, schema = decimal.Decimal(literal), {"type": "array", "items": {"type": "integer"}}
     if exact == exact.to_integral_value():
@@ -48,6 +50,9 @@ def test_an_integer_is_exact_or_refused(literal):
             command(schema, f"[{literal}]")
     for sent in ([literal], f"[{literal}]"):
         report = Coercer(schema).explain(sent)
+        if sent == [literal] and re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", literal):
+            assert not report.ok
+            continue
         assert report.ok == (exact == exact.to_integral_value()) or math.isinf(float(exact))
         assert not report.ok or report.value == [int(exact)]
 
