@@ -80,7 +80,9 @@ class Runner:
         threads = ThreadPoolExecutor(MOST_THREADS)
         try:
             futures = [_submit(threads, work) for work in works]
-            wait(futures)
+            # A signal that comes just before a wait does not end it, so no wait is long.
+            while wait(futures, timeout=0.1).not_done:
+                pass
         except BaseException:
             self._is_interrupted = True
             raise
