@@ -2,18 +2,18 @@
 
 use std::ptr;
 
-use super::compiled::Schema;
-use super::fault_search::FaultSearch;
-use super::from_text::{self, Obstacle, Options};
-use super::leaked_markup;
-use super::lenient::Lenient;
-use super::plan::ROOT;
-use super::refusal::Refusal;
-use super::shortcut::Shortcut;
-use super::types::Types;
-use super::undeclared;
-use super::validity::Validity;
-use super::walk::{self, Obstacles};
+use super::coerce::from_text::{self, Obstacle, Options};
+use super::coerce::full::{self, Obstacles};
+use super::coerce::leaked_markup;
+use super::coerce::lenient::Lenient;
+use super::coerce::quick::Shortcut;
+use super::coerce::validate::Validity;
+use super::compile::rule::ROOT;
+use super::compile::schema::Schema;
+use super::compile::types::Types;
+use super::report::error::Refusal;
+use super::report::faults::FaultSearch;
+use super::report::undeclared;
 use crate::json::Sink;
 use crate::json::writer::Style;
 use crate::reply::without_fence;
@@ -42,7 +42,7 @@ pub struct Misfit<'a> {
 }
 
 impl<'a> Misfit<'a> {
-    pub(super) fn because(cause: Obstacle<'a>, arguments: &'a Node<'a>) -> Self {
+    pub(crate) fn because(cause: Obstacle<'a>, arguments: &'a Node<'a>) -> Self {
         Self { arguments, best_effort: arguments, obstacles: Vec::new(), cause: Some(cause) }
     }
 }
@@ -120,10 +120,10 @@ impl<'a> Coercer<'a> {
         let rounded_misfit =
             |node| self.options.consumer.rounded(arena, node).filter(|it| !validity.fits_schema(it));
         let is_valid = validity.fits_schema(arguments) && rounded_misfit(arguments).is_none();
-        if is_valid && !walk::may_change_if_valid(arguments, self.options) {
+        if is_valid && !full::may_change_if_valid(arguments, self.options) {
             return Ok(arguments);
         }
-        let (mut best_effort, obstacles) = walk::coerce(self.schema, arena, arguments, self.options);
+        let (mut best_effort, obstacles) = full::coerce(self.schema, arena, arguments, self.options);
         if (!is_valid || !ptr::eq(best_effort, arguments)) && validity.fits_schema(best_effort) {
             match rounded_misfit(best_effort) {
                 Some(rounded) => best_effort = rounded,

@@ -3,8 +3,9 @@
 use foldhash::HashMap;
 
 use super::coercer::Coercer;
-use super::plan::{Format, Plan, ROOT, Rule, RuleId};
-use super::types::Types;
+use super::compile::plan::Plan;
+use super::compile::rule::{Format, ROOT, Rule, RuleId};
+use super::compile::types::Types;
 use crate::text::OwnedText;
 use crate::value::stack::with_stack_for;
 use crate::value::{Kind, Node};

@@ -2,11 +2,11 @@
 
 use std::ptr;
 
+use super::coerce::from_text::Obstacle;
 use super::coercer::{Coercer, Misfit};
-use super::from_text::Obstacle;
-use super::plan::{Family, ROOT};
-use super::refusal::Refusal;
-use super::types::Types;
+use super::compile::rule::{Family, ROOT};
+use super::compile::types::Types;
+use super::report::error::Refusal;
 use crate::json::{ErrorKind, FailureKind, Limits, Locator, Problem};
 use crate::reply::{self, AnyValue, Candidate, Judge, NoAnswer, Repairs, Reply, Role, Verdict};
 use crate::text::Text;

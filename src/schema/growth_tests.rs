@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Coercer, Consumer, Lenient, Options, Schema, changes, work};
+use super::report::changes;
+use super::{Coercer, Consumer, Lenient, Options, Schema, step_counter};
 use crate::json::Limits;
 use crate::value::{Arena, parse};
 
@@ -17,7 +18,7 @@ fn outcome_with(lenient: Lenient, schema: &Value, arguments: &str, steps: usize)
     let schema = Schema::new(node(schema.as_str().into()), &[], false).unwrap();
     let options = Options { lenient, limits: Limits::DEFAULT, consumer: Consumer::Python };
     let (coercer, before) = (Coercer { schema: &schema, options: &options }, node(arguments.into()));
-    work::within(steps, || match coercer.coerce(&arena, before) {
+    step_counter::within(steps, || match coercer.coerce(&arena, before) {
         Ok(after) => Ok(changes(before, after).0.len()),
         Err(misfit) => Err(coercer.refusal(&arena, &misfit).remaining.len()),
     })

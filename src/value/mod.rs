@@ -15,3 +15,4 @@ pub use canonical::SPARSE_FLOATS;
 pub use from_text::{TreeBuilder, parse, parse_at, parse_token};
 pub use node::{Handle, Kind, Member, Node};
 pub use not_json::{NotJson, NotJsonKind};
+pub use to_text::describe;

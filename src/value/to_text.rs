@@ -4,6 +4,7 @@ use super::stack::with_stack_for;
 use super::{Kind, Node};
 use crate::json::writer::{Style, Writer, write_float};
 use crate::text::buffer::{OutOfMemory, TextBuffer};
+use crate::text::message::{double_quoted, excerpt};
 
 impl Node<'_> {
     /// Its JSON text.
@@ -47,5 +48,15 @@ impl Node<'_> {
                 writer.close(true)
             }
         }
+    }
+}
+
+/// Describes a value for an error message.
+pub fn describe(node: &Node<'_>) -> String {
+    match node.kind {
+        Kind::Text(text) => format!("the string {}", double_quoted(text)),
+        Kind::Array(items) => format!("an array of length {}", items.len()),
+        Kind::Object(_) => "an object".into(),
+        _ => node.to_text(Style::FILE).map_or_else(|_| "a number".into(), |json| excerpt(json.text(), 40)),
     }
 }

@@ -1,0 +1,61 @@
+//! Notices an argument that a string has swallowed, when a server split a model's `<parameter>` tags wrongly.
+
+use crate::schema::compile::rule::Family;
+use crate::text::{Text, Unit, byte_at, has_word_at, skip_while};
+use crate::value::stack::with_stack_for;
+use crate::value::{Kind, Node};
+use crate::with_units;
+
+const TAG: &[u8] = b"parameter";
+
+/// The position after each `parameter` in `units` that a space or `=` follows.
+fn tag_ends<U: Unit>(units: &[U]) -> impl Iterator<Item = usize> {
+    let starts =
+        (0..units.len()).filter(move |&at| units[at].byte() == TAG[0] && has_word_at(units, at, TAG));
+    starts.map(|at| at + TAG.len()).filter(|&end| matches!(byte_at(units, end), b' ' | b'='))
+}
+
+/// Whether `text`, or the JSON that it is, may hold such a tag.
+#[inline]
+pub fn may_be_in(text: Text<'_>) -> bool {
+    match text {
+        _ if text.len() <= TAG.len() => false,
+        // Most text has no `<`, plain or escaped, and this search is quick.
+        Text::Latin1(bytes) if memchr::memchr2(b'<', b'\\', bytes).is_none() => false,
+        _ => with_units!(text, |units| tag_ends(units).next().is_some()),
+    }
+}
+
+/// A key that `family` declares and `arguments` lack, and whose tag is in one of their strings.
+pub fn swallowed<'a>(family: &Family, arguments: &Node<'a>) -> Option<Text<'a>> {
+    let is_absent = |name: Text<'_>| family.declares(name) && arguments.member(name).is_none();
+    with_stack_for(arguments.height(), || {
+        arguments.members().iter().find_map(|member| named_in(member.value, &is_absent))
+    })
+}
+
+fn named_in<'a>(node: &Node<'a>, is_absent: &dyn Fn(Text<'_>) -> bool) -> Option<Text<'a>> {
+    match node.kind {
+        Kind::Text(text) if may_be_in(text) => with_units!(text, |units| {
+            tag_ends(units)
+                .filter_map(|end| name_span(units, end))
+                .map(|span| text.slice(span))
+                .find(|&name| is_absent(name))
+        }),
+        Kind::Array(items) => items.iter().find_map(|item| named_in(item, is_absent)),
+        Kind::Object(members) => members.iter().find_map(|member| named_in(member.value, is_absent)),
+        _ => None,
+    }
+}
+
+/// Where `X` stands in `<parameter name="X">` or `<parameter=X>`, whose first word ends at `end`.
+fn name_span<U: Unit>(units: &[U], end: usize) -> Option<std::ops::Range<usize>> {
+    // The tag may have a namespace.
+    if !matches!(byte_at(units, end.checked_sub(TAG.len() + 1)?), b'<' | b':') {
+        return None;
+    }
+    let equals = if has_word_at(units, end, b" name=") { end + " name".len() } else { end };
+    let start = (byte_at(units, equals) == b'=')
+        .then(|| skip_while(units, equals + 1, |code| matches!(code.byte(), b'"' | b'\'')))?;
+    Some(start..skip_while(units, start, |code| !b"\"'<> :".contains(&code.byte())))
+}

@@ -1,0 +1,77 @@
+//! What becomes of a literal that says more than a float can hold.
+
+use crate::value::decimal::Decimal;
+use crate::value::stack::with_stack_for;
+use crate::value::{Arena, Kind, Member, Node};
+
+/// What a result is made into.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Consumer {
+    /// Objects, whose floats have 53 bits.
+    Python,
+    /// JSON text, in which a number keeps its digits.
+    Text,
+}
+
+/// A number that the consumer cannot take.
+#[derive(Clone, Copy)]
+pub struct Unrepresentable<'a>(pub &'a Node<'a>);
+
+impl Consumer {
+    /// `node`, which was just read from text, with each number as the consumer can take it.
+    ///
+    /// For Python, a whole number that no float holds becomes an integer, unless it has an exponent.
+    #[inline]
+    pub(crate) fn accept<'a>(
+        self,
+        arena: &'a Arena,
+        node: &'a Node<'a>,
+    ) -> Result<&'a Node<'a>, Unrepresentable<'a>> {
+        if !node.has_inexact_float() {
+            return Ok(node);
+        }
+        map_inexact(arena, node, &|number, nearest, literal| match Decimal::parse(literal) {
+            Some(_) if self == Self::Text => Ok(number),
+            Some(exact) if exact.is_whole() && !exact.is_scientific => {
+                exact.to_integer(arena).map(|kind| Node::alloc(arena, kind)).ok_or(Unrepresentable(number))
+            }
+            Some(_) if nearest.is_finite() && nearest != 0.0 => Ok(number),
+            _ => Err(Unrepresentable(number)),
+        })
+    }
+
+    /// `node` as the consumer will see it, if that is not exactly as it is.
+    #[inline]
+    pub(crate) fn rounded<'a>(self, arena: &'a Arena, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
+        let round = |_, nearest, _: &str| Ok(Node::alloc(arena, Kind::Float(nearest, "")));
+        (self == Self::Python && node.has_inexact_float()).then(|| map_inexact(arena, node, &round).ok())?
+    }
+}
+
+type Mapped<'a> = Result<&'a Node<'a>, Unrepresentable<'a>>;
+
+fn map_inexact<'a>(
+    arena: &'a Arena,
+    node: &'a Node<'a>,
+    map: &dyn Fn(&'a Node<'a>, f64, &str) -> Mapped<'a>,
+) -> Mapped<'a> {
+    let child = |child| with_stack_for(0, || map_inexact(arena, child, map));
+    let kind = match node.kind {
+        _ if !node.has_inexact_float() => return Ok(node),
+        Kind::Float(nearest, literal) => return map(node, nearest, literal),
+        Kind::Array(items) => {
+            let items = arena.copy(items);
+            items.iter_mut().try_for_each(|item| child(item).map(|mapped| *item = mapped))?;
+            Kind::Array(items)
+        }
+        Kind::Object(members) => {
+            let members = arena.copy(members);
+            members
+                .iter_mut()
+                .try_for_each(|Member { value, .. }| child(value).map(|mapped| *value = mapped))?;
+            Kind::Object(members)
+        }
+        _ => return Ok(node),
+    };
+    Ok(Node::alloc(arena, kind))
+}

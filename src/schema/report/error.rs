@@ -1,0 +1,198 @@
+//! Why arguments were refused.
+
+use std::fmt::{self, Display};
+
+use foldhash::{HashMap, HashSet};
+
+use super::faults::{FaultSearch, Finding};
+use crate::json::{FailureKind, Unwritable};
+use crate::schema::coerce::from_text::Obstacle;
+use crate::text::Text;
+use crate::text::message::{self, LONGEST_MESSAGE};
+use crate::value::pointer::{PointerId, Pointers};
+use crate::value::{Node, NotJson, NotJsonKind};
+
+/// One thing that is wrong with a value.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    /// Where.
+    pub pointer: PointerId,
+    /// The keyword that it breaks.
+    pub keyword: Box<str>,
+    /// What was expected and what came.
+    pub message: Box<str>,
+    /// What converting the value came to, if it was tried.
+    pub note: String,
+    /// What kind of failure it is.
+    pub kind: FailureKind,
+}
+
+/// Why arguments were refused.
+#[derive(Debug, Default)]
+pub struct Refusal {
+    /// The places of the faults.
+    pub pointers: Pointers,
+    /// What is wrong with the arguments as they came.
+    pub errors: Vec<Fault>,
+    /// What is still wrong after converting all that could be converted.
+    pub remaining: Vec<Fault>,
+    /// Whether there are more faults than were looked for.
+    is_incomplete: bool,
+    /// Whether it is about a reply.
+    pub(crate) is_of_reply: bool,
+}
+
+/// A fault in one line, given its place as a message names it.
+pub fn describe_fault(place: &str, message: Text<'_>, note: Text<'_>) -> String {
+    let (message, note) = (message::excerpt(message, 1500), message::excerpt(note, 1500));
+    if note.is_empty() { format!("{place}: {message}") } else { format!("{place}: {message} ({note})") }
+}
+
+impl Refusal {
+    /// A refusal for one reason that no conversion could mend. `segments` lead to its place.
+    pub fn single(kind: FailureKind, segments: Vec<String>, message: String) -> Self {
+        let mut pointers = Pointers::default();
+        let pointer = segments.into_iter().fold(Pointers::ROOT, |id, segment| pointers.child(id, segment));
+        let errors = vec![Fault {
+            pointer,
+            keyword: "type".into(),
+            message: message.into(),
+            note: String::new(),
+            kind,
+        }];
+        Self { pointers, remaining: errors.clone(), errors, ..Self::default() }
+    }
+
+    /// Finds the faults of `arguments`, and of the best that conversion made of them.
+    pub(crate) fn find<'a>(
+        mut search: FaultSearch<'a>,
+        arguments: &'a Node<'a>,
+        coerced: &'a Node<'a>,
+    ) -> Self {
+        let remaining = search.run(coerced);
+        let is_incomplete = search.has_stopped();
+        let original =
+            if std::ptr::eq(arguments, coerced) { remaining.clone() } else { search.run(arguments) };
+        let fault = |finding: &Finding, note: Option<String>| Fault {
+            pointer: finding.pointer,
+            keyword: finding.breach.keyword.clone(),
+            message: finding.breach.message.clone(),
+            note: note
+                .or_else(|| search.obstacles.get(&finding.breach.value).map(ToString::to_string))
+                .unwrap_or_default(),
+            kind: search
+                .obstacles
+                .get(&finding.breach.value)
+                .map_or(FailureKind::Invalid, |obstacle| obstacle.kind()),
+        };
+        let notes = notes(&search, &original, &remaining);
+        let errors = original.iter().zip(notes).map(|(finding, note)| fault(finding, note)).collect();
+        let remaining = remaining.iter().map(|finding| fault(finding, None)).collect();
+        Self { pointers: search.cursor.pointers, errors, remaining, is_incomplete, is_of_reply: false }
+    }
+
+    /// The kind of the first fault that is more than a whole value that does not fit.
+    pub fn kind(&self) -> FailureKind {
+        self.remaining
+            .iter()
+            .map(|fault| fault.kind)
+            .find(|&kind| kind != FailureKind::Invalid)
+            .unwrap_or_default()
+    }
+
+    /// The first few remaining faults, in one line.
+    pub fn summary(&self) -> String {
+        self.list_remaining(3, "; ", 1500)
+    }
+
+    /// Every remaining fault that there is room for, in one line.
+    pub fn in_one_line(&self) -> String {
+        self.list_remaining(20, "; ", LONGEST_MESSAGE - 100)
+    }
+
+    /// The first few remaining faults, with nothing of the value but its keys.
+    pub fn without_values(&self) -> String {
+        let lines = self.remaining.iter().take(20).map(|Fault { pointer, keyword, message, .. }| {
+            let place = self.pointers.describe(*pointer);
+            // Whatever is said of a value comes after what was expected of it.
+            match (&**keyword, message.split_once(", got ")) {
+                ("required" | "additionalProperties" | "unevaluatedProperties", _) => {
+                    format!("{place}: {message}")
+                }
+                (_, Some((expected, _))) if expected.starts_with("expected ") => {
+                    format!("{place}: {expected}")
+                }
+                _ => format!("{place}: expected a value that satisfies `{keyword}`"),
+            }
+        });
+        message::list(lines, self.remaining.len(), "; ", LONGEST_MESSAGE - 1000)
+    }
+
+    fn list_remaining(&self, most: usize, separator: &str, room: usize) -> String {
+        let lines = self.remaining.iter().take(most).map(|Fault { pointer, message, note, .. }| {
+            describe_fault(&self.pointers.describe(*pointer), Text::from(&**message), note.as_str().into())
+        });
+        message::list(lines, self.remaining.len(), separator, room)
+            + if self.is_incomplete { " at least" } else { "" }
+    }
+}
+
+/// For each `original` finding that conversion mended, what was then wrong at its place or below.
+fn notes(search: &FaultSearch<'_>, original: &[Finding], remaining: &[Finding]) -> Vec<Option<String>> {
+    fn key(finding: &Finding) -> (PointerId, &str, &str) {
+        (finding.pointer, &finding.breach.keyword, &finding.breach.message)
+    }
+    let (known, still): (HashSet<_>, HashSet<_>) =
+        (original.iter().map(key).collect(), remaining.iter().map(key).collect());
+    let mended = original.iter().filter(|it| !still.contains(&key(it)));
+    let mut below: HashMap<_, Vec<&Finding>> = mended.map(|it| (it.pointer, Vec::new())).collect();
+    // A conversion can also bring a rule into force that then fails at another place.
+    let mut elsewhere = Vec::new();
+    for new in remaining.iter().filter(|it| !known.contains(&key(it))) {
+        let mut outwards = std::iter::successors(Some(new.pointer), |&id| search.cursor.pointers.parent(id));
+        outwards
+            .find(|id| below.contains_key(id))
+            .and_then(|id| below.get_mut(&id))
+            .unwrap_or(&mut elsewhere)
+            .push(new);
+    }
+    let note = |blockers: &[&Finding]| {
+        let phrases = blockers.iter().take(3).map(|it| search.phrase(it, None));
+        (!blockers.is_empty())
+            .then(|| format!("once converted, {}", message::list(phrases, blockers.len(), "; ", 600)))
+    };
+    let otherwise = note(&elsewhere).unwrap_or_else(|| "this one can be converted".into());
+    let notes = original.iter().map(|it| {
+        (!still.contains(&key(it))).then(|| note(&below[&it.pointer]).unwrap_or_else(|| otherwise.clone()))
+    });
+    notes.collect()
+}
+
+impl From<NotJson> for Refusal {
+    fn from(NotJson { segments, kind }: NotJson) -> Self {
+        let is_past_limit =
+            matches!(kind, NotJsonKind::LongInteger | NotJsonKind::Nesting(Unwritable::TooDeep));
+        Self::single(
+            if is_past_limit { FailureKind::TooLarge } else { FailureKind::Invalid },
+            segments,
+            kind.to_string(),
+        )
+    }
+}
+
+impl From<Obstacle<'_>> for Refusal {
+    fn from(obstacle: Obstacle<'_>) -> Self {
+        Self::single(obstacle.kind(), Vec::new(), obstacle.to_string())
+    }
+}
+
+impl Display for Refusal {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            out,
+            "{} not fit the schema:\n- {}",
+            if self.is_of_reply { "The reply does" } else { "The arguments do" },
+            self.list_remaining(20, "\n- ", LONGEST_MESSAGE - 100)
+        )
+    }
+}
