@@ -32,8 +32,7 @@ fn check(schema_text: &str, arguments_text: &str, has_oracle: bool) {
         && (!matches!(arguments.kind, Kind::Text(_)) || schema_node.member("type".into()).is_some());
     let oracle =
         (has_oracle && is_exact).then(|| jsonschema::draft202012::new(&to_json(schema_node)).ok()).flatten();
-    let all = Lenient::NAMES.iter().fold(Lenient::default(), |set, name| set.with(name).unwrap());
-    for lenient in [Lenient::default(), Lenient::RECOMMENDED, all] {
+    for lenient in [Lenient::default(), Lenient::RECOMMENDED, Lenient::all()] {
         let options = Options { lenient, limits: Limits::DEFAULT, consumer: Consumer::Text };
         let coercer = Coercer { schema: &schema, options: &options };
         match coercer.coerce(&arena, arguments) {

@@ -13,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
     let search = |text| find(&arena, text, Limits::DEFAULT, true).candidates;
     let values =
         |text| search(text).iter().map(|it| it.value.ok().map(|node| node.canonical())).collect::<Vec<_>>();
-    let _ = read_lone_value(&arena, text, Limits::DEFAULT, Repairs::ALL);
+    let _ = read_lone_value(&arena, text, Limits::DEFAULT, Repairs::all());
     if source.is_ascii() {
         assert_eq!(values(text), values(Text::Utf8(fastcoerce::text::Utf8::from_bytes(source.as_bytes()))));
     }
@@ -24,9 +24,9 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
         end = candidate.span.end;
         let (Ok(value), own) = (candidate.value, text.slice(candidate.span.clone())) else { continue };
         let strict = parse(&arena, own, Limits::DEFAULT).ok().map(|it| it.canonical());
-        assert_eq!(strict, (candidate.repairs == Repairs::NONE).then(|| value.canonical()));
+        assert_eq!(strict, (candidate.repairs.is_empty()).then(|| value.canonical()));
         // A comment may hide the start of one that is cut off, which then reads as prose.
-        if !candidate.repairs.meets(Repairs::COMMENT) && opens_container(own) {
+        if !candidate.repairs.intersects(Repairs::COMMENT) && opens_container(own) {
             assert!((1..own.len()).rev().take(40).all(|end| values(own.slice(0..end)) == [None]));
         }
     }

@@ -45,7 +45,7 @@ mod _core {
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         super::cpython::interpreter::require_main_interpreter(module.py())?;
         module.add("USES_PRIVATE_LAYOUT", super::cpython::verify_layout(module.py())?)?;
-        module.add("LENIENT_NAMES", Lenient::NAMES)?;
+        module.add("LENIENT_NAMES", Lenient::all().names().collect::<Vec<_>>())?;
         module
             .add("RECOMMENDED", pyo3::types::PyFrozenSet::new(module.py(), Lenient::RECOMMENDED.names())?)?;
         super::api::fork_hooks::register(module.py())?;

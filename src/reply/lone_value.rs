@@ -18,7 +18,7 @@ pub fn read_lone_value<'a>(
     limits: Limits,
     allowed: Repairs,
 ) -> Result<&'a Node<'a>, Error> {
-    let span = if allowed == Repairs::ALL { without_fence(text) } else { text.content_span() };
+    let span = if allowed == Repairs::all() { without_fence(text) } else { text.content_span() };
     with_units!(text.slice(0..span.end), |units| read(arena, units, span.start, limits, allowed))
 }
 
@@ -31,9 +31,9 @@ fn read<'a, U: Unit>(
 ) -> Result<&'a Node<'a>, Error> {
     let value_at =
         |at| tolerant::read(arena, text, at, limits, allowed == Repairs::PYTHON).map_err(|it| it.error);
-    if allowed != Repairs::ALL {
+    if allowed != Repairs::all() {
         let only = value_at(start)?;
-        let is_fine = only.end == text.len() && only.repairs.is_within(allowed);
+        let is_fine = only.end == text.len() && allowed.contains(only.repairs);
         return if is_fine { Ok(only.value) } else { Err(ErrorKind::ExpectedValue.at(start)) };
     }
     let first = value_at(skip_comments(text, start))?;

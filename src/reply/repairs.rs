@@ -1,85 +1,41 @@
 //! The departures from JSON that are read, each of which has exactly one reading.
+#![allow(missing_docs)] // `docs/replies.md` has an example of each.
 
-use std::ops::{BitOr, BitOrAssign};
+bitflags::bitflags! {
+    /// A set of repairs.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Repairs: u32 {
+        const TRAILING_COMMA = 1 << 0;
+        const MISSING_COMMA = 1 << 1;
+        const COMMENT = 1 << 2;
+        const BARE_KEY = 1 << 3;
+        const SINGLE_QUOTES = 1 << 4;
+        const CURLY_QUOTES = 1 << 5;
+        const PYTHON_KEYWORD = 1 << 6;
+        const PYTHON_ESCAPE = 1 << 7;
+        const TUPLE = 1 << 8;
+        const RAW_LINE_BREAK = 1 << 9;
+        const LITERAL_BACKSLASH = 1 << 10;
+        const ENCODED_TWICE = 1 << 11;
+        const FULL_WIDTH = 1 << 12;
+        const ODD_SPACE = 1 << 13;
+        const LEADING_POINT = 1 << 14;
+        const DOUBLED_BRACES = 1 << 15;
+    }
+}
 
-/// A set of repairs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Repairs(u32);
-
-#[allow(missing_docs)] // `docs/replies.md` has an example of each.
 impl Repairs {
-    const NAMES: [&str; 16] = [
-        "trailing_comma",
-        "missing_comma",
-        "comment",
-        "bare_key",
-        "single_quotes",
-        "curly_quotes",
-        "python_keyword",
-        "python_escape",
-        "tuple",
-        "raw_line_break",
-        "literal_backslash",
-        "encoded_twice",
-        "full_width",
-        "odd_space",
-        "leading_point",
-        "doubled_braces",
-    ];
-
-    pub const NONE: Self = Self(0);
-    pub const TRAILING_COMMA: Self = Self(1);
-    pub const MISSING_COMMA: Self = Self(1 << 1);
-    pub const COMMENT: Self = Self(1 << 2);
-    pub const BARE_KEY: Self = Self(1 << 3);
-    pub const SINGLE_QUOTES: Self = Self(1 << 4);
-    pub const CURLY_QUOTES: Self = Self(1 << 5);
-    pub const PYTHON_KEYWORD: Self = Self(1 << 6);
-    pub const PYTHON_ESCAPE: Self = Self(1 << 7);
-    pub const TUPLE: Self = Self(1 << 8);
-    pub const RAW_LINE_BREAK: Self = Self(1 << 9);
-    pub const LITERAL_BACKSLASH: Self = Self(1 << 10);
-    pub const ENCODED_TWICE: Self = Self(1 << 11);
-    pub const FULL_WIDTH: Self = Self(1 << 12);
-    pub const ODD_SPACE: Self = Self(1 << 13);
-    pub const LEADING_POINT: Self = Self(1 << 14);
-    pub const DOUBLED_BRACES: Self = Self(1 << 15);
-
-    pub const ALL: Self = Self((1 << Self::NAMES.len()) - 1);
     /// What shows that a value was written as Python.
     pub(super) const SIGNS_OF_PYTHON: Self =
-        Self(Self::SINGLE_QUOTES.0 | Self::PYTHON_KEYWORD.0 | Self::TUPLE.0);
+        Self::SINGLE_QUOTES.union(Self::PYTHON_KEYWORD).union(Self::TUPLE);
     /// What a Python literal may need.
-    pub const PYTHON: Self = Self(
-        Self::SIGNS_OF_PYTHON.0 | Self::PYTHON_ESCAPE.0 | Self::TRAILING_COMMA.0 | Self::RAW_LINE_BREAK.0,
-    );
+    pub const PYTHON: Self = Self::SIGNS_OF_PYTHON
+        .union(Self::PYTHON_ESCAPE)
+        .union(Self::TRAILING_COMMA)
+        .union(Self::RAW_LINE_BREAK);
 
-    /// Whether the two sets share a repair.
-    pub fn meets(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-
-    /// Whether `other` has every repair of this set.
-    pub fn is_within(self, other: Self) -> bool {
-        self.0 & !other.0 == 0
-    }
-
-    /// The name of each.
-    pub fn names(self) -> impl Iterator<Item = &'static str> {
-        (0..).zip(Self::NAMES).filter(move |(bit, _)| self.meets(Self(1 << bit))).map(|(_, name)| name)
-    }
-}
-
-impl BitOr for Repairs {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-impl BitOrAssign for Repairs {
-    fn bitor_assign(&mut self, other: Self) {
-        self.0 |= other.0;
+    /// The public name of each.
+    pub fn names(self) -> impl Iterator<Item = String> {
+        self.iter_names().map(|(name, _)| name.to_ascii_lowercase())
     }
 }

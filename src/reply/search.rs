@@ -66,7 +66,7 @@ fn find_encoded<'a>(
                 .run(inner.content_span().start))
         }
         Err(error @ Error { kind: ErrorKind::Truncated, .. }) if opens_encoded_container(content) => {
-            let candidate = Candidate::new(span.clone(), Err(error), Repairs::NONE, Standing::InProse);
+            let candidate = Candidate::new(span.clone(), Err(error), Repairs::empty(), Standing::InProse);
             Reply { candidates: SmallVec::from_iter([candidate]), answer: text, is_still_reasoning: false }
         }
         _ => return None,
@@ -80,8 +80,11 @@ fn find_encoded<'a>(
                 it.kind.at(if it.kind == ErrorKind::Truncated { span.end } else { span.start })
             }),
         };
-        candidate.repairs =
-            if candidate.value.is_ok() { candidate.repairs | Repairs::ENCODED_TWICE } else { Repairs::NONE };
+        candidate.repairs = if candidate.value.is_ok() {
+            candidate.repairs | Repairs::ENCODED_TWICE
+        } else {
+            Repairs::empty()
+        };
     }
     Some(reply)
 }
@@ -215,14 +218,14 @@ impl<'a, U: Unit> Search<'a, U> {
         self.found.push(Candidate::new(
             start..end,
             Err(error),
-            Repairs::NONE,
+            Repairs::empty(),
             self.standing(&(start..end), false),
         ));
     }
 
     fn candidate(&mut self, start: usize) -> usize {
         let strict_error = match value::parse_at(self.arena, U::text(self.text), start, self.limits) {
-            Ok((value, end)) => return self.add(start..end, Ok(value), Repairs::NONE),
+            Ok((value, end)) => return self.add(start..end, Ok(value), Repairs::empty()),
             Err(error) => error,
         };
         // Without repairs, the outer of two braces is prose.
@@ -234,14 +237,14 @@ impl<'a, U: Unit> Search<'a, U> {
         }
         match tolerant::read(self.arena, self.text, start, self.limits, false) {
             Ok(Read { value, end, repairs }) if self.repair => self.add(start..end, Ok(value), repairs),
-            Ok(Read { end, .. }) => self.add(start..end, Err(strict_error), Repairs::NONE),
+            Ok(Read { end, .. }) => self.add(start..end, Err(strict_error), Repairs::empty()),
             Err(failure) => self.failure(start, failure),
         }
     }
 
     fn failure(&mut self, start: usize, Failure { error, looks_like_json, depth }: Failure) -> usize {
         if error.kind == ErrorKind::Truncated {
-            return self.add(start..self.text.len(), Err(error), Repairs::NONE);
+            return self.add(start..self.text.len(), Err(error), Repairs::empty());
         }
         let is_meant = looks_like_json && !prose::is_interval(self.text, start, error.offset)
             || error.kind == ErrorKind::IntegerTooLong
@@ -251,7 +254,7 @@ impl<'a, U: Unit> Search<'a, U> {
             return error.offset.max(start + 1);
         }
         let end = end_of_broken(self.text, start, error.offset);
-        self.add(start..end, Err(error), Repairs::NONE)
+        self.add(start..end, Err(error), Repairs::empty())
     }
 
     fn tuple(&mut self, start: usize) -> usize {
@@ -268,7 +271,7 @@ impl<'a, U: Unit> Search<'a, U> {
                 error: error @ Error { kind: ErrorKind::Truncated, .. },
                 looks_like_json: true,
                 ..
-            }) => self.add(start..self.text.len(), Err(error), Repairs::NONE),
+            }) => self.add(start..self.text.len(), Err(error), Repairs::empty()),
             _ => start + 1,
         }
     }
@@ -282,7 +285,7 @@ impl<'a, U: Unit> Search<'a, U> {
         if value.is_ok()
             && (prose::follows_key(self.text, span.start) || prose::follows_keyword(self.text, span.start))
         {
-            (value, repairs) = (Err(ErrorKind::Piece.at(span.start)), Repairs::NONE);
+            (value, repairs) = (Err(ErrorKind::Piece.at(span.start)), Repairs::empty());
         }
         let standing = self.standing(&span, value.is_ok());
         let mut candidate = Candidate::new(span.clone(), value, repairs, standing);

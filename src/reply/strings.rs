@@ -16,7 +16,7 @@ const RIGHT_SINGLE: u32 = 0x2019;
 #[inline]
 pub fn closer_of(opener: u32) -> Option<(u32, Repairs)> {
     match opener {
-        0x22 => Some((opener, Repairs::NONE)),
+        0x22 => Some((opener, Repairs::empty())),
         0x27 => Some((opener, Repairs::SINGLE_QUOTES)),
         LEFT_DOUBLE | RIGHT_DOUBLE => Some((RIGHT_DOUBLE, Repairs::CURLY_QUOTES)),
         LEFT_SINGLE | RIGHT_SINGLE => Some((RIGHT_SINGLE, Repairs::CURLY_QUOTES)),
@@ -80,8 +80,8 @@ pub fn read<'a, U: Unit>(
         (Some(_), None) => unescaped(arena, &text[start..at]),
         (None, _) => narrowed(arena, body),
     };
-    repairs |= found.python.map_or(Repairs::NONE, |_| Repairs::PYTHON_ESCAPE);
-    repairs |= found.invalid.map_or(Repairs::NONE, |_| Repairs::LITERAL_BACKSLASH);
+    repairs |= found.python.map_or(Repairs::empty(), |_| Repairs::PYTHON_ESCAPE);
+    repairs |= found.invalid.map_or(Repairs::empty(), |_| Repairs::LITERAL_BACKSLASH);
     Ok(Quoted { value, end, repairs, doubt })
 }
 

@@ -43,7 +43,7 @@ pub fn read<'a, U: Unit>(
         at: start,
         builder: TreeBuilder::new(arena, U::text(text), limits),
         open: SmallVec::new(),
-        repairs: Repairs::NONE,
+        repairs: Repairs::empty(),
         is_python,
         has_doubled_braces: starts_doubled(text, start),
         doubt: None,
@@ -126,7 +126,7 @@ struct TolerantReader<'a, U> {
 impl<'a, U: Unit> TolerantReader<'a, U> {
     fn run(&mut self) -> Result<&'a Node<'a>, Error> {
         while !self.value()? {}
-        if let Some(doubt) = self.doubt.filter(|_| !self.repairs.meets(Repairs::SIGNS_OF_PYTHON)) {
+        if let Some(doubt) = self.doubt.filter(|_| !self.repairs.intersects(Repairs::SIGNS_OF_PYTHON)) {
             return Err(ErrorKind::Ambiguous.at(doubt));
         }
         self.builder.take().ok_or_else(|| self.error(ErrorKind::ExpectedValue))
@@ -356,15 +356,15 @@ impl<'a, U: Unit> TolerantReader<'a, U> {
 
     fn keyword(&mut self) -> Result<(), Error> {
         const WORDS: [(&str, Constant, Repairs); 9] = [
-            ("true", Constant::True, Repairs::NONE),
-            ("false", Constant::False, Repairs::NONE),
-            ("null", Constant::Null, Repairs::NONE),
+            ("true", Constant::True, Repairs::empty()),
+            ("false", Constant::False, Repairs::empty()),
+            ("null", Constant::Null, Repairs::empty()),
             ("True", Constant::True, Repairs::PYTHON_KEYWORD),
             ("False", Constant::False, Repairs::PYTHON_KEYWORD),
             ("None", Constant::Null, Repairs::PYTHON_KEYWORD),
-            ("NaN", Constant::NaN, Repairs::NONE),
-            ("Infinity", Constant::Infinity, Repairs::NONE),
-            ("-Infinity", Constant::NegativeInfinity, Repairs::NONE),
+            ("NaN", Constant::NaN, Repairs::empty()),
+            ("Infinity", Constant::Infinity, Repairs::empty()),
+            ("-Infinity", Constant::NegativeInfinity, Repairs::empty()),
         ];
         let (text, at) = (self.text, self.at);
         let Some(&(word, constant, repair)) = WORDS.iter().find(|it| has_word_at(text, at, it.0.as_bytes()))

@@ -59,7 +59,7 @@ impl<'a> Coercer<'a> {
                 .map_err(|cause| Misfit::because(cause, arguments))?;
         }
         let coerced = self.convert(arena, value).map_err(|misfit| Misfit { arguments, ..misfit })?;
-        if self.options.lenient.has(Lenient::REPAIR_SYNTAX)
+        if self.options.lenient.intersects(Lenient::REPAIR_SYNTAX)
             && let Some(name) = leaked_markup::swallowed(self.schema.plan.family(ROOT), coerced)
         {
             return Err(Misfit::because(Obstacle::Swallowed(name), arguments));
@@ -69,7 +69,7 @@ impl<'a> Coercer<'a> {
 
     /// Whether `text` starts like an object, and the schema names keys but no type.
     fn implies_object(self, text: Text<'_>) -> bool {
-        self.schema.plan.rules[ROOT].wants == Types::NONE
+        self.schema.plan.rules[ROOT].wants.is_empty()
             && self.schema.wanted() == Types::OBJECT
             && (text.slice(without_fence(text)).byte_at(0) == b'{' || text.content().starts_with(b"\"{"))
     }

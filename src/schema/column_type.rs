@@ -54,7 +54,7 @@ impl Coercer<'_> {
         };
         with_stack_for(source.height() + 2 * DEEPEST, || {
             typing.note_orders(source);
-            typing.of(&[ROOT], if extract { self.schema.wanted() } else { Types::ALL })
+            typing.of(&[ROOT], if extract { self.schema.wanted() } else { Types::all() })
         })
     }
 }
@@ -84,17 +84,16 @@ impl Typing<'_> {
     /// The type of a value of the `allowed` types to which all of `ids` apply.
     fn of(&mut self, ids: &[RuleId], allowed: Types) -> ColumnType {
         self.parts += 1;
-        let types =
-            ids.iter().fold(allowed & Types::NOT_NULL, |types, &id| types & self.plan.rules[id].admits);
+        let types = ids.iter().fold(allowed & !Types::NULL, |types, &id| types & self.plan.rules[id].admits);
         let format = self.applying(ids).0.into_iter().find_map(|id| self.plan.rules[id].format);
-        let is_number_or_text = types.without(Types::NUMBER | Types::STRING) == Types::NONE;
+        let is_number_or_text = types.difference(Types::NUMBER | Types::STRING) == Types::empty();
         match format {
             Some(Format::Date) if types == Types::STRING => return ColumnType::Date,
             Some(Format::Timestamp) if types == Types::STRING => return ColumnType::Timestamp,
             Some(Format::Decimal(places)) if is_number_or_text && self.checks_formats => {
                 return ColumnType::Decimal(places.unwrap_or(DECIMAL_PLACES).min(ColumnType::DECIMAL_DIGITS));
             }
-            Some(Format::Decimal(_)) if is_number_or_text && types.meets(Types::STRING) => {
+            Some(Format::Decimal(_)) if is_number_or_text && types.intersects(Types::STRING) => {
                 return ColumnType::Digits;
             }
             _ => {}
@@ -126,7 +125,7 @@ impl Typing<'_> {
         let surely = |rule: &Rule| {
             let only_branches = rule.unions.iter().filter_map(|union| {
                 let mut branches =
-                    union.branches.iter().filter(|&&id| self.plan.rules[id].admits.meets(Types::NOT_NULL));
+                    union.branches.iter().filter(|&&id| self.plan.rules[id].admits.intersects(!Types::NULL));
                 branches.next().filter(|_| branches.next().is_none())
             });
             rule.joined.iter().chain(only_branches).copied().collect()
@@ -141,14 +140,14 @@ impl Typing<'_> {
         let items: Vec<_> = rules().filter_map(|rule| rule.items).collect();
         rules()
             .all(|rule| rule.prefix.is_empty())
-            .then(|| ColumnType::List(Box::new(self.of(&items, Types::ALL))))
+            .then(|| ColumnType::List(Box::new(self.of(&items, Types::all()))))
     }
 
     fn record(&mut self, ids: &[RuleId], uncertain: &[RuleId]) -> Option<ColumnType> {
         let plan = self.plan;
         let rules = || ids.iter().map(|&id| &plan.rules[id]);
         let is_map = rules().any(|it| {
-            !it.patterns.is_empty() || it.additional.is_some_and(|id| plan.rules[id].wants != Types::NONE)
+            !it.patterns.is_empty() || it.additional.is_some_and(|id| !plan.rules[id].wants.is_empty())
         });
         let mut fields = indexmap::IndexMap::<_, Vec<_>, foldhash::fast::RandomState>::default();
         for rule in rules() {
@@ -163,7 +162,7 @@ impl Typing<'_> {
         let is_nameable = fields.keys().all(|name| name.text().codes().all(|code| code != 0));
         (!is_map && !has_others && is_nameable && !fields.is_empty()).then(|| {
             ColumnType::Struct(
-                fields.into_iter().map(|(name, ids)| (name, self.of(&ids, Types::ALL))).collect(),
+                fields.into_iter().map(|(name, ids)| (name, self.of(&ids, Types::all()))).collect(),
             )
         })
     }

@@ -8,7 +8,7 @@ use super::compile::rule::{Family, ROOT};
 use super::compile::types::Types;
 use super::report::error::Refusal;
 use crate::json::{ErrorKind, FailureKind, Limits, Locator, Problem};
-use crate::reply::{self, AnyValue, Candidate, Judge, NoAnswer, Repairs, Reply, Role, Verdict};
+use crate::reply::{self, AnyValue, Candidate, Judge, NoAnswer, Reply, Role, Verdict};
 use crate::text::Text;
 use crate::text::message::{self, double_quoted};
 use crate::value::{self, Arena, Kind, Node};
@@ -92,7 +92,7 @@ impl<'a> Coercer<'a> {
                 Ok(Extracted {
                     source,
                     value,
-                    is_changed: candidate.repairs != Repairs::NONE || !ptr::eq(value, source),
+                    is_changed: !candidate.repairs.is_empty() || !ptr::eq(value, source),
                 })
             }
             Err(NoAnswer::Nothing) => {
@@ -136,7 +136,7 @@ impl<'a> Coercer<'a> {
     ) -> Result<Extracted<'a>, NoAnswer<'a, Misfit<'a>>> {
         let (scalars, text) =
             (self.schema.wanted() & Types::SCALAR, reply.answer.slice(reply::without_fence(reply.answer)));
-        if scalars == Types::NONE || text.is_empty() {
+        if scalars.is_empty() || text.is_empty() {
             return Err(NoAnswer::Nothing);
         }
         let cut_off = || {
@@ -156,11 +156,11 @@ impl<'a> Coercer<'a> {
             _ => Node::alloc(arena, Kind::Text(text)),
         };
         match self.coerce(arena, source) {
-            Ok(value) if scalars.meets(Types::of(value)) => {
+            Ok(value) if scalars.intersects(Types::of(value)) => {
                 Ok(Extracted { source, value, is_changed: !ptr::eq(value, source) })
             }
             // One word may be a wrong answer. More of them, where no text is wanted, are no answer at all.
-            Err(misfit) if scalars.meets(Types::STRING) || !text.codes().any(crate::text::is_space) => {
+            Err(misfit) if scalars.intersects(Types::STRING) || !text.codes().any(crate::text::is_space) => {
                 Err(NoAnswer::Misfit(misfit))
             }
             _ => Err(NoAnswer::Nothing),
@@ -211,7 +211,7 @@ impl<'a> Judge<'a> for SchemaJudge<'a> {
             // As in `no count is given [1]`.
             Ok(value) if candidate.role == Role::Citation && !ptr::eq(value, node) => Verdict::Unrelated,
             Ok(value)
-                if wanted.meets(Types::of(value))
+                if wanted.intersects(Types::of(value))
                     && !is_about_something_else(schema.plan.family(ROOT), value) =>
             {
                 Verdict::Fits(value)
@@ -219,7 +219,7 @@ impl<'a> Judge<'a> for SchemaJudge<'a> {
             Ok(_) => Verdict::Unrelated,
             Err(why) => {
                 let is_recognised = self.is_recognised(node);
-                let is_of_wanted_sort = wanted.meets(Types::of(node))
+                let is_of_wanted_sort = wanted.intersects(Types::of(node))
                     && (is_recognised
                         || node.members().is_empty()
                         || !names_all_keys(schema.plan.family(ROOT)));
@@ -260,7 +260,7 @@ impl<'a> SchemaJudge<'a> {
         let wanted = self.coercer.schema.wanted();
         elements(node).any(|element| {
             element.height() > 0
-                && wanted.meets(Types::of(element))
+                && wanted.intersects(Types::of(element))
                 && self.coercer.coerce(self.arena, element).is_ok()
         })
     }

@@ -239,7 +239,7 @@ pub(super) fn change_records<'a, 'py>(
         let schema::Change { pointer, after, rule, .. } = change;
         let record = Class::Change
             .record(snapshot.py, (pointers.spell(pointer), values.0, values.1, after.is_none()))?;
-        if rule != "type" {
+        if let Some(rule) = rule.names().next() {
             calls::set_attribute(&record, &"rule".into_py(snapshot.py)?, &rule.into_py(snapshot.py)?)?;
         }
         Ok(record)
@@ -255,12 +255,12 @@ fn lenient_options(names: &Bound<'_, PyAny>) -> PyResult<Lenient> {
         )));
     }
     calls::list(names)?.iter().try_fold(Lenient::default(), |lenient, name| {
-        match lenient.with(name.extract()?) {
-            Some(lenient) => Ok(lenient),
+        match Lenient::named(name.extract()?) {
+            Some(option) => Ok(lenient | option),
             None => Err(PyValueError::new_err(format!(
                 "unknown lenient option {}; choose from recommended, {}",
                 excerpt(&name)?,
-                Lenient::NAMES.join(", ")
+                Lenient::all().names().collect::<Vec<_>>().join(", ")
             ))),
         }
     })

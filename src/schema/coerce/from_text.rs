@@ -58,7 +58,7 @@ impl Display for Obstacle<'_> {
                     (Types::NULL, "null"),
                 ];
                 let forms: Vec<_> =
-                    forms.into_iter().filter(|it| wanted.meets(it.0)).map(|it| it.1).collect();
+                    forms.into_iter().filter(|it| wanted.intersects(it.0)).map(|it| it.1).collect();
                 write!(out, "it does not spell {}", forms.join(", or "))
             }
             Self::Swallowed(name) => write!(
@@ -130,16 +130,16 @@ pub fn read<'a>(
         return Err(Obstacle::TooLarge { len, limit });
     }
     let (mut node, rule) = match content.byte_at(0) {
-        b'[' | b'{' | b'(' | b'"' if wanted.meets(Types::CONTAINER) => container(arena, text, options)?,
+        b'[' | b'{' | b'(' | b'"' if wanted.intersects(Types::CONTAINER) => container(arena, text, options)?,
         b'`' | b'~' | b'/' | b'#'
-            if wanted.meets(Types::CONTAINER) && options.lenient.has(Lenient::REPAIR_SYNTAX) =>
+            if wanted.intersects(Types::CONTAINER) && options.lenient.intersects(Lenient::REPAIR_SYNTAX) =>
         {
             container(arena, text, options)?
         }
-        b'0'..=b'9' | b'-' | b'+' | b'.' if wanted.meets(Types::NUMBER) => {
+        b'0'..=b'9' | b'-' | b'+' | b'.' if wanted.intersects(Types::NUMBER) => {
             let number = number(arena, content, options.consumer)?;
             if matches!(number.kind, Kind::Float(..))
-                && !wanted.meets(Types::FLOAT)
+                && !wanted.intersects(Types::FLOAT)
                 && may_be_grouped(content)
             {
                 return Err(Obstacle::Grouped);
@@ -155,9 +155,9 @@ pub fn read<'a>(
     if rule != Lenient::TYPE || source.origin().is_some() {
         node = rule.mark(arena, source, node);
     }
-    if wanted.meets(Types::of(node)) {
+    if wanted.intersects(Types::of(node)) {
         Ok(node)
-    } else if Types::of(node) == Types::FLOAT && wanted.meets(Types::INTEGER) {
+    } else if Types::of(node) == Types::FLOAT && wanted.intersects(Types::INTEGER) {
         Err(Obstacle::NotWhole)
     } else {
         Err(Obstacle::ReadsAs(node))
@@ -207,7 +207,8 @@ fn word<'a>(content: Text<'_>, lenient: Lenient) -> Option<(Kind<'a>, Lenient)> 
         content.len() == word.len()
             && (0..).zip(word.bytes()).all(|(at, byte)| content.byte_at(at).to_ascii_lowercase() == byte)
     };
-    let is_extra = |words: [&str; 3]| lenient.has(Lenient::YES_NO) && words.into_iter().any(is_in_any_case);
+    let is_extra =
+        |words: [&str; 3]| lenient.intersects(Lenient::YES_NO) && words.into_iter().any(is_in_any_case);
     let for_none = lenient.either(Lenient::PYTHON_LITERALS, Lenient::REPAIR_SYNTAX);
     Some(match () {
         () if is_in_any_case("true") => (Kind::Bool(true), Lenient::TYPE),
@@ -215,7 +216,7 @@ fn word<'a>(content: Text<'_>, lenient: Lenient) -> Option<(Kind<'a>, Lenient)> 
         () if is("null") => (Kind::Null, Lenient::TYPE),
         () if is_extra(["yes", "y", "on"]) => (Kind::Bool(true), Lenient::YES_NO),
         () if is_extra(["no", "n", "off"]) => (Kind::Bool(false), Lenient::YES_NO),
-        () if is("None") && lenient.has(for_none) => (Kind::Null, for_none),
+        () if is("None") && lenient.intersects(for_none) => (Kind::Null, for_none),
         () => return None,
     })
 }
@@ -277,12 +278,12 @@ fn document<'a>(
     };
     let tolerant = |repairs| reply::read_lone_value(arena, text, options.limits, repairs);
     if let Some(Ok(literal)) =
-        options.lenient.has(Lenient::PYTHON_LITERALS).then(|| tolerant(Repairs::PYTHON))
+        options.lenient.intersects(Lenient::PYTHON_LITERALS).then(|| tolerant(Repairs::PYTHON))
     {
         return Ok((literal, Lenient::PYTHON_LITERALS));
     }
-    if !options.lenient.has(Lenient::REPAIR_SYNTAX) {
+    if !options.lenient.intersects(Lenient::REPAIR_SYNTAX) {
         return Err(error.shifted(span.start));
     }
-    tolerant(Repairs::ALL).map(|node| (node, Lenient::REPAIR_SYNTAX))
+    tolerant(Repairs::all()).map(|node| (node, Lenient::REPAIR_SYNTAX))
 }

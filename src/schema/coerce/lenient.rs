@@ -1,89 +1,62 @@
 //! The conversions that users disagree about, each off unless it is asked for by name.
+#![allow(missing_docs)] // `docs/tool-arguments.md` has an example of each.
 
 use std::num::NonZeroU8;
 
 use crate::value::{Arena, Node};
 
-/// A set of options.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Lenient(u16);
+bitflags::bitflags! {
+    /// A set of options.
+    #[derive(Clone, Copy, Default, PartialEq, Eq)]
+    pub struct Lenient: u16 {
+        const WRAP_SCALARS = 1 << 0;
+        const DROP_EMPTY = 1 << 1;
+        const STRINGIFY = 1 << 2;
+        const YES_NO = 1 << 3;
+        const ENUM_CASE = 1 << 4;
+        const PYTHON_LITERALS = 1 << 5;
+        const REPAIR_SYNTAX = 1 << 6;
+        const STRINGIFY_INTEGERS = 1 << 7;
+        const KEY_CASE = 1 << 8;
+        const UNWRAP = 1 << 9;
+        const WRAP_SINGLE = 1 << 10;
+    }
+}
 
 impl Lenient {
-    /// The options' names, in the order of their bits.
-    pub const NAMES: [&str; 11] = [
-        "wrap_scalars",
-        "drop_empty",
-        "stringify",
-        "yes_no",
-        "enum_case",
-        "python_literals",
-        "repair_syntax",
-        "stringify_integers",
-        "key_case",
-        "unwrap",
-        "wrap_single",
-    ];
-
-    /// The conversions that are always on.
-    pub(crate) const TYPE: Self = Self(1 << Self::NAMES.len());
-    pub(crate) const WRAP_SCALARS: Self = Self(1);
-    pub(crate) const DROP_EMPTY: Self = Self(1 << 1);
-    pub(crate) const STRINGIFY: Self = Self(1 << 2);
-    pub(crate) const YES_NO: Self = Self(1 << 3);
-    pub(crate) const ENUM_CASE: Self = Self(1 << 4);
-    pub(crate) const PYTHON_LITERALS: Self = Self(1 << 5);
-    pub(crate) const REPAIR_SYNTAX: Self = Self(1 << 6);
-    pub(crate) const STRINGIFY_INTEGERS: Self = Self(1 << 7);
-    pub(crate) const KEY_CASE: Self = Self(1 << 8);
-    pub(crate) const UNWRAP: Self = Self(1 << 9);
-    pub(crate) const WRAP_SINGLE: Self = Self(1 << 10);
-
+    /// No option: the conversions that are always on.
+    pub(crate) const TYPE: Self = Self::empty();
     /// The options that may change arguments that are valid, since a tool ignores keys that it does not know.
-    pub(crate) const RESHAPING: Self = Self(Self::KEY_CASE.0 | Self::UNWRAP.0);
-
+    pub(crate) const RESHAPING: Self = Self::KEY_CASE.union(Self::UNWRAP);
     /// The options that never have to choose between two readings.
-    pub const RECOMMENDED: Self = Self(
-        Self::DROP_EMPTY.0
-            | Self::YES_NO.0
-            | Self::ENUM_CASE.0
-            | Self::REPAIR_SYNTAX.0
-            | Self::STRINGIFY_INTEGERS.0
-            | Self::RESHAPING.0
-            | Self::WRAP_SINGLE.0,
-    );
+    pub const RECOMMENDED: Self =
+        Self::WRAP_SCALARS.union(Self::STRINGIFY).union(Self::PYTHON_LITERALS).complement();
 
-    /// This set and the option called `name`, if there is one. `recommended` stands for several.
-    pub fn with(self, name: &str) -> Option<Self> {
-        let named = Self::NAMES.iter().position(|&known| known == name).map(|bit| Self(1 << bit));
-        named.or((name == "recommended").then_some(Self::RECOMMENDED)).map(|options| Self(self.0 | options.0))
+    /// The option called `name`. `recommended` stands for several.
+    pub fn named(name: &str) -> Option<Self> {
+        let is_named = |flag: &str| flag.bytes().map(|byte| byte.to_ascii_lowercase()).eq(name.bytes());
+        let option = Self::all().iter_names().find(|(flag, _)| is_named(flag)).map(|(_, option)| option);
+        option.or((name == "recommended").then_some(Self::RECOMMENDED))
+    }
+
+    /// The names of the options that are on.
+    pub fn names(self) -> impl Iterator<Item = String> {
+        self.iter_names().map(|(name, _)| name.to_ascii_lowercase())
     }
 
     /// `made`, remembering that this option made it of `origin`.
     pub(crate) fn mark<'a>(self, arena: &'a Arena, origin: &'a Node<'a>, made: &Node<'a>) -> &'a Node<'a> {
-        made.made_from(
-            arena,
-            origin,
-            NonZeroU8::MIN.saturating_add(self.0.trailing_zeros().try_into().unwrap_or(0)),
-        )
+        let bit = self.bits().trailing_zeros().try_into().unwrap_or(0);
+        made.made_from(arena, origin, NonZeroU8::MIN.saturating_add(bit))
     }
 
-    /// The name of the option that left `mark`.
-    pub(crate) fn name_of(mark: NonZeroU8) -> &'static str {
-        Self::NAMES.get(usize::from(mark.get()) - 1).unwrap_or(&"type")
+    /// The option that left `mark`.
+    pub(crate) fn of_mark(mark: NonZeroU8) -> Self {
+        Self::from_bits_truncate(1_u16.unbounded_shl(u32::from(mark.get()) - 1))
     }
 
     /// The first of two options that is on, or else the second.
     pub(crate) fn either(self, first: Self, second: Self) -> Self {
-        if self.has(first) { first } else { second }
-    }
-
-    /// The names of the options that are on.
-    pub fn names(self) -> impl Iterator<Item = &'static str> {
-        (0..).zip(Self::NAMES).filter(move |(bit, _)| self.has(Self(1 << bit))).map(|(_, name)| name)
-    }
-
-    #[inline]
-    pub(crate) fn has(self, option: Self) -> bool {
-        self.0 & option.0 != 0
+        if self.contains(first) { first } else { second }
     }
 }

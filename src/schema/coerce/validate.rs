@@ -44,7 +44,7 @@ impl<'a> Validity<'a> {
 
     pub fn fits(&self, id: RuleId, node: &'a Node<'a>) -> bool {
         let Schema { plan, validators } = self.schema;
-        if !plan.rules[id].admits.meets(Types::of(node)) {
+        if !plan.rules[id].admits.intersects(Types::of(node)) {
             return false;
         }
         if node.height() <= TALLEST_WHOLE || plan.conjuncts(id).iter().any(|&id| plan.rules[id].is_opaque) {

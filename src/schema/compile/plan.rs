@@ -76,14 +76,14 @@ impl Plan {
         chains[id] = Chain::Length(length);
 
         let rule = &self.rules[id];
-        let admits_of = |id: Option<RuleId>| id.map_or(Types::ALL, |id| self.rules[id].admits);
+        let admits_of = |id: Option<RuleId>| id.map_or(Types::all(), |id| self.rules[id].admits);
         let mut admits =
             rule.joined.iter().fold(rule.admits, |admits, &inner| admits & admits_of(Some(inner)));
         for union in &rule.unions {
-            admits = admits & union.branches.iter().map(|&branch| admits_of(Some(branch))).collect();
+            admits &= union.branches.iter().map(|&branch| admits_of(Some(branch))).collect();
         }
         if let Some(Conditional { test, then, otherwise }) = rule.conditional {
-            admits = admits & (admits_of(Some(test)) & admits_of(then) | admits_of(otherwise));
+            admits &= (admits_of(Some(test)) & admits_of(then) | admits_of(otherwise));
         }
         let signals = rule.in_place().filter(|&inner| Some(inner) != rule.negated);
         let wants = (rule.wants | signals.map(|inner| self.rules[inner].wants).collect()) & admits;

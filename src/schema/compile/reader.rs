@@ -38,7 +38,7 @@ pub fn read_rules(document: &Document) -> Result<Found, SchemaError> {
             Value::Object(keywords) if document.holds(schema) => reader.read(keywords, &resolver, draft)?,
             Value::Bool(false) => Rule::default(),
             // A meta-schema is validated against, but gives no signal to convert.
-            _ => Rule { admits: Types::ALL, is_opaque: schema.is_object(), ..Rule::default() },
+            _ => Rule { admits: Types::all(), is_opaque: schema.is_object(), ..Rule::default() },
         };
     }
     Ok(reader.found)
@@ -93,7 +93,7 @@ impl<'r> RuleReader<'r> {
         resolver: &Resolver<'r>,
         draft: Draft,
     ) -> Result<Rule, SchemaError> {
-        let mut rule = Rule { admits: Types::ALL, ..Rule::default() };
+        let mut rule = Rule { admits: Types::all(), ..Rule::default() };
         let only_reference = references_hide_siblings(draft) && keywords.contains_key("$ref");
         let get = |keyword: &'static str| {
             keywords
@@ -116,7 +116,7 @@ impl<'r> RuleReader<'r> {
             .map(|it| it.as_array().map_or(Types::named(it), |all| all.iter().map(Types::named).collect()));
         let choices = get("enum").map(|_| list("enum").map(Types::implied_by).collect());
         for declared in [listed_types, choices, get("const").map(Types::implied_by)].into_iter().flatten() {
-            rule.admits = rule.admits & declared;
+            rule.admits &= declared;
             rule.wants = rule.admits;
         }
         rule.is_enumerated = choices.is_some() || get("const").is_some();
@@ -183,7 +183,7 @@ impl<'r> RuleReader<'r> {
 /// Notes what a rule asks besides types, members and items.
 fn read_assertions<'r>(rule: &mut Rule, get: impl Fn(&'static str) -> Option<&'r Value>) {
     const BY_TYPE: [(&str, Types); 5] = [
-        ("not if", Types::ALL),
+        ("not if", Types::all()),
         ("multipleOf minimum maximum exclusiveMinimum exclusiveMaximum", Types::NUMBER),
         ("minLength maxLength pattern", Types::STRING),
         ("uniqueItems contains", Types::ARRAY),
@@ -194,17 +194,17 @@ fn read_assertions<'r>(rule: &mut Rule, get: impl Fn(&'static str) -> Option<&'r
     ];
     let asserted = BY_TYPE.into_iter().filter(|it| it.0.split(' ').any(|keyword| get(keyword).is_some()));
     rule.asks_more_of = asserted.map(|it| it.1).collect();
-    rule.words_suffice = rule.admits.without(rule.asks_more_of).meets(Types::STRING)
+    rule.words_suffice = rule.admits.difference(rule.asks_more_of).intersects(Types::STRING)
         && get("enum").and(get("const")).is_none()
         && !rule.is_compound();
     if rule.is_enumerated {
-        rule.asks_more_of = Types::ALL;
+        rule.asks_more_of = Types::all();
     }
     if get("minItems").or(get("maxItems")).is_some() {
         let bound = |keyword, or| get(keyword).map_or(Some(or), |it| it.as_u64()?.try_into().ok());
         match (bound("minItems", 0), bound("maxItems", usize::MAX)) {
             (Some(least), Some(most)) => rule.lengths = Some(least..=most),
-            _ => rule.asks_more_of = rule.asks_more_of | Types::ARRAY,
+            _ => rule.asks_more_of |= Types::ARRAY,
         }
     }
 }

@@ -13,17 +13,17 @@ impl Plan {
         if rule.is_opaque {
             return Simple::default();
         }
-        let mut scalars = rule.admits.without(rule.asks_more_of) & Types::SCALAR;
+        let mut scalars = rule.admits.difference(rule.asks_more_of) & Types::SCALAR;
         for &inner in &rule.joined {
-            scalars = scalars & self.rules[inner].simple.scalars;
+            scalars &= self.rules[inner].simple.scalars;
         }
         for union in &rule.unions {
             let branches = || union.branches.iter().map(|&id| &self.rules[id]);
-            scalars = scalars & branches().map(|it| it.simple.scalars).collect();
+            scalars &= branches().map(|it| it.simple.scalars).collect();
             // A whole float is an integer too.
             for shared in [Types::NULL, Types::BOOLEAN, Types::NUMBER, Types::STRING] {
-                if union.exclusive && branches().filter(|it| it.admits.meets(shared)).count() > 1 {
-                    scalars = scalars.without(shared);
+                if union.exclusive && branches().filter(|it| it.admits.intersects(shared)).count() > 1 {
+                    scalars = scalars.difference(shared);
                 }
             }
         }
@@ -42,12 +42,12 @@ impl Plan {
     /// The one rule whose keywords for members or items are all that `id` asks of a `container`.
     fn decider(&self, id: RuleId, container: Types, has_keywords: bool) -> Option<RuleId> {
         let rule = &self.rules[id];
-        if !rule.admits.without(rule.asks_more_of).meets(container) {
+        if !rule.admits.difference(rule.asks_more_of).intersects(container) {
             return None;
         }
         let branches = rule.unions.iter().flat_map(|union| &union.branches);
         let mut inner =
-            rule.joined.iter().chain(branches).filter(|&&id| self.rules[id].admits.meets(container));
+            rule.joined.iter().chain(branches).filter(|&&id| self.rules[id].admits.intersects(container));
         match (inner.next(), inner.next()) {
             (None, _) => Some(id),
             (Some(&only), None) if !has_keywords => {

@@ -52,7 +52,7 @@ impl Schema {
     /// The types that it asks for. One that only names keys or items asks for an object or an array.
     pub(crate) fn wanted(&self) -> Types {
         let (plan, root) = (&self.plan, &self.plan.rules[ROOT]);
-        if root.wants != Types::NONE {
+        if !root.wants.is_empty() {
             return root.wants;
         }
         let family = plan.family(ROOT);
@@ -65,7 +65,7 @@ impl Schema {
 
     /// Whether a string can be valid.
     pub fn admits_text(&self) -> bool {
-        self.plan.rules[ROOT].admits.meets(Types::STRING)
+        self.plan.rules[ROOT].admits.intersects(Types::STRING)
     }
 
     /// About how many bytes its compiled patterns take.

@@ -22,7 +22,7 @@ impl Plan {
         /// Each key that is tried costs a pass over the branches.
         const MOST_KEYS: usize = 4;
         let objects: Vec<_> =
-            branches.iter().copied().filter(|&id| self.rules[id].admits.meets(Types::OBJECT)).collect();
+            branches.iter().copied().filter(|&id| self.rules[id].admits.intersects(Types::OBJECT)).collect();
         let [first, _, ..] = objects[..] else { return None };
         let properties = self.conjuncts(first).iter().flat_map(|&id| &self.rules[id].properties);
         let keys = properties.filter(|&&(_, rule)| self.rules[rule].is_enumerated).take(MOST_KEYS);

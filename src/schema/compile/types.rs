@@ -1,31 +1,29 @@
 //! Sets of JSON types.
-
-use std::ops::{BitAnd, BitOr};
+#![allow(missing_docs)] // The names are JSON Schema's.
 
 use serde_json::Value;
 
 use crate::value::{Kind, Node};
 
-/// A set of types. JSON Schema's `number` is `INTEGER` and `FLOAT` together.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Types(u8);
+bitflags::bitflags! {
+    /// A set of types.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Types: u8 {
+        const NULL = 1 << 0;
+        const BOOLEAN = 1 << 1;
+        const INTEGER = 1 << 2;
+        const FLOAT = 1 << 3;
+        const STRING = 1 << 4;
+        const ARRAY = 1 << 5;
+        const OBJECT = 1 << 6;
+    }
+}
 
-#[allow(missing_docs)]
 impl Types {
-    pub const NONE: Self = Self(0);
-    pub const NULL: Self = Self(1);
-    pub const BOOLEAN: Self = Self(2);
-    pub const INTEGER: Self = Self(4);
-    pub const FLOAT: Self = Self(8);
-    pub const NUMBER: Self = Self(12);
-    pub const STRING: Self = Self(16);
-    pub const ARRAY: Self = Self(32);
-    pub const OBJECT: Self = Self(64);
-    pub const CONTAINER: Self = Self(96);
-    pub const SCALAR: Self = Self(31);
-    pub const NOT_NULL: Self = Self(127 - 1);
-    pub const NOT_STRING: Self = Self(127 - 16);
-    pub const ALL: Self = Self(127);
+    /// JSON Schema's `number`.
+    pub const NUMBER: Self = Self::INTEGER.union(Self::FLOAT);
+    pub const CONTAINER: Self = Self::ARRAY.union(Self::OBJECT);
+    pub const SCALAR: Self = Self::CONTAINER.complement();
 
     /// What a name in `type` stands for.
     pub fn named(name: &Value) -> Self {
@@ -37,7 +35,7 @@ impl Types {
             Some("string") => Self::STRING,
             Some("array") => Self::ARRAY,
             Some("object") => Self::OBJECT,
-            _ => Self::NONE,
+            _ => Self::empty(),
         }
     }
 
@@ -66,40 +64,5 @@ impl Types {
             Kind::Array(_) => Self::ARRAY,
             Kind::Object(_) => Self::OBJECT,
         }
-    }
-
-    /// This set, less the other's types.
-    #[inline]
-    #[must_use]
-    pub fn without(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
-    }
-
-    /// Whether the two sets share a type.
-    #[inline]
-    pub fn meets(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-}
-
-impl BitAnd for Types {
-    type Output = Self;
-
-    fn bitand(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
-}
-
-impl BitOr for Types {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-impl FromIterator<Types> for Types {
-    fn from_iter<I: IntoIterator<Item = Self>>(sets: I) -> Self {
-        sets.into_iter().fold(Self::NONE, Self::bitor)
     }
 }

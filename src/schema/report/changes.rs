@@ -19,8 +19,8 @@ pub struct Change<'a> {
     pub before: &'a Node<'a>,
     /// What stands there now, if anything.
     pub after: Option<&'a Node<'a>>,
-    /// The option that made it, or `type`.
-    pub rule: &'static str,
+    /// The option that made it, if it took one.
+    pub rule: Lenient,
 }
 
 /// The changes in document order. What became of a container comes before the changes inside it.
@@ -63,8 +63,8 @@ impl<'a> Comparison<'a> {
             let result = versions.get(at + 1).filter(is_revision).copied().or(Some(version));
             match version.origin().filter(|_| at > 0) {
                 None if ptr::eq(version, before) => {}
-                None => self.record(before, result, "type"),
-                Some((_, Some(mark))) => self.record(previous, result, Lenient::name_of(mark)),
+                None => self.record(before, result, Lenient::TYPE),
+                Some((_, Some(mark))) => self.record(previous, result, Lenient::of_mark(mark)),
                 Some((_, None)) => self.compare_children(previous, version),
             }
             previous = version;
@@ -94,12 +94,12 @@ impl<'a> Comparison<'a> {
         self.cursor.enter(step);
         match after {
             Some(after) => self.compare(before, after),
-            None => self.record(before, None, "drop_empty"),
+            None => self.record(before, None, Lenient::DROP_EMPTY),
         }
         self.cursor.leave();
     }
 
-    fn record(&mut self, before: &'a Node<'a>, after: Option<&'a Node<'a>>, rule: &'static str) {
+    fn record(&mut self, before: &'a Node<'a>, after: Option<&'a Node<'a>>, rule: Lenient) {
         Arena::expect(self.found.try_reserve(1));
         self.found.push(Change { pointer: self.cursor.here(), before, after, rule });
     }

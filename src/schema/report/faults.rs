@@ -13,7 +13,6 @@ use crate::schema::coerce::from_text::Obstacle;
 use crate::schema::coerce::validate::Validity;
 use crate::schema::compile::rule::{ROOT, Rule, RuleId, Union};
 use crate::schema::compile::schema::Schema;
-use crate::schema::compile::types::Types;
 use crate::schema::compile::validators::Extent;
 use crate::text::message;
 use crate::value::pointer::{Cursor, PointerId, Step};
@@ -139,7 +138,7 @@ impl<'a> FaultSearch<'a> {
     }
 
     fn children(&mut self, rule: &'a Rule, node: &'a Node<'a>, found: &mut Group) {
-        let forbidden = rule.additional.filter(|&id| self.schema.plan.rules[id].admits == Types::NONE);
+        let forbidden = rule.additional.filter(|&id| self.schema.plan.rules[id].admits.is_empty());
         let mut unexpected = Vec::new();
         for child in self.schema.children(self.arena, rule, node) {
             if self.has_stopped() && !found.is_empty() {

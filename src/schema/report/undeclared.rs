@@ -28,8 +28,8 @@ impl<'a> Search<'a> {
         let families: Vec<_> = ids.iter().map(|&id| plan.family(id)).collect();
         let rules: Vec<&Rule> = families.iter().flat_map(|it| &it.rules).map(|&id| &plan.rules[id]).collect();
         // Where a schema takes any value, keys are the value's own business.
-        let speaks_of_keys =
-            families.iter().any(|it| !it.is_empty()) || rules.iter().any(|it| it.wants.meets(Types::OBJECT));
+        let speaks_of_keys = families.iter().any(|it| !it.is_empty())
+            || rules.iter().any(|it| it.wants.intersects(Types::OBJECT));
         let mut walks: Vec<_> = rules.iter().map(|rule| schema.children(self.arena, rule, node)).collect();
         while let Some(children) = walks.iter_mut().map(Iterator::next).collect::<Option<Vec<_>>>() {
             let (step, child) = (children[0].step, children[0].node);
@@ -51,6 +51,6 @@ impl<'a> Search<'a> {
     /// Whether a member that `below` apply to matches a pattern, or has a type as one of the rest.
     fn is_described(&self, rules: &[&Rule], below: &[RuleId]) -> bool {
         let is_for_the_rest = |id| rules.iter().any(|rule| rule.additional == Some(id));
-        below.iter().any(|&id| !is_for_the_rest(id) || self.schema.plan.rules[id].wants != Types::NONE)
+        below.iter().any(|&id| !is_for_the_rest(id) || !self.schema.plan.rules[id].wants.is_empty())
     }
 }

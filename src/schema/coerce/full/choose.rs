@@ -35,7 +35,7 @@ impl<'a> Walk<'a> {
             return outcomes.min_by_key(|outcome| outcome.edits).unwrap_or(Outcome::unchanged(node));
         }
         let candidates: SmallVec<[_; 4]> =
-            branches.clone().filter(|&id| self.rule(id).admits.meets(Types::of(node))).collect();
+            branches.clone().filter(|&id| self.rule(id).admits.intersects(Types::of(node))).collect();
         let mut tries: SmallVec<[_; 4]> =
             candidates.into_iter().map(|id| (id, self.refine(id, node))).collect();
         tries.sort_by_key(|(_, outcome)| outcome.edits);

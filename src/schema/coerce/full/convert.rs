@@ -30,7 +30,7 @@ impl<'a> Walk<'a> {
             let outcome = Outcome { node: converted, edits: 1 }.then(|converted| {
                 // Text may hold a list where an object is wanted, or the reverse.
                 let is_other_container =
-                    converted.height() > 0 && !self.rule(id).admits.meets(Types::of(converted));
+                    converted.height() > 0 && !self.rule(id).admits.intersects(Types::of(converted));
                 if is_other_container { self.convert(id, converted) } else { self.enter(id, converted) }
             });
             self.wrapped = outer;
@@ -38,7 +38,7 @@ impl<'a> Walk<'a> {
             if self.options.lenient == Lenient::default() || self.fits(id, outcome.node) {
                 return outcome;
             }
-            if self.rule(id).admits.meets(Types::of(outcome.node)) {
+            if self.rule(id).admits.intersects(Types::of(outcome.node)) {
                 first_try.get_or_insert(outcome);
             }
         }
@@ -47,13 +47,13 @@ impl<'a> Walk<'a> {
 
     /// An empty object for the whole arguments, where a provider sends nothing or null for a call without any.
     fn no_arguments(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
-        if self.depth > 0 || !self.rule(id).wants.meets(Types::OBJECT) {
+        if self.depth > 0 || !self.rule(id).wants.intersects(Types::OBJECT) {
             return None;
         }
         let is_null = match node.kind {
             Kind::Text(text) if text.content().is_empty() => false,
             Kind::Text(text)
-                if text.content() == "null".into() && !self.rule(id).wants.meets(Types::NULL) =>
+                if text.content() == "null".into() && !self.rule(id).wants.intersects(Types::NULL) =>
             {
                 true
             }
@@ -64,7 +64,7 @@ impl<'a> Walk<'a> {
     }
 
     fn read_text(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
-        let wanted = self.rule(id).wants & Types::NOT_STRING;
+        let wanted = self.rule(id).wants & !Types::STRING;
         let obstacle = match self.read_as(node, wanted)? {
             // `ON` is no boolean where `on` is a listed word.
             Ok(read) if self.is_listed_in_another_case(id, node, read) => return None,
@@ -75,7 +75,9 @@ impl<'a> Walk<'a> {
         self.obstacles.push((node.address(), obstacle));
         let lenient = self.options.lenient;
         match obstacle {
-            Obstacle::ReadsAs(other) if lenient.has(Lenient::UNWRAP) || lenient.has(Lenient::WRAP_SINGLE) => {
+            Obstacle::ReadsAs(other)
+                if lenient.intersects(Lenient::UNWRAP) || lenient.intersects(Lenient::WRAP_SINGLE) =>
+            {
                 Some(other).filter(|it| it.height() > 0 && self.depth + it.height() <= MAX_DEPTH)
             }
             _ => None,
@@ -88,9 +90,9 @@ impl<'a> Walk<'a> {
     }
 
     fn read_as(&mut self, node: &'a Node<'a>, wanted: Types) -> Option<Reading<'a>> {
-        let (Kind::Text(text), true) = (node.kind, wanted != Types::NONE) else { return None };
+        let (Kind::Text(text), true) = (node.kind, !wanted.is_empty()) else { return None };
         if let Some(&parsed) = self.memo.as_ref().and_then(|memo| memo.parsed.get(&node.address()))
-            && wanted.meets(Types::of(parsed))
+            && wanted.intersects(Types::of(parsed))
         {
             return Some(Ok(parsed));
         }
@@ -107,7 +109,8 @@ impl<'a> Walk<'a> {
 
     /// The one listed word that differs from the text in letter case only.
     fn match_word(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
-        let (Kind::Text(text), true) = (node.kind, self.options.lenient.has(Lenient::ENUM_CASE)) else {
+        let (Kind::Text(text), true) = (node.kind, self.options.lenient.intersects(Lenient::ENUM_CASE))
+        else {
             return None;
         };
         let [word] = self.schema.plan.words_like(id, text) else { return None };
@@ -125,12 +128,12 @@ impl<'a> Walk<'a> {
         let lenient = self.options.lenient;
         let is_allowed = match node.kind {
             Kind::Int(_) | Kind::BigInt(_) => {
-                lenient.has(Lenient::STRINGIFY) || lenient.has(Lenient::STRINGIFY_INTEGERS)
+                lenient.intersects(Lenient::STRINGIFY) || lenient.intersects(Lenient::STRINGIFY_INTEGERS)
             }
-            Kind::Array(_) | Kind::Object(_) => lenient.has(Lenient::STRINGIFY),
+            Kind::Array(_) | Kind::Object(_) => lenient.intersects(Lenient::STRINGIFY),
             _ => false,
         };
-        if !is_allowed || !self.rule(id).wants.meets(Types::STRING) {
+        if !is_allowed || !self.rule(id).wants.intersects(Types::STRING) {
             return None;
         }
         let json = Arena::expect(node.to_text(Style::ASCII));
@@ -144,8 +147,9 @@ impl<'a> Walk<'a> {
 
     fn wrap(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
         let lenient = self.options.lenient;
-        let (any_scalar, single) = (lenient.has(Lenient::WRAP_SCALARS), lenient.has(Lenient::WRAP_SINGLE));
-        if !(any_scalar || single) || !self.rule(id).wants.meets(Types::ARRAY) {
+        let (any_scalar, single) =
+            (lenient.intersects(Lenient::WRAP_SCALARS), lenient.intersects(Lenient::WRAP_SINGLE));
+        if !(any_scalar || single) || !self.rule(id).wants.intersects(Types::ARRAY) {
             return None;
         }
         // The elements of `[3, 4]` are not each a list.

@@ -49,7 +49,7 @@ pub fn coerce<'a>(
 /// Whether coercion may change `node` even if it is valid.
 #[inline]
 pub fn may_change_if_valid(node: &Node<'_>, options: &Options) -> bool {
-    node.has_whole_float() || node.height() > 0 && options.lenient.has(Lenient::RESHAPING)
+    node.has_whole_float() || node.height() > 0 && options.lenient.intersects(Lenient::RESHAPING)
 }
 
 /// A value, and how many conversions it took.
@@ -114,11 +114,11 @@ impl<'a> Walk<'a> {
     #[inline(always)]
     fn coerce(&mut self, id: RuleId, node: &'a Node<'a>) -> Outcome<'a> {
         let (rule, own_type) = (self.rule(id), Types::of(node));
-        if rule.admits.meets(own_type) {
-            if own_type.meets(Types::CONTAINER) || node.has_whole_float() {
+        if rule.admits.intersects(own_type) {
+            if own_type.intersects(Types::CONTAINER) || node.has_whole_float() {
                 return self.enter(id, node);
             }
-            let convertible = own_type == Types::STRING && rule.wants.meets(Types::NOT_STRING);
+            let convertible = own_type == Types::STRING && rule.wants.intersects(!Types::STRING);
             if !convertible && self.options.lenient == Lenient::default() || self.fits(id, node) {
                 return Outcome::unchanged(node);
             }
@@ -152,7 +152,7 @@ impl<'a> Walk<'a> {
     fn refine(&mut self, id: RuleId, node: &'a Node<'a>) -> Outcome<'a> {
         match node.kind {
             Kind::Float(value, literal)
-                if node.has_whole_float() && !self.rule(id).admits.meets(Types::FLOAT) =>
+                if node.has_whole_float() && !self.rule(id).admits.intersects(Types::FLOAT) =>
             {
                 let literal = if literal.is_empty() { &format!("{value:.0}") } else { literal };
                 let integer = Decimal::parse(literal).and_then(|exact| exact.to_integer(self.arena));
@@ -240,7 +240,7 @@ impl<'a> Walk<'a> {
     /// A child's new value, or `None` if it is dropped.
     #[inline(always)]
     fn child(&mut self, conjuncts: &[RuleId], child: &Child<'a>) -> Option<Outcome<'a>> {
-        if self.options.lenient.has(Lenient::DROP_EMPTY) && self.is_droppable(conjuncts, child) {
+        if self.options.lenient.intersects(Lenient::DROP_EMPTY) && self.is_droppable(conjuncts, child) {
             return None;
         }
         if let &[only] = child.rules {

@@ -17,7 +17,7 @@ impl<'a> Walk<'a> {
     #[inline(always)]
     pub(super) fn enter(&mut self, id: RuleId, node: &'a Node<'a>) -> Outcome<'a> {
         match node.kind {
-            Kind::Object(members) if self.options.lenient.has(Lenient::RESHAPING) => {
+            Kind::Object(members) if self.options.lenient.intersects(Lenient::RESHAPING) => {
                 let family = self.schema.plan.family(id);
                 if family.has_open_keys || members.iter().all(|member| family.declares(member.key)) {
                     return self.refine(id, node);
@@ -55,7 +55,7 @@ impl<'a> Walk<'a> {
 
     /// Each member that stands for just one absent key, by its position, and that key.
     fn new_keys(&self, family: &'a Family, node: &'a Node<'a>) -> Vec<(usize, Text<'a>)> {
-        if !self.options.lenient.has(Lenient::KEY_CASE) {
+        if !self.options.lenient.intersects(Lenient::KEY_CASE) {
             return Vec::new();
         }
         // For each absent key, the members that may stand for it.
@@ -87,7 +87,8 @@ impl<'a> Walk<'a> {
 
     /// The value under a sole key that adds no meaning, if that fits and is a list or has a declared key.
     pub(super) fn unwrap_key(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<Outcome<'a>> {
-        let (Kind::Object([sole]), true) = (node.kind, self.options.lenient.has(Lenient::UNWRAP)) else {
+        let (Kind::Object([sole]), true) = (node.kind, self.options.lenient.intersects(Lenient::UNWRAP))
+        else {
             return None;
         };
         let (plan, family) = (&self.schema.plan, self.schema.plan.family(id));
@@ -102,7 +103,7 @@ impl<'a> Walk<'a> {
             return None;
         }
         let inner = self.as_container(sole.value).filter(|it| {
-            self.rule(id).wants.meets(Types::of(it))
+            self.rule(id).wants.intersects(Types::of(it))
                 || !family.is_empty() && matches!(it.kind, Kind::Object(_))
         })?;
         let outcome = Outcome { node: self.unwrapped(node, inner), edits: 1 }
@@ -122,7 +123,8 @@ impl<'a> Walk<'a> {
 
     /// The element of a list of one, if that fits.
     pub(super) fn unwrap_element(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<Outcome<'a>> {
-        let (Kind::Array(&[element]), true) = (node.kind, self.options.lenient.has(Lenient::UNWRAP)) else {
+        let (Kind::Array(&[element]), true) = (node.kind, self.options.lenient.intersects(Lenient::UNWRAP))
+        else {
             return None;
         };
         let outcome = Outcome { node: self.unwrapped(node, element), edits: 1 }

@@ -56,7 +56,7 @@ impl<'a> Shortcut<'a> {
         match rule.position_of(key) {
             Some(at) => Some((Some(rule.properties[at].1), rule.simple.required_bits[at])),
             // The key may be a misspelled one, or a wrapper.
-            None => (!self.options.lenient.has(Lenient::RESHAPING)).then_some((rule.additional, 0)),
+            None => (!self.options.lenient.intersects(Lenient::RESHAPING)).then_some((rule.additional, 0)),
         }
     }
 
@@ -66,7 +66,7 @@ impl<'a> Shortcut<'a> {
         let rule = self.rule(id);
         let may_change = match node.kind {
             Kind::Text(text) if rule.is_word(text) => return true,
-            Kind::Float(..) if !rule.is_compound() && rule.admits.meets(Types::FLOAT) => false,
+            Kind::Float(..) if !rule.is_compound() && rule.admits.intersects(Types::FLOAT) => false,
             _ => may_change_if_valid(node, self.options),
         };
         !may_change && self.validity.fits(id, node)

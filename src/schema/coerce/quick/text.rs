@@ -28,10 +28,10 @@ impl<'a> Shortcut<'a> {
             b'[' => Types::ARRAY,
             _ => return false,
         };
-        if root.admits.meets(Types::STRING)
-            || !root.wants.meets(container)
+        if root.admits.intersects(Types::STRING)
+            || !root.wants.intersects(container)
             || text.len() > self.options.limits.size
-            || self.options.lenient.has(Lenient::REPAIR_SYNTAX) && leaked_markup::may_be_in(text)
+            || self.options.lenient.intersects(Lenient::REPAIR_SYNTAX) && leaked_markup::may_be_in(text)
         {
             return false;
         }
@@ -78,8 +78,8 @@ impl<S> CheckingSink<'_, '_, S> {
     #[inline(always)]
     fn scalar(&mut self, start: usize, own_type: Types) -> Flow {
         let id = self.next_rule();
-        let fitting = id.map_or(Types::ALL, |id| self.shortcut.rule(id).simple.scalars);
-        if fitting.meets(own_type) { Ok(()) } else { self.other_scalar(id, start) }
+        let fitting = id.map_or(Types::all(), |id| self.shortcut.rule(id).simple.scalars);
+        if fitting.intersects(own_type) { Ok(()) } else { self.other_scalar(id, start) }
     }
 
     #[inline(never)]
@@ -112,7 +112,7 @@ impl<S: Sink> Sink for CheckingSink<'_, '_, S> {
     #[inline(always)]
     fn number<U: Unit>(&mut self, text: &[U], number: RawNumber) -> Flow {
         let own_type = if number.is_integer() { Types::INTEGER } else { Types::FLOAT };
-        self.scalar(number.start, if number.is_short() { own_type } else { Types::NONE })?;
+        self.scalar(number.start, if number.is_short() { own_type } else { Types::empty() })?;
         self.sink.number(text, number)
     }
 

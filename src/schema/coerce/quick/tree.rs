@@ -25,7 +25,7 @@ impl<'a> Shortcut<'a> {
     fn value(&self, id: RuleId, node: &'a Node<'a>, depth: usize) -> Option<&'a Node<'a>> {
         step_counter::step();
         let own_type = if let Kind::Float(..) = node.kind { Types::FLOAT } else { Types::of(node) };
-        if self.rule(id).simple.scalars.meets(own_type) {
+        if self.rule(id).simple.scalars.intersects(own_type) {
             Some(node)
         } else {
             self.other_value(id, node, depth)
@@ -46,7 +46,7 @@ impl<'a> Shortcut<'a> {
                     return self.array(rule, node, items, depth + 1);
                 }
             }
-            Kind::Text(text) if !rule.admits.meets(Types::STRING) => {
+            Kind::Text(text) if !rule.admits.intersects(Types::STRING) => {
                 let read = from_text::read(self.arena, node, text, rule.wants, self.options).ok()?;
                 return self.value(id, read, depth).filter(|_| depth + read.height() <= MAX_DEPTH);
             }
