@@ -1,39 +1,15 @@
 //! Reads a column of strings where it lies, through Arrow's C data interface.
 
-use std::fmt::{self, Display};
 use std::slice;
 
 use arrow_data::ffi::FFI_ArrowArray;
 use arrow_schema::DataType;
 use arrow_schema::ffi::FFI_ArrowSchema;
-
-use super::arrow_ffi::ArrayStream;
 use serde_json::Value;
 
-use crate::text::message::excerpt;
+use super::arrow_ffi::ArrayStream;
+use super::error::InputError;
 use crate::text::{Text, Utf8};
-
-/// Why a column cannot be read.
-#[derive(Debug)]
-pub enum UnreadableColumn {
-    /// It has this type, which is none of Arrow's for strings.
-    OtherType(String),
-    /// Its producer failed, with this message.
-    Failed(String),
-}
-
-impl Display for UnreadableColumn {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::OtherType(name) => write!(
-                out,
-                "expected one column of strings, got {}; select or cast it first",
-                excerpt(&**name, 200)
-            ),
-            Self::Failed(message) => write!(out, "cannot read the column: {}", excerpt(&**message, 1000)),
-        }
-    }
-}
 
 #[derive(Clone, Copy)]
 enum Layout {
@@ -72,17 +48,14 @@ fn only_column(table: &FFI_ArrowSchema) -> Option<usize> {
 impl Strings {
     /// # Safety
     /// The schema and the arrays keep the interface's rules, and the arrays have the schema's type.
-    pub unsafe fn new(
-        schema: &FFI_ArrowSchema,
-        arrays: Vec<FFI_ArrowArray>,
-    ) -> Result<Self, UnreadableColumn> {
+    pub unsafe fn new(schema: &FFI_ArrowSchema, arrays: Vec<FFI_ArrowArray>) -> Result<Self, InputError> {
         if schema.release().is_none() || arrays.iter().any(FFI_ArrowArray::is_released) {
-            return Err(UnreadableColumn::Failed("it has been read already".into()));
+            return Err(InputError::ColumnProducer("it has been read already".into()));
         }
         let child = (schema.format() == "+s").then(|| only_column(schema)).flatten();
         let column = child.map_or(schema, |position| schema.child(position));
         let other_type = || {
-            UnreadableColumn::OtherType(
+            InputError::ColumnType(
                 DataType::try_from(schema).map_or(column.format().into(), |found| found.to_string()),
             )
         };
@@ -104,11 +77,11 @@ impl Strings {
     }
 
     /// Reads a stream to its end.
-    pub fn from_stream(mut stream: ArrayStream) -> Result<Self, UnreadableColumn> {
+    pub fn from_stream(mut stream: ArrayStream) -> Result<Self, InputError> {
         // SAFETY: a stream's arrays have its schema's type, and it was made or taken over as one that keeps the rules.
         let mut strings =
-            unsafe { Self::new(&stream.schema().map_err(UnreadableColumn::Failed)?, Vec::new()) }?;
-        while let Some(array) = stream.next_array().map_err(UnreadableColumn::Failed)? {
+            unsafe { Self::new(&stream.schema().map_err(InputError::ColumnProducer)?, Vec::new()) }?;
+        while let Some(array) = stream.next_array().map_err(InputError::ColumnProducer)? {
             strings.arrays.push(array);
         }
         Ok(strings)

@@ -1,18 +1,17 @@
 //! Builds an Arrow array from values.
 
-use std::fmt::{self, Display};
-
 use arrow_buffer::{BooleanBufferBuilder, Buffer, MutableBuffer, NullBufferBuilder};
 use arrow_data::ArrayData;
 use arrow_schema::{ArrowError, DataType, Field, TimeUnit};
 
 use super::arrow_cells as cells;
+use super::error::RowError;
 use crate::json::writer::{Style, Writer};
 use crate::schema::ColumnType;
 use crate::text::OwnedText;
 use crate::text::buffer::{OutOfMemory, TextBuffer};
 use crate::text::message::excerpt;
-use crate::value::pointer::{Step, describe_pointer};
+use crate::value::pointer::Step;
 use crate::value::{Kind, Node};
 
 /// The Arrow type of a column.
@@ -32,41 +31,22 @@ pub fn data_type(column: &ColumnType) -> DataType {
     }
 }
 
-/// A part of a value that its column cannot hold.
-pub struct Unholdable {
-    pointer: String,
-    value: String,
-    column: &'static str,
-}
-
-impl Display for Unholdable {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            out,
-            "{}: {} cannot be held in a column of {}",
-            describe_pointer(self.pointer.as_str().into()),
-            self.value,
-            self.column
-        )
-    }
-}
-
 /// The members that a column has no field for, by their JSON Pointers.
 pub type Extra<'a> = Vec<(String, &'a Node<'a>)>;
 
 /// Refuses a `node` that the column cannot hold. What it has no field for is added to `extra`.
-pub fn check<'a>(column: &ColumnType, node: &Node<'a>, extra: &mut Extra<'a>) -> Result<(), Unholdable> {
+pub fn check<'a>(column: &ColumnType, node: &Node<'a>, extra: &mut Extra<'a>) -> Result<(), RowError> {
     let mut child = |step: Step<'_>, column: Option<&ColumnType>, node| {
         let known = extra.len();
-        match column {
-            Some(column) => check(column, node, extra)
-                .map_err(|fault| Unholdable { pointer: step.segment() + &fault.pointer, ..fault })?,
-            None => extra.push((String::new(), node)),
+        let mut checked = column.map_or(Ok(()), |column| check(column, node, extra));
+        extra.extend(column.is_none().then(|| (String::new(), node)));
+        if let Err(RowError::Unholdable { pointer, .. }) = &mut checked {
+            pointer.insert_str(0, &step.segment());
         }
         for (pointer, _) in &mut extra[known..] {
             pointer.insert_str(0, &step.segment());
         }
-        Ok(())
+        checked
     };
     let refused = match (column, node.kind) {
         (_, Kind::Null) | (ColumnType::Json, _) | (ColumnType::Boolean, Kind::Bool(_)) => return Ok(()),
@@ -100,7 +80,7 @@ pub fn check<'a>(column: &ColumnType, node: &Node<'a>, extra: &mut Extra<'a>) ->
     };
     refused.map_or(Ok(()), |column| {
         let value = node.to_text(Style::FILE).map(|json| excerpt(json.text(), 60)).unwrap_or_default();
-        Err(Unholdable { pointer: String::new(), value, column })
+        Err(RowError::Unholdable { pointer: String::new(), value, column })
     })
 }
 

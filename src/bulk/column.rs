@@ -117,7 +117,7 @@ impl Task<'_> {
         }
         let value = convert(self.coercer, arena, Node::alloc(arena, Kind::Text(text)), self.extract)?.value;
         let mut extra = Vec::new();
-        check(self.column, value, &mut extra).map_err(|fault| RowError::Unholdable(fault.to_string()))?;
+        check(self.column, value, &mut extra)?;
         if extra.is_empty() {
             return Ok((value, &Node::NULL));
         }

@@ -4,12 +4,12 @@ use std::fmt::{self, Display};
 use std::io;
 
 use crate::json::{FailureKind, Problem};
-use crate::schema::Refusal;
-use crate::template::{self, JsonError};
+use crate::schema::CoercionError;
+use crate::template::{self, EvalError};
 use crate::text::Text;
 use crate::text::buffer::OutOfMemory;
 use crate::text::message::{self, double_quoted};
-use crate::value::pointer::Pointers;
+use crate::value::pointer::{Pointers, describe_pointer};
 
 /// Why one line gives no row.
 #[derive(Debug)]
@@ -22,10 +22,10 @@ pub enum RowError {
     NothingAt { paths: String },
     Blank,
     Unreadable { path: String, problem: Problem },
-    Unholdable(String),
+    Unholdable { pointer: String, value: String, column: &'static str },
     NoObject,
     Clash { name: String },
-    Refused(Box<Refusal>),
+    Refused(Box<CoercionError>),
     Template(template::Error),
     OutOfMemory,
 }
@@ -39,7 +39,7 @@ impl RowError {
             Self::CutOff => FailureKind::Truncated,
             Self::NotJson(problem) | Self::Unreadable { problem, .. } => problem.into(),
             Self::NothingAt { .. } | Self::Blank => FailureKind::NoValue,
-            Self::NoObject | Self::Clash { .. } | Self::Unholdable(_) => FailureKind::Invalid,
+            Self::NoObject | Self::Clash { .. } | Self::Unholdable { .. } => FailureKind::Invalid,
             Self::Refused(refusal) => refusal.kind(),
             Self::Template(error) => error.kind(),
         }
@@ -80,7 +80,13 @@ impl Display for RowError {
                 "the text on the way to {} is not JSON: {problem}",
                 message::excerpt(&**path, 1000)
             ),
-            Self::Unholdable(reason) => out.write_str(reason),
+            Self::Unholdable { pointer, value, column } => {
+                write!(
+                    out,
+                    "{}: {value} cannot be held in a column of {column}",
+                    describe_pointer(pointer.as_str().into())
+                )
+            }
             Self::NoObject => write!(out, "the value is no object, so nothing can be kept beside its fields"),
             Self::Clash { name } => write!(
                 out,
@@ -100,11 +106,11 @@ impl From<OutOfMemory> for RowError {
     }
 }
 
-impl From<JsonError> for RowError {
-    fn from(error: JsonError) -> Self {
+impl From<EvalError> for RowError {
+    fn from(error: EvalError) -> Self {
         match error {
-            JsonError::Template(error) => Self::Template(error),
-            JsonError::OutOfMemory => Self::OutOfMemory,
+            EvalError::Template(error) => Self::Template(error),
+            EvalError::OutOfMemory => Self::OutOfMemory,
         }
     }
 }
@@ -112,16 +118,18 @@ impl From<JsonError> for RowError {
 /// What is wrong with an input as a whole.
 #[derive(Debug)]
 #[allow(missing_docs)] // `Display` spells each one out.
-pub enum FileError {
+pub enum InputError {
     OtherFormat(&'static str),
     Binary,
     OneArray,
     OneDocument,
     GzipCutOff,
     GzipDamaged(String),
+    ColumnType(String),
+    ColumnProducer(String),
 }
 
-impl Display for FileError {
+impl Display for InputError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let start = "the input is not JSON Lines";
         match self {
@@ -141,26 +149,34 @@ impl Display for FileError {
             }
             Self::GzipCutOff => write!(out, "the gzip data is cut off"),
             Self::GzipDamaged(reason) => write!(out, "the gzip data is damaged ({reason})"),
+            Self::ColumnType(name) => write!(
+                out,
+                "expected one column of strings, got {}; select or cast it first",
+                message::name(&**name)
+            ),
+            Self::ColumnProducer(reason) => {
+                write!(out, "cannot read the column: {}", message::excerpt(&**reason, 1000))
+            }
         }
     }
 }
 
-impl std::error::Error for FileError {}
+impl std::error::Error for InputError {}
 
 /// Why a job did not reach the end of its input.
 #[derive(Debug)]
 pub enum JobError {
     /// Reading or writing failed, or the caller asked for it.
     Io(io::Error),
-    /// See [`FileError`].
-    File(FileError),
+    /// See [`InputError`].
+    Input(InputError),
     /// The line of this number was rejected, and there is nowhere to put rejects.
     Row(usize, RowError),
 }
 
 impl From<io::Error> for JobError {
     fn from(error: io::Error) -> Self {
-        error.downcast().map_or_else(Self::Io, Self::File)
+        error.downcast().map_or_else(Self::Io, Self::Input)
     }
 }
 

@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
 
 use flate2::bufread::GzDecoder;
 
-use super::error::FileError;
+use super::error::InputError;
 
 type Source<'a> = Box<dyn Read + 'a>;
 
@@ -33,7 +33,7 @@ pub fn as_utf8(source: Source<'_>) -> io::Result<Source<'_>> {
         (head, source) = peek(source, 16)?;
         // Some signatures are letters, with which a text may start too.
         if !head.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace()) {
-            return Err(io::Error::other(FileError::OtherFormat(name)));
+            return Err(io::Error::other(InputError::OtherFormat(name)));
         }
     }
     // By the byte order mark, or by the zeros around a first character that is ASCII.
@@ -85,9 +85,9 @@ impl Read for Gzip<'_> {
     /// Tells the decoder's own errors from its source's.
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         self.read_members(out).map_err(|error| match error.kind() {
-            ErrorKind::UnexpectedEof => io::Error::other(FileError::GzipCutOff),
+            ErrorKind::UnexpectedEof => io::Error::other(InputError::GzipCutOff),
             ErrorKind::InvalidInput | ErrorKind::InvalidData => {
-                io::Error::other(FileError::GzipDamaged(error.to_string()))
+                io::Error::other(InputError::GzipDamaged(error.to_string()))
             }
             _ => error,
         })

@@ -198,7 +198,7 @@ impl Run<'_> {
                     _ => vec![b"{}".into()],
                 }
             };
-            sniff::check_first_line(&first, error, following).map_err(JobError::File)?;
+            sniff::check_first_line(&first, error, following).map_err(JobError::Input)?;
         }
         self.write(pool, done)?;
         Ok(next)
@@ -326,7 +326,7 @@ impl Run<'_> {
             return Ok(());
         };
         if is_first {
-            sniff::check_first_line(start, &error, Vec::new).map_err(JobError::File)?;
+            sniff::check_first_line(start, &error, Vec::new).map_err(JobError::Input)?;
         }
         #[expect(clippy::redundant_closure_for_method_calls, reason = "the path fixes one lifetime")]
         self.reject(line, error, |splitter| splitter.piece())
@@ -334,7 +334,7 @@ impl Run<'_> {
 
     /// Saves what can be saved of a damaged input. Anything else that stops the reading, stops the job at once.
     fn stop_reading(&mut self, pool: &mut Tasks<'_>, cause: JobError) -> JobError {
-        if !matches!(cause, JobError::File(_)) {
+        if !matches!(cause, JobError::Input(_)) {
             return cause;
         }
         let saved = self.drain(pool).and_then(|()| {

@@ -25,9 +25,9 @@ mod arrow_output;
 mod column;
 
 pub use arrow_ffi::ArrayStream;
-pub use arrow_input::{Strings, UnreadableColumn};
+pub use arrow_input::Strings;
 pub use column::{Table, coerce_column};
-pub use error::{FileError, JobError, RowError};
+pub use error::{InputError, JobError, RowError};
 pub use jobs::{CoerceJob, Job, RenderJob, RowPath};
 pub use lines::{Host, LinesOptions, Summary, run_lines};
 pub use output::Destination;

@@ -1,6 +1,6 @@
 //! Tells a file that is not JSON Lines at all from one whose first line is bad.
 
-use super::error::{FileError, RowError};
+use super::error::{InputError, RowError};
 use crate::json::{ErrorKind, Limits, Problem};
 use crate::text::Text;
 
@@ -12,21 +12,21 @@ pub fn check_first_line(
     first: &[u8],
     error: &RowError,
     following: impl FnOnce() -> Vec<Vec<u8>>,
-) -> Result<(), FileError> {
+) -> Result<(), InputError> {
     let text = Text::from_utf8(first).content();
     let (opener, last) = (text.byte_at(0), text.byte_at(text.len().saturating_sub(1)));
     let problem = |line: &[u8]| Problem::of(Text::from_utf8(line), Limits::NONE);
     let has_control = first.iter().take(4096).any(|byte| matches!(byte, ..0x08 | 0x0E..0x1A));
     if !b"{[\"".contains(&opener) && (has_control || matches!(error, RowError::Encoding { .. })) {
         let has_rows = following().iter().any(|line| line.starts_with(b"{") && problem(line).is_none());
-        return if has_rows { Ok(()) } else { Err(FileError::Binary) };
+        return if has_rows { Ok(()) } else { Err(InputError::Binary) };
     }
     if matches!(error, RowError::TooLarge { .. }) || problem(first).is_none() {
         let is_array_of_containers =
             opener == b'[' && b"{[".contains(&text.slice(1..text.len()).content().byte_at(0));
         let is_one_array =
             (is_array_of_containers || opener == b'[' && text.len() > 1000) && error.is_of_whole_line();
-        return if is_one_array && following().is_empty() { Err(FileError::OneArray) } else { Ok(()) };
+        return if is_one_array && following().is_empty() { Err(InputError::OneArray) } else { Ok(()) };
     }
     if !b"{[".contains(&opener) || !b"{[,".contains(&last) {
         return Ok(());
@@ -43,7 +43,7 @@ pub fn check_first_line(
     };
     match (is_indented, opener) {
         (false, _) => Ok(()),
-        (true, b'[') => Err(FileError::OneArray),
-        (true, _) => Err(FileError::OneDocument),
+        (true, b'[') => Err(InputError::OneArray),
+        (true, _) => Err(InputError::OneDocument),
     }
 }

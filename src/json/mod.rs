@@ -14,7 +14,7 @@ pub mod stream;
 pub mod string;
 pub mod tape;
 pub mod unescape;
-mod unwritable;
+mod write_error;
 pub mod writer;
 
 pub use error::{Error, ErrorKind};
@@ -23,4 +23,4 @@ pub use failure::FailureKind;
 pub use limits::{Limits, MAX_DEPTH};
 pub use parser::{Checker, Constant, Flow, Sink, is_bare_scalar, parse, parse_value, validate};
 pub use problem::{Locator, Problem};
-pub use unwritable::Unwritable;
+pub use write_error::WriteError;

@@ -50,7 +50,7 @@ impl<'a> Judge<'a> for AnyValue {
 
 /// Why a reply has no answer.
 #[allow(missing_docs)]
-pub enum NoAnswer<'a, M> {
+pub enum ChoiceError<'a, M> {
     Nothing,
     StillReasoning,
     /// The value that starts here is cut off or broken.
@@ -67,7 +67,7 @@ pub type Answer<'r, 'a> = (&'r Candidate<'a>, &'a Node<'a>);
 /// A candidate that gives no answer, and whether it casts doubt on one.
 struct Objection<'r, 'a, M> {
     candidate: &'r Candidate<'a>,
-    reason: NoAnswer<'a, M>,
+    reason: ChoiceError<'a, M>,
     is_attempt: bool,
 }
 
@@ -76,7 +76,7 @@ type Sorted<'r, 'a, M> = (SmallVec<[Answer<'r, 'a>; 2]>, Vec<Objection<'r, 'a, M
 impl<'a> Reply<'a> {
     /// The one answer.
     #[inline]
-    pub fn answer<J: Judge<'a>>(&self, judge: &J) -> Result<Answer<'_, 'a>, NoAnswer<'a, J::Misfit>> {
+    pub fn answer<J: Judge<'a>>(&self, judge: &J) -> Result<Answer<'_, 'a>, ChoiceError<'a, J::Misfit>> {
         let (fitting, objections) = self.sort(judge)?;
         // Of equals, the last is taken.
         let best = fitting.iter().rev().min_by_key(|(candidate, _)| {
@@ -90,19 +90,19 @@ impl<'a> Reply<'a> {
                 && other.value.is_ok_and(|node| matches!(judge.judge(other, node), Verdict::Fits(_)))
         };
         if answer.role == Role::Citation && self.candidates.iter().any(is_empty_object) {
-            return Err(NoAnswer::Nothing);
+            return Err(ChoiceError::Nothing);
         }
         let is_superseded =
             |other: &Candidate<'_>| other.span.start < answer.span.start && other.standing > answer.standing;
         let casts_doubt = |Objection { candidate, reason, is_attempt }: &Objection<'_, 'a, _>| match reason {
-            NoAnswer::Broken(_, Error { kind: ErrorKind::Truncated, .. }) => true,
+            ChoiceError::Broken(_, Error { kind: ErrorKind::Truncated, .. }) => true,
             // Code and brackets in prose need not be JSON.
-            NoAnswer::Broken(..) if candidate.standing > answer.standing => {
+            ChoiceError::Broken(..) if candidate.standing > answer.standing => {
                 let may_be_meant = candidate.standing != Standing::InCode
                     && (candidate.has_object || judge.takes_arrays(value));
                 may_be_meant && !is_superseded(candidate)
             }
-            NoAnswer::Broken(..) => true,
+            ChoiceError::Broken(..) => true,
             _ => {
                 *is_attempt
                     && (candidate.span.start > answer.span.start || candidate.standing < answer.standing)
@@ -118,14 +118,17 @@ impl<'a> Reply<'a> {
                 !std::ptr::eq(other, answer) && !is_superseded(other) && !is_citation_beside(other, answer);
             if is_rival && other_value.canonical() != *canonical.get_or_insert_with(|| value.canonical()) {
                 let (own, rival) = (answer.span.start, other.span.start);
-                return Err(NoAnswer::TwoAnswers([own.min(rival), own.max(rival)]));
+                return Err(ChoiceError::TwoAnswers([own.min(rival), own.max(rival)]));
             }
         }
         Ok((answer, value))
     }
 
     /// Every value that fits, unless any that was meant to does not.
-    pub fn answers<J: Judge<'a>>(&self, judge: &J) -> Result<Vec<Answer<'_, 'a>>, NoAnswer<'a, J::Misfit>> {
+    pub fn answers<J: Judge<'a>>(
+        &self,
+        judge: &J,
+    ) -> Result<Vec<Answer<'_, 'a>>, ChoiceError<'a, J::Misfit>> {
         let (fitting, objections) = self.sort(judge)?;
         if !objections.is_empty() {
             return Err(gravest(objections));
@@ -141,9 +144,9 @@ impl<'a> Reply<'a> {
     }
 
     #[inline]
-    fn sort<J: Judge<'a>>(&self, judge: &J) -> Result<Sorted<'_, 'a, J::Misfit>, NoAnswer<'a, J::Misfit>> {
+    fn sort<J: Judge<'a>>(&self, judge: &J) -> Result<Sorted<'_, 'a, J::Misfit>, ChoiceError<'a, J::Misfit>> {
         if self.is_still_reasoning {
-            return Err(NoAnswer::StillReasoning);
+            return Err(ChoiceError::StillReasoning);
         }
         let (mut fitting, mut objections) = (SmallVec::new(), Vec::new());
         for candidate in self.candidates.iter().filter(|candidate| candidate.role != Role::Prose) {
@@ -152,9 +155,9 @@ impl<'a> Reply<'a> {
             match candidate.value.map(|node| (node, judge.judge(candidate, node))) {
                 Err(_) | Ok((_, Verdict::Misfit { .. })) if candidate.role == Role::Citation => {}
                 Ok((_, Verdict::Unrelated)) => {}
-                Err(error) => object(NoAnswer::Broken(candidate.span.start, error), true),
-                Ok((node, _)) if node.has_key_twice() => object(NoAnswer::KeyTwice(node), true),
-                Ok((_, Verdict::Misfit { why, is_attempt })) => object(NoAnswer::Misfit(why), is_attempt),
+                Err(error) => object(ChoiceError::Broken(candidate.span.start, error), true),
+                Ok((node, _)) if node.has_key_twice() => object(ChoiceError::KeyTwice(node), true),
+                Ok((_, Verdict::Misfit { why, is_attempt })) => object(ChoiceError::Misfit(why), is_attempt),
                 Ok((_, Verdict::Fits(value))) => fitting.push((candidate, value)),
             }
         }
@@ -178,10 +181,10 @@ fn is_citation_beside(other: &Candidate<'_>, answer: &Candidate<'_>) -> bool {
 
 /// The objection that says best why there is no answer.
 #[cold]
-fn gravest<'a, M>(objections: Vec<Objection<'_, 'a, M>>) -> NoAnswer<'a, M> {
+fn gravest<'a, M>(objections: Vec<Objection<'_, 'a, M>>) -> ChoiceError<'a, M> {
     let order = |Objection { candidate, reason, is_attempt }: &Objection<'_, 'a, M>| {
-        let is_cut_off = matches!(reason, NoAnswer::Broken(_, Error { kind: ErrorKind::Truncated, .. }));
-        (!is_cut_off, !is_attempt, candidate.standing, !matches!(reason, NoAnswer::Broken(..)))
+        let is_cut_off = matches!(reason, ChoiceError::Broken(_, Error { kind: ErrorKind::Truncated, .. }));
+        (!is_cut_off, !is_attempt, candidate.standing, !matches!(reason, ChoiceError::Broken(..)))
     };
-    objections.into_iter().rev().min_by_key(order).map_or(NoAnswer::Nothing, |objection| objection.reason)
+    objections.into_iter().rev().min_by_key(order).map_or(ChoiceError::Nothing, |objection| objection.reason)
 }

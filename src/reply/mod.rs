@@ -22,7 +22,7 @@ mod search;
 mod choice;
 
 pub use candidate::{Candidate, Role};
-pub use choice::{AnyValue, Judge, NoAnswer, Verdict};
+pub use choice::{AnyValue, ChoiceError, Judge, Verdict};
 pub use lone_value::read_lone_value;
 pub use markers::{has_open_fence, opens_fence, without_fence};
 pub use repairs::Repairs;

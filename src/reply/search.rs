@@ -11,7 +11,7 @@ use super::pieces::{Pieces, Whole};
 use super::prose;
 use super::reasoning::{self, Marker, may_start_marker};
 use super::repairs::Repairs;
-use super::tolerant::{self, Failure, Read, skip_comments};
+use super::tolerant::{self, Read, ReadError, skip_comments};
 use crate::json::guard::opens_encoded_container;
 use crate::json::{Error, ErrorKind, Limits};
 use crate::text::{Text, Unit, byte_at, char_at, has_word_at, is_space, skip_while};
@@ -242,7 +242,7 @@ impl<'a, U: Unit> Search<'a, U> {
         }
     }
 
-    fn failure(&mut self, start: usize, Failure { error, looks_like_json, depth }: Failure) -> usize {
+    fn failure(&mut self, start: usize, ReadError { error, looks_like_json, depth }: ReadError) -> usize {
         if error.kind == ErrorKind::Truncated {
             return self.add(start..self.text.len(), Err(error), Repairs::empty());
         }
@@ -267,7 +267,7 @@ impl<'a, U: Unit> Search<'a, U> {
             Ok(Read { value, end, repairs }) if self.repair && self.is_end_of_block(end) => {
                 self.add(start..end, Ok(value), repairs)
             }
-            Err(Failure {
+            Err(ReadError {
                 error: error @ Error { kind: ErrorKind::Truncated, .. },
                 looks_like_json: true,
                 ..

@@ -21,7 +21,7 @@ pub struct Read<'a> {
 
 /// Why there is no value.
 #[derive(Clone, Copy)]
-pub struct Failure {
+pub struct ReadError {
     pub error: Error,
     /// Whether it had a string, a key, a comma or a whole container by then, as prose in brackets seldom has.
     pub looks_like_json: bool,
@@ -36,7 +36,7 @@ pub fn read<'a, U: Unit>(
     start: usize,
     limits: Limits,
     is_python: bool,
-) -> Result<Read<'a>, Failure> {
+) -> Result<Read<'a>, ReadError> {
     let mut reader = TolerantReader {
         arena,
         text,
@@ -51,7 +51,7 @@ pub fn read<'a, U: Unit>(
     };
     match reader.run() {
         Ok(value) => Ok(Read { value, end: reader.at, repairs: reader.repairs }),
-        Err(error) => Err(Failure {
+        Err(error) => Err(ReadError {
             error,
             looks_like_json: reader.looks_like_json,
             depth: reader.open.len() * (1 + usize::from(reader.has_doubled_braces)),

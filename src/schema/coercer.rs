@@ -2,7 +2,7 @@
 
 use std::ptr;
 
-use super::coerce::from_text::{self, Obstacle, Options};
+use super::coerce::from_text::{self, ConversionError, Options};
 use super::coerce::full::{self, Obstacles};
 use super::coerce::leaked_markup;
 use super::coerce::lenient::Lenient;
@@ -11,7 +11,7 @@ use super::coerce::validate::Validity;
 use super::compile::rule::ROOT;
 use super::compile::schema::Schema;
 use super::compile::types::Types;
-use super::report::error::Refusal;
+use super::report::error::CoercionError;
 use super::report::faults::FaultSearch;
 use super::report::undeclared;
 use crate::json::Sink;
@@ -31,18 +31,18 @@ pub struct Coercer<'a> {
 }
 
 /// Arguments that could not be made to fit. Finding out why costs more than the attempt did.
-pub struct Misfit<'a> {
+pub struct Attempt<'a> {
     /// The arguments as they came.
     pub arguments: &'a Node<'a>,
     /// The arguments with every conversion that worked.
     pub best_effort: &'a Node<'a>,
     obstacles: Obstacles<'a>,
     /// What is wrong with them, if it is nothing that the schema says.
-    cause: Option<Obstacle<'a>>,
+    cause: Option<ConversionError<'a>>,
 }
 
-impl<'a> Misfit<'a> {
-    pub(crate) fn because(cause: Obstacle<'a>, arguments: &'a Node<'a>) -> Self {
+impl<'a> Attempt<'a> {
+    pub(crate) fn because(cause: ConversionError<'a>, arguments: &'a Node<'a>) -> Self {
         Self { arguments, best_effort: arguments, obstacles: Vec::new(), cause: Some(cause) }
     }
 }
@@ -50,19 +50,19 @@ impl<'a> Misfit<'a> {
 impl<'a> Coercer<'a> {
     /// Arguments that are valid, sharing with `arguments` every part that did not have to change.
     #[inline]
-    pub fn coerce(self, arena: &'a Arena, arguments: &'a Node<'a>) -> Result<&'a Node<'a>, Misfit<'a>> {
+    pub fn coerce(self, arena: &'a Arena, arguments: &'a Node<'a>) -> Result<&'a Node<'a>, Attempt<'a>> {
         let mut value = arguments;
         if let Kind::Text(text) = arguments.kind
             && self.implies_object(text)
         {
             value = from_text::read(arena, arguments, text, Types::OBJECT, self.options)
-                .map_err(|cause| Misfit::because(cause, arguments))?;
+                .map_err(|cause| Attempt::because(cause, arguments))?;
         }
-        let coerced = self.convert(arena, value).map_err(|misfit| Misfit { arguments, ..misfit })?;
+        let coerced = self.convert(arena, value).map_err(|misfit| Attempt { arguments, ..misfit })?;
         if self.options.lenient.intersects(Lenient::REPAIR_SYNTAX)
             && let Some(name) = leaked_markup::swallowed(self.schema.plan.family(ROOT), coerced)
         {
-            return Err(Misfit::because(Obstacle::Swallowed(name), arguments));
+            return Err(Attempt::because(ConversionError::Swallowed(name), arguments));
         }
         Ok(coerced)
     }
@@ -75,7 +75,7 @@ impl<'a> Coercer<'a> {
     }
 
     #[inline]
-    fn convert(self, arena: &'a Arena, arguments: &'a Node<'a>) -> Result<&'a Node<'a>, Misfit<'a>> {
+    fn convert(self, arena: &'a Arena, arguments: &'a Node<'a>) -> Result<&'a Node<'a>, Attempt<'a>> {
         let Some(coerced) =
             Shortcut::new(self.schema, arena, self.options).and_then(|it| it.coerce(arguments))
         else {
@@ -91,10 +91,14 @@ impl<'a> Coercer<'a> {
 
     /// The same for a value that was read from text, and so may hold `NaN` or a key twice, with the reasons for a refusal.
     #[inline]
-    pub fn coerce_parsed(self, arena: &'a Arena, value: &'a Node<'a>) -> Result<&'a Node<'a>, Box<Refusal>> {
-        value.check_finite().map_err(Refusal::from)?;
+    pub fn coerce_parsed(
+        self,
+        arena: &'a Arena,
+        value: &'a Node<'a>,
+    ) -> Result<&'a Node<'a>, Box<CoercionError>> {
+        value.check_finite().map_err(CoercionError::from)?;
         if value.has_key_twice() {
-            return Err(Box::new(Obstacle::KeyTwice(value).into()));
+            return Err(Box::new(ConversionError::KeyTwice(value).into()));
         }
         self.coerce(arena, value).map_err(|misfit| Box::new(self.refusal(arena, &misfit)))
     }
@@ -114,7 +118,7 @@ impl<'a> Coercer<'a> {
     }
 
     #[inline(never)]
-    fn walk(self, arena: &'a Arena, arguments: &'a Node<'a>) -> Result<&'a Node<'a>, Misfit<'a>> {
+    fn walk(self, arena: &'a Arena, arguments: &'a Node<'a>) -> Result<&'a Node<'a>, Attempt<'a>> {
         let validity = Validity::new(self.schema, arena);
         // A number that is rounded on its way out must fit as it comes out, too.
         let rounded_misfit =
@@ -130,7 +134,7 @@ impl<'a> Coercer<'a> {
                 None => return Ok(best_effort),
             }
         }
-        if is_valid { Ok(arguments) } else { Err(Misfit { arguments, best_effort, obstacles, cause: None }) }
+        if is_valid { Ok(arguments) } else { Err(Attempt { arguments, best_effort, obstacles, cause: None }) }
     }
 
     /// The places of the keys in `value` that no part of the schema names.
@@ -140,11 +144,11 @@ impl<'a> Coercer<'a> {
 
     /// Why the arguments do not fit.
     #[cold]
-    pub fn refusal(self, arena: &'a Arena, misfit: &Misfit<'a>) -> Refusal {
+    pub fn refusal(self, arena: &'a Arena, misfit: &Attempt<'a>) -> CoercionError {
         if let Some(cause) = misfit.cause {
             return cause.into();
         }
         let search = FaultSearch::new(self.schema, arena, misfit.obstacles.iter().copied().collect());
-        Refusal::find(search, misfit.arguments, misfit.best_effort)
+        CoercionError::find(search, misfit.arguments, misfit.best_effort)
     }
 }

@@ -2,13 +2,13 @@
 
 use std::ptr;
 
-use super::coerce::from_text::Obstacle;
-use super::coercer::{Coercer, Misfit};
+use super::coerce::from_text::ConversionError;
+use super::coercer::{Attempt, Coercer};
 use super::compile::rule::{Family, ROOT};
 use super::compile::types::Types;
-use super::report::error::Refusal;
+use super::report::error::CoercionError;
 use crate::json::{ErrorKind, FailureKind, Limits, Locator, Problem};
-use crate::reply::{self, AnyValue, Candidate, Judge, NoAnswer, Reply, Role, Verdict};
+use crate::reply::{self, AnyValue, Candidate, ChoiceError, Judge, Reply, Role, Verdict};
 use crate::text::Text;
 use crate::text::message::{self, double_quoted};
 use crate::value::{self, Arena, Kind, Node};
@@ -24,44 +24,44 @@ pub struct Extracted<'a> {
     pub is_changed: bool,
 }
 
-type Outcome<T> = Result<T, Box<Refusal>>;
+type Outcome<T> = Result<T, Box<CoercionError>>;
 
 #[cold]
 #[allow(clippy::unnecessary_box_returns)] // It is the error of results that should stay small.
-fn of_reply(refusal: impl Into<Refusal>) -> Box<Refusal> {
+fn of_reply(refusal: impl Into<CoercionError>) -> Box<CoercionError> {
     let mut refusal = refusal.into();
     refusal.is_of_reply = true;
     Box::new(refusal)
 }
 
-fn refusal(kind: FailureKind, message: String) -> Refusal {
-    Refusal::single(kind, Vec::new(), message)
+fn refusal(kind: FailureKind, message: String) -> CoercionError {
+    CoercionError::single(kind, Vec::new(), message)
 }
 
 /// Words why the reply `text` has no answer. `nothing` says what it lacks, and `misfit` why a value would not do.
 #[cold]
 fn explain<M>(
     text: Text<'_>,
-    why: NoAnswer<'_, M>,
+    why: ChoiceError<'_, M>,
     nothing: impl FnOnce() -> String,
-    misfit: impl FnOnce(M) -> Refusal,
-) -> Refusal {
+    misfit: impl FnOnce(M) -> CoercionError,
+) -> CoercionError {
     let place = |offset| {
         let (line, column) = Locator::new(text).position(offset);
         format!("at line {line}, column {column}")
     };
     match why {
-        NoAnswer::Nothing => refusal(FailureKind::NoValue, format!("it holds no {}", nothing())),
-        NoAnswer::StillReasoning => {
+        ChoiceError::Nothing => refusal(FailureKind::NoValue, format!("it holds no {}", nothing())),
+        ChoiceError::StillReasoning => {
             refusal(FailureKind::Truncated, "it is cut off before its reasoning ends".into())
         }
-        NoAnswer::Broken(start, error) => refusal(
+        ChoiceError::Broken(start, error) => refusal(
             error.kind.into(),
             format!("the value {} is not valid JSON: {}", place(start), Problem::at(text, error)),
         ),
-        NoAnswer::KeyTwice(node) => Obstacle::KeyTwice(node).into(),
-        NoAnswer::Misfit(why) => misfit(why),
-        NoAnswer::TwoAnswers([first, second]) => refusal(
+        ChoiceError::KeyTwice(node) => ConversionError::KeyTwice(node).into(),
+        ChoiceError::Misfit(why) => misfit(why),
+        ChoiceError::TwoAnswers([first, second]) => refusal(
             FailureKind::Ambiguous,
             format!("two different values fit, {} and {}; give only one", place(first), place(second)),
         ),
@@ -95,7 +95,7 @@ impl<'a> Coercer<'a> {
                     is_changed: !candidate.repairs.is_empty() || !ptr::eq(value, source),
                 })
             }
-            Err(NoAnswer::Nothing) => {
+            Err(ChoiceError::Nothing) => {
                 self.bare_scalar(arena, &reply).map_err(|why| self.word(arena, text, why))
             }
             Err(why) => Err(self.word(arena, text, why)),
@@ -111,9 +111,9 @@ impl<'a> Coercer<'a> {
         let mut values: Vec<_> = answers.into_iter().map(|(_, value)| value).collect();
         match values.is_empty().then(|| self.bare_scalar(arena, &reply)) {
             Some(Ok(scalar)) => values.push(scalar.value),
-            Some(Err(NoAnswer::Nothing)) | None => {}
+            Some(Err(ChoiceError::Nothing)) | None => {}
             // Text that was not even converted is prose.
-            Some(Err(NoAnswer::Misfit(misfit))) if ptr::eq(misfit.arguments, misfit.best_effort) => {}
+            Some(Err(ChoiceError::Misfit(misfit))) if ptr::eq(misfit.arguments, misfit.best_effort) => {}
             Some(Err(why)) => return Err(self.word(arena, text, why)),
         }
         Ok(Node::alloc(arena, Kind::Array(arena.copy(&values))))
@@ -123,7 +123,7 @@ impl<'a> Coercer<'a> {
         if let Err(Problem::TooLarge { len, limit }) =
             Problem::check_size(text.content(), self.options.limits.size)
         {
-            return Err(of_reply(Obstacle::TooLarge { len, limit }));
+            return Err(of_reply(ConversionError::TooLarge { len, limit }));
         }
         Ok(reply::find(arena, text, self.options.limits, true))
     }
@@ -133,15 +133,15 @@ impl<'a> Coercer<'a> {
         self,
         arena: &'a Arena,
         reply: &Reply<'a>,
-    ) -> Result<Extracted<'a>, NoAnswer<'a, Misfit<'a>>> {
+    ) -> Result<Extracted<'a>, ChoiceError<'a, Attempt<'a>>> {
         let (scalars, text) =
             (self.schema.wanted() & Types::SCALAR, reply.answer.slice(reply::without_fence(reply.answer)));
         if scalars.is_empty() || text.is_empty() {
-            return Err(NoAnswer::Nothing);
+            return Err(ChoiceError::Nothing);
         }
         let cut_off = || {
-            Err(NoAnswer::Misfit(Misfit::because(
-                Obstacle::NotJson {
+            Err(ChoiceError::Misfit(Attempt::because(
+                ConversionError::NotJson {
                     text: reply.answer,
                     error: ErrorKind::Truncated.at(reply.answer.len()),
                     is_encoded: false,
@@ -161,15 +161,15 @@ impl<'a> Coercer<'a> {
             }
             // One word may be a wrong answer. More of them, where no text is wanted, are no answer at all.
             Err(misfit) if scalars.intersects(Types::STRING) || !text.codes().any(crate::text::is_space) => {
-                Err(NoAnswer::Misfit(misfit))
+                Err(ChoiceError::Misfit(misfit))
             }
-            _ => Err(NoAnswer::Nothing),
+            _ => Err(ChoiceError::Nothing),
         }
     }
 
     #[cold]
     #[allow(clippy::unnecessary_box_returns)] // It is the error of results that should stay small.
-    fn word(self, arena: &'a Arena, text: Text<'a>, why: NoAnswer<'a, Misfit<'a>>) -> Box<Refusal> {
+    fn word(self, arena: &'a Arena, text: Text<'a>, why: ChoiceError<'a, Attempt<'a>>) -> Box<CoercionError> {
         let family = self.schema.plan.family(ROOT);
         let nothing = || match self.schema.wanted() {
             Types::OBJECT if family.is_empty() || family.has_open_keys => "JSON object".into(),
@@ -194,17 +194,17 @@ struct SchemaJudge<'a> {
 }
 
 impl<'a> Judge<'a> for SchemaJudge<'a> {
-    type Misfit = Misfit<'a>;
+    type Misfit = Attempt<'a>;
 
     #[inline]
-    fn judge(&self, candidate: &Candidate<'a>, node: &'a Node<'a>) -> Verdict<'a, Misfit<'a>> {
+    fn judge(&self, candidate: &Candidate<'a>, node: &'a Node<'a>) -> Verdict<'a, Attempt<'a>> {
         let (Coercer { schema, options }, wanted) = (self.coercer, self.coercer.schema.wanted());
         if self.is_echoed_schema(node) {
             return Verdict::Unrelated;
         }
         let fitted = match options.consumer.accept(self.arena, node) {
             Ok(accepted) => self.coercer.coerce(self.arena, accepted),
-            Err(number) => Err(Misfit::because(Obstacle::Holds(number), node)),
+            Err(number) => Err(Attempt::because(ConversionError::Holds(number), node)),
         };
         let may_be_citation = matches!(candidate.role, Role::Citation | Role::Numbers);
         match fitted {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::compile::Template;
 use super::conform::read_container;
 use super::declared::Declared;
-use super::error::{Place, Reason};
+use super::error::{Cause, Place};
 use super::scanner::scan;
 use super::scope::{Scope, Shape};
 use super::syntax::{Interpreter, Language, SegmentKind};
@@ -32,11 +32,11 @@ pub fn item_list<S: Scope>(
     };
     list.map_or_else(
         || {
-            let misfit = Declared::List(Arc::new(Declared::Any)).misfit(scope, &value)?;
+            let (pointer, fault) = Declared::List(Arc::new(Declared::Any)).misfit(scope, &value)?;
             let template =
                 template.map(|template| scope.text(&template.source).map(OwnedText::new)).transpose()?;
             Err(Place::ITEMS
-                .error(Reason::WrongType { is_lone: template.is_some(), template, misfit })
+                .error(Cause::WrongType { is_lone: template.is_some(), template, pointer, fault })
                 .into())
         },
         Ok,

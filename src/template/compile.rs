@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::error::Reason;
+use super::error::Cause;
 use super::filter::Filter;
 use super::scanner::{part_at_fault, scan};
 use super::syntax::{Interpreter, Language, Operand, Path, Segment, SegmentKind, Step};
@@ -78,14 +78,14 @@ impl<C> Template<C> {
     }
 
     /// Refuses it if a part is malformed. `text` is that of its source.
-    pub fn check(&self, text: Text<'_>, interpreter: &dyn Interpreter) -> Result<(), Reason> {
+    pub fn check(&self, text: Text<'_>, interpreter: &dyn Interpreter) -> Result<(), Cause> {
         let Some(Part::Issue(span)) = self.parts.iter().find(|part| matches!(part, Part::Issue(_))) else {
             return Ok(());
         };
         let written = text.slice(span.clone());
         let part = part_at_fault(written, interpreter);
         let before = written.slice(0..part.start).content();
-        Err(Reason::Malformed {
+        Err(Cause::Malformed {
             is_filter: before.byte_at(before.len() - 1) == b'|'
                 && written.byte_at(part.start).is_ascii_alphabetic(),
             written: OwnedText::new(written),

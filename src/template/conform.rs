@@ -1,7 +1,7 @@
 //! Gives a value its declared type. Text is read by the coercer's own conversions.
 
 use super::declared::{Declared, DeclaredSchema};
-use super::error::{Found, Misfit, MisfitKind};
+use super::error::{Found, ValueError};
 use super::explain::unfolded;
 use super::scope::{Scope, Shape};
 use crate::json::guard::opens_container;
@@ -47,7 +47,7 @@ impl Declared {
             (Self::Text, Shape::Null | Shape::Other) => None,
             (Self::Text, _) => {
                 let text = scope.to_json(value, DECLARED_TEXT)?;
-                return Ok(text.map(Some).map_err(|unwritable| here(MisfitKind::NoText(unwritable))));
+                return Ok(text.map(Some).map_err(|unwritable| here(ValueError::Unwritable(unwritable))));
             }
             (Self::Null, Shape::Text(text)) => read(scope, text, Types::NULL)?,
             (Self::Boolean, Shape::Text(text)) => read(scope, text, Types::BOOLEAN)?,
@@ -98,7 +98,7 @@ impl Declared {
             match member.conform(scope, value)? {
                 Ok(None) => return Ok(Ok(None)),
                 Ok(changed) => converted = converted.or(changed),
-                Err(misfit) if misfit.pointer.is_empty() => {}
+                Err(misfit) if misfit.0.is_empty() => {}
                 Err(misfit) => inner_misfit = inner_misfit.or(Some(misfit)),
             }
         }
@@ -117,7 +117,7 @@ impl Declared {
     ) -> Conformed<S> {
         let coerced = match scope.coerce(value, schema)? {
             Ok(coerced) => coerced,
-            Err(refusal) => return Ok(Err(here(MisfitKind::Schema(refusal.without_values())))),
+            Err(refusal) => return Ok(Err(here(ValueError::Schema(refusal.without_values())))),
         };
         // A coercer takes these for a call without arguments. From a step, they are an output that is missing.
         let is_nothing = matches!(scope.shape(value)?, Shape::Text(text) if text.content().is_empty() || text.content() == "null".into());
@@ -143,12 +143,15 @@ impl Declared {
             },
             _ => unfolded(scope, value, None)?,
         };
-        Ok(here(MisfitKind::Type { expected: self.to_string(), found }))
+        Ok(here(ValueError::WrongType { expected: self.to_string(), found }))
     }
 }
 
-fn here(kind: MisfitKind) -> Misfit {
-    Misfit { pointer: String::new(), kind }
+/// The JSON Pointer of the part of a value that is at fault, and what is wrong there.
+type Misfit = (String, ValueError);
+
+fn here(kind: ValueError) -> Misfit {
+    (String::new(), kind)
 }
 
 /// Gives each child of `container` the type `declared`, in a dict or a list.
@@ -172,7 +175,7 @@ fn conform_children<S: Scope>(
                     Some(Shape::Text(name)) => Step::Key(name),
                     _ => Step::Index(index),
                 };
-                return Ok(Err(Misfit { pointer: step.segment() + &misfit.pointer, ..misfit }));
+                return Ok(Err((step.segment() + &misfit.0, misfit.1)));
             }
         }
     }

@@ -42,7 +42,7 @@ pub struct DeclaredSchema {
 /// Why a type's name is refused.
 #[derive(Debug)]
 #[allow(missing_docs)] // `Display` spells each one out.
-pub enum BadTypeName {
+pub enum TypeNameError {
     Slip { written: String, meant: &'static str },
     Brackets,
     TooDeep,
@@ -57,13 +57,13 @@ const NAMES: [&str; 12] = [
 
 impl Declared {
     /// Reads a name such as `list[int] | None`, in any letter case. One that is unknown stands for anything.
-    pub fn from_name(name: &str) -> Result<Self, BadTypeName> {
+    pub fn from_name(name: &str) -> Result<Self, TypeNameError> {
         Self::read(name, 0)
     }
 
-    fn read(name: &str, depth: usize) -> Result<Self, BadTypeName> {
+    fn read(name: &str, depth: usize) -> Result<Self, TypeNameError> {
         if depth > DEEPEST {
-            return Err(BadTypeName::TooDeep);
+            return Err(TypeNameError::TooDeep);
         }
         let each = |names: &[&str]| names.iter().map(|name| Self::read(name, depth + 1)).collect();
         let members = split_outside_brackets(name, '|');
@@ -76,7 +76,7 @@ impl Declared {
         let arguments = || match inner {
             None => Ok(Vec::new()),
             Some(rest) => {
-                each(&split_outside_brackets(rest.strip_suffix(']').ok_or(BadTypeName::Brackets)?, ','))
+                each(&split_outside_brackets(rest.strip_suffix(']').ok_or(TypeNameError::Brackets)?, ','))
             }
         };
         Ok(match (outer.to_ascii_lowercase().as_str(), inner) {
@@ -99,7 +99,7 @@ impl Declared {
             ("number", None) => Self::Number,
             ("str" | "string", None) => Self::Text,
             _ => match NAMES.into_iter().find(|known| is_slip(outer, known)) {
-                Some(meant) => return Err(BadTypeName::Slip { written: outer.into(), meant }),
+                Some(meant) => return Err(TypeNameError::Slip { written: outer.into(), meant }),
                 None => Self::Any,
             },
         })
@@ -197,7 +197,7 @@ impl Display for Declared {
     }
 }
 
-impl Display for BadTypeName {
+impl Display for TypeNameError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Slip { written, meant } => {

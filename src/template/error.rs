@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use super::filter::Filter;
-use crate::json::{FailureKind, Problem, Unwritable};
+use crate::json::{FailureKind, Problem, WriteError};
 use crate::text::message::{self, LONGEST_MESSAGE, name, single_quoted};
 use crate::text::{OwnedText, Text};
 
@@ -48,7 +48,7 @@ impl Place<'_> {
 
     /// The error for `reason` at this place.
     #[cold]
-    pub fn error(self, reason: Reason) -> Error {
+    pub fn error(self, reason: Cause) -> Error {
         Error {
             parameter: self.parameter.map(|it| it.0.clone()),
             index: self.index,
@@ -63,57 +63,44 @@ impl Place<'_> {
 pub struct Error {
     pub parameter: Option<String>,
     pub index: Option<usize>,
-    pub reason: Box<Reason>,
+    pub reason: Box<Cause>,
 }
 
 /// What went wrong. It never holds a value from the context, which may be a secret.
 #[derive(Debug)]
 #[allow(missing_docs)] // `Display` spells each one out.
-pub enum Reason {
+pub enum Cause {
     Malformed { written: OwnedText, part: OwnedText, is_filter: bool },
-    Unresolved { written: OwnedText, misses: Vec<Miss>, alternatives: usize },
-    Unusable { written: OwnedText, fault: ValueFault },
-    WrongType { template: Option<OwnedText>, is_lone: bool, misfit: Misfit },
-    Unwritable(Unwritable),
+    Unresolved { written: OwnedText, misses: Vec<PathError>, alternatives: usize },
+    Unusable { written: OwnedText, fault: ValueError },
+    WrongType { template: Option<OwnedText>, is_lone: bool, pointer: String, fault: ValueError },
+    Unwritable(WriteError),
     BadLine { line: usize, problem: Problem },
 }
 
-/// Why a value that was found cannot go through a filter, or into text.
+/// Why a value that was found cannot be used. It reads as the rest of a sentence about the value.
 #[derive(Debug)]
-pub enum ValueFault {
+pub enum ValueError {
     /// It is null, which is not written as nothing.
     Null,
     /// It has no JSON text.
-    Unwritable(Unwritable),
+    Unwritable(WriteError),
     /// It has a NUL, which would end a shell's word.
     Nul,
     /// `parse` or `lines` cannot read it.
     Unreadable(Found),
     /// It is text that would add members or elements to the JSON around it.
     NotOneValue,
-}
-
-/// A value that does not have its declared type.
-#[derive(Debug)]
-pub struct Misfit {
-    /// The JSON Pointer of the part at fault.
-    pub pointer: String,
-    /// What is wrong there.
-    pub kind: MisfitKind,
-}
-
-/// See [`Misfit`].
-#[derive(Debug)]
-#[allow(missing_docs)]
-pub enum MisfitKind {
-    Type { expected: String, found: Found },
-    NoText(Unwritable),
+    /// It does not have its declared type.
+    #[allow(missing_docs)]
+    WrongType { expected: String, found: Found },
+    /// It does not fit its declared schema, for these reasons.
     Schema(String),
 }
 
 /// A path that found nothing.
 #[derive(Debug)]
-pub struct Miss {
+pub struct PathError {
     /// The whole path.
     pub path: OwnedText,
     /// The part of it that worked.
@@ -168,15 +155,15 @@ impl Key {
 
 impl Error {
     /// The first path that found nothing.
-    fn first_miss(&self) -> Option<&Miss> {
-        if let Reason::Unresolved { misses, .. } = &*self.reason { misses.first() } else { None }
+    fn first_miss(&self) -> Option<&PathError> {
+        if let Cause::Unresolved { misses, .. } = &*self.reason { misses.first() } else { None }
     }
 
     /// What kind of failure it is, for a row of a bulk job.
     pub fn kind(&self) -> FailureKind {
         match (self.problem().map(FailureKind::from), &*self.reason) {
             (Some(kind), _) => kind,
-            (_, Reason::Unresolved { .. } | Reason::Unusable { fault: ValueFault::Null, .. }) => {
+            (_, Cause::Unresolved { .. } | Cause::Unusable { fault: ValueError::Null, .. }) => {
                 FailureKind::NoValue
             }
             _ => FailureKind::Invalid,
@@ -186,8 +173,8 @@ impl Error {
     /// The path that it is about.
     pub fn path(&self) -> Option<Text<'_>> {
         match &*self.reason {
-            Reason::WrongType { template: Some(written), is_lone: true, .. }
-            | Reason::Unusable { written, .. } => {
+            Cause::WrongType { template: Some(written), is_lone: true, .. }
+            | Cause::Unusable { written, .. } => {
                 let written = written.text().content();
                 Some(written.slice(2..written.len() - 1))
             }
@@ -198,7 +185,7 @@ impl Error {
     /// The part of the path or template that is at fault.
     pub fn segment(&self) -> Option<Text<'_>> {
         match &*self.reason {
-            Reason::Malformed { part, .. } => Some(part.text()),
+            Cause::Malformed { part, .. } => Some(part.text()),
             _ => self.first_miss().map(|miss| miss.segment.text()),
         }
     }
@@ -206,7 +193,7 @@ impl Error {
     /// The key or the filter that was probably meant.
     pub fn suggestion(&self) -> Option<Text<'_>> {
         match &*self.reason {
-            Reason::Malformed { part, is_filter: true, .. } => {
+            Cause::Malformed { part, is_filter: true, .. } => {
                 let names = Filter::ALL.map(|(name, _)| Text::from(name));
                 message::nearest(part.text(), names).map(|at| names[at])
             }
@@ -217,10 +204,10 @@ impl Error {
     /// Why a string on the way is not JSON.
     pub fn problem(&self) -> Option<&Problem> {
         let found = match &*self.reason {
-            Reason::BadLine { problem, .. } => return Some(problem),
-            Reason::WrongType { misfit: Misfit { kind: MisfitKind::Type { found, .. }, .. }, .. }
-            | Reason::Unusable { fault: ValueFault::Unreadable(found), .. } => found,
-            Reason::Unresolved { misses, .. } => {
+            Cause::BadLine { problem, .. } => return Some(problem),
+            Cause::WrongType { fault: ValueError::WrongType { found, .. }, .. }
+            | Cause::Unusable { fault: ValueError::Unreadable(found), .. } => found,
+            Cause::Unresolved { misses, .. } => {
                 misses.iter().map(|miss| &miss.holder).find(|holder| matches!(holder, Found::Unparsed(_)))?
             }
             _ => return None,
@@ -239,7 +226,7 @@ impl Display for Error {
             None => write!(out, "batch items: ")?,
         }
         match &*self.reason {
-            Reason::Malformed { written, part, is_filter } => {
+            Cause::Malformed { written, part, is_filter } => {
                 write!(out, "{} is malformed: ", name(written.text()))?;
                 let quoted = single_quoted(part.text());
                 if *is_filter {
@@ -256,39 +243,36 @@ impl Display for Error {
                     r#"; write a path, defaults and filters, as in ${{a.b[0] ?? "x" | url}}, or $${{ for a literal ${{"#
                 )
             }
-            Reason::Unresolved { written, misses, .. } if misses.is_empty() => {
+            Cause::Unresolved { written, misses, .. } if misses.is_empty() => {
                 write!(out, "cannot resolve {}: the context changed while it was read", name(written.text()))
             }
-            Reason::Unresolved { written, misses, alternatives } => {
+            Cause::Unresolved { written, misses, alternatives } => {
                 let reasons = message::list(misses, *alternatives, "; ", LONGEST_MESSAGE - 1000);
                 write!(out, "cannot resolve {}: {reasons}", name(written.text()))
             }
-            Reason::Unusable { written, fault } => {
+            Cause::Unusable { written, fault } => {
                 write!(out, "cannot resolve {}: its value {fault}", name(written.text()))
             }
-            Reason::WrongType { template, misfit: Misfit { pointer, kind }, .. } => {
+            Cause::WrongType { template, pointer, fault, .. } => {
                 let mut subject =
                     template.as_ref().map_or("the value".into(), |written| name(written.text().content()));
                 if !pointer.is_empty() {
                     subject = format!("{} in {subject}", name(pointer.as_str()));
                 }
-                match kind {
-                    MisfitKind::Type { expected, found } => {
-                        write!(out, "expected {expected}, but {subject} is {found}")
-                    }
-                    MisfitKind::NoText(unwritable) => {
-                        write!(out, "expected a str, but {subject} {unwritable}")
-                    }
-                    MisfitKind::Schema(faults) => write!(out, "{subject} does not fit the schema: {faults}"),
+                match fault {
+                    ValueError::WrongType { expected, .. } => write!(out, "expected {expected}, but ")?,
+                    ValueError::Unwritable(_) => write!(out, "expected a str, but ")?,
+                    _ => {}
                 }
+                write!(out, "{subject} {fault}")
             }
-            Reason::Unwritable(unwritable) => write!(out, "its value {unwritable}"),
-            Reason::BadLine { line, problem } => write!(out, "line {line} is not JSON: {problem:#}"),
+            Cause::Unwritable(unwritable) => write!(out, "its value {unwritable}"),
+            Cause::BadLine { line, problem } => write!(out, "line {line} is not JSON: {problem:#}"),
         }
     }
 }
 
-impl Display for ValueFault {
+impl Display for ValueError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Null => {
@@ -296,13 +280,14 @@ impl Display for ValueFault {
             }
             Self::Unwritable(unwritable) => unwritable.fmt(out),
             Self::Nul => write!(out, "holds a NUL character, which no shell word can"),
-            Self::Unreadable(found) => write!(out, "is {found}"),
+            Self::Unreadable(found) | Self::WrongType { found, .. } => write!(out, "is {found}"),
+            Self::Schema(faults) => write!(out, "does not fit the schema: {faults}"),
             Self::NotOneValue => write!(out, "is text that is not one JSON value; write it with | json"),
         }
     }
 }
 
-impl Display for Miss {
+impl Display for PathError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let owner =
             if self.reached.text().is_empty() { "the context".into() } else { name(self.reached.text()) };

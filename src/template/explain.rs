@@ -1,6 +1,6 @@
 //! Finds out why a path found nothing.
 
-use super::error::{Found, Key, LISTED_KEYS, Miss};
+use super::error::{Found, Key, LISTED_KEYS, PathError};
 use super::scope::{Scope, Shape, Stop};
 use super::syntax::{Path, Step};
 use crate::json::Problem;
@@ -13,7 +13,7 @@ pub fn miss<S: Scope>(
     scope: &S,
     source: Text<'_>,
     path: &Path<S::Constant>,
-) -> Result<Option<Miss>, S::Error> {
+) -> Result<Option<PathError>, S::Error> {
     let scope = &scope.silenced();
     let Err(Stop { at: failed, .. }) = scope.walk(&path.steps)? else { return Ok(None) };
     let Ok(holder) = scope.walk(&path.steps[..failed])? else { return Ok(None) };
@@ -44,7 +44,7 @@ pub fn miss<S: Scope>(
     }
     let between = |from: usize, to: usize| source.slice(path.bounds[from]..path.bounds[to]);
     let segment = between(failed, failed + 1);
-    Ok(Some(Miss {
+    Ok(Some(PathError {
         path: OwnedText::new(source.slice(path.span())),
         reached: OwnedText::new(between(0, failed)),
         segment: OwnedText::new(segment.slice(usize::from(segment.byte_at(0) == b'.')..segment.len())),

@@ -2,7 +2,7 @@
 
 use super::compile::Template;
 use super::declared::Declared;
-use super::error::{Error, Location, Place, Reason};
+use super::error::{Cause, Error, Location, Place};
 use super::render::Mode;
 use super::scope::{Scope, Shape};
 use super::syntax::{Interpreter, Path};
@@ -37,7 +37,7 @@ impl Position {
     }
 
     /// The error for `reason` here, in the batch item at `index`.
-    pub fn error(&self, index: Option<usize>, reason: Reason) -> Error {
+    pub fn error(&self, index: Option<usize>, reason: Cause) -> Error {
         Place { parameter: Some(&self.location), index }.error(reason)
     }
 
@@ -54,14 +54,14 @@ impl Position {
         if !self.is_inline && matches!(scope.shape(&value)?, Shape::Null) {
             return Ok(value);
         }
-        let misfit = match self.declared.conform(scope, &value)? {
+        let (pointer, fault) = match self.declared.conform(scope, &value)? {
             Ok(converted) => return Ok(converted.unwrap_or(value)),
             Err(misfit) => misfit,
         };
         let is_lone = template.is_some_and(|template| template.lone);
         let template =
             template.map(|template| scope.text(&template.source).map(OwnedText::new)).transpose()?;
-        Err(self.error(index, Reason::WrongType { template, is_lone, misfit }).into())
+        Err(self.error(index, Cause::WrongType { template, is_lone, pointer, fault }).into())
     }
 }
 

@@ -2,14 +2,14 @@
 
 use super::compile::Template;
 use super::declared::Declared;
-use super::error::Reason;
+use super::error::Cause;
 use super::hole::{Hole, Position, TypedParameter};
-use super::json_scope::{JsonCompiler, JsonError, JsonScope};
+use super::json_scope::{EvalError, JsonCompiler, JsonScope};
 use super::scanner::find_opening;
 use super::scope::Scope;
 use super::syntax::{Language, Step};
 use crate::json::writer::{Style, Writer};
-use crate::json::{Limits, Unwritable};
+use crate::json::{Limits, WriteError};
 use crate::text::buffer::TextBuffer;
 use crate::text::{OwnedText, Text};
 use crate::value::stack::with_stack_for;
@@ -50,7 +50,7 @@ impl JsonParams {
         signals: Signals<'_>,
         compiler: &JsonCompiler<'_>,
         style: Style,
-    ) -> Result<Self, JsonError> {
+    ) -> Result<Self, EvalError> {
         let recorder = Recorder { signals, compiler, style };
         with_stack_for(params.height(), || {
             recorder.params(|writer, variables| recorder.parameters(writer, variables, params))
@@ -78,7 +78,7 @@ impl JsonParams {
         out: &mut TextBuffer,
         scope: &JsonScope<'_, '_, '_>,
         index: Option<usize>,
-    ) -> Result<(), JsonError> {
+    ) -> Result<(), EvalError> {
         for (before, variable) in &self.variables {
             out.push(before.text())?;
             let (value, position) = match variable {
@@ -86,7 +86,7 @@ impl JsonParams {
                 Variable::Typed(typed, params) => (params.conformed(typed, scope, index)?, typed.position()),
             };
             let written = scope.write_json(out, &value, self.style)?;
-            written.map_err(|unwritable| position.error(index, Reason::Unwritable(unwritable)))?;
+            written.map_err(|unwritable| position.error(index, Cause::Unwritable(unwritable)))?;
         }
         Ok(out.push(self.end.text())?)
     }
@@ -98,11 +98,11 @@ impl JsonParams {
         typed: &TypedParameter,
         scope: &JsonScope<'_, 'a, '_>,
         index: Option<usize>,
-    ) -> Result<&'a Node<'a>, JsonError> {
+    ) -> Result<&'a Node<'a>, EvalError> {
         let mut json = TextBuffer::default();
         self.write(&mut json, scope, index)?;
         let resolved = value::parse(scope.row.arena, scope.row.arena.text(json.text()), Limits::NONE)
-            .map_err(|_| typed.position().error(index, Reason::Unwritable(Unwritable::TooDeep)))?;
+            .map_err(|_| typed.position().error(index, Cause::Unwritable(WriteError::TooDeep)))?;
         typed.conform(scope, resolved, index)
     }
 }
@@ -120,8 +120,8 @@ type Variables = Vec<(usize, Variable)>;
 impl Recorder<'_> {
     fn params(
         self,
-        record: impl FnOnce(&mut Writer<'_>, &mut Variables) -> Result<(), JsonError>,
-    ) -> Result<JsonParams, JsonError> {
+        record: impl FnOnce(&mut Writer<'_>, &mut Variables) -> Result<(), EvalError>,
+    ) -> Result<JsonParams, EvalError> {
         let (mut fixed, mut variables) = (TextBuffer::utf8(), Vec::new());
         record(&mut Writer::new(&mut fixed, self.style), &mut variables)?;
         let (fixed, mut start) = (fixed.text(), 0);
@@ -135,7 +135,7 @@ impl Recorder<'_> {
         writer: &mut Writer<'_>,
         variables: &mut Variables,
         params: &Node<'_>,
-    ) -> Result<(), JsonError> {
+    ) -> Result<(), EvalError> {
         writer.open(true)?;
         for member in params.members() {
             writer.key(member.key)?;
@@ -159,7 +159,7 @@ impl Recorder<'_> {
         variables: &mut Variables,
         node: &Node<'_>,
         position: &Position,
-    ) -> Result<(), JsonError> {
+    ) -> Result<(), EvalError> {
         if let Some(text) = template_in(node) {
             let source = OwnedText::new(text);
             let Ok(template) =
@@ -186,7 +186,7 @@ impl Recorder<'_> {
                 Ok(writer.close(true)?)
             }
             _ if node.check_finite().is_err() => {
-                Err(position.error(None, Reason::Unwritable(Unwritable::NotFinite)).into())
+                Err(position.error(None, Cause::Unwritable(WriteError::NotFinite)).into())
             }
             _ => Ok(node.write(writer)?),
         }

@@ -12,8 +12,8 @@ use super::syntax::{Interpreter, Step};
 use crate::json::guard::{Outline, outline, starts_like_json};
 use crate::json::tape::{ROOT, Tape};
 use crate::json::writer::{Style, Writer};
-use crate::json::{Limits, Problem, Unwritable};
-use crate::schema::{Coercer, Consumer, Options, Refusal};
+use crate::json::{Limits, Problem, WriteError};
+use crate::schema::{Coercer, CoercionError, Consumer, Options};
 use crate::text::buffer::{OutOfMemory, TextBuffer};
 use crate::text::{OwnedText, Text};
 use crate::value::{self, Arena, Kind, Member, Node};
@@ -21,18 +21,18 @@ use crate::value::{self, Arena, Kind, Member, Node};
 /// Why an evaluation ended.
 #[derive(Debug)]
 #[allow(missing_docs)]
-pub enum JsonError {
+pub enum EvalError {
     Template(Error),
     OutOfMemory,
 }
 
-impl From<Error> for JsonError {
+impl From<Error> for EvalError {
     fn from(error: Error) -> Self {
         Self::Template(error)
     }
 }
 
-impl From<OutOfMemory> for JsonError {
+impl From<OutOfMemory> for EvalError {
     fn from(_: OutOfMemory) -> Self {
         Self::OutOfMemory
     }
@@ -123,11 +123,11 @@ impl<'a> Unfolder<'a> {
     #[inline]
     fn walk(
         &self,
-        scope: &impl Scope<Constant = OwnedText, Error = JsonError>,
+        scope: &impl Scope<Constant = OwnedText, Error = EvalError>,
         mut node: &'a Node<'a>,
         steps: &[Step<OwnedText>],
         at: usize,
-    ) -> Result<Result<&'a Node<'a>, Stop>, JsonError> {
+    ) -> Result<Result<&'a Node<'a>, Stop>, EvalError> {
         for (at, step) in steps.iter().enumerate().skip(at) {
             let parent = self.container(node).unwrap_or(node);
             let child = match (step, parent.kind) {
@@ -179,7 +179,7 @@ impl<'a> JsonScope<'_, 'a, '_> {
         item: Item<'a>,
         steps: &[Step<OwnedText>],
         mut at: usize,
-    ) -> Result<Result<&'a Node<'a>, Stop>, JsonError> {
+    ) -> Result<Result<&'a Node<'a>, Stop>, EvalError> {
         let node = match item {
             Item::Node(node) => node,
             Item::Text(text, tape) => {
@@ -196,7 +196,7 @@ impl<'a> JsonScope<'_, 'a, '_> {
 impl<'a> Scope for JsonScope<'_, 'a, '_> {
     type Constant = OwnedText;
     type Value = &'a Node<'a>;
-    type Error = JsonError;
+    type Error = EvalError;
 
     #[inline(always)]
     fn rules(&self) -> Rules {
@@ -204,17 +204,17 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
     }
 
     #[inline(always)]
-    fn text<'t>(&'t self, constant: &'t OwnedText) -> Result<Text<'t>, JsonError> {
+    fn text<'t>(&'t self, constant: &'t OwnedText) -> Result<Text<'t>, EvalError> {
         Ok(constant.text())
     }
 
-    fn scalar(&self, constant: &OwnedText) -> Result<Self::Value, JsonError> {
+    fn scalar(&self, constant: &OwnedText) -> Result<Self::Value, EvalError> {
         let (arena, text) = (self.row.arena, self.row.arena.text(constant.text()));
         // A template's own source is no JSON, and stands for itself.
         Ok(value::parse(arena, text, Limits::NONE).unwrap_or_else(|_| Node::alloc(arena, Kind::Text(text))))
     }
 
-    fn container(&self, is_dict: bool, children: Vec<Child<Self::Value>>) -> Result<Self::Value, JsonError> {
+    fn container(&self, is_dict: bool, children: Vec<Child<Self::Value>>) -> Result<Self::Value, EvalError> {
         let arena = self.row.arena;
         let member = |(key, value): Child<Self::Value>| match key.map(|key| key.kind) {
             Some(Kind::Text(key)) => Member { key, key_handle: None, value },
@@ -231,8 +231,8 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
     #[inline]
     fn string(
         &self,
-        write: impl FnOnce(&mut TextBuffer) -> Result<(), JsonError>,
-    ) -> Result<Self::Value, JsonError> {
+        write: impl FnOnce(&mut TextBuffer) -> Result<(), EvalError>,
+    ) -> Result<Self::Value, EvalError> {
         // `write` may make strings too, and those find the buffer in use.
         let (mut shared, mut own) = (self.buffer.try_borrow_mut(), TextBuffer::default());
         let buffer = shared.as_deref_mut().unwrap_or(&mut own);
@@ -243,7 +243,7 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
     }
 
     #[inline]
-    fn walk(&self, steps: &[Step<OwnedText>]) -> Result<Result<Self::Value, Stop>, JsonError> {
+    fn walk(&self, steps: &[Step<OwnedText>]) -> Result<Result<Self::Value, Stop>, EvalError> {
         if let (Some((alias, item, index)), Some(Step::Field(root))) = (self.item, steps.first()) {
             if root.text() == alias {
                 return self.walk_item(item, steps, 1);
@@ -256,12 +256,12 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
         self.shared.walk(self, self.context, steps, 0)
     }
 
-    fn as_index(&self, value: &Self::Value) -> Result<Option<usize>, JsonError> {
+    fn as_index(&self, value: &Self::Value) -> Result<Option<usize>, EvalError> {
         Ok(if let Kind::Int(index) = value.kind { index.try_into().ok() } else { None })
     }
 
     #[inline]
-    fn shape<'v>(&self, value: &'v Self::Value) -> Result<Shape<'v>, JsonError> {
+    fn shape<'v>(&self, value: &'v Self::Value) -> Result<Shape<'v>, EvalError> {
         Ok(match value.kind {
             Kind::Null => Shape::Null,
             Kind::Bool(_) => Shape::Boolean,
@@ -273,13 +273,13 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
         })
     }
 
-    fn children(&self, container: &Self::Value) -> Result<Vec<Child<Self::Value>>, JsonError> {
+    fn children(&self, container: &Self::Value) -> Result<Vec<Child<Self::Value>>, EvalError> {
         let key = |member: &Member<'a>| Node::alloc(self.row.arena, Kind::Text(member.key));
         let members = container.members().iter().map(|member| (Some(key(member)), member.value));
         Ok(container.items().iter().map(|&element| (None, element)).chain(members).collect())
     }
 
-    fn parse(&self, value: &Self::Value) -> Result<Option<Self::Value>, JsonError> {
+    fn parse(&self, value: &Self::Value) -> Result<Option<Self::Value>, EvalError> {
         let Kind::Text(text) = value.kind else { return Ok(None) };
         let (stripped, limits) = (text.slice(text.stripped_span()), self.row.limits);
         if outline(stripped) != Outline::Scalar {
@@ -291,7 +291,7 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
     }
 
     #[inline]
-    fn parse_container(&self, value: &Self::Value) -> Result<Option<Self::Value>, JsonError> {
+    fn parse_container(&self, value: &Self::Value) -> Result<Option<Self::Value>, EvalError> {
         let known =
             self.shared.parsed.borrow().as_ref().and_then(|parsed| parsed.get(&value.address()).copied());
         Ok(known.unwrap_or_else(|| self.row.container(value)))
@@ -301,7 +301,7 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
         &self,
         value: &Self::Value,
         declared: &DeclaredSchema,
-    ) -> Result<Result<Self::Value, Box<Refusal>>, JsonError> {
+    ) -> Result<Result<Self::Value, Box<CoercionError>>, EvalError> {
         let (arena, options) = (self.row.arena, &Options { consumer: Consumer::Text, ..declared.options });
         let coerced = match (Coercer { schema: &declared.schema, options }).coerce_parsed(arena, value) {
             Ok(coerced) if std::ptr::eq(coerced, *value) => return Ok(Ok(value)),
@@ -318,10 +318,10 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
         &self,
         out: &mut TextBuffer,
         value: &Self::Value,
-    ) -> Result<Result<(), Unwritable>, JsonError> {
+    ) -> Result<Result<(), WriteError>, EvalError> {
         match value.kind {
             Kind::Text(text) => Ok(Ok(out.push(text)?)),
-            Kind::Null => Ok(Err(Unwritable::NoText { type_name: "NoneType".into() })),
+            Kind::Null => Ok(Err(WriteError::NoText { type_name: "NoneType".into() })),
             _ => self.write_json(out, value, self.text_style()),
         }
     }
@@ -332,14 +332,14 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
         out: &mut TextBuffer,
         value: &Self::Value,
         style: Style,
-    ) -> Result<Result<(), Unwritable>, JsonError> {
+    ) -> Result<Result<(), WriteError>, EvalError> {
         if value.has_inexact_float() && value.check_finite().is_err() {
-            return Ok(Err(Unwritable::NotFinite));
+            return Ok(Err(WriteError::NotFinite));
         }
         Ok(Ok(value.write(&mut Writer::new(out, style))?))
     }
 
-    fn describe(&self, value: &Self::Value, wanted: Option<Text<'_>>) -> Result<Found, JsonError> {
+    fn describe(&self, value: &Self::Value, wanted: Option<Text<'_>>) -> Result<Found, EvalError> {
         Ok(match value.kind {
             Kind::Null => Found::Null,
             Kind::Bool(_) => Found::Other { type_name: "bool".into() },
@@ -359,7 +359,7 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
         })
     }
 
-    fn local_names(&self) -> Result<Vec<OwnedText>, JsonError> {
+    fn local_names(&self) -> Result<Vec<OwnedText>, EvalError> {
         Ok(self
             .item
             .iter()
@@ -368,7 +368,7 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
             .collect())
     }
 
-    fn limits(&self, _: Text<'_>) -> Result<Limits, JsonError> {
+    fn limits(&self, _: Text<'_>) -> Result<Limits, EvalError> {
         Ok(self.row.limits)
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::compile::{Expression, Part, Template};
-use super::error::{Place, Reason, ValueFault};
+use super::error::{Cause, Place, ValueError};
 use super::explain::{miss, unfolded};
 use super::filter::{Filter, TextFilter};
 use super::scope::{Rules, Scope, Shape, Stop};
@@ -22,7 +22,7 @@ type OnUnresolved<'a, S> =
     &'a mut dyn FnMut(Unresolved<'_, <S as Scope>::Constant>) -> Result<(), <S as Scope>::Error>;
 
 /// A result, or why the value is of no use for it.
-type Usable<T, S> = Result<Result<T, ValueFault>, <S as Scope>::Error>;
+type Usable<T, S> = Result<Result<T, ValueError>, <S as Scope>::Error>;
 
 /// What becomes of the values that are found.
 pub enum Mode<'a, S: Scope> {
@@ -43,7 +43,7 @@ pub enum Unresolved<'a, C> {
     /// It is malformed.
     Issue(Range<usize>),
     /// Its value cannot go through a filter, or into text.
-    Unusable(&'a Expression<C>, ValueFault),
+    Unusable(&'a Expression<C>, ValueError),
 }
 
 impl<C> Template<C> {
@@ -120,25 +120,21 @@ impl<C> Template<C> {
 
     /// Why `part` did not resolve.
     #[cold]
-    fn explain<S: Scope<Constant = C>>(
-        &self,
-        scope: &S,
-        part: Unresolved<'_, C>,
-    ) -> Result<Reason, S::Error> {
+    fn explain<S: Scope<Constant = C>>(&self, scope: &S, part: Unresolved<'_, C>) -> Result<Cause, S::Error> {
         /// No more would fit in a message, and each may read a large text again.
         const MOST_MISSES: usize = 20;
         let source = scope.text(&self.source)?;
         let written = |span: &Range<usize>| OwnedText::new(source.slice(span.clone()));
         let expression = match part {
             Unresolved::Issue(span) => {
-                return Ok(Reason::Malformed {
+                return Ok(Cause::Malformed {
                     written: written(&span),
                     part: written(&span),
                     is_filter: false,
                 });
             }
             Unresolved::Unusable(expression, fault) => {
-                return Ok(Reason::Unusable { written: written(&expression.span), fault });
+                return Ok(Cause::Unusable { written: written(&expression.span), fault });
             }
             Unresolved::Miss(expression) => expression,
         };
@@ -155,7 +151,7 @@ impl<C> Template<C> {
                 break;
             }
         }
-        Ok(Reason::Unresolved { written: written(&expression.span), misses, alternatives })
+        Ok(Cause::Unresolved { written: written(&expression.span), misses, alternatives })
     }
 }
 
@@ -215,7 +211,7 @@ impl<C> Expression<C> {
     fn filtered<S: Scope>(&self, scope: &S, mut value: S::Value) -> Usable<S::Value, S> {
         for &filter in &self.filters {
             let next = match filter {
-                Filter::Json => scope.to_json(&value, scope.text_style())?.map_err(ValueFault::Unwritable),
+                Filter::Json => scope.to_json(&value, scope.text_style())?.map_err(ValueError::Unwritable),
                 Filter::Parse => parse(scope, value)?,
                 Filter::Lines => lines(scope, &value)?,
                 Filter::Text(filter) => filter_text(scope, filter, value)?,
@@ -244,7 +240,7 @@ fn is_mistake<S: Scope>(scope: &S, path: &Path<S::Constant>, stop: Stop) -> Resu
 fn write_text<S: Scope>(scope: &S, out: &mut TextBuffer, value: &S::Value) -> Usable<(), S> {
     let Err(unwritable) = scope.write_text(out, value)? else { return Ok(Ok(())) };
     let is_null = matches!(scope.shape(value)?, Shape::Null);
-    Ok(Err(if is_null { ValueFault::Null } else { ValueFault::Unwritable(unwritable) }))
+    Ok(Err(if is_null { ValueError::Null } else { ValueError::Unwritable(unwritable) }))
 }
 
 /// `value` as a string.
@@ -266,7 +262,7 @@ fn filter_text<S: Scope>(scope: &S, filter: TextFilter, value: S::Value) -> Usab
         Shape::Text(text) if filter != TextFilter::Shell || text.codes().all(|code| code != 0) => {
             scope.string(|out| Ok(filter.write(out, text)?)).map(Ok)
         }
-        _ => Ok(Err(ValueFault::Nul)),
+        _ => Ok(Err(ValueError::Nul)),
     }
 }
 
@@ -298,7 +294,7 @@ fn lines<S: Scope>(scope: &S, value: &S::Value) -> Usable<S::Value, S> {
 
 #[cold]
 fn unreadable<T, S: Scope>(scope: &S, value: &S::Value) -> Usable<T, S> {
-    Ok(Err(ValueFault::Unreadable(unfolded(scope, value, None)?)))
+    Ok(Err(ValueError::Unreadable(unfolded(scope, value, None)?)))
 }
 
 /// Follows JSON text as it grows, to tell whether its end is inside a string.
@@ -336,7 +332,7 @@ fn write_into_json<S: Scope>(
     } else if Problem::of(piece.text(), scope.limits(piece.text())?).is_none() {
         out.push(piece.text())?;
     } else {
-        return Ok(Err(ValueFault::NotOneValue));
+        return Ok(Err(ValueError::NotOneValue));
     }
     Ok(Ok(()))
 }

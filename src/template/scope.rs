@@ -5,8 +5,8 @@ use super::error::{Error, Found};
 use super::syntax::Step;
 use crate::json::tape::{Tape, TokenId};
 use crate::json::writer::Style;
-use crate::json::{Limits, Unwritable};
-use crate::schema::Refusal;
+use crate::json::{Limits, WriteError};
+use crate::schema::CoercionError;
 use crate::text::buffer::{OutOfMemory, TextBuffer};
 use crate::text::{OwnedText, Text};
 
@@ -98,21 +98,21 @@ pub trait Scope: Sized {
         &self,
         value: &Self::Value,
         schema: &DeclaredSchema,
-    ) -> Result<Result<Self::Value, Box<Refusal>>, Self::Error>;
+    ) -> Result<Result<Self::Value, Box<CoercionError>>, Self::Error>;
 
     /// Appends `value` as it reads in text.
     fn write_text(
         &self,
         out: &mut TextBuffer,
         value: &Self::Value,
-    ) -> Result<Result<(), Unwritable>, Self::Error>;
+    ) -> Result<Result<(), WriteError>, Self::Error>;
     /// Appends `value` as JSON.
     fn write_json(
         &self,
         out: &mut TextBuffer,
         value: &Self::Value,
         style: Style,
-    ) -> Result<Result<(), Unwritable>, Self::Error>;
+    ) -> Result<Result<(), WriteError>, Self::Error>;
 
     /// `value` for a message, taking text as text. It has those of its keys that may be slips for `wanted`.
     fn describe(&self, value: &Self::Value, wanted: Option<Text<'_>>) -> Result<Found, Self::Error>;
@@ -129,7 +129,7 @@ pub trait Scope: Sized {
         &self,
         value: &Self::Value,
         style: Style,
-    ) -> Result<Result<Self::Value, Unwritable>, Self::Error> {
+    ) -> Result<Result<Self::Value, WriteError>, Self::Error> {
         let mut outcome = Ok(());
         let text = self.string(|out| self.write_json(out, value, style).map(|written| outcome = written))?;
         Ok(outcome.map(|()| text))

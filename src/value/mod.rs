@@ -14,5 +14,5 @@ pub use arena::{Arena, catch_out_of_memory};
 pub use canonical::SPARSE_FLOATS;
 pub use from_text::{TreeBuilder, parse, parse_at, parse_token};
 pub use node::{Handle, Kind, Member, Node};
-pub use not_json::{NotJson, NotJsonKind};
+pub use not_json::NotJsonError;
 pub use to_text::describe;

@@ -18,7 +18,7 @@ use crate::python::cpython::interpreter::{excerpt, type_name};
 use crate::python::cpython::into_py::{IntoPy, IntoTuple};
 use crate::python::cpython::{self, FfiResult, TryCast, calls};
 use crate::python::errors::{Class, coercion_error, faults};
-use crate::schema::{self, Consumer, Lenient, Options, Refusal, changes};
+use crate::schema::{self, CoercionError, Consumer, Lenient, Options, changes};
 use crate::template::DeclaredSchema;
 use crate::text::Text;
 use crate::value::Node;
@@ -178,7 +178,7 @@ impl Coercer {
     ) -> FfiResult<Bound<'py, PyAny>> {
         let (py, core) = (snapshot.py, self.core());
         let taken = match self.decoded(arguments)? {
-            Ok(arguments) => snapshot.take(&arguments, true)?.map_err(Refusal::from),
+            Ok(arguments) => snapshot.take(&arguments, true)?.map_err(CoercionError::from),
             Err(problem) => Err(undecodable(&problem)),
         };
         let (best_effort, outcome) = match taken.map(|before| (before, core.coerce(snapshot.arena, before))) {
@@ -192,7 +192,7 @@ impl Coercer {
         let best_effort = best_effort.map_or_else(|| Ok(arguments.clone()), |it| to_python(snapshot, it))?;
         let (report, remaining) = match outcome {
             Ok(changes) => (Class::Report.record(py, (true, &best_effort, changes, ()))?, ().into_py(py)?),
-            Err(Refusal { errors, remaining, pointers, .. }) => {
+            Err(CoercionError { errors, remaining, pointers, .. }) => {
                 let remaining = faults(py, &remaining, &pointers)?;
                 (
                     Class::Report.record(py, (false, arguments, (), faults(py, &errors, &pointers)?))?,
@@ -210,8 +210,8 @@ impl Coercer {
     }
 }
 
-fn undecodable(problem: &Problem) -> Refusal {
-    Refusal::single(problem.into(), Vec::new(), format!("it is not UTF-8 text: {problem}"))
+fn undecodable(problem: &Problem) -> CoercionError {
+    CoercionError::single(problem.into(), Vec::new(), format!("it is not UTF-8 text: {problem}"))
 }
 
 fn reply<'py>(given: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyString>> {

@@ -6,7 +6,7 @@ use pyo3::types::{PyCapsule, PyFloat, PyList, PyTuple};
 
 use super::bulk_io::attached;
 use super::coercer::Coercer;
-use crate::bulk::{self, Table, UnreadableColumn};
+use crate::bulk::{self, InputError, Table};
 use crate::json::Limits;
 use crate::python::cache::with_snapshot;
 use crate::python::cpython::interpreter::type_name;
@@ -59,7 +59,7 @@ pub fn run_column(
     };
     let table = match capsules::import_strings(column)? {
         Some(Ok(strings)) => run(&mut strings.iter())?,
-        Some(Err(error @ UnreadableColumn::OtherType(_))) => {
+        Some(Err(error @ InputError::ColumnType(_))) => {
             return Err(PyTypeError::new_err(error.to_string()));
         }
         Some(Err(error)) => return Err(Class::Error.exception(py, &error, &[])),

@@ -15,7 +15,7 @@ use crate::python::cpython::interrupts::InterruptCheck;
 use crate::python::cpython::into_py::IntoPy;
 use crate::python::cpython::{self, FfiResult, TryCast, calls};
 use crate::python::eval::{PyScope, Value};
-use crate::template::{self, Language, Mode, Place, Reason, Rules, Scope, TapeReader};
+use crate::template::{self, Cause, Language, Mode, Place, Rules, Scope, TapeReader};
 use crate::text::Text;
 
 /// Return the list that `items` is, or holds as JSON text. One `${...}` is resolved first.
@@ -200,6 +200,6 @@ impl Lines {
     }
 
     fn refusal(&self, problem: Problem) -> template::Error {
-        Place::ITEMS.error(Reason::BadLine { line: self.number, problem: problem.without_excerpt() })
+        Place::ITEMS.error(Cause::BadLine { line: self.number, problem: problem.without_excerpt() })
     }
 }

@@ -21,7 +21,7 @@ use crate::python::cpython::into_py::{IntoPy, IntoTuple};
 use crate::python::cpython::{self, FfiResult, calls};
 use crate::python::eval::{PyScope, Value, template_source, tree_of};
 use crate::template::{
-    self, Compiler, DECLARED_TEXT, Declared, Language, Position, Reason, Rules, Scope, TypedParameter,
+    self, Cause, Compiler, DECLARED_TEXT, Declared, Language, Position, Rules, Scope, TypedParameter,
 };
 use crate::text::buffer::TextBuffer;
 use crate::text::{OwnedText, Text};
@@ -297,7 +297,7 @@ fn built<'py>(
     }
     let mut json = TextBuffer::default();
     let written = scope.write_json(&mut json, &value, DECLARED_TEXT)?;
-    written.map_err(|unwritable| hole.position.error(index, Reason::Unwritable(unwritable)))?;
+    written.map_err(|unwritable| hole.position.error(index, Cause::Unwritable(unwritable)))?;
     Ok(Bound::new(scope.py(), Verbatim(json))?.into_any())
 }
 

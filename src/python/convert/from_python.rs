@@ -7,12 +7,13 @@ use pyo3::types::{PyBool, PyFloat, PyInt};
 use smallvec::SmallVec;
 
 use super::tree::{Container, check_nesting, is_container};
+use crate::json::WriteError;
 use crate::python::cpython::interpreter::{is_mapping, is_sequence, type_name};
 use crate::python::cpython::interrupts::InterruptCheck;
 use crate::python::cpython::{self, FfiResult, KeepAlive, TryCast, calls};
 use crate::text::Text;
 use crate::value::pointer::Step;
-use crate::value::{Arena, Handle, Kind, Member, Node, NotJson, NotJsonKind};
+use crate::value::{Arena, Handle, Kind, Member, Node, NotJsonError};
 
 /// The nodes of one call, and the Python objects that they mirror.
 #[derive(Clone, Copy)]
@@ -40,7 +41,7 @@ enum Children<'a> {
 enum Halt {
     End,
     NoScalar(Handle),
-    BadKey,
+    BadKey(Handle),
 }
 
 impl<'a, 'py> Snapshot<'a, 'py> {
@@ -51,7 +52,11 @@ impl<'a, 'py> Snapshot<'a, 'py> {
     }
 
     /// Mirrors `root`. Floats that are not finite are refused if `finite` is set.
-    pub fn take(self, root: &Bound<'py, PyAny>, finite: bool) -> FfiResult<Result<&'a Node<'a>, NotJson>> {
+    pub fn take(
+        self,
+        root: &Bound<'py, PyAny>,
+        finite: bool,
+    ) -> FfiResult<Result<&'a Node<'a>, NotJsonError>> {
         let mut next = self.held.keep(1, || Some([root.clone()]))?.start;
         if let Some(scalar) = self.scalar(next, finite)? {
             return Ok(Ok(scalar));
@@ -63,7 +68,7 @@ impl<'a, 'py> Snapshot<'a, 'py> {
             let Some(container) = container_of(&value)? else { return self.not_json(&path, unfit(&value)?) };
             let outer = path.iter().map(|outer| self.object(outer.container));
             if let Err(nesting) = check_nesting(&value, outer, path.len()) {
-                return self.not_json(&[], NotJsonKind::Nesting(nesting));
+                return self.not_json(&[], nesting);
             }
             let mut open = self.open(next, &container, pending)?;
             next = loop {
@@ -73,9 +78,12 @@ impl<'a, 'py> Snapshot<'a, 'py> {
                         path.push(open);
                         break handle;
                     }
-                    Halt::BadKey => {
+                    Halt::BadKey(key) => {
                         path.push(open);
-                        return self.not_json(&path, NotJsonKind::Key);
+                        return self.not_json(
+                            &path,
+                            WriteError::ForeignKey { type_name: type_name(&self.object(key))? },
+                        );
                     }
                 }
                 let finished = match open.children {
@@ -132,7 +140,7 @@ impl<'a, 'py> Snapshot<'a, 'py> {
                     let Some(member) = members.get_mut(open.done as usize) else { return Ok(Halt::End) };
                     let key_handle = open.first + 2 * open.done;
                     let Some(key) = cpython::text_of(self.object(key_handle))? else {
-                        return Ok(Halt::BadKey);
+                        return Ok(Halt::BadKey(key_handle));
                     };
                     (member.key, member.key_handle) = (key, Some(key_handle));
                     (&mut member.value, key_handle + 1)
@@ -192,7 +200,7 @@ impl<'a, 'py> Snapshot<'a, 'py> {
     }
 
     #[cold]
-    fn not_json<T>(self, path: &[Open<'a>], kind: NotJsonKind) -> FfiResult<Result<T, NotJson>> {
+    fn not_json<T>(self, path: &[Open<'a>], kind: WriteError) -> FfiResult<Result<T, NotJsonError>> {
         let segments = path.iter().map(|open| {
             Ok(match open.children {
                 Children::Items(_) => Step::Index(open.done as usize).segment(),
@@ -202,7 +210,7 @@ impl<'a, 'py> Snapshot<'a, 'py> {
                 }
             })
         });
-        Ok(Err(NotJson { segments: segments.collect::<FfiResult<_>>()?, kind }))
+        Ok(Err(NotJsonError { segments: segments.collect::<FfiResult<_>>()?, kind }))
     }
 }
 
@@ -216,12 +224,12 @@ fn container_of<'py>(value: &Bound<'py, PyAny>) -> FfiResult<Option<Container<'p
 }
 
 #[cold]
-fn unfit(value: &Bound<'_, PyAny>) -> FfiResult<NotJsonKind> {
-    Ok(if let Some(float) = value.as_a::<PyFloat>() {
-        NotJsonKind::NotFinite(float.value())
+fn unfit(value: &Bound<'_, PyAny>) -> FfiResult<WriteError> {
+    Ok(if value.is_instance_of::<PyFloat>() {
+        WriteError::NotFinite
     } else if value.is_instance_of::<PyInt>() {
-        NotJsonKind::LongInteger
+        WriteError::LongInteger
     } else {
-        NotJsonKind::Foreign { type_name: type_name(value)? }
+        WriteError::ForeignValue { type_name: type_name(value)? }
     })
 }

@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyString};
 
 use super::tree::{Container, PathStack};
-use crate::json::Unwritable;
+use crate::json::WriteError;
 use crate::json::writer::{Style, Writer, write_float};
 use crate::python::cpython::interpreter::type_name;
 use crate::python::cpython::interrupts::InterruptCheck;
@@ -23,7 +23,7 @@ pub fn write_json(
     value: &Bound<'_, PyAny>,
     style: Style,
     allows_nan: bool,
-) -> FfiResult<Result<(), Unwritable>> {
+) -> FfiResult<Result<(), WriteError>> {
     let (mut writer, mut path, mut interrupts) =
         (Writer::new(out, style), PathStack::default(), InterruptCheck::default());
     let mut value = value.clone();
@@ -35,9 +35,9 @@ pub fn write_json(
                 return Ok(Err(nesting));
             }
         } else if !allows_nan && value.as_a::<PyFloat>().is_some_and(|float| !float.value().is_finite()) {
-            return Ok(Err(Unwritable::NotFinite));
+            return Ok(Err(WriteError::NotFinite));
         } else if !write_scalar(&mut writer, &value)? {
-            return foreign(&value, |type_name| Unwritable::ForeignValue { type_name });
+            return foreign(&value, |type_name| WriteError::ForeignValue { type_name });
         }
         value = loop {
             let Some(children) = path.innermost() else { return Ok(Ok(())) };
@@ -49,7 +49,7 @@ pub fn write_json(
             if let Some(key) = children.key()
                 && !write_key(&mut writer, key)?
             {
-                return foreign(key, |type_name| Unwritable::ForeignKey { type_name });
+                return foreign(key, |type_name| WriteError::ForeignKey { type_name });
             }
             break child;
         };
@@ -57,13 +57,13 @@ pub fn write_json(
 }
 
 /// The JSON text of `value`.
-pub fn to_json(value: &Bound<'_, PyAny>, style: Style) -> FfiResult<Result<TextBuffer, Unwritable>> {
+pub fn to_json(value: &Bound<'_, PyAny>, style: Style) -> FfiResult<Result<TextBuffer, WriteError>> {
     let mut out = TextBuffer::default();
     Ok(write_json(&mut out, value, style, true)?.map(|()| out))
 }
 
-fn foreign(value: &Bound<'_, PyAny>, fault: fn(String) -> Unwritable) -> FfiResult<Result<(), Unwritable>> {
-    Ok(Err(if value.is_instance_of::<PyInt>() { Unwritable::LongInteger } else { fault(type_name(value)?) }))
+fn foreign(value: &Bound<'_, PyAny>, fault: fn(String) -> WriteError) -> FfiResult<Result<(), WriteError>> {
+    Ok(Err(if value.is_instance_of::<PyInt>() { WriteError::LongInteger } else { fault(type_name(value)?) }))
 }
 
 /// Writes a scalar as a key, and says whether it was one.

@@ -6,12 +6,12 @@ use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
 use super::calls;
-use crate::bulk::{ArrayStream, Strings, UnreadableColumn};
+use crate::bulk::{ArrayStream, InputError, Strings};
 
 const STREAM: &std::ffi::CStr = c"arrow_array_stream";
 
 /// The strings of an object that has `__arrow_c_stream__` or `__arrow_c_array__`; `None` for any other.
-pub fn import_strings(column: &Bound<'_, PyAny>) -> PyResult<Option<Result<Strings, UnreadableColumn>>> {
+pub fn import_strings(column: &Bound<'_, PyAny>) -> PyResult<Option<Result<Strings, InputError>>> {
     if let Some(export) = calls::attribute_if_any(column, "__arrow_c_stream__")? {
         let capsule = calls::call(&export, ())?.cast_into::<PyCapsule>()?;
         // SAFETY: a capsule of this name holds a stream, which its consumer may take over.

@@ -5,24 +5,24 @@ use pyo3::prelude::*;
 use super::classes::Class;
 use super::records::{faults, json_problem};
 use crate::bulk::{JobError, RowError};
-use crate::json::Unwritable;
+use crate::json::WriteError;
 use crate::python::cpython::into_py::IntoPy;
 use crate::python::cpython::{ErrorSet, FfiResult};
-use crate::schema::{Refusal, SchemaError};
-use crate::template::{self, JsonError};
+use crate::schema::{CoercionError, SchemaError};
+use crate::template::{self, EvalError};
 
 /// A `TemplateError` about a value as a whole.
-pub fn template_error(py: Python<'_>, subject: &str, fault: &Unwritable) -> PyErr {
+pub fn template_error(py: Python<'_>, subject: &str, fault: &WriteError) -> PyErr {
     Class::TemplateError.exception(py, &format!("{subject} {fault}"), &[])
 }
 
 /// A `CoercionError` that lists the faults.
 #[cold]
-pub fn coercion_error(py: Python<'_>, refusal: &Refusal) -> PyErr {
+pub fn coercion_error(py: Python<'_>, refusal: &CoercionError) -> PyErr {
     coercion_error_saying(py, refusal, refusal)
 }
 
-fn coercion_error_saying(py: Python<'_>, message: &dyn ToString, refusal: &Refusal) -> PyErr {
+fn coercion_error_saying(py: Python<'_>, message: &dyn ToString, refusal: &CoercionError) -> PyErr {
     let attributes = || -> FfiResult<_> {
         Ok([
             ("errors", faults(py, &refusal.errors, &refusal.pointers)?),
@@ -67,7 +67,7 @@ fn template_error_saying(py: Python<'_>, message: &dyn ToString, error: &templat
 pub fn job_error(py: Python<'_>, error: JobError, for_rows: Class) -> PyErr {
     match error {
         JobError::Io(error) => error.into(),
-        JobError::File(error) => Class::Error.exception(py, &error, &[]),
+        JobError::Input(error) => Class::Error.exception(py, &error, &[]),
         JobError::Row(line, error) => {
             let message = format!("line {line}: {error}");
             match &error {
@@ -90,11 +90,11 @@ impl From<template::Error> for ErrorSet {
     }
 }
 
-impl From<JsonError> for ErrorSet {
-    fn from(error: JsonError) -> Self {
+impl From<EvalError> for ErrorSet {
+    fn from(error: EvalError) -> Self {
         match error {
-            JsonError::Template(error) => error.into(),
-            JsonError::OutOfMemory => Self,
+            EvalError::Template(error) => error.into(),
+            EvalError::OutOfMemory => Self,
         }
     }
 }

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 
-use crate::json::{MAX_DEPTH, Problem, Unwritable};
+use crate::json::{MAX_DEPTH, Problem, WriteError};
 use crate::python::cpython::{FfiResult, calls};
 
 pyo3::create_exception!(
@@ -20,7 +20,7 @@ pub enum Warning {
     NotParsed(Problem),
     TooDeep,
     BadIndex { type_name: String },
-    NotMadeText(Unwritable),
+    NotMadeText(WriteError),
 }
 
 impl Display for Warning {

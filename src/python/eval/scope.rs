@@ -10,7 +10,7 @@ use super::value::{Unbuilt, Value};
 use crate::json::guard::{opens_container, starts_like_json};
 use crate::json::tape::{ROOT, TokenId};
 use crate::json::writer::{Style, Writer};
-use crate::json::{Limits, Unwritable};
+use crate::json::{Limits, WriteError};
 use crate::python::cache::documents::PathReader;
 use crate::python::cache::{self, with_snapshot};
 use crate::python::convert::to_json::write_json;
@@ -18,7 +18,7 @@ use crate::python::cpython::interpreter::{excerpt, is_mapping, type_name};
 use crate::python::cpython::into_py::IntoPy;
 use crate::python::cpython::{self, ErrorSet, FfiResult, TryCast, calls};
 use crate::python::errors::{Warning, WarningMode};
-use crate::schema::{Coercer, Refusal};
+use crate::schema::{Coercer, CoercionError};
 use crate::template::{self, Child, DeclaredSchema, Found, Key, Rules, Scope, Shape, Stop, TapeReader};
 use crate::text::buffer::TextBuffer;
 use crate::text::{OwnedText, Text};
@@ -299,7 +299,7 @@ impl<'py> Scope for PyScope<'_, 'py> {
         &self,
         value: &Value<'py>,
         declared: &DeclaredSchema,
-    ) -> FfiResult<Result<Value<'py>, Box<Refusal>>> {
+    ) -> FfiResult<Result<Value<'py>, Box<CoercionError>>> {
         with_snapshot(self.py(), |snapshot| {
             let node = match value.exact(self.py(), snapshot.arena)? {
                 Ok(node) => Ok(node),
@@ -317,7 +317,7 @@ impl<'py> Scope for PyScope<'_, 'py> {
     }
 
     #[inline(always)]
-    fn write_text(&self, out: &mut TextBuffer, value: &Value<'py>) -> FfiResult<Result<(), Unwritable>> {
+    fn write_text(&self, out: &mut TextBuffer, value: &Value<'py>) -> FfiResult<Result<(), WriteError>> {
         match value {
             Value::Object(object) => write_value(out, object, self.rules),
             _ => self.write_json(out, value, self.text_style()),
@@ -329,9 +329,9 @@ impl<'py> Scope for PyScope<'_, 'py> {
         out: &mut TextBuffer,
         value: &Value<'py>,
         style: Style,
-    ) -> FfiResult<Result<(), Unwritable>> {
+    ) -> FfiResult<Result<(), WriteError>> {
         with_snapshot(self.py(), |snapshot| match value.exact(self.py(), snapshot.arena)? {
-            Ok(node) if node.check_finite().is_err() => Ok(Err(Unwritable::NotFinite)),
+            Ok(node) if node.check_finite().is_err() => Ok(Err(WriteError::NotFinite)),
             Ok(node) => Ok(Ok(node.write(&mut Writer::new(out, style))?)),
             Err(object) => write_json(out, object, style, self.rules == Rules::Reference),
         })

@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString};
 
 use super::records;
-use crate::json::Unwritable;
+use crate::json::WriteError;
 use crate::json::writer::{Style, write_float};
 use crate::python::convert::to_json::{to_json, write_json};
 use crate::python::convert::tree::{Container, is_container};
@@ -22,7 +22,7 @@ pub fn write_value(
     out: &mut TextBuffer,
     value: &Bound<'_, PyAny>,
     rules: Rules,
-) -> FfiResult<Result<(), Unwritable>> {
+) -> FfiResult<Result<(), WriteError>> {
     if let Some(string) = value.as_exactly::<PyString>() {
         return Ok(Ok(out.push(cpython::text(string)?)?));
     }
@@ -35,7 +35,7 @@ pub fn write_value(
 
 /// Appends a JSON value as JSON has it, and by `str` an object that has a text of its own, such as a date or a path.
 #[inline(never)]
-fn write_for_step(out: &mut TextBuffer, value: &Bound<'_, PyAny>) -> FfiResult<Result<(), Unwritable>> {
+fn write_for_step(out: &mut TextBuffer, value: &Bound<'_, PyAny>) -> FfiResult<Result<(), WriteError>> {
     if let Some(string) = value.as_a::<PyString>() {
         return Ok(Ok(out.push(cpython::text(string)?)?));
     }
@@ -48,14 +48,14 @@ fn write_for_step(out: &mut TextBuffer, value: &Bound<'_, PyAny>) -> FfiResult<R
     match type_name.as_str() {
         "bool" | "bool_" => return write_for_step(out, &calls::is_true(value)?.into_py(py)?),
         "float16" | "float32" if !calls::float(value)?.value().is_finite() => {
-            return Ok(Err(Unwritable::NotFinite));
+            return Ok(Err(WriteError::NotFinite));
         }
         _ => {}
     }
     let has_only_repr = calls::attribute(&value.get_type(), "__str__")?
         .is(calls::attribute(&py.get_type::<PyAny>(), "__str__")?);
     if has_only_repr || is_collection(value)? || records::field_names(value)?.is_some() {
-        return Ok(Err(Unwritable::NoText { type_name }));
+        return Ok(Err(WriteError::NoText { type_name }));
     }
     Ok(Ok(out.push(cpython::text(&calls::str(value)?)?)?))
 }
@@ -80,7 +80,7 @@ fn write_as_reference(out: &mut TextBuffer, value: &Bound<'_, PyAny>) -> FfiResu
     if is_container(value) {
         match to_json(value, Style::UNICODE)? {
             Ok(json) => return Ok(out.push(json.text())?),
-            Err(deep @ Unwritable::TooDeep) => {
+            Err(deep @ WriteError::TooDeep) => {
                 return Err(template_error(value.py(), "a value to put into text", &deep).into());
             }
             Err(_) => {}

@@ -4,7 +4,7 @@
 use std::fmt::{self, Display};
 
 use super::lenient::Lenient;
-use super::numbers::{Consumer, Unrepresentable};
+use super::numbers::Consumer;
 use crate::json::guard::opens_container;
 use crate::json::writer::Style;
 use crate::json::{Error, ErrorKind, FailureKind, Limits, MAX_DEPTH, Problem};
@@ -29,7 +29,7 @@ pub struct Options {
 
 /// Why a text could not be converted.
 #[derive(Clone, Copy)]
-pub enum Obstacle<'a> {
+pub enum ConversionError<'a> {
     Blank,
     Swallowed(Text<'a>),
     SpellsNone(Types),
@@ -41,11 +41,11 @@ pub enum Obstacle<'a> {
     TooDeep,
     TooManyDigits,
     OutOfRange,
-    Holds(Unrepresentable<'a>),
+    Holds(&'a Node<'a>),
     NotJson { text: Text<'a>, error: Error, is_encoded: bool },
 }
 
-impl Display for Obstacle<'_> {
+impl Display for ConversionError<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let digits = Limits::DEFAULT.digits;
         match *self {
@@ -81,7 +81,7 @@ impl Display for Obstacle<'_> {
             Self::TooDeep => write!(out, "it is nested deeper than {MAX_DEPTH} levels"),
             Self::TooManyDigits => write!(out, "it has more than {digits} digits"),
             Self::OutOfRange => write!(out, "it is out of the range of a float"),
-            Self::Holds(Unrepresentable(number)) => {
+            Self::Holds(number) => {
                 write!(out, "it holds {}, which is NaN, infinite or out of range", describe(number))
             }
             Self::NotJson { error: Error { kind: ErrorKind::IntegerTooLong, .. }, .. } => {
@@ -99,7 +99,7 @@ impl Display for Obstacle<'_> {
     }
 }
 
-impl Obstacle<'_> {
+impl ConversionError<'_> {
     /// The kind of failure that it leads to.
     pub fn kind(self) -> FailureKind {
         match self {
@@ -112,7 +112,7 @@ impl Obstacle<'_> {
 }
 
 /// A reading, or the obstacle to one.
-pub type Reading<'a> = Result<&'a Node<'a>, Obstacle<'a>>;
+pub type Reading<'a> = Result<&'a Node<'a>, ConversionError<'a>>;
 
 /// Reads `text`, which is that of `source`, as one of the `wanted` types.
 pub fn read<'a>(
@@ -124,10 +124,10 @@ pub fn read<'a>(
 ) -> Reading<'a> {
     let content = text.content();
     if content.is_empty() {
-        return Err(Obstacle::Blank);
+        return Err(ConversionError::Blank);
     }
     if let Err(Problem::TooLarge { len, limit }) = Problem::check_size(content, options.limits.size) {
-        return Err(Obstacle::TooLarge { len, limit });
+        return Err(ConversionError::TooLarge { len, limit });
     }
     let (mut node, rule) = match content.byte_at(0) {
         b'[' | b'{' | b'(' | b'"' if wanted.intersects(Types::CONTAINER) => container(arena, text, options)?,
@@ -142,12 +142,12 @@ pub fn read<'a>(
                 && !wanted.intersects(Types::FLOAT)
                 && may_be_grouped(content)
             {
-                return Err(Obstacle::Grouped);
+                return Err(ConversionError::Grouped);
             }
             (number, Lenient::TYPE)
         }
         _ => {
-            let (kind, rule) = word(content, options.lenient).ok_or(Obstacle::SpellsNone(wanted))?;
+            let (kind, rule) = word(content, options.lenient).ok_or(ConversionError::SpellsNone(wanted))?;
             (Node::alloc(arena, kind), rule)
         }
     };
@@ -158,9 +158,9 @@ pub fn read<'a>(
     if wanted.intersects(Types::of(node)) {
         Ok(node)
     } else if Types::of(node) == Types::FLOAT && wanted.intersects(Types::INTEGER) {
-        Err(Obstacle::NotWhole)
+        Err(ConversionError::NotWhole)
     } else {
-        Err(Obstacle::ReadsAs(node))
+        Err(ConversionError::ReadsAs(node))
     }
 }
 
@@ -226,16 +226,16 @@ fn number<'a>(arena: &'a Arena, content: Text<'a>, consumer: Consumer) -> Readin
     if let Ok(small) = literal.parse() {
         return Ok(Node::alloc(arena, Kind::Int(small)));
     }
-    let exact = Decimal::parse(&literal).ok_or(Obstacle::SpellsNone(Types::NUMBER))?;
+    let exact = Decimal::parse(&literal).ok_or(ConversionError::SpellsNone(Types::NUMBER))?;
     let nearest = exact.nearest_float();
     let kind = if exact.is_plain_integer
         || !exact.is_scientific && exact.is_whole() && nearest.abs() >= SPARSE_FLOATS
     {
-        exact.to_integer(arena).ok_or(Obstacle::TooManyDigits)?
+        exact.to_integer(arena).ok_or(ConversionError::TooManyDigits)?
     } else if consumer == Consumer::Text || nearest.is_finite() && (nearest != 0.0 || exact.is_zero()) {
         Kind::Float(nearest, exact.to_json_literal(arena))
     } else {
-        return Err(Obstacle::OutOfRange);
+        return Err(ConversionError::OutOfRange);
     };
     Ok(Node::alloc(arena, kind))
 }
@@ -245,9 +245,9 @@ fn container<'a>(
     arena: &'a Arena,
     text: Text<'a>,
     options: &Options,
-) -> Result<(&'a Node<'a>, Lenient), Obstacle<'a>> {
+) -> Result<(&'a Node<'a>, Lenient), ConversionError<'a>> {
     let read = |text, is_encoded| {
-        document(arena, text, options).map_err(|error| Obstacle::NotJson { text, error, is_encoded })
+        document(arena, text, options).map_err(|error| ConversionError::NotJson { text, error, is_encoded })
     };
     let (mut node, mut rule) = read(text, false)?;
     if let Kind::Text(text) = node.kind
@@ -258,9 +258,9 @@ fn container<'a>(
         rule = if inner_rule == Lenient::TYPE { rule } else { inner_rule };
     }
     if node.has_key_twice() {
-        return Err(Obstacle::KeyTwice(node));
+        return Err(ConversionError::KeyTwice(node));
     }
-    Ok((options.consumer.accept(arena, node).map_err(Obstacle::Holds)?, rule))
+    Ok((options.consumer.accept(arena, node).map_err(ConversionError::Holds)?, rule))
 }
 
 fn document<'a>(

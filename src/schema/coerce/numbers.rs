@@ -1,4 +1,4 @@
-//! What becomes of a literal that says more than a float can hold.
+//! Handles number literals with more precision than `f64`.
 
 use crate::value::decimal::Decimal;
 use crate::value::stack::with_stack_for;
@@ -13,30 +13,22 @@ pub enum Consumer {
     Text,
 }
 
-/// A number that the consumer cannot take.
-#[derive(Clone, Copy)]
-pub struct Unrepresentable<'a>(pub &'a Node<'a>);
-
 impl Consumer {
     /// `node`, which was just read from text, with each number as the consumer can take it.
     ///
     /// For Python, a whole number that no float holds becomes an integer, unless it has an exponent.
     #[inline]
-    pub(crate) fn accept<'a>(
-        self,
-        arena: &'a Arena,
-        node: &'a Node<'a>,
-    ) -> Result<&'a Node<'a>, Unrepresentable<'a>> {
+    pub(crate) fn accept<'a>(self, arena: &'a Arena, node: &'a Node<'a>) -> Mapped<'a> {
         if !node.has_inexact_float() {
             return Ok(node);
         }
         map_inexact(arena, node, &|number, nearest, literal| match Decimal::parse(literal) {
             Some(_) if self == Self::Text => Ok(number),
             Some(exact) if exact.is_whole() && !exact.is_scientific => {
-                exact.to_integer(arena).map(|kind| Node::alloc(arena, kind)).ok_or(Unrepresentable(number))
+                exact.to_integer(arena).map(|kind| Node::alloc(arena, kind)).ok_or(number)
             }
             Some(_) if nearest.is_finite() && nearest != 0.0 => Ok(number),
-            _ => Err(Unrepresentable(number)),
+            _ => Err(number),
         })
     }
 
@@ -48,7 +40,8 @@ impl Consumer {
     }
 }
 
-type Mapped<'a> = Result<&'a Node<'a>, Unrepresentable<'a>>;
+/// A value, or the number in it that the consumer cannot take.
+type Mapped<'a> = Result<&'a Node<'a>, &'a Node<'a>>;
 
 fn map_inexact<'a>(
     arena: &'a Arena,

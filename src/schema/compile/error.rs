@@ -6,7 +6,7 @@ use jsonschema::error::ValidationErrorKind;
 use jsonschema::{ReferencingError, ValidationError};
 
 use crate::text::message::{double_quoted, excerpt, name};
-use crate::value::NotJson;
+use crate::value::NotJsonError;
 
 /// The most subschemas in one schema.
 pub const MOST_RULES: usize = 50_000;
@@ -107,8 +107,8 @@ impl From<ValidationError<'_>> for SchemaError {
     }
 }
 
-impl From<NotJson> for SchemaError {
-    fn from(NotJson { segments, kind }: NotJson) -> Self {
-        Self::Invalid { pointer: segments.concat(), reason: kind.to_string() }
+impl From<NotJsonError> for SchemaError {
+    fn from(NotJsonError { segments, kind }: NotJsonError) -> Self {
+        Self::Invalid { pointer: segments.concat(), reason: format!("the value {kind}") }
     }
 }

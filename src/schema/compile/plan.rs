@@ -83,7 +83,7 @@ impl Plan {
             admits &= union.branches.iter().map(|&branch| admits_of(Some(branch))).collect();
         }
         if let Some(Conditional { test, then, otherwise }) = rule.conditional {
-            admits &= (admits_of(Some(test)) & admits_of(then) | admits_of(otherwise));
+            admits &= admits_of(Some(test)) & admits_of(then) | admits_of(otherwise);
         }
         let signals = rule.in_place().filter(|&inner| Some(inner) != rule.negated);
         let wants = (rule.wants | signals.map(|inner| self.rules[inner].wants).collect()) & admits;

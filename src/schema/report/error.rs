@@ -5,12 +5,12 @@ use std::fmt::{self, Display};
 use foldhash::{HashMap, HashSet};
 
 use super::faults::{FaultSearch, Finding};
-use crate::json::{FailureKind, Unwritable};
-use crate::schema::coerce::from_text::Obstacle;
+use crate::json::{FailureKind, WriteError};
+use crate::schema::coerce::from_text::ConversionError;
 use crate::text::Text;
 use crate::text::message::{self, LONGEST_MESSAGE};
 use crate::value::pointer::{PointerId, Pointers};
-use crate::value::{Node, NotJson, NotJsonKind};
+use crate::value::{Node, NotJsonError};
 
 /// One thing that is wrong with a value.
 #[derive(Clone, Debug)]
@@ -29,7 +29,7 @@ pub struct Fault {
 
 /// Why arguments were refused.
 #[derive(Debug, Default)]
-pub struct Refusal {
+pub struct CoercionError {
     /// The places of the faults.
     pub pointers: Pointers,
     /// What is wrong with the arguments as they came.
@@ -48,7 +48,7 @@ pub fn describe_fault(place: &str, message: Text<'_>, note: Text<'_>) -> String 
     if note.is_empty() { format!("{place}: {message}") } else { format!("{place}: {message} ({note})") }
 }
 
-impl Refusal {
+impl CoercionError {
     /// A refusal for one reason that no conversion could mend. `segments` lead to its place.
     pub fn single(kind: FailureKind, segments: Vec<String>, message: String) -> Self {
         let mut pointers = Pointers::default();
@@ -168,25 +168,24 @@ fn notes(search: &FaultSearch<'_>, original: &[Finding], remaining: &[Finding]) 
     notes.collect()
 }
 
-impl From<NotJson> for Refusal {
-    fn from(NotJson { segments, kind }: NotJson) -> Self {
-        let is_past_limit =
-            matches!(kind, NotJsonKind::LongInteger | NotJsonKind::Nesting(Unwritable::TooDeep));
+impl From<NotJsonError> for CoercionError {
+    fn from(NotJsonError { segments, kind }: NotJsonError) -> Self {
+        let is_past_limit = matches!(kind, WriteError::LongInteger | WriteError::TooDeep);
         Self::single(
             if is_past_limit { FailureKind::TooLarge } else { FailureKind::Invalid },
             segments,
-            kind.to_string(),
+            format!("the value {kind}"),
         )
     }
 }
 
-impl From<Obstacle<'_>> for Refusal {
-    fn from(obstacle: Obstacle<'_>) -> Self {
+impl From<ConversionError<'_>> for CoercionError {
+    fn from(obstacle: ConversionError<'_>) -> Self {
         Self::single(obstacle.kind(), Vec::new(), obstacle.to_string())
     }
 }
 
-impl Display for Refusal {
+impl Display for CoercionError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             out,

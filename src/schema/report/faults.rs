@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 
 use super::messages::{self, Breach};
-use crate::schema::coerce::from_text::Obstacle;
+use crate::schema::coerce::from_text::ConversionError;
 use crate::schema::coerce::validate::Validity;
 use crate::schema::compile::rule::{ROOT, Rule, RuleId, Union};
 use crate::schema::compile::schema::Schema;
@@ -48,7 +48,7 @@ pub struct FaultSearch<'a> {
     schema: &'a Schema,
     arena: &'a Arena,
     validity: Validity<'a>,
-    pub obstacles: HashMap<usize, Obstacle<'a>>,
+    pub obstacles: HashMap<usize, ConversionError<'a>>,
     pub cursor: Cursor<'a>,
     /// There from the first time that two rules meet one value.
     known: Option<HashMap<(RuleId, usize), Option<usize>>>,
@@ -57,7 +57,7 @@ pub struct FaultSearch<'a> {
 }
 
 impl<'a> FaultSearch<'a> {
-    pub fn new(schema: &'a Schema, arena: &'a Arena, obstacles: HashMap<usize, Obstacle<'a>>) -> Self {
+    pub fn new(schema: &'a Schema, arena: &'a Arena, obstacles: HashMap<usize, ConversionError<'a>>) -> Self {
         let validity = Validity::new(schema, arena);
         Self {
             schema,

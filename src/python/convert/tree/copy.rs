@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 
 use super::container::{Children, Container, is_container};
 use super::path_stack::PathStack;
-use crate::json::Unwritable;
+use crate::json::WriteError;
 use crate::python::cpython::interrupts::InterruptCheck;
 use crate::python::cpython::{self, FfiResult};
 
@@ -23,13 +23,13 @@ pub struct TreeCopy<'py> {
     started: bool,
     path: PathStack<'py>,
     interrupts: InterruptCheck,
-    refuse: fn(Python<'_>, &Unwritable) -> PyErr,
+    refuse: fn(Python<'_>, &WriteError) -> PyErr,
 }
 
 impl<'py> TreeCopy<'py> {
     /// Starts before `root`. `refuse` makes the error for a cyclic or over-deep value.
     #[inline]
-    pub fn new(root: &Bound<'py, PyAny>, refuse: fn(Python<'_>, &Unwritable) -> PyErr) -> Self {
+    pub fn new(root: &Bound<'py, PyAny>, refuse: fn(Python<'_>, &WriteError) -> PyErr) -> Self {
         Self {
             root: root.clone(),
             started: false,

@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 use smallvec::SmallVec;
 
 use super::container::{Children, Container};
-use crate::json::{MAX_DEPTH, Unwritable};
+use crate::json::{MAX_DEPTH, WriteError};
 
 /// Refuses a container that is among the `outer` ones, or that is `depth` levels in, where that is too deep.
 #[inline(always)]
@@ -12,11 +12,11 @@ pub fn check_nesting(
     container: &Bound<'_, PyAny>,
     mut outer: impl Iterator<Item = impl AsRef<Py<PyAny>>>,
     depth: usize,
-) -> Result<(), Unwritable> {
+) -> Result<(), WriteError> {
     if outer.any(|outer| container.is(outer)) {
-        return Err(Unwritable::Cyclic);
+        return Err(WriteError::Cyclic);
     }
-    if depth == MAX_DEPTH { Err(Unwritable::TooDeep) } else { Ok(()) }
+    if depth == MAX_DEPTH { Err(WriteError::TooDeep) } else { Ok(()) }
 }
 
 /// The containers from the root to the current value.
@@ -35,7 +35,7 @@ impl<'py> PathStack<'py> {
         &mut self,
         original: Bound<'py, PyAny>,
         container: Container<'py>,
-    ) -> Result<(), Unwritable> {
+    ) -> Result<(), WriteError> {
         let depth = self.levels.len() - self.restarts.last().unwrap_or(&0);
         check_nesting(&original, self.levels.iter().map(|(outer, _)| outer), depth)?;
         self.levels.push((original, Children::new(container)));

@@ -7,7 +7,7 @@ use crate::json::MAX_DEPTH;
 use crate::json::guard::{opens_container, opens_encoded_container};
 use crate::json::writer::Style;
 use crate::reply::opens_fence;
-use crate::schema::coerce::from_text::{self, Obstacle, Reading};
+use crate::schema::coerce::from_text::{self, ConversionError, Reading};
 use crate::schema::coerce::lenient::Lenient;
 use crate::schema::compile::rule::RuleId;
 use crate::schema::compile::types::Types;
@@ -75,7 +75,7 @@ impl<'a> Walk<'a> {
         self.obstacles.push((node.address(), obstacle));
         let lenient = self.options.lenient;
         match obstacle {
-            Obstacle::ReadsAs(other)
+            ConversionError::ReadsAs(other)
                 if lenient.intersects(Lenient::UNWRAP) || lenient.intersects(Lenient::WRAP_SINGLE) =>
             {
                 Some(other).filter(|it| it.height() > 0 && self.depth + it.height() <= MAX_DEPTH)
@@ -98,7 +98,7 @@ impl<'a> Walk<'a> {
         }
         Some(from_text::read(self.arena, node, text, wanted, self.options).and_then(|read| {
             if self.depth + read.height() > MAX_DEPTH {
-                return Err(Obstacle::TooDeep);
+                return Err(ConversionError::TooDeep);
             }
             if let Some(memo) = self.memo.as_mut().filter(|_| read.height() > 0) {
                 memo.parsed.insert(node.address(), read);

@@ -9,7 +9,7 @@ use std::ptr;
 use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
 
-use super::from_text::{Obstacle, Options};
+use super::from_text::{ConversionError, Options};
 use super::lenient::Lenient;
 use super::validate::Validity;
 use crate::schema::compile::rule::{ROOT, Rule, RuleId};
@@ -21,7 +21,7 @@ use crate::value::stack::with_stack_for;
 use crate::value::{Arena, Kind, Member, Node};
 
 /// Each text that could not be converted, by its address, and why.
-pub type Obstacles<'a> = Vec<(usize, Obstacle<'a>)>;
+pub type Obstacles<'a> = Vec<(usize, ConversionError<'a>)>;
 
 /// The best that conversion can make of `arguments`, which may still be invalid.
 pub fn coerce<'a>(

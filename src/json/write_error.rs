@@ -7,7 +7,7 @@ use super::MAX_DEPTH;
 /// Why a nested value cannot be walked or written. It reads as the rest of a sentence about the value.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[allow(missing_docs)] // `Display` spells each one out.
-pub enum Unwritable {
+pub enum WriteError {
     Cyclic,
     TooDeep,
     LongInteger,
@@ -17,7 +17,7 @@ pub enum Unwritable {
     ForeignValue { type_name: String },
 }
 
-impl Display for Unwritable {
+impl Display for WriteError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Cyclic => return write!(out, "is cyclic: a container in it contains itself"),

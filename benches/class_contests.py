@@ -1,0 +1,71 @@
+"""A `Coercer` with the recommended options against pydantic and jsonschema-rs, on the classes in classes.py."""
+
+import json
+
+import jsonschema_rs
+import pydantic
+
+import classes
+import fastcoerce
+from contender import Contender
+from results import OURS
+
+
+def coercer(schema):
+    return fastcoerce.Coercer(schema, lenient=fastcoerce.RECOMMENDED)
+
+
+def against_pydantic(name, arguments):
+    model = classes.CASES[name].model
+    adapter = pydantic.TypeAdapter(model)
+    # The validator's own methods, without the Python around them.
+    validator = adapter.validator
+    validate = validator.validate_json if isinstance(arguments, str) else validator.validate_python
+    return {
+        OURS: Contender(coercer(model).coerce, lambda: arguments),
+        "pydantic": Contender(validate, lambda: arguments, lambda it: it.model_dump(mode="json")),
+    }
+
+
+def class_text(name):
+    return against_pydantic(name, classes.as_text(classes.sample(name)))
+
+
+def class_dict(name):
+    return against_pydantic(name, classes.sample(name))
+
+
+def class_stringified(name):
+    return against_pydantic(name, classes.as_text(classes.with_numbers_as_text(classes.sample(name))))
+
+
+def class_refusal(name):
+    def refusing(contender):
+        def message(text):
+            try:
+                contender.call(text)
+            except ValueError as error:
+                return str(error)
+
+        return Contender(message, contender.argument, lambda message: message is not None)
+
+    value = classes.sample(name)
+    classes.CASES[name].spoil(value)
+    return {who: refusing(it) for who, it in against_pydantic(name, json.dumps(value)).items()}
+
+
+def class_first_call(name):
+    """jsonschema-rs converts nothing, so it gets the value that needs no conversion."""
+    schema, value = classes.CASES[name].model.model_json_schema(), classes.sample(name)
+    sent = classes.with_numbers_as_text(value)
+
+    def new():
+        return classes.unseen_schema(schema)
+
+    return {
+        OURS: Contender(lambda schema: coercer(schema).coerce(sent), new, lambda result: result == value),
+        "jsonschema-rs": Contender(lambda schema: jsonschema_rs.validator_for(schema).is_valid(value), new),
+    }
+
+
+KINDS = (class_text, class_dict, class_stringified, class_refusal, class_first_call)
