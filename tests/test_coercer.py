@@ -408,7 +408,7 @@ def test_an_error_stays_short():
     [
         ({"type": "integr"}, "#/type"),
         (record(a={"minimum": "1"}), "#/properties/a/minimum"),
-        ({"pattern": "("}, "regex"),
+        ({"pattern": "("}, "regular expression"),
         ("object", "invalid schema"),
         (None, "invalid schema"),
         (int, "holds a value of type type"),

@@ -1,5 +1,7 @@
 //! The grammar. It does not recurse, and tells a [`Sink`] what it reads.
 
+use std::ops::Range;
+
 use arrayvec::ArrayVec;
 
 use super::number::{self, RawNumber};
@@ -31,10 +33,10 @@ pub trait Sink {
         false
     }
 
-    /// How many members the object that was closed last has been left with, if the sink merges equal keys.
+    /// Lets the sink read the array or object at `at` by itself, in which case it gives the position after it.
     #[inline(always)]
-    fn last_object_len(&self) -> Option<usize> {
-        None
+    fn takes_container(&mut self, _at: usize, _is_object: bool) -> Flow<Option<usize>> {
+        Ok(None)
     }
 
     /// A constant that starts at `at`.
@@ -76,6 +78,18 @@ pub fn is_bare_scalar<U: Unit>(text: &[U]) -> bool {
         || number::scan(text, 0).is_ok_and(|number| number.end == text.len())
 }
 
+/// The spans of the first key of the object at `start` and of its value, if both are ASCII strings without escapes.
+pub fn first_member<U: Unit>(text: &[U], start: usize) -> Option<(Range<usize>, Range<usize>)> {
+    let string_after = |at: usize| {
+        let (b'"', quote) = skip_blanks(text, at + 1) else { return None };
+        let RawString { start, end, .. } = string::scan_plain(text, quote);
+        (byte_at(text, end) == b'"').then_some(start..end)
+    };
+    let key = string_after(start)?;
+    let (b':', colon) = skip_blanks(text, key.end + 1) else { return None };
+    Some((key, string_after(colon)?))
+}
+
 /// An open container, or the top level.
 #[derive(Clone, Copy)]
 struct Frame {
@@ -90,20 +104,23 @@ pub fn parse_value<U: Unit, S: Sink>(text: &[U], start: usize, sink: &mut S) -> 
     let mut outer_frames = ArrayVec::<Frame, MAX_DEPTH>::new();
     let mut frame = Frame { mark: 0, closer: 0 };
     let mut at = start;
-    loop {
+    'values: loop {
         let first;
         (first, at) = skip_blanks(text, at);
         let here = move |kind: ErrorKind| kind.at(at);
         at = match first {
             b'"' => string::<false, _, _>(text, at, sink)?,
-            b'{' | b'[' => {
+            b'{' | b'[' => 'container: {
+                if let Some(end) = sink.takes_container(at, first == b'{').map_err(here)? {
+                    break 'container end;
+                }
                 outer_frames.try_push(frame).map_err(|_| here(ErrorKind::TooDeep))?;
                 // In ASCII each closing bracket comes two after its opener.
                 frame = Frame { mark: sink.open(at, first == b'{').map_err(here)?, closer: first + 2 };
                 let (next, next_at) = skip_blanks(text, at + 1);
                 if next != frame.closer {
                     at = if first == b'{' { key(text, next_at, sink)? } else { next_at };
-                    continue;
+                    continue 'values;
                 }
                 next_at
             }

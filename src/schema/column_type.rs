@@ -2,10 +2,8 @@
 
 use foldhash::HashMap;
 
-use super::coercer::Coercer;
-use super::compile::plan::Plan;
-use super::compile::rule::{Format, ROOT, Rule, RuleId};
-use super::compile::types::Types;
+use super::coerce::Coercer;
+use super::compile::{Format, Plan, ROOT, Rule, RuleId, Types};
 use crate::text::OwnedText;
 use crate::value::stack::with_stack_for;
 use crate::value::{Kind, Node};
@@ -50,7 +48,7 @@ impl Coercer<'_> {
             orders: HashMap::default(),
             open: Vec::new(),
             parts: 0,
-            checks_formats: self.schema.checks_formats(),
+            checks_formats: self.schema.checks_formats,
         };
         with_stack_for(source.height() + 2 * DEEPEST, || {
             typing.note_orders(source);
@@ -151,13 +149,15 @@ impl Typing<'_> {
         });
         let mut fields = indexmap::IndexMap::<_, Vec<_>, foldhash::fast::RandomState>::default();
         for rule in rules() {
-            let names = sorted(rule.properties.iter().map(|it| it.0.clone()).collect());
+            let names = sorted(rule.property_rules().map(|(name, _)| OwnedText::new(name)).collect());
             for name in self.orders.get(&names).unwrap_or(&names) {
-                fields.entry(name.clone()).or_default().extend(rule.property(name.text()).copied());
+                fields.entry(name.clone()).or_default().extend(rule.property(name.text()));
             }
         }
-        let has_others =
-            uncertain.iter().flat_map(|&id| &plan.rules[id].properties).any(|it| !fields.contains_key(&it.0));
+        let has_others = uncertain
+            .iter()
+            .flat_map(|&id| plan.rules[id].property_rules())
+            .any(|(name, _)| !fields.contains_key(&OwnedText::new(name)));
         // The C interface ends a name at a NUL.
         let is_nameable = fields.keys().all(|name| name.text().codes().all(|code| code != 0));
         (!is_map && !has_others && is_nameable && !fields.is_empty()).then(|| {
@@ -170,7 +170,7 @@ impl Typing<'_> {
 
 fn has_children(rule: &Rule) -> bool {
     rule.items.or(rule.additional).is_some()
-        || rule.properties.len() + rule.prefix.len() + rule.patterns.len() > 0
+        || rule.property_rules().count() + rule.prefix.len() + rule.patterns.len() > 0
 }
 
 fn sorted(mut names: Vec<OwnedText>) -> Vec<OwnedText> {

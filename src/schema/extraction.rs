@@ -2,11 +2,9 @@
 
 use std::ptr;
 
-use super::coerce::from_text::ConversionError;
-use super::coercer::{Attempt, Coercer};
-use super::compile::rule::{Family, ROOT};
-use super::compile::types::Types;
-use super::report::error::CoercionError;
+use super::coerce::{Attempt, Coercer, ConversionError};
+use super::compile::{Family, ROOT, Types};
+use super::report::CoercionError;
 use crate::json::{ErrorKind, FailureKind, Limits, Locator, Problem};
 use crate::reply::{self, AnyValue, Candidate, ChoiceError, Judge, Reply, Role, Verdict};
 use crate::text::Text;
@@ -172,11 +170,16 @@ impl<'a> Coercer<'a> {
     fn word(self, arena: &'a Arena, text: Text<'a>, why: ChoiceError<'a, Attempt<'a>>) -> Box<CoercionError> {
         let family = self.schema.plan.family(ROOT);
         let nothing = || match self.schema.wanted() {
-            Types::OBJECT if family.is_empty() || family.has_open_keys => "JSON object".into(),
+            Types::OBJECT if family.keys.is_empty() || family.has_open_keys => "JSON object".into(),
             Types::OBJECT => {
                 format!(
                     "JSON object with any of the keys {}",
-                    message::list(family.names().map(double_quoted), family.names().len(), ", ", 400)
+                    message::list(
+                        family.keys.names().map(double_quoted),
+                        family.keys.names().len(),
+                        ", ",
+                        400
+                    )
                 )
             }
             Types::ARRAY => "JSON array".into(),
@@ -247,7 +250,9 @@ impl<'a> SchemaJudge<'a> {
     /// The families of the objects that are wanted, by themselves or as items.
     fn families(&self) -> impl Iterator<Item = &'a Family> {
         let plan = &self.coercer.schema.plan;
-        std::iter::once(plan.family(ROOT)).chain(plan.item_families(ROOT)).filter(|family| !family.is_empty())
+        std::iter::once(plan.family(ROOT))
+            .chain(plan.item_families(ROOT))
+            .filter(|family| !family.keys.is_empty())
     }
 
     /// Whether `node` has a declared key, or is a list with an element that has.
@@ -279,7 +284,7 @@ impl<'a> SchemaJudge<'a> {
                 && self.families().any(|family| {
                     properties.iter().all(|member| {
                         family.declares(member.key) && !matches!(member.value.kind, Kind::Text(_))
-                    }) && (properties.len() == family.names().len()
+                    }) && (properties.len() == family.keys.names().len()
                         || schema.member("type".into()).is_some() && !family.declares("properties".into()))
                 })
         };
@@ -300,7 +305,7 @@ fn elements<'n, 'a>(node: &'n Node<'a>) -> impl Iterator<Item = &'n Node<'a>> {
 
 /// Whether a schema has `properties`, and gives other keys no meaning.
 fn names_all_keys(family: &Family) -> bool {
-    !family.is_empty() && !family.has_open_keys
+    !family.keys.is_empty() && !family.has_open_keys
 }
 
 /// Whether `value` is an object that has keys, but none that the schema declares.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::report::changes;
+use super::changes;
 use super::{Coercer, Consumer, Lenient, Options, Schema, step_counter};
 use crate::json::Limits;
 use crate::value::{Arena, parse};

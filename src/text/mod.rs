@@ -6,12 +6,14 @@ pub mod buffer;
 mod bytes;
 pub mod html;
 pub mod message;
+mod names;
 mod unit;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 pub use self::bytes::{is_ascii, same_bytes, short_words};
+pub use self::names::Names;
 use self::unit::is_continuation;
 pub use self::unit::{
     Unit, Utf8, before_surrogate, byte_at, char_at, char_before, copy_narrowing, has_word_at,
@@ -224,6 +226,9 @@ impl PartialEq for Text<'_> {
                     same_bytes(Utf8::bytes(units), bytes)
                 }
                 (Text::Utf8(_), _) | (_, Text::Utf8(_)) => left.codes().eq(right.codes()),
+                (Text::Latin1(bytes), wide) | (wide, Text::Latin1(bytes)) => {
+                    with_units!(wide, |units| { units.len() == bytes.len() && has_word_at(units, 0, bytes) })
+                }
                 _ => left.len() == right.len() && left.codes().eq(right.codes()),
             }
         }
@@ -253,8 +258,12 @@ pub struct OwnedText {
 impl OwnedText {
     /// A copy of `text`.
     pub fn new<'a>(text: impl Into<Text<'a>>) -> Self {
-        let characters = text.into().codes().map(Utf8::encode);
-        let utf8: Box<[u8]> = characters.flat_map(|(bytes, len)| bytes.into_iter().take(len)).collect();
+        let utf8: Box<[u8]> = match text.into() {
+            Text::Latin1(bytes) if is_ascii(bytes) => bytes.into(),
+            text => {
+                text.codes().map(Utf8::encode).flat_map(|(bytes, len)| bytes.into_iter().take(len)).collect()
+            }
+        };
         Self { is_ascii: utf8.is_ascii(), utf8 }
     }
 

@@ -10,6 +10,12 @@ use crate::text::{Text, Utf8};
 /// From here on, not every integer is a float.
 pub const SPARSE_FLOATS: f64 = 9_007_199_254_740_992.0;
 
+/// Whether no two of `values` are equal as JSON.
+pub fn are_distinct(values: &[&Node<'_>]) -> bool {
+    let mut seen = foldhash::HashSet::default();
+    values.len() < 2 || values.iter().all(|value| seen.insert(value.canonical()))
+}
+
 impl Node<'_> {
     /// The number in decimal, exactly: a float is its shortest spelling, or the integer that it is.
     pub fn decimal(&self) -> Option<Cow<'_, str>> {

@@ -1,5 +1,9 @@
 //! Decimal text, read exactly.
 
+use std::cmp::Ordering;
+
+use num_bigint::BigUint;
+
 use super::{Arena, Kind};
 use crate::json::{Limits, number};
 
@@ -96,6 +100,34 @@ impl<'a> Decimal<'a> {
         let point = self.whole.len().cast_signed() - (digits.len() - significant.len()).cast_signed();
         let power = if significant.is_empty() { 0 } else { self.exponent + point as i64 };
         (significant.trim_end_matches('0').to_owned(), power)
+    }
+
+    /// How it compares with `other`.
+    pub fn compare(&self, other: &Decimal<'_>) -> Ordering {
+        let magnitude = |number: &Decimal<'_>| {
+            let (digits, power) = number.normalised();
+            (!digits.is_empty(), power, digits)
+        };
+        match (self.negative && !self.is_zero(), other.negative && !other.is_zero()) {
+            (false, false) => magnitude(self).cmp(&magnitude(other)),
+            (true, true) => magnitude(other).cmp(&magnitude(self)),
+            (is_negative, other_is_negative) => other_is_negative.cmp(&is_negative),
+        }
+    }
+
+    /// Whether it is a whole multiple of `divisor`.
+    pub fn is_multiple_of(&self, divisor: &Decimal<'_>) -> bool {
+        // Each is an integer that does not end in 0, times a power of ten.
+        let split = |number: &Decimal<'_>| {
+            let (digits, power) = number.normalised();
+            (BigUint::parse_bytes(digits.as_bytes(), 10), power - digits.len().cast_signed() as i64)
+        };
+        let ((Some(own), own_power), (Some(divisor), power)) = (split(self), split(divisor)) else {
+            return self.is_zero();
+        };
+        u64::try_from(own_power - power).is_ok_and(|zeros| {
+            own * BigUint::from(10_u8).modpow(&zeros.into(), &divisor) % divisor == BigUint::ZERO
+        })
     }
 
     /// A spelling that is the same for all numbers that are equal, and is a JSON number.

@@ -60,6 +60,14 @@ fn unescaped<'a>(arena: &'a Arena, units: &[Utf8], string: RawString) -> &'a [u8
     &out[..len]
 }
 
+/// A sink that also takes values that have been made already.
+pub trait NodeSink<'a>: Sink {
+    /// A whole value.
+    fn node(&mut self, node: &'a Node<'a>) -> Flow;
+    /// How many members the object that was closed last has been left with, once equal keys are merged.
+    fn last_object_len(&self) -> Option<usize>;
+}
+
 /// The sink that makes nodes.
 pub struct TreeBuilder<'a> {
     arena: &'a Arena,
@@ -155,6 +163,17 @@ impl<'a> TreeBuilder<'a> {
             Cow::Borrowed(literal) => literal,
             Cow::Owned(literal) => self.arena.str(&literal),
         }
+    }
+}
+
+impl<'a> NodeSink<'a> for TreeBuilder<'a> {
+    fn node(&mut self, node: &'a Node<'a>) -> Flow {
+        self.push_node(node);
+        Ok(())
+    }
+
+    fn last_object_len(&self) -> Option<usize> {
+        Some(self.values.last()?.members().len())
     }
 }
 

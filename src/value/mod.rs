@@ -11,8 +11,8 @@ pub mod stack;
 mod to_text;
 
 pub use arena::{Arena, catch_out_of_memory};
-pub use canonical::SPARSE_FLOATS;
-pub use from_text::{TreeBuilder, parse, parse_at, parse_token};
+pub use canonical::{SPARSE_FLOATS, are_distinct};
+pub use from_text::{NodeSink, TreeBuilder, parse, parse_at, parse_token};
 pub use node::{Handle, Kind, Member, Node};
 pub use not_json::NotJsonError;
 pub use to_text::describe;

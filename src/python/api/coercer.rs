@@ -120,7 +120,7 @@ impl Coercer {
         let names: Vec<_> = self.options.lenient.names().map(|name| format!("'{name}'")).collect();
         let lenient =
             if names.is_empty() { String::new() } else { format!(", lenient=[{}]", names.join(", ")) };
-        let formats = if self.compiled.schema.checks_formats() { ", formats=True" } else { "" };
+        let formats = if self.compiled.schema.checks_formats { ", formats=True" } else { "" };
         Ok(format!("Coercer({}{lenient}{formats})", excerpt(&self.compiled.source(py)?)?).into_py(py)?)
     }
 
@@ -128,7 +128,7 @@ impl Coercer {
         let keywords = cpython::dict(py)?;
         let lenient = self.options.lenient.names().collect::<Vec<_>>().into_py(py)?;
         let (references, max_size) = (self.compiled.references(py)?, self.options.limits.size.into_py(py)?);
-        let formats = self.compiled.schema.checks_formats().into_py(py)?;
+        let formats = self.compiled.schema.checks_formats.into_py(py)?;
         for (name, value) in
             [("formats", formats), ("lenient", lenient), ("references", references), ("max_size", max_size)]
         {

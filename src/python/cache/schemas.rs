@@ -76,12 +76,12 @@ impl CompiledSchema {
         }) as usize;
         if let Some(known) = SCHEMAS.find(key).filter(|known| {
             known.json.each_ref().map(TextBuffer::text) == texts
-                && known.schema.checks_formats() == checks_formats
+                && known.schema.checks_formats == checks_formats
         }) {
             return Ok(known);
         }
         let schema = Schema::new(source, members, checks_formats).map_err(PyErr::from)?;
-        let size = EXPANSION * (texts[0].len() + texts[1].len() + 256) + schema.pattern_size();
+        let size = EXPANSION * (texts[0].len() + texts[1].len() + 256) + schema.pattern_size;
         let compiled = Arc::new(Self { schema: Arc::new(schema), json });
         SCHEMAS.insert(key, &compiled, size);
         Ok(compiled)

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyInt};
+use pyo3::types::{PyBool, PyDict, PyInt};
 use smallvec::SmallVec;
 
 use super::builder::{Builder, Workspace};
 use super::from_python::Snapshot;
-use crate::json::{Constant, ErrorKind, Flow, Sink};
+use crate::json::{Constant, Flow, Sink};
 use crate::python::cpython::interpreter::limits_for;
-use crate::python::cpython::{self, ErrorSet, FfiResult, calls};
-use crate::value::{Kind, Member, Node};
+use crate::python::cpython::{self, ErrorSet, FfiResult, TryCast, calls};
+use crate::value::{Handle, Kind, Member, Node, NodeSink};
 
 /// Python values, by the address of their node.
 pub type Made<'py> = BTreeMap<usize, Bound<'py, PyAny>>;
@@ -31,16 +31,34 @@ impl<'a, 'py> Snapshot<'a, 'py> {
         root: &'a Node<'a>,
         made: &Made<'py>,
     ) -> FfiResult<Bound<'py, PyAny>> {
-        workspace.with_builder(self.py, |builder| self.build(builder, root, made)).map_err(|_| ErrorSet)
+        let build = |builder: &mut Builder<'py, '_, '_>| {
+            builder.push_tree(root, Some(self), made).ok().and(builder.take())
+        };
+        workspace.with_builder(self.py, build).ok_or(ErrorSet)
+    }
+}
+
+impl<'a> NodeSink<'a> for Builder<'_, '_, '_> {
+    fn node(&mut self, node: &'a Node<'a>) -> Flow {
+        self.push_tree(node, None, &Made::new())
     }
 
-    fn build(
-        self,
-        builder: &mut Builder<'py, '_, '_>,
+    #[inline]
+    fn last_object_len(&self) -> Option<usize> {
+        self.last()?.as_exactly::<PyDict>().map(PyDictMethods::len)
+    }
+}
+
+impl<'py> Builder<'py, '_, '_> {
+    /// Adds the value of `root`, whose handles are those of `snapshot`.
+    fn push_tree<'a>(
+        &mut self,
         root: &'a Node<'a>,
+        snapshot: Option<Snapshot<'a, 'py>>,
         made: &Made<'py>,
-    ) -> Flow<Bound<'py, PyAny>> {
+    ) -> Flow {
         let (py, root) = (self.py, [root]);
+        let mirrored = |handle: Option<Handle>| Some(snapshot?.object(handle?).to_owned());
         let (mut rest, mut outer) = (Rest::Items(&root, 0), SmallVec::<[_; 8]>::new());
         loop {
             let node = match rest {
@@ -50,44 +68,44 @@ impl<'a, 'py> Snapshot<'a, 'py> {
                 }
                 Rest::Members([member, others @ ..], mark) => {
                     rest = Rest::Members(others, mark);
-                    match member.key_handle {
-                        Some(handle) => builder.push(self.object(handle).to_owned())?,
-                        None => builder.decoded_key(member.key)?,
+                    match mirrored(member.key_handle) {
+                        Some(key) => self.push(key)?,
+                        None => self.decoded_key(member.key)?,
                     }
                     member.value
                 }
                 _ => {
-                    let Some(next) = outer.pop() else { return builder.take().ok_or(ErrorKind::OutOfMemory) };
+                    let Some(next) = outer.pop() else { return Ok(()) };
                     match std::mem::replace(&mut rest, next) {
-                        Rest::Items(_, mark) => builder.close_array(mark)?,
-                        Rest::Members(_, mark) => builder.close_object(mark)?,
+                        Rest::Items(_, mark) => self.close_array(mark)?,
+                        Rest::Members(_, mark) => self.close_object(mark)?,
                     }
                     continue;
                 }
             };
-            let value = match (node.handle, node.kind) {
-                (Some(handle), _) => self.object(handle).to_owned(),
+            let value = match (mirrored(node.handle), node.kind) {
+                (Some(own), _) => own,
                 (_, Kind::Null) => py.None().into_bound(py),
                 (_, Kind::Bool(flag)) => PyBool::new(py, flag).to_owned().into_any(),
                 (_, Kind::Int(integer)) => cpython::integer(py, integer)?,
                 (_, Kind::BigInt(digits)) => long_integer(py, digits)?,
                 (_, Kind::Float(_, "NaN")) => {
-                    builder.constant(Constant::NaN, 0)?;
+                    self.constant(Constant::NaN, 0)?;
                     continue;
                 }
                 (_, Kind::Float(float, _)) => cpython::float(py, float)?,
                 (_, Kind::Text(text)) => cpython::string(py, text)?.into_any(),
                 _ if !made.is_empty() && made.contains_key(&node.address()) => made[&node.address()].clone(),
                 (_, Kind::Array(items)) => {
-                    outer.push(std::mem::replace(&mut rest, Rest::Items(items, builder.open(0, false)?)));
+                    outer.push(std::mem::replace(&mut rest, Rest::Items(items, self.open(0, false)?)));
                     continue;
                 }
                 (_, Kind::Object(members)) => {
-                    outer.push(std::mem::replace(&mut rest, Rest::Members(members, builder.open(0, true)?)));
+                    outer.push(std::mem::replace(&mut rest, Rest::Members(members, self.open(0, true)?)));
                     continue;
                 }
             };
-            builder.push(value)?;
+            self.push(value)?;
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Notices an argument that a string has swallowed, when a server split a model's `<parameter>` tags wrongly.
 
-use crate::schema::compile::rule::Family;
+use crate::schema::compile::Family;
 use crate::text::{Text, Unit, byte_at, has_word_at, skip_while};
 use crate::value::stack::with_stack_for;
 use crate::value::{Kind, Node};

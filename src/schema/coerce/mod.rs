@@ -1,9 +1,129 @@
-//! Converts a value to fit the rules.
+//! Converts a value to fit a schema's rules.
+//!
+//! There are two walks. The `quick` one takes nearly every value, and hands what it is unsure of to the `full` one.
+//! Both read text by `from_text`, and ask `validate` whether a value fits.
 
-pub mod from_text;
-pub mod full;
-pub mod leaked_markup;
-pub mod lenient;
-pub mod numbers;
-pub mod quick;
-pub mod validate;
+mod error;
+mod from_text;
+mod full;
+mod leaked_markup;
+mod lenient;
+mod numbers;
+mod quick;
+mod quick_sink;
+mod validate;
+
+use std::ptr;
+
+pub use self::error::ConversionError;
+pub use self::from_text::{Options, read_as_json};
+use self::full::{Fitted, FullWalk, Obstacles};
+pub use self::lenient::Lenient;
+pub use self::numbers::Consumer;
+use self::quick::QuickWalk;
+pub use self::validate::{Demand, Validator};
+use super::compile::{ROOT, Schema, Types};
+use crate::json::writer::Style;
+use crate::reply::without_fence;
+use crate::text::Text;
+use crate::text::buffer::TextBuffer;
+use crate::value::{Arena, Kind, Node, NodeSink};
+
+/// A schema, and how to work with it.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub struct Coercer<'a> {
+    pub schema: &'a Schema,
+    pub options: &'a Options,
+}
+
+/// Arguments that could not be made to fit. Finding out why costs more than the attempt did.
+pub struct Attempt<'a> {
+    /// The arguments as they came.
+    pub arguments: &'a Node<'a>,
+    /// The arguments with every conversion that worked.
+    pub best_effort: &'a Node<'a>,
+    pub(super) obstacles: Obstacles<'a>,
+    /// What is wrong with them, if it is nothing that the schema says.
+    pub(super) cause: Option<ConversionError<'a>>,
+}
+
+impl<'a> Attempt<'a> {
+    pub(crate) fn because(cause: ConversionError<'a>, arguments: &'a Node<'a>) -> Self {
+        Self { arguments, best_effort: arguments, obstacles: Vec::new(), cause: Some(cause) }
+    }
+}
+
+impl<'a> Coercer<'a> {
+    /// Arguments that are valid, sharing with `arguments` every part that did not have to change.
+    #[inline]
+    pub fn coerce(self, arena: &'a Arena, arguments: &'a Node<'a>) -> Result<&'a Node<'a>, Attempt<'a>> {
+        let mut value = arguments;
+        if let Kind::Text(text) = arguments.kind
+            && self.implies_object(text)
+        {
+            value = from_text::read(arena, arguments, text, Types::OBJECT, self.options)
+                .map_err(|cause| Attempt::because(cause, arguments))?;
+        }
+        let coerced = self.convert(arena, value).map_err(|misfit| Attempt { arguments, ..misfit })?;
+        if self.options.lenient.intersects(Lenient::REPAIR_SYNTAX)
+            && let Some(name) = leaked_markup::swallowed(self.schema.plan.family(ROOT), coerced)
+        {
+            return Err(Attempt::because(ConversionError::Swallowed(name), arguments));
+        }
+        Ok(coerced)
+    }
+
+    /// Whether `text` starts like an object, and the schema names keys but no type.
+    fn implies_object(self, text: Text<'_>) -> bool {
+        self.schema.plan.rules[ROOT].wants.is_empty()
+            && self.schema.wanted() == Types::OBJECT
+            && (text.slice(without_fence(text)).byte_at(0) == b'{' || text.content().starts_with(b"\"{"))
+    }
+
+    #[inline]
+    fn convert(self, arena: &'a Arena, arguments: &'a Node<'a>) -> Result<&'a Node<'a>, Attempt<'a>> {
+        let mut walk = QuickWalk { full: FullWalk::new(self.schema, arena, self.options) };
+        let Fitted { node, fits } = walk.fit(ROOT, arguments, 0, None);
+        let FullWalk { validator, obstacles, .. } = &mut walk.full;
+        // So every test and fuzzer compares the two walks.
+        debug_assert!(
+            validator.has_given_up.get() || self.full_walk_agrees(arena, arguments, Fitted { node, fits })
+        );
+        // A number that is rounded on its way out must fit as it comes out, too.
+        let rounded_misfit = |node| {
+            self.options.consumer.rounded(arena, node).filter(|rounded| !validator.fits(ROOT, rounded))
+        };
+        let best_effort = if fits { rounded_misfit(node) } else { Some(node) };
+        // Arguments that were valid as they came are never refused for what was then tried.
+        let was_valid = || validator.fits(ROOT, arguments) && rounded_misfit(arguments).is_none();
+        let result = match best_effort {
+            None => Ok(node),
+            Some(best_effort) if !ptr::eq(best_effort, arguments) && was_valid() => Ok(arguments),
+            Some(best_effort) => {
+                Err(Attempt { arguments, best_effort, obstacles: std::mem::take(obstacles), cause: None })
+            }
+        };
+        if validator.has_given_up.get() {
+            Err(Attempt::because(ConversionError::Backtracking, arguments))
+        } else {
+            result
+        }
+    }
+
+    fn full_walk_agrees(self, arena: &'a Arena, arguments: &'a Node<'a>, quick: Fitted<'a>) -> bool {
+        let full = FullWalk::new(self.schema, arena, self.options).fit(ROOT, arguments, 0, None);
+        let spelled = |node: &Node<'_>| node.to_text(Style::FILE).map(TextBuffer::into_bytes);
+        full.fits == quick.fits
+            && (ptr::eq(full.node, quick.node) || spelled(full.node) == spelled(quick.node))
+    }
+
+    /// Gives `sink` the value of arguments that are JSON text, and says whether that is what
+    /// [`Coercer::coerce`] makes of them. If not, the sink may have had a part of it.
+    #[inline]
+    pub fn read_into(self, arena: &'a Arena, text: Text<'a>, sink: &mut impl NodeSink<'a>) -> bool {
+        let fits = QuickWalk { full: FullWalk::new(self.schema, arena, self.options) }.read_into(text, sink);
+        debug_assert!(!fits || self.coerce(arena, Node::alloc(arena, Kind::Text(text))).is_ok());
+        fits
+    }
+}

@@ -1,97 +1,199 @@
-//! Says whether a value is valid under one rule.
-//!
-//! The walks ask this at every level of a value. Handing each whole subtree to the validator would
-//! cost its depth times its size, so a deep value is judged from remembered verdicts on its parts.
+//! Says whether a value is valid under a rule.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::cmp::Ordering;
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
-use crate::schema::compile::rule::{Conditional, ROOT, Rule, RuleId, Union};
-use crate::schema::compile::schema::Schema;
-use crate::schema::compile::types::Types;
-use crate::schema::compile::validators::Extent;
+use crate::schema::compile::{
+    Assertion, Conditional, Extent, Pattern, Route, Rule, RuleId, Schema, Test, Types, Union,
+};
+use crate::schema::step_counter;
+use crate::text::Text;
+use crate::value::pointer::Step;
 use crate::value::stack::with_stack_for;
-use crate::value::{Arena, Node};
+use crate::value::{Arena, Kind, Node, are_distinct};
 
-/// The validator takes a value of this height in one go.
-const TALLEST_WHOLE: usize = 8;
-
-/// The verdicts of one call.
-pub struct Validity<'a> {
-    schema: &'a Schema,
-    arena: &'a Arena,
-    verdicts: RefCell<Option<HashMap<(RuleId, usize), bool>>>,
+/// One thing that a rule's own keywords ask of a value.
+#[derive(Clone, Copy)]
+pub enum Demand<'a> {
+    Type(Types),
+    Assertion(&'a Assertion),
+    Required(Text<'a>),
+    /// That a key fits a rule.
+    Key(RuleId, Text<'a>),
+    /// That an item or a member fits a rule.
+    Child(RuleId, Step<'a>, &'a Node<'a>),
+    Union(&'a Union),
+    Not(RuleId),
+    /// That the value fits a rule that `if` or one of its keys has brought into force.
+    Consequence(RuleId),
 }
 
-impl<'a> Validity<'a> {
+/// The verdicts of one call.
+pub struct Validator<'a> {
+    pub schema: &'a Schema,
+    pub arena: &'a Arena,
+    /// The full walk asks at each level of a value, and nested unions ask the same again and again.
+    verdicts: RefCell<Option<HashMap<(RuleId, usize), bool>>>,
+    /// Whether a pattern has reached its limit on backtracking. No verdict can then be trusted.
+    pub has_given_up: Cell<bool>,
+}
+
+impl<'a> Validator<'a> {
     pub fn new(schema: &'a Schema, arena: &'a Arena) -> Self {
-        Self { schema, arena, verdicts: None.into() }
+        Self { schema, arena, verdicts: None.into(), has_given_up: false.into() }
     }
 
-    /// Whether `node` is valid under the whole schema.
     #[inline]
-    pub fn fits_schema(&self, node: &'a Node<'a>) -> bool {
-        /// Going by parts is slower, but needs no large stack.
-        const MOST_LEVELS: usize = 4096;
-        let Schema { plan, validators } = self.schema;
-        if validators.levels(node) <= MOST_LEVELS || plan.is_dynamic {
-            validators.fits(ROOT, Extent::Whole, node)
-        } else {
-            self.fits(ROOT, node)
-        }
+    pub fn rule(&self, id: RuleId) -> &'a Rule {
+        &self.schema.plan.rules[id]
     }
 
     pub fn fits(&self, id: RuleId, node: &'a Node<'a>) -> bool {
-        let Schema { plan, validators } = self.schema;
-        if !plan.rules[id].admits.intersects(Types::of(node)) {
+        /// A taller value is worth remembering, and may need a larger stack.
+        const TALLEST_REPEATED: usize = 4;
+        step_counter::step();
+        let (rule, own_type) = (self.rule(id), Types::of(node));
+        match rule.routes.of(own_type) {
+            _ if !rule.admits.intersects(own_type) => false,
+            Route::Rule(only) if node.height() == 0 => self.passes(self.rule(only), node),
+            Route::Rule(only) if node.height() <= TALLEST_REPEATED => self.meets_all(only, node),
+            _ if node.height() <= 1 && rule.chain <= 3 => self.fits_conjuncts(id, node),
+            _ => {
+                let key = (id, node.address());
+                if let Some(&verdict) = self.verdicts.borrow().as_ref().and_then(|known| known.get(&key)) {
+                    return verdict;
+                }
+                let verdict = self.fits_conjuncts(id, node);
+                let mut verdicts = self.verdicts.borrow_mut();
+                let verdicts = verdicts.get_or_insert_default();
+                Arena::expect(verdicts.try_reserve(1));
+                verdicts.insert(key, verdict);
+                verdict
+            }
+        }
+    }
+
+    fn fits_conjuncts(&self, id: RuleId, node: &'a Node<'a>) -> bool {
+        let conjuncts = self.schema.plan.conjuncts(id);
+        if conjuncts.iter().any(|&id| self.rule(id).is_opaque) {
+            return self.schema.library().fits(id, Extent::Whole, node);
+        }
+        with_stack_for(0, || conjuncts.iter().all(|&id| self.meets_all(id, node)))
+    }
+
+    fn meets_all(&self, id: RuleId, node: &'a Node<'a>) -> bool {
+        self.all_demands(id, node, |demand| self.meets(demand, node))
+    }
+
+    /// Gives `judge` each thing that the rule's own keywords ask of `node`, for as long as it returns `true`.
+    #[inline]
+    pub fn all_demands(
+        &self,
+        id: RuleId,
+        node: &'a Node<'a>,
+        mut judge: impl FnMut(Demand<'a>) -> bool,
+    ) -> bool {
+        let rule = self.rule(id);
+        if !(judge(Demand::Type(rule.types)) && rule.assertions.iter().map(Demand::Assertion).all(&mut judge))
+        {
             return false;
         }
-        if node.height() <= TALLEST_WHOLE || plan.conjuncts(id).iter().any(|&id| plan.rules[id].is_opaque) {
-            return validators.fits(id, Extent::Whole, node);
+        let children_pass = match node.kind {
+            Kind::Array(items) => items.iter().enumerate().all(|(at, item)| {
+                rule.item(at).is_none_or(|id| judge(Demand::Child(id, Step::Index(at), item)))
+            }),
+            Kind::Object(members) => {
+                rule.required.iter().all(|name| judge(Demand::Required(name.text())))
+                    && members.iter().all(|member| {
+                        let mut rules = self.member_rules(rule, member.key).into_iter();
+                        rule.keys.is_none_or(|id| judge(Demand::Key(id, member.key)))
+                            && rules.all(|id| judge(Demand::Child(id, Step::Key(member.key), member.value)))
+                    })
+            }
+            _ => true,
+        };
+        children_pass
+            && rule.unions.iter().all(|union| judge(Demand::Union(union)))
+            && rule.negated.is_none_or(|id| judge(Demand::Not(id)))
+            && self.consequences(rule, node).all(|id| judge(Demand::Consequence(id)))
+    }
+
+    #[inline]
+    pub fn meets(&self, demand: Demand<'a>, node: &'a Node<'a>) -> bool {
+        match demand {
+            Demand::Type(types) => types.intersects(Types::of(node)),
+            Demand::Assertion(assertion) => self.holds(assertion, node),
+            Demand::Required(name) => node.member(name).is_some(),
+            Demand::Key(id, key) => self.fits(id, Node::alloc(self.arena, Kind::Text(key))),
+            Demand::Child(id, _, child) => self.fits(id, child),
+            Demand::Union(union) => self.fitting_branches(union, node) == 1,
+            Demand::Not(id) => !self.fits(id, node),
+            Demand::Consequence(id) => self.fits(id, node),
         }
-        if let Some(&verdict) =
-            self.verdicts.borrow().as_ref().and_then(|known| known.get(&(id, node.address())))
-        {
-            return verdict;
+    }
+
+    /// Whether `node` passes the rule's own assertions.
+    #[inline]
+    pub fn passes(&self, rule: &Rule, node: &Node<'_>) -> bool {
+        rule.assertions.iter().all(|assertion| self.holds(assertion, node))
+    }
+
+    #[inline]
+    fn holds(&self, assertion: &Assertion, node: &Node<'_>) -> bool {
+        if !assertion.types.intersects(Types::of(node)) {
+            return true;
         }
-        let verdict = with_stack_for(0, || {
-            plan.conjuncts(id).iter().all(|&id| {
-                let rule = &plan.rules[id];
-                validators.fits(id, Extent::Own, node)
-                    && self.children_fit(rule, node)
-                    && self.choices_fit(rule, node)
+        match (&assertion.test, node.kind) {
+            (Test::Listed(listed), _) => listed.contains(node),
+            (Test::Bound { limit, side, is_inclusive }, _) => limit
+                .order_of(node)
+                .is_some_and(|order| order == *side || *is_inclusive && order == Ordering::Equal),
+            (Test::MultipleOf(divisor), _) => divisor.divides(node),
+            (Test::Pattern(pattern), Kind::Text(text)) => self.matches(pattern, text),
+            (Test::UniqueItems, _) => are_distinct(node.items()),
+            (Test::Library(id), _) => self.schema.library().fits(*id, Extent::RareKeywords, node),
+            (count, Kind::Text(text)) => count.allows_count(text.char_count()) == Some(true),
+            (count, _) => count.allows_count(node.items().len() + node.members().len()) == Some(true),
+        }
+    }
+
+    fn matches(&self, pattern: &Pattern, text: Text<'_>) -> bool {
+        // Giving up takes long, and once is enough to refuse the call.
+        !self.has_given_up.get()
+            && pattern.is_match(text).unwrap_or_else(|| {
+                self.has_given_up.set(true);
+                false
             })
-        });
-        self.verdicts.borrow_mut().get_or_insert_default().insert((id, node.address()), verdict);
-        verdict
+    }
+
+    /// The rules that `rule` gives for the member called `key`.
+    #[inline]
+    pub fn member_rules(&self, rule: &Rule, key: Text<'_>) -> SmallVec<[RuleId; 2]> {
+        let mut rules = SmallVec::new();
+        rules.extend(rule.property(key));
+        for (pattern, id) in &rule.patterns {
+            rules.extend(self.matches(pattern, key).then_some(*id));
+        }
+        if rules.is_empty() {
+            rules.extend(rule.additional);
+        }
+        rules
     }
 
     /// The rules that `if` and the value's keys bring into force.
-    pub fn consequences(&self, rule: &Rule, node: &'a Node<'a>) -> Vec<RuleId> {
+    pub fn consequences(&self, rule: &'a Rule, node: &'a Node<'a>) -> impl Iterator<Item = RuleId> + use<'a> {
         let branch =
             |Conditional { test, then, otherwise }| if self.fits(test, node) { then } else { otherwise };
-        rule.conditional.and_then(branch).into_iter().chain(rule.dependents_of(node)).collect()
-    }
-
-    fn children_fit(&self, rule: &'a Rule, node: &'a Node<'a>) -> bool {
-        let mut children = self.schema.children(self.arena, rule, node);
-        children.all(|child| child.rules.iter().all(|&id| self.fits(id, child.node)))
-    }
-
-    fn choices_fit(&self, rule: &Rule, node: &'a Node<'a>) -> bool {
-        rule.unions.iter().all(|union| self.fitting_branches(union, node) == 1)
-            && self.consequences(rule, node).into_iter().all(|id| self.fits(id, node))
+        let dependents = rule.dependents.iter().filter(|(name, _)| node.member(name.text()).is_some());
+        rule.conditional.and_then(branch).into_iter().chain(dependents.map(|&(_, id)| id))
     }
 
     /// 1 if the union holds, 0 if no branch fits, and 2 if more fit than may.
     pub fn fitting_branches(&self, union: &Union, node: &'a Node<'a>) -> usize {
-        union
-            .tagged_branches(node)
-            .unwrap_or(&union.branches)
-            .iter()
-            .filter(|&&id| self.fits(id, node))
-            .take(1 + usize::from(union.exclusive))
-            .count()
+        let branches = union.tagged_branches(node).unwrap_or(&union.branches);
+        branches.iter().filter(|&&id| self.fits(id, node)).take(1 + usize::from(union.exclusive)).count()
     }
 }

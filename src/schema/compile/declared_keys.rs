@@ -5,9 +5,8 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 
 use super::plan::Plan;
-use super::rule::RuleId;
-use super::rule::{Family, by_length};
-use crate::text::{OwnedText, Text};
+use super::rule::{Family, RuleId};
+use crate::text::{Names, OwnedText, Text};
 use crate::value::Node;
 
 /// A key without its case, `_`, `-`, and the backslash that Markdown puts before `_`.
@@ -61,26 +60,24 @@ impl Plan {
             let rules = self.reachable(id, |rule| rule.in_place().collect());
             let each = || rules.iter().map(|&id| &self.rules[id]);
             let declared = each().flat_map(|rule| {
-                rule.properties.iter().map(|it| &it.0).chain(&rule.required).chain(&rule.other_names)
+                rule.properties.names().map(OwnedText::new).chain(rule.other_names.iter().cloned())
             });
-            let mut names: Vec<_> = declared.cloned().collect();
-            names.sort_by(|left, right| by_length(left.text(), right.text()));
-            names.dedup();
+            let keys: Names<()> = declared.map(|name| (name, ())).collect();
             let mut by_folded = HashMap::<_, Vec<_>>::default();
-            for name in &names {
-                by_folded.entry(folded(name.text())).or_default().push(name.clone());
+            for name in keys.names() {
+                by_folded.entry(folded(name)).or_default().push(OwnedText::new(name));
             }
             let (has_open_keys, titles) = (
                 each().any(|rule| rule.has_open_keys),
                 each().flat_map(|rule| rule.titles.clone()).collect(),
             );
-            Box::new(Family { has_open_keys, titles, names, by_folded, rules, words: OnceLock::new() })
+            Box::new(Family { has_open_keys, titles, keys, by_folded, rules, words: OnceLock::new() })
         })
     }
 
     /// The families of the items of a list to which `id` applies.
     pub fn item_families(&self, id: RuleId) -> impl Iterator<Item = &Family> {
-        self.family(id).rules.iter().flat_map(|&id| self.rules[id].item(0)).map(|&id| self.family(id))
+        self.family(id).rules.iter().filter_map(|&id| self.rules[id].item(0)).map(|id| self.family(id))
     }
 
     /// The words that `id` lists, in any of its branches, that differ from `text` at most in letter case.
@@ -88,10 +85,11 @@ impl Plan {
         let family = self.family(id);
         let by_lowercase = family.words.get_or_init(|| {
             let mut by_lowercase = HashMap::<_, Vec<_>>::default();
-            for word in family.rules.iter().flat_map(|&id| &self.rules[id].words) {
+            let lists = family.rules.iter().flat_map(|&id| self.rules[id].lists());
+            for word in lists.flat_map(|listed| listed.words.names()).map(OwnedText::new) {
                 let alike = by_lowercase.entry(word.text().to_utf8().to_lowercase()).or_default();
-                if !alike.contains(word) {
-                    alike.push(word.clone());
+                if !alike.contains(&word) {
+                    alike.push(word);
                 }
             }
             by_lowercase
@@ -101,15 +99,10 @@ impl Plan {
 }
 
 impl Family {
-    /// Whether it names no key.
-    pub fn is_empty(&self) -> bool {
-        self.names.is_empty()
-    }
-
     /// Whether it names `key`.
     #[inline]
     pub fn declares(&self, key: Text<'_>) -> bool {
-        self.names.binary_search_by(|name| by_length(name.text(), key)).is_ok()
+        self.keys.get(key).is_some()
     }
 
     /// Whether `name` is its title, or that of a reference to it.
@@ -127,11 +120,6 @@ impl Family {
         };
         has_key(object)
             || matches!(object.members(), [sole] if (is_wrapper_key(sole.key) || self.is_called(sole.key)) && has_key(sole.value))
-    }
-
-    /// The keys that it names.
-    pub fn names(&self) -> impl ExactSizeIterator<Item = Text<'_>> {
-        self.names.iter().map(OwnedText::text)
     }
 
     /// The declared keys that differ from `key` only in case, `_` and `-`.

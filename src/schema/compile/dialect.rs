@@ -1,11 +1,14 @@
 //! Picks a schema's draft, and rewrites what `OpenAPI`, Google's SDKs and Python tools write as JSON Schema.
 
+use std::convert::Infallible;
+
+use foldhash::HashSet;
 use jsonschema::Draft;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::{Map, Value, json};
 
 use super::error::SchemaError;
-use super::pattern::Patterns;
+use super::keywords::{Checker, Subschema, keyword, visit_subschemas};
 use super::spellings;
 use crate::value::pointer::Step;
 
@@ -19,57 +22,124 @@ pub const DECIMAL_PLACES: &str = "x-decimal-places";
 /// The name of the tool whose parameters a schema describes.
 pub const TOOL_NAME: &str = "x-tool-name";
 
-/// Keywords whose values are data, whatever they look like.
-const DATA: [&str; 6] = ["const", "default", "dependentRequired", "enum", "example", "examples"];
-/// Keywords whose values are schemas, or lists of them. `components` is where `OpenAPI` keeps its definitions.
-const APPLICATORS: [&str; 17] = [
-    "additionalItems",
-    "additionalProperties",
-    "allOf",
-    "anyOf",
-    "components",
-    "contains",
-    "contentSchema",
-    "else",
-    "if",
-    "items",
-    "not",
-    "oneOf",
-    "prefixItems",
-    "propertyNames",
-    "then",
-    "unevaluatedItems",
-    "unevaluatedProperties",
-];
-/// Keywords whose keys are names, whatever they look like.
-const NAMED: [&str; 7] = [
-    "$defs",
-    "definitions",
-    "dependencies",
-    "dependentSchemas",
-    "patternProperties",
-    "properties",
-    "schemas",
-];
 /// Keywords that could refuse null and have no list to add it to.
 const OPAQUE: [&str; 7] = ["$ref", "allOf", "anyOf", "const", "not", "oneOf", "if"];
 
-/// Makes `schema` plain JSON Schema of the draft that is returned, with its patterns spelled for the engine.
-pub fn normalise(schema: &mut Value, patterns: &mut Patterns) -> Result<Option<Draft>, SchemaError> {
-    let declared = declared_draft(schema)?;
-    patterns.is_unicode = schema.get(UNICODE_PATTERNS) == Some(&Value::Bool(true));
-    let is_googles = matches!(schema["type"].as_str(), Some("OBJECT" | "ARRAY"));
-    let mut rewriter =
-        Rewriter { patterns, is_draft_4: declared == Some(Draft::Draft4), is_googles, is_old_style: false };
+/// Whether the patterns of `schema` know all of Unicode.
+pub fn has_unicode_patterns(schema: &Value) -> bool {
+    schema.get(UNICODE_PATTERNS) == Some(&Value::Bool(true))
+}
+
+/// Whether `schema` is ordinary: well written, with only the keywords that our rules check, and only
+/// references that are plain pointers to its own subschemas. Nearly all are, and need no `jsonschema` crate.
+pub fn is_ordinary(schema: &mut Value, checks_formats: bool) -> bool {
+    let (root, mut subschemas, mut references) = (Subschema::of(schema), Vec::new(), Vec::new());
+    let is_plain = |name: &str, value: &Value, is_root| match keyword(name) {
+        Some((holds, Checker::Rules)) => holds.allows(value),
+        Some((holds, _)) => {
+            name == "$schema" && is_root && value.is_string()
+                || name == "format" && !checks_formats && holds.allows(value)
+        }
+        None => true,
+    };
+    let visited = visit_subschemas(schema, false, &mut |subschema, is_extension| {
+        if is_extension {
+            return Ok(());
+        }
+        let address = Subschema::of(subschema);
+        subschemas.push(address);
+        let Value::Object(keywords) = subschema else {
+            return subschema.is_boolean().then_some(()).ok_or(());
+        };
+        references.extend(keywords.get("$ref").and_then(Value::as_str).map(str::to_owned));
+        spellings::read_numeric_enum(keywords);
+        keywords.iter().all(|(name, value)| is_plain(name, value, address == root)).then_some(()).ok_or(())
+    });
+    let subschemas: HashSet<_> = subschemas.into_iter().filter(|_| !references.is_empty()).collect();
+    let is_local = |reference: &String| {
+        let pointer = reference.strip_prefix('#').filter(|pointer| !pointer.contains('%'));
+        pointer
+            .and_then(|pointer| schema.pointer(pointer))
+            .is_some_and(|target| subschemas.contains(&Subschema::of(target)))
+    };
+    visited.is_ok() && !schema.is_array() && references.iter().all(is_local)
+}
+
+/// Makes `schema` plain JSON Schema, and says whether it has something that 2020-12 does not allow.
+pub fn normalise(schema: &mut Value, declared: Option<Draft>) -> bool {
+    let (is_googles, mut is_old_style) = (matches!(schema["type"].as_str(), Some("OBJECT" | "ARRAY")), false);
     spellings::hoist_definitions(schema);
-    rewriter.rewrite(schema)?;
-    Ok(declared.or(rewriter.is_old_style.then_some(Draft::Draft7)))
+    let Ok(()) = visit_subschemas::<Infallible>(schema, false, &mut |subschema, is_extension| {
+        let Value::Object(keywords) = subschema else { return Ok(()) };
+        if is_googles {
+            spellings::respell_googles_keywords(keywords);
+        }
+        spellings::respell_types(keywords);
+        spellings::drop_unset(keywords);
+        spellings::list_required(keywords);
+        spellings::read_numeric_enum(keywords);
+        if keywords.get("examples").is_some_and(Value::is_object) {
+            keywords.remove("examples");
+        }
+        if declared != Some(Draft::Draft4) {
+            make_bound_numeric(keywords, "exclusiveMinimum", "minimum");
+            make_bound_numeric(keywords, "exclusiveMaximum", "maximum");
+        }
+        if keywords.get("nullable").is_some_and(Value::is_boolean)
+            && keywords.remove("nullable") == Some(true.into())
+        {
+            allow_null(keywords);
+        }
+        let id = keywords.get("$id").and_then(Value::as_str).unwrap_or_default();
+        let has_old_keyword =
+            keywords.get("items").is_some_and(Value::is_array) || id.trim_end_matches('#').contains('#');
+        is_old_style |= has_old_keyword && !is_extension;
+        Ok(())
+    });
+    is_old_style
+}
+
+/// Replaces each pattern in `schema` by what `respell` makes of it, and makes each reference a proper URI.
+pub fn respell_patterns(
+    schema: &mut Value,
+    respell: &mut dyn FnMut(&str) -> Result<String, SchemaError>,
+) -> Result<(), SchemaError> {
+    visit_subschemas(schema, false, &mut |subschema, _| {
+        if let Some(Value::String(pattern)) = subschema.get_mut("pattern") {
+            *pattern = respell(pattern)?;
+        }
+        if let Some(Value::Object(by_pattern)) = subschema.get_mut("patternProperties") {
+            for (pattern, inner) in std::mem::take(by_pattern) {
+                let mut spelling = respell(&pattern)?;
+                // Two patterns may have one spelling, and both their subschemas apply.
+                while by_pattern.contains_key(&spelling) {
+                    spelling = format!("(?:{spelling})");
+                }
+                by_pattern.insert(spelling, inner);
+            }
+        }
+        if let Some(Value::String(reference)) = subschema.get_mut("$ref")
+            && let Some(pointer) = reference.strip_prefix("#/")
+        {
+            let mut segments: Vec<String> = pointer.split('/').map(str::to_owned).collect();
+            for at in 1..segments.len() {
+                if segments[at - 1] == "patternProperties" {
+                    let decoded = percent_decode_str(&segments[at]).decode_utf8_lossy();
+                    let spelling = respell(&decoded.replace("~1", "/").replace("~0", "~"))?;
+                    segments[at] = Step::Key(spelling.as_str().into()).segment()[1..].replace('%', "%25");
+                }
+            }
+            // Generators name definitions such as `Page[Item]`, and refer to them as they are.
+            *reference = format!("#/{}", percent_encoded(&segments.join("/")));
+        }
+        Ok(())
+    })
 }
 
 /// Checks a normalised schema against its meta-schema, all but its patterns.
 pub fn check_without_patterns(schema: &Value, draft: Draft) -> Result<(), SchemaError> {
     let mut blanked = schema.clone();
-    normalise(&mut blanked, &mut Patterns::blanking())?;
+    respell_patterns(&mut blanked, &mut |_| Ok(String::new()))?;
     Ok(match draft {
         Draft::Draft4 => jsonschema::draft4::meta::validate(&blanked),
         Draft::Draft6 => jsonschema::draft6::meta::validate(&blanked),
@@ -84,7 +154,8 @@ pub fn references_hide_siblings(draft: Draft) -> bool {
     matches!(draft, Draft::Draft4 | Draft::Draft6 | Draft::Draft7)
 }
 
-fn declared_draft(schema: &mut Value) -> Result<Option<Draft>, SchemaError> {
+/// The draft that `$schema` names.
+pub fn declared_draft(schema: &mut Value) -> Result<Option<Draft>, SchemaError> {
     let Some(root) = schema.as_object_mut() else { return Ok(None) };
     let Some(uri) = root.get("$schema").and_then(Value::as_str) else { return Ok(None) };
     match Draft::from_schema_uri(uri) {
@@ -96,100 +167,6 @@ fn declared_draft(schema: &mut Value) -> Result<Option<Draft>, SchemaError> {
         }
         Draft::Unknown => Err(SchemaError::UnknownDraft { uri: uri.to_owned() }),
         draft => Ok(Some(draft)),
-    }
-}
-
-struct Rewriter<'a> {
-    patterns: &'a mut Patterns,
-    is_draft_4: bool,
-    is_googles: bool,
-    /// Whether something was seen that 2020-12 does not allow.
-    is_old_style: bool,
-}
-
-impl Rewriter<'_> {
-    fn rewrite(&mut self, value: &mut Value) -> Result<(), SchemaError> {
-        let schema = match value {
-            Value::Object(schema) => schema,
-            Value::Array(schemas) => return schemas.iter_mut().try_for_each(|it| self.rewrite(it)),
-            _ => return Ok(()),
-        };
-        if self.is_googles {
-            spellings::respell_googles_keywords(schema);
-        }
-        spellings::respell_types(schema);
-        spellings::drop_unset(schema);
-        spellings::list_required(schema);
-        spellings::read_numeric_enum(schema);
-        for (keyword, value) in schema.iter_mut().filter(|(keyword, _)| !DATA.contains(&keyword.as_str())) {
-            match value {
-                Value::Object(named) if NAMED.contains(&keyword.as_str()) => {
-                    named.values_mut().try_for_each(|it| self.rewrite(it))?;
-                }
-                _ if APPLICATORS.contains(&keyword.as_str()) => self.rewrite(value)?,
-                // A reference may lead into an extension, but what that holds says nothing of the draft.
-                _ => {
-                    let is_old_style = self.is_old_style;
-                    self.rewrite(value)?;
-                    self.is_old_style = is_old_style;
-                }
-            }
-        }
-        self.is_old_style |= schema.get("items").is_some_and(Value::is_array)
-            || schema
-                .get("$id")
-                .and_then(Value::as_str)
-                .is_some_and(|id| id.trim_end_matches('#').contains('#'));
-        self.respell_patterns(schema)?;
-        if let Some(Value::String(reference)) = schema.get_mut("$ref")
-            && let Some(pointer) = reference.strip_prefix("#/")
-        {
-            *reference = format!("#/{}", self.respell_pointer(pointer)?);
-        }
-        if schema.get("examples").is_some_and(Value::is_object) {
-            schema.remove("examples");
-        }
-        if !self.is_draft_4 {
-            make_bound_numeric(schema, "exclusiveMinimum", "minimum");
-            make_bound_numeric(schema, "exclusiveMaximum", "maximum");
-        }
-        if schema.get("nullable") == Some(&Value::Bool(true)) {
-            allow_null(schema);
-        }
-        Ok(())
-    }
-
-    fn respell_patterns(&mut self, schema: &mut Map<String, Value>) -> Result<(), SchemaError> {
-        if let Some(Value::String(pattern)) = schema.get_mut("pattern") {
-            *pattern = self.patterns.add(pattern)?;
-        }
-        if let Some(Value::Object(by_pattern)) = schema.get_mut("patternProperties") {
-            for (pattern, subschema) in std::mem::take(by_pattern) {
-                let mut spelling = self.patterns.add(&pattern)?;
-                // Two patterns may have one spelling, and both their subschemas apply.
-                while by_pattern.contains_key(&spelling) {
-                    spelling = format!("(?:{spelling})");
-                }
-                by_pattern.insert(spelling, subschema);
-            }
-        }
-        Ok(())
-    }
-
-    /// Generators name definitions such as `Page[Item]`, and refer to them as they are.
-    fn respell_pointer(&mut self, pointer: &str) -> Result<String, SchemaError> {
-        let mut segments: Vec<String> = pointer.split('/').map(str::to_owned).collect();
-        for at in 1..segments.len() {
-            if segments[at - 1] == "patternProperties" {
-                let pattern = percent_decode_str(&segments[at])
-                    .decode_utf8_lossy()
-                    .replace("~1", "/")
-                    .replace("~0", "~");
-                segments[at] = Step::Key(self.patterns.add(&pattern)?.as_str().into()).segment()[1..]
-                    .replace('%', "%25");
-            }
-        }
-        Ok(percent_encoded(&segments.join("/")))
     }
 }
 

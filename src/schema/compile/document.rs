@@ -1,15 +1,19 @@
 //! A schema as JSON, with the schemas that it may refer to, and the way to each of their parts.
 
-use std::sync::Arc;
+use std::mem::take;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use jsonschema::{Draft, Registry, Uri};
 use referencing::Resolver;
 use serde_json::Value;
 
-use super::dialect::{normalise, percent_encoded};
+use super::dialect::{
+    declared_draft, has_unicode_patterns, is_ordinary, normalise, percent_encoded, respell_patterns,
+};
 use super::envelope::without_envelope;
 use super::error::SchemaError;
+use super::keywords::Subschema;
 use super::pattern::Patterns;
 use crate::value::pointer::Step;
 use crate::value::stack::with_stack_for;
@@ -17,114 +21,119 @@ use crate::value::stack::with_stack_for;
 /// The URI of a schema that has no `$id`.
 pub const DEFAULT_BASE: &str = "json-schema:///root";
 
-/// A subschema, by its address.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Subschema(usize);
-
-impl Subschema {
-    pub fn of(value: &Value) -> Self {
-        Self(std::ptr::from_ref(value).addr())
-    }
-}
-
-/// See the module's documentation.
+/// A schema, and the schemas that it may refer to.
 pub struct Document {
-    /// The schema itself comes first.
+    schema: Arc<Value>,
+    /// Each of them by its URI, the schema first. An ordinary schema needs neither these nor a registry.
     resources: Vec<(Uri<String>, Arc<Value>)>,
-    /// `None` only while it is dropped.
-    registry: Option<Registry<'static>>,
+    pub registry: Option<Registry<'static>>,
     pub draft: Draft,
-    pub patterns: Patterns,
     /// Whether `format` is an assertion.
     pub checks_formats: bool,
-    /// For each container and boolean, its parent and the step from there.
-    parents: HashMap<Subschema, (Subschema, Box<str>)>,
-    /// How many containers deep it goes.
+    /// For each value in it, its parent and the step from there.
+    parents: OnceLock<HashMap<Subschema, (Subschema, Box<str>)>>,
+    /// How many containers deep it goes at most.
     pub depth: usize,
 }
 
 impl Document {
-    /// Registers the schemas. No retriever is given, so nothing else can be fetched or read.
     pub fn new(
         schema: Value,
         references: Vec<(String, Value)>,
         checks_formats: bool,
+        depth: usize,
+        patterns: &mut Patterns,
     ) -> Result<Self, SchemaError> {
         let mut schema = without_envelope(schema);
-        let mut patterns = Patterns::default();
-        let draft = normalise(&mut schema, &mut patterns)?.unwrap_or(Draft::Draft202012);
-        let id = draft.create_resource_ref(&schema).id().unwrap_or_default().to_owned();
-        let default_base = jsonschema::uri::from_str(DEFAULT_BASE)?;
-        let absolute = |uri: &str| {
-            jsonschema::uri::resolve_against(
-                &default_base.borrow(),
-                uri.split('#').next().unwrap_or_default(),
-            )
-        };
-        let mut resources = vec![(absolute(&id)?, Arc::new(schema))];
-        for (uri, mut reference) in references {
-            normalise(&mut reference, &mut patterns)?;
-            let uri = absolute(&uri)?;
-            if uri != resources[0].0 {
-                resources.push((uri, Arc::new(reference)));
-            }
+        let declared = declared_draft(&mut schema)?;
+        let may_be_ordinary = references.is_empty() && declared != Some(Draft::Draft4);
+        let mut is_plain = may_be_ordinary && is_ordinary(&mut schema, checks_formats);
+        let mut draft = declared;
+        if !is_plain {
+            draft = declared.or(normalise(&mut schema, declared).then_some(Draft::Draft7));
+            is_plain = may_be_ordinary && is_ordinary(&mut schema, checks_formats);
         }
-        let mut registry = Registry::new().draft(draft);
-        for (uri, resource) in &resources {
-            registry = registry.add(uri.as_str(), Arc::clone(resource))?;
+        patterns.is_unicode = has_unicode_patterns(&schema);
+        patterns.are_respelled = !is_plain;
+        if !is_plain {
+            respell_patterns(&mut schema, &mut |pattern| patterns.respell(pattern))?;
         }
-        let registry = Some(registry.prepare()?);
-        let mut document = Self {
-            resources,
-            registry,
-            draft,
-            patterns,
-            checks_formats,
-            parents: HashMap::default(),
-            depth: 0,
-        };
-        document.find_parents();
+        let (schema, draft) = (Arc::new(schema), draft.unwrap_or(Draft::Draft202012));
+        let (resources, registry, parents) = Default::default();
+        let mut document = Self { schema, resources, registry, draft, checks_formats, parents, depth };
+        if !is_plain {
+            document.register(references, patterns)?;
+        }
         Ok(document)
     }
 
-    fn find_parents(&mut self) {
-        let mut pending: Vec<_> = self.resources.iter().map(|(_, resource)| (&**resource, 1)).collect();
-        while let Some((parent, depth)) = pending.pop() {
-            self.depth = self.depth.max(depth);
-            let members = parent
-                .as_object()
-                .into_iter()
-                .flatten()
-                .map(|(key, it)| (Step::Key(key.as_str().into()), it));
-            let items =
-                parent.as_array().into_iter().flatten().enumerate().map(|(at, it)| (Step::Index(at), it));
-            for (step, child) in members.chain(items) {
-                if matches!(child, Value::Object(_) | Value::Array(_) | Value::Bool(_)) {
-                    self.parents.insert(Subschema::of(child), (Subschema::of(parent), step.segment().into()));
-                    pending.push((child, depth + 1));
-                }
+    /// No retriever is given, so nothing but `references` can be fetched or read.
+    fn register(
+        &mut self,
+        references: Vec<(String, Value)>,
+        patterns: &mut Patterns,
+    ) -> Result<(), SchemaError> {
+        let base = jsonschema::uri::from_str(DEFAULT_BASE)?;
+        let absolute = |uri: &str| {
+            jsonschema::uri::resolve_against(&base.borrow(), uri.split('#').next().unwrap_or_default())
+        };
+        let own_uri = absolute(self.draft.create_resource_ref(&self.schema).id().unwrap_or_default())?;
+        self.resources.push((own_uri, Arc::clone(&self.schema)));
+        for (uri, mut reference) in references {
+            let declared = declared_draft(&mut reference)?;
+            normalise(&mut reference, declared);
+            patterns.is_unicode = has_unicode_patterns(&reference);
+            respell_patterns(&mut reference, &mut |pattern| patterns.respell(pattern))?;
+            let uri = absolute(&uri)?;
+            if uri != self.resources[0].0 {
+                self.resources.push((uri, Arc::new(reference)));
             }
         }
+        let mut registry = Registry::new().draft(self.draft);
+        for (uri, resource) in &self.resources {
+            registry = registry.add(uri.as_str(), Arc::clone(resource))?;
+        }
+        self.registry = Some(registry.prepare()?);
+        Ok(())
     }
 
-    /// What resolves its references.
-    pub fn registry(&self) -> &Registry<'static> {
-        self.registry.as_ref().expect("it is there until the drop")
+    fn parents(&self) -> &HashMap<Subschema, (Subschema, Box<str>)> {
+        self.parents.get_or_init(|| {
+            let others = self.resources.iter().skip(1).map(|(_, resource)| &**resource);
+            let (mut pending, mut parents) =
+                (others.chain([&*self.schema]).collect::<Vec<_>>(), HashMap::default());
+            while let Some(parent) = pending.pop() {
+                let members = parent.as_object().into_iter().flatten();
+                let members = members.map(|(key, member)| (Step::Key(key.as_str().into()), member));
+                let items = parent
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .enumerate()
+                    .map(|(at, item)| (Step::Index(at), item));
+                for (step, child) in members.chain(items) {
+                    parents.insert(Subschema::of(child), (Subschema::of(parent), step.segment().into()));
+                    pending.push(child);
+                }
+            }
+            parents
+        })
     }
 
     /// The schema itself.
     pub fn schema(&self) -> &Value {
-        &self.resources[0].1
+        &self.schema
     }
 
-    /// The schema, its resolver and its draft.
-    pub fn root(&self) -> Result<(&Value, Resolver<'_>, Draft), SchemaError> {
-        Ok(self.registry().resolver(self.resources[0].0.clone()).lookup("#")?.into_inner())
+    /// What resolves the references at its root.
+    pub fn resolver(&self) -> Result<Option<Resolver<'_>>, SchemaError> {
+        let Some(registry) = &self.registry else { return Ok(None) };
+        Ok(Some(registry.resolver(self.resources[0].0.clone()).lookup("#")?.into_inner().1))
     }
 
     /// Whether `value` is a part of it, and not of a draft's own meta-schema.
     pub fn holds(&self, value: &Value) -> bool {
-        self.parents.contains_key(&Subschema::of(value)) || self.resource(Subschema::of(value)).is_some()
+        self.parents().contains_key(&Subschema::of(value)) || self.resource(Subschema::of(value)).is_some()
     }
 
     fn resource(&self, top: Subschema) -> Option<&(Uri<String>, Arc<Value>)> {
@@ -134,7 +143,7 @@ impl Document {
     /// The resource that a subschema is in, and its JSON Pointer there.
     fn locate(&self, mut subschema: Subschema) -> (Subschema, String) {
         let mut steps = Vec::new();
-        while let Some((parent, step)) = self.parents.get(&subschema) {
+        while let Some((parent, step)) = self.parents().get(&subschema) {
             steps.push(&**step);
             subschema = *parent;
         }
@@ -159,6 +168,8 @@ impl Document {
 
 impl Drop for Document {
     fn drop(&mut self) {
-        with_stack_for(self.depth, || drop((self.registry.take(), std::mem::take(&mut self.resources))));
+        with_stack_for(self.depth, || {
+            drop((self.registry.take(), take(&mut self.resources), take(&mut self.schema)));
+        });
     }
 }

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::iter::Copied;
 use std::slice::Iter;
 
-use foldhash::HashSet;
 use jsonschema::JsonType;
 use jsonschema::json::{self, Json, JsonNumber, NodeIdentity};
 use jsonschema_value::LazyInstance;
@@ -13,7 +12,7 @@ use serde_json::{Number, Value, json};
 use crate::schema::step_counter;
 use crate::text::{OwnedText, Text};
 use crate::value::describe;
-use crate::value::{Arena, Handle, Kind, Member, Node};
+use crate::value::{Arena, Handle, Kind, Member, Node, are_distinct};
 
 /// Marks a node whose errors get all of its value. The validator looks into that when a pattern gives up.
 pub const SHOWN_WHOLE: Handle = Handle::MAX;
@@ -212,7 +211,6 @@ impl<'a> json::Array<'a, Nodes> for Items<'a> {
     }
 
     fn is_unique(&self) -> bool {
-        let mut seen = HashSet::default();
-        self.0.len() < 2 || self.0.iter().all(|item| seen.insert(item.canonical()))
+        are_distinct(self.0)
     }
 }

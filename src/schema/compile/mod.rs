@@ -1,19 +1,108 @@
-//! Turns a JSON Schema into rules.
+//! Compiles a JSON Schema into a plan of rules.
+//!
+//! `envelope` and `dialect` make plain JSON Schema of what was given, `reader` makes a rule of each subschema, and `plan`
+//! and `routes` work out what follows from them. Only a schema with a rare keyword needs the `library`.
 
-pub mod declared_keys;
-pub mod dialect;
-pub mod document;
-pub mod ecma;
-pub mod envelope;
-pub mod error;
-pub mod instance;
-pub mod pattern;
-pub mod plan;
-pub mod reader;
-pub mod routes;
-pub mod rule;
-pub mod schema;
-pub mod spellings;
-pub mod tags;
-pub mod types;
-pub mod validators;
+mod assertion;
+mod declared_keys;
+mod dialect;
+mod document;
+mod ecma;
+mod envelope;
+mod error;
+mod instance;
+mod keywords;
+mod library;
+mod pattern;
+mod plan;
+mod reader;
+mod routes;
+mod rule;
+mod spellings;
+mod types;
+
+pub use self::assertion::{Assertion, Test};
+pub use self::declared_keys::{is_same_name, is_wrapper_key};
+use self::document::Document;
+pub use self::error::SchemaError;
+pub use self::instance::to_json;
+pub use self::library::Extent;
+use self::library::Library;
+pub use self::pattern::{Pattern, Patterns};
+pub use self::plan::Plan;
+pub use self::rule::{Conditional, Family, Format, Property, ROOT, Route, Rule, RuleId, Union};
+pub use self::types::Types;
+use crate::value::stack::with_stack_for;
+use crate::value::{Member, Node};
+
+/// A schema, compiled.
+pub struct Schema {
+    pub(super) plan: Plan,
+    library: Option<Box<Library>>,
+    /// How many containers deep its source is.
+    depth: usize,
+    /// Whether `format` is an assertion.
+    pub checks_formats: bool,
+    /// About how many bytes its compiled patterns take.
+    pub pattern_size: usize,
+}
+
+impl Schema {
+    /// Compiles a schema, or says what is wrong with it. `references` are the schemas that it may name, by URI.
+    pub fn new(
+        source: &Node<'_>,
+        references: &[Member<'_>],
+        checks_formats: bool,
+    ) -> Result<Self, SchemaError> {
+        // Rewriting `nullable` may put each subschema two levels deeper.
+        let depth =
+            2 * references.iter().map(|member| member.value.height()).fold(source.height(), usize::max);
+        with_stack_for(depth, || {
+            let references =
+                references.iter().map(|member| (member.key.to_utf8().into_owned(), to_json(member.value)));
+            let mut patterns = Patterns::default();
+            let document =
+                Document::new(to_json(source), references.collect(), checks_formats, depth, &mut patterns)?;
+            let plan = reader::read_plan(&document, &mut patterns)?;
+            let pattern_size = patterns.size;
+            let library =
+                document.registry.is_some().then(|| Library::new(document, patterns, &plan).map(Box::new));
+            Ok(Self { library: library.transpose()?, plan, depth, checks_formats, pattern_size })
+        })
+    }
+
+    pub(super) fn library(&self) -> &Library {
+        self.library.as_ref().expect("only a schema that is not ordinary has a rule that asks for it")
+    }
+
+    /// The types that it asks for. One that only names keys or items asks for an object or an array.
+    pub(super) fn wanted(&self) -> Types {
+        let (plan, root) = (&self.plan, &self.plan.rules[ROOT]);
+        if !root.wants.is_empty() {
+            return root.wants;
+        }
+        let family = plan.family(ROOT);
+        match (!family.keys.is_empty() || family.has_open_keys, plan.item_families(ROOT).next().is_some()) {
+            (true, false) => Types::OBJECT,
+            (false, true) => Types::ARRAY,
+            _ => Types::CONTAINER,
+        }
+    }
+
+    /// Whether a string can be valid.
+    pub fn admits_text(&self) -> bool {
+        self.plan.rules[ROOT].admits.contains(Types::STRING)
+    }
+
+    /// Whether the quick walk checks every valid value by itself, and the `jsonschema` crate is never asked.
+    pub fn is_wholly_quick(&self) -> bool {
+        self.plan.is_wholly_quick()
+    }
+}
+
+impl Drop for Schema {
+    fn drop(&mut self) {
+        // A listed value is as deep as it likes.
+        with_stack_for(self.depth, || self.plan.rules.clear());
+    }
+}

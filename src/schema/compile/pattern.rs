@@ -1,12 +1,21 @@
-//! Respells each regular expression for the engine, in its own dialect, and bounds its size.
+//! Compiles each regular expression in its own dialect, within bounds on its size and its time.
 
 use std::iter::Peekable;
 use std::str::Chars;
+use std::sync::Arc;
 
+use fancy_regex::{Regex, RegexBuilder};
 use foldhash::HashMap;
 
 use super::ecma;
 use super::error::{LARGEST_PATTERN, LARGEST_PATTERNS, SchemaError};
+use crate::text::Text;
+use crate::text::message::double_quoted;
+use crate::value::stack::with_stack_for;
+
+/// The engine's own limits, in bytes: on a compiled pattern, and on what it learns as it matches.
+pub const LARGEST_PROGRAM: usize = 2 * LARGEST_PATTERN;
+pub const LARGEST_CACHE: usize = 128 * 1024;
 
 /// About how many bytes the engine needs: for any pattern, for one character, and for a class such as `\p{L}`.
 const OVERHEAD: usize = 16 * 1024;
@@ -18,13 +27,38 @@ const LARGE_CLASS: usize = 64 * 1024;
 const LENGTH_GUARD: &str = r"^(?!(?s:.){10001})(?s:.)*?";
 const LONGEST_FOR_QUADRATIC: usize = 10_000;
 
+/// A compiled pattern.
+pub struct Pattern {
+    pub written: String,
+    regex: Regex,
+}
+
+impl Pattern {
+    /// Whether it matches somewhere in `text`. `None` if it has reached its limit on backtracking.
+    #[inline]
+    pub fn is_match(&self, text: Text<'_>) -> Option<bool> {
+        self.regex.is_match(&*text.to_utf8()).ok()
+    }
+
+    /// How the engine was given it.
+    pub fn spelling(&self) -> &str {
+        self.regex.as_str()
+    }
+
+    /// The most characters that a string may have to match the pattern that the engine knows as `spelling`.
+    pub fn longest_string(spelling: &str) -> Option<usize> {
+        spelling.contains("{10001})(?s:.)*?").then_some(LONGEST_FOR_QUADRATIC)
+    }
+}
+
 /// The patterns of one schema.
 #[derive(Default)]
 pub struct Patterns {
     /// Whether `\w`, `\d` and `\b` know all of Unicode, as they do for pydantic. In ECMA 262 they know ASCII.
     pub is_unicode: bool,
-    /// Whether every pattern is replaced by an empty one.
-    is_blanking: bool,
+    /// Whether the schema now holds the engine's spellings, for the `jsonschema` crate to read.
+    pub are_respelled: bool,
+    compiled: HashMap<String, Arc<Pattern>>,
     /// Each pattern as it was written, by its spelling for the engine.
     originals: HashMap<String, String>,
     /// About how many bytes they take once compiled, on the high side.
@@ -32,16 +66,32 @@ pub struct Patterns {
 }
 
 impl Patterns {
-    /// One that replaces every pattern by an empty one.
-    pub fn blanking() -> Self {
-        Self { is_blanking: true, ..Self::default() }
+    /// Compiles the `pattern` that stands at `pointer`.
+    pub fn compile(
+        &mut self,
+        pattern: &str,
+        pointer: impl FnOnce() -> String,
+    ) -> Result<Arc<Pattern>, SchemaError> {
+        /// How deep the engine's parser may recurse.
+        const LEVELS: usize = 128;
+        if let Some(known) = self.compiled.get(pattern) {
+            return Ok(Arc::clone(known));
+        }
+        let spelling = if self.are_respelled { pattern.to_owned() } else { self.respell(pattern)? };
+        let written = if self.are_respelled { self.original(pattern) } else { pattern }.to_owned();
+        let mut builder = RegexBuilder::new(&spelling);
+        builder.delegate_size_limit(LARGEST_PROGRAM).delegate_dfa_size_limit(LARGEST_CACHE);
+        let regex = with_stack_for(LEVELS, || builder.build()).map_err(|_| SchemaError::Invalid {
+            pointer: pointer(),
+            reason: format!("{} is not a regular expression", double_quoted(written.as_str())),
+        })?;
+        let compiled = Arc::new(Pattern { written, regex });
+        self.compiled.insert(pattern.to_owned(), Arc::clone(&compiled));
+        Ok(compiled)
     }
 
     /// The engine's spelling of `pattern`. One that is no ECMA 262 is the engine's to read as it is.
-    pub fn add(&mut self, pattern: &str) -> Result<String, SchemaError> {
-        if self.is_blanking {
-            return Ok(String::new());
-        }
+    pub fn respell(&mut self, pattern: &str) -> Result<String, SchemaError> {
         let translated = if self.is_unicode { None } else { ecma::translate(pattern) };
         let own = translated.as_deref().unwrap_or(pattern);
         let (spelling, size) = if is_quadratic(own) {
@@ -61,23 +111,6 @@ impl Patterns {
     /// The pattern that the engine knows as `spelling`.
     pub fn original<'a>(&'a self, spelling: &'a str) -> &'a str {
         self.originals.get(spelling).map_or(spelling, String::as_str)
-    }
-
-    /// The most characters that a string may have to match the pattern that the engine knows as `spelling`.
-    pub fn longest_string(spelling: &str) -> Option<usize> {
-        spelling.contains("{10001})(?s:.)*?").then_some(LONGEST_FOR_QUADRATIC)
-    }
-
-    /// `error`, with a pattern in it as that was written.
-    pub fn as_written(&self, mut error: SchemaError) -> SchemaError {
-        let quoted = |pattern: &str| serde_json::Value::from(pattern).to_string();
-        if let SchemaError::Invalid { reason, .. } = &mut error
-            && let Some((spelling, original)) =
-                self.originals.iter().find(|(spelling, _)| reason.contains(&quoted(spelling)))
-        {
-            *reason = reason.replace(&quoted(spelling), &quoted(original));
-        }
-        error
     }
 }
 

@@ -1,81 +1,71 @@
-//! What each subschema asks of a value, as far as conversion cares.
+//! The plan: all of a schema's rules, and what follows from the way they refer to each other.
 
-use super::reader;
 use foldhash::HashSet;
 
 use super::document::Document;
 use super::error::{LONGEST_CHAIN, SchemaError};
-use super::rule::{Conditional, Rule, RuleId, Subject};
+use super::keywords::Subschema;
+use super::rule::{Conditional, Rule, RuleId};
 use super::types::Types;
 use crate::value::stack::with_stack_for;
 
 /// Every rule that can be reached from the root.
+#[derive(Default)]
 pub struct Plan {
     pub rules: Vec<Rule>,
-    /// What validates each rule.
-    pub subjects: Vec<Subject>,
-    /// The most rules that apply to one value, each through the one before.
-    pub longest_chain: usize,
+    /// What each rule was read from.
+    pub subschemas: Vec<Subschema>,
     /// How many references it has.
     pub references: usize,
-    /// Whether one of them has a target that depends on the way to it.
-    pub is_dynamic: bool,
 }
 
+/// The `chain` of a rule that is being settled.
+const OPEN: usize = usize::MAX;
+
 impl Plan {
-    pub fn new(document: &Document) -> Result<Self, SchemaError> {
-        let reader::Found { rules, subjects, references, is_dynamic } = reader::read_rules(document)?;
-        let mut plan = Self { rules, subjects, longest_chain: 0, references, is_dynamic };
-        let mut chains = vec![Chain::Unknown; plan.rules.len()];
-        for id in 0..plan.rules.len() {
-            plan.longest_chain = plan.longest_chain.max(plan.settle(document, id, 0, &mut chains)?);
+    /// Works out the types, routes and tags of rules that have just been read.
+    pub(super) fn settle(&mut self, document: &Document) -> Result<(), SchemaError> {
+        for id in 0..self.rules.len() {
+            self.settle_rule(document, id, 0)?;
         }
-        plan.find_tags();
-        Ok(plan)
-    }
-
-    /// `id` and every rule that is joined to it, directly or not, each once.
-    pub fn conjuncts(&self, id: RuleId) -> &[RuleId] {
-        self.rules[id].conjuncts.get_or_init(|| self.reachable(id, |rule| rule.joined.clone()))
-    }
-
-    /// `id` and every rule that `next` leads to, each once.
-    pub fn reachable(&self, id: RuleId, next: impl Fn(&Rule) -> Vec<RuleId>) -> Vec<RuleId> {
-        let (mut found, mut seen) = (vec![id], HashSet::from_iter([id]));
-        let mut at = 0;
-        while let Some(&id) = found.get(at) {
-            found.extend(next(&self.rules[id]).into_iter().filter(|&other| seen.insert(other)));
-            at += 1;
+        for id in 0..self.rules.len() {
+            for at in 0..self.rules[id].unions.len() {
+                self.rules[id].unions[at].tag = self.find_tag(&self.rules[id].unions[at]);
+            }
         }
-        found
+        Ok(())
     }
 
-    /// Folds the types of the rules that apply in place into `id`'s, and returns its longest chain.
-    fn settle(
-        &mut self,
-        document: &Document,
-        id: RuleId,
-        depth: usize,
-        chains: &mut [Chain],
-    ) -> Result<usize, SchemaError> {
-        let Subject::Subschema(subschema) = self.subjects[id] else { return Ok(1) };
+    /// Settles the rules that `id` applies in place and then `id` itself, and returns its `chain`.
+    fn settle_rule(&mut self, document: &Document, id: RuleId, depth: usize) -> Result<usize, SchemaError> {
+        let subschema = self.subschemas[id];
         let too_long = || SchemaError::LongChain { pointer: document.pointer_to(subschema) };
-        match chains[id] {
-            Chain::Length(length) => return Ok(length),
-            Chain::Open => return Err(SchemaError::Cycle { pointer: document.pointer_to(subschema) }),
-            Chain::Unknown if depth > LONGEST_CHAIN => return Err(too_long()),
-            Chain::Unknown => chains[id] = Chain::Open,
+        match self.rules[id].chain {
+            0 if depth > LONGEST_CHAIN => return Err(too_long()),
+            0 => self.rules[id].chain = OPEN,
+            OPEN => return Err(SchemaError::Cycle { pointer: document.pointer_to(subschema) }),
+            known => return Ok(known),
         }
-        let mut length = 1;
+        let mut chain = 1;
         for inner in self.rules[id].in_place().collect::<Vec<_>>() {
-            length = length.max(1 + with_stack_for(0, || self.settle(document, inner, depth + 1, chains))?);
+            chain = chain.max(1 + with_stack_for(0, || self.settle_rule(document, inner, depth + 1))?);
         }
-        if length > LONGEST_CHAIN {
+        if chain > LONGEST_CHAIN {
             return Err(too_long());
         }
-        chains[id] = Chain::Length(length);
-
         let rule = &self.rules[id];
+        let admits = self.admitted_types(rule);
+        let signals = rule.in_place().filter(|&inner| Some(inner) != rule.negated);
+        let wants = signals.fold(rule.wants, |wants, inner| wants | self.rules[inner].wants) & admits;
+        let is_enumerated =
+            rule.lists().next().is_some() || rule.joined.iter().any(|&inner| self.rules[inner].is_enumerated);
+        let rule = &mut self.rules[id];
+        (rule.chain, rule.admits, rule.wants, rule.is_enumerated) = (chain, admits, wants, is_enumerated);
+        self.rules[id].routes = self.find_routes(id);
+        Ok(chain)
+    }
+
+    fn admitted_types(&self, rule: &Rule) -> Types {
         let admits_of = |id: Option<RuleId>| id.map_or(Types::all(), |id| self.rules[id].admits);
         let mut admits =
             rule.joined.iter().fold(rule.admits, |admits, &inner| admits & admits_of(Some(inner)));
@@ -85,20 +75,24 @@ impl Plan {
         if let Some(Conditional { test, then, otherwise }) = rule.conditional {
             admits &= admits_of(Some(test)) & admits_of(then) | admits_of(otherwise);
         }
-        let signals = rule.in_place().filter(|&inner| Some(inner) != rule.negated);
-        let wants = (rule.wants | signals.map(|inner| self.rules[inner].wants).collect()) & admits;
-        let is_enumerated =
-            rule.is_enumerated || rule.joined.iter().any(|&inner| self.rules[inner].is_enumerated);
-        let rule = &mut self.rules[id];
-        (rule.admits, rule.wants, rule.is_enumerated) = (admits, wants, is_enumerated);
-        self.rules[id].simple = self.simplify(id);
-        Ok(length)
+        admits
     }
-}
 
-#[derive(Clone, Copy)]
-enum Chain {
-    Unknown,
-    Open,
-    Length(usize),
+    /// `id` and every rule that is joined to it, directly or not, each once.
+    pub fn conjuncts(&self, id: RuleId) -> &[RuleId] {
+        self.rules[id].conjuncts.get_or_init(|| self.reachable(id, |rule| rule.joined.clone()))
+    }
+
+    /// `id` and every rule that `next` leads to, each once.
+    pub fn reachable(&self, id: RuleId, next: impl Fn(&Rule) -> Vec<RuleId>) -> Vec<RuleId> {
+        let (mut found, mut seen) = (vec![id], HashSet::default());
+        let mut at = 0;
+        while let Some(&current) = found.get(at) {
+            found.extend(
+                next(&self.rules[current]).into_iter().filter(|&other| other != id && seen.insert(other)),
+            );
+            at += 1;
+        }
+        found
+    }
 }

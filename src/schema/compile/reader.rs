@@ -1,229 +1,284 @@
-//! Reads a schema's keywords into rules.
+//! Reads a schema's keywords into rules, following its references.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use jsonschema::Draft;
 use referencing::Resolver;
 use serde_json::{Map, Value};
 
+use super::assertion::{Assertion, Test};
 use super::dialect::{ALIASES, DECIMAL_PLACES, TOOL_NAME, references_hide_siblings};
-use super::document::{Document, Subschema};
+use super::document::Document;
 use super::error::{MOST_RULES, SchemaError};
-use super::rule::{Conditional, Format, Rule, RuleId, Subject, Union, by_length};
+use super::keywords::{Checker, Subschema, keyword};
+use super::pattern::Patterns;
+use super::plan::Plan;
+use super::rule::{Conditional, Format, Property, ROOT, Rule, RuleId, Union};
 use super::types::Types;
 use crate::text::OwnedText;
 
-/// Every rule that the root leads to, the root first. See `Plan` for the fields.
-#[derive(Default)]
-pub struct Found {
-    pub rules: Vec<Rule>,
-    pub subjects: Vec<Subject>,
-    pub references: usize,
-    pub is_dynamic: bool,
-}
-
-pub fn read_rules(document: &Document) -> Result<Found, SchemaError> {
-    let (root, resolver, draft) = document.root()?;
-    let mut reader = RuleReader {
-        found: Found::default(),
+/// The rules of `document`, the root first.
+pub fn read_plan(document: &Document, patterns: &mut Patterns) -> Result<Plan, SchemaError> {
+    let (root, resolver) = (document.schema(), document.resolver()?);
+    let mut reader = Reader {
+        document,
+        patterns,
+        plan: Plan::default(),
         known: HashMap::default(),
-        pending: Vec::new(),
-        checks_formats: document.checks_formats,
+        found: Vec::new(),
+        is_dynamic: false,
     };
-    reader.rule_for(root, resolver, draft);
-    while let Some(Pending { id, schema, resolver, draft }) = reader.pending.pop() {
-        if reader.found.rules.len() > MOST_RULES {
+    reader.rule_for(root, Scope { resolver, draft: document.draft });
+    while let Some((schema, scope)) = reader.found.get(reader.plan.rules.len()).cloned() {
+        if reader.found.len() > MOST_RULES {
             return Err(SchemaError::TooManySubschemas);
         }
-        reader.found.rules[id] = match schema {
-            Value::Object(keywords) if document.holds(schema) => reader.read(keywords, &resolver, draft)?,
-            Value::Bool(false) => Rule::default(),
-            // A meta-schema is validated against, but gives no signal to convert.
-            _ => Rule { admits: Types::all(), is_opaque: schema.is_object(), ..Rule::default() },
-        };
+        let types = if *schema == false { Types::empty() } else { Types::all() };
+        let mut rule = Rule { types, admits: types, ..Rule::default() };
+        if let Value::Object(keywords) = schema {
+            reader.read(&mut rule, keywords, &scope)?;
+        }
+        reader.plan.rules.push(rule);
     }
-    Ok(reader.found)
+    let Reader { mut plan, found, is_dynamic, .. } = reader;
+    plan.subschemas = found.iter().map(|(schema, _)| Subschema::of(schema)).collect();
+    // The target of a dynamic reference depends on the whole way to it.
+    plan.rules[ROOT].is_opaque |= is_dynamic;
+    plan.settle(document)?;
+    Ok(plan)
 }
 
-struct Pending<'r> {
-    id: RuleId,
-    schema: &'r Value,
-    resolver: Resolver<'r>,
+/// What a subschema's keywords and references mean.
+#[derive(Clone)]
+struct Scope<'d> {
+    /// There is none in an ordinary document, whose references are plain pointers.
+    resolver: Option<Resolver<'d>>,
     draft: Draft,
 }
 
-/// Turns subschemas into rules, following references.
-struct RuleReader<'r> {
-    found: Found,
-    known: HashMap<*const Value, RuleId>,
-    pending: Vec<Pending<'r>>,
-    checks_formats: bool,
+struct Reader<'d, 'p> {
+    document: &'d Document,
+    patterns: &'p mut Patterns,
+    plan: Plan,
+    known: HashMap<Subschema, RuleId>,
+    /// The subschema of each rule, whether or not that has been read yet.
+    found: Vec<(&'d Value, Scope<'d>)>,
+    is_dynamic: bool,
 }
 
-impl<'r> RuleReader<'r> {
-    fn rule_for(&mut self, schema: &'r Value, resolver: Resolver<'r>, draft: Draft) -> RuleId {
-        if let Some(&id) = self.known.get(&std::ptr::from_ref(schema)) {
-            return id;
+impl<'d> Reader<'d, '_> {
+    fn rule_for(&mut self, schema: &'d Value, scope: Scope<'d>) -> RuleId {
+        *self.known.entry(Subschema::of(schema)).or_insert_with(|| {
+            self.found.push((schema, scope));
+            self.found.len() - 1
+        })
+    }
+
+    fn child(&mut self, schema: &'d Value, outer: &Scope<'d>) -> Result<RuleId, SchemaError> {
+        let Some(resolver) = &outer.resolver else { return Ok(self.rule_for(schema, outer.clone())) };
+        let draft = outer.draft.detect(schema);
+        let resolver = Some(resolver.in_subresource(draft.create_resource_ref(schema))?);
+        Ok(self.rule_for(schema, Scope { resolver, draft }))
+    }
+
+    fn children(&mut self, list: &'d Value, scope: &Scope<'d>) -> Result<Vec<RuleId>, SchemaError> {
+        items(list).map(|schema| self.child(schema, scope)).collect()
+    }
+
+    fn follow(&mut self, rule: &mut Rule, reference: &str, scope: &Scope<'d>) -> Result<(), SchemaError> {
+        let (target, scope) = if let Some(resolver) = &scope.resolver {
+            let (target, resolver, draft) = resolver.lookup(reference)?.into_inner();
+            (
+                Some(target).filter(|target| self.document.holds(target)),
+                Scope { resolver: Some(resolver), draft },
+            )
+        } else {
+            (self.document.schema().pointer(&reference[1..]), scope.clone())
+        };
+        match target {
+            Some(target) => rule.joined.push(self.rule_for(target, scope)),
+            // A draft's own meta-schema is validated against, but gives no signal to convert.
+            None => rule.is_opaque = true,
         }
-        let id = self.add(Subject::Subschema(Subschema::of(schema)));
-        self.known.insert(schema, id);
-        self.pending.push(Pending { id, schema, resolver, draft });
-        id
-    }
-
-    fn add(&mut self, subject: Subject) -> RuleId {
-        self.found.rules.push(Rule::default());
-        self.found.subjects.push(subject);
-        self.found.rules.len() - 1
-    }
-
-    fn child(
-        &mut self,
-        schema: &'r Value,
-        outer: &Resolver<'r>,
-        draft: Draft,
-    ) -> Result<RuleId, SchemaError> {
-        let draft = draft.detect(schema);
-        let resolver = outer.in_subresource(draft.create_resource_ref(schema))?;
-        Ok(self.rule_for(schema, resolver, draft))
+        self.plan.references += 1;
+        rule.titles.extend(reference.rsplit(['/', '#']).next().map(OwnedText::new));
+        Ok(())
     }
 
     fn read(
         &mut self,
-        keywords: &'r Map<String, Value>,
-        resolver: &Resolver<'r>,
-        draft: Draft,
-    ) -> Result<Rule, SchemaError> {
-        let mut rule = Rule { admits: Types::all(), ..Rule::default() };
-        let only_reference = references_hide_siblings(draft) && keywords.contains_key("$ref");
-        let get = |keyword: &'static str| {
-            keywords
-                .get(keyword)
-                .filter(|_| draft.is_known_keyword(keyword) && (!only_reference || keyword == "$ref"))
-        };
-        let list = |keyword| get(keyword).and_then(Value::as_array).into_iter().flatten();
-        let named = |keyword| get(keyword).and_then(Value::as_object).into_iter().flatten();
-
-        for reference in
-            ["$ref", "$dynamicRef", "$recursiveRef"].into_iter().filter_map(|it| get(it)?.as_str())
-        {
-            let (target, resolver, draft) = resolver.lookup(reference)?.into_inner();
-            rule.joined.push(self.rule_for(target, resolver, draft));
-            self.found.references += 1;
-            rule.titles.extend(reference.rsplit(['/', '#']).next().map(OwnedText::new));
-        }
-        self.found.is_dynamic |= get("$dynamicRef").or(get("$recursiveRef")).is_some();
-        let listed_types = get("type")
-            .map(|it| it.as_array().map_or(Types::named(it), |all| all.iter().map(Types::named).collect()));
-        let choices = get("enum").map(|_| list("enum").map(Types::implied_by).collect());
-        for declared in [listed_types, choices, get("const").map(Types::implied_by)].into_iter().flatten() {
-            rule.admits &= declared;
-            rule.wants = rule.admits;
-        }
-        rule.is_enumerated = choices.is_some() || get("const").is_some();
-        rule.is_opaque = get("unevaluatedItems").or(get("unevaluatedProperties")).is_some();
-        let listed = || list("enum").chain(get("const"));
-        rule.words = listed().filter_map(Value::as_str).map(OwnedText::new).collect();
-        rule.integers = listed().filter_map(Value::as_i64).collect();
-        rule.lists_only_tags =
-            rule.is_enumerated && listed().count() == rule.words.len() + rule.integers.len();
-        let for_the_rest = ["additionalProperties", "unevaluatedProperties"].into_iter().filter_map(get);
-        rule.has_open_keys =
-            for_the_rest.chain(get("patternProperties")).chain(get("propertyNames")).any(|it| it != false);
-        for (name, needed) in
-            named("dependentRequired").chain(named("dependentSchemas")).chain(named("dependencies"))
-        {
-            let needed = needed.as_array().into_iter().flatten().filter_map(Value::as_str);
-            rule.other_names.extend(needed.chain([name.as_str()]).map(OwnedText::new));
-        }
-        rule.required = list("required").filter_map(Value::as_str).map(OwnedText::new).collect();
-
-        for (pattern, schema) in named("patternProperties") {
-            rule.patterns
-                .push((self.add(Subject::Pattern(pattern.clone())), self.child(schema, resolver, draft)?));
-        }
-        let mut child = |schema| self.child(schema, resolver, draft);
-        for (name, schema) in named("properties") {
-            rule.properties.push((OwnedText::new(name.as_str()), child(schema)?));
-        }
-        rule.properties.sort_by(|left, right| by_length(left.0.text(), right.0.text()));
-        for (name, schema) in
-            named("dependentSchemas").chain(named("dependencies")).filter(|it| !it.1.is_array())
-        {
-            rule.dependents.push((OwnedText::new(name.as_str()), child(schema)?));
-        }
-        rule.prefix = list("prefixItems").chain(list("items")).map(&mut child).collect::<Result<_, _>>()?;
-        rule.joined.extend(list("allOf").map(&mut child).collect::<Result<Vec<_>, _>>()?);
-        for (keyword, exclusive) in [("anyOf", false), ("oneOf", true)] {
-            if get(keyword).is_some() {
-                rule.unions.push(Union {
-                    branches: list(keyword).map(&mut child).collect::<Result<_, _>>()?,
-                    exclusive,
-                    tag: None,
-                });
+        rule: &mut Rule,
+        keywords: &'d Map<String, Value>,
+        scope: &Scope<'d>,
+    ) -> Result<(), SchemaError> {
+        let is_only_reference = references_hide_siblings(scope.draft) && keywords.contains_key("$ref");
+        for (name, value) in keywords {
+            self.read_annotation(rule, name, value, keywords);
+            if scope.draft.is_known_keyword(name) && (!is_only_reference || name == "$ref") {
+                self.read_applicator(rule, name, value, keywords, scope)?;
+                self.read_assertion(rule, name, value, keywords)?;
             }
         }
-        let mut single = |keyword| get(keyword).map(&mut child).transpose();
-        rule.items =
-            single(if get("items").is_some_and(Value::is_array) { "additionalItems" } else { "items" })?;
-        rule.additional = single("additionalProperties")?;
-        rule.negated = single("not")?;
-        if let Some(test) = single("if")? {
-            rule.conditional = Some(Conditional { test, then: single("then")?, otherwise: single("else")? });
+        if is_only_reference { Ok(()) } else { self.read_properties(rule, keywords, scope) }
+    }
+
+    fn read_properties(
+        &mut self,
+        rule: &mut Rule,
+        keywords: &'d Map<String, Value>,
+        scope: &Scope<'d>,
+    ) -> Result<(), SchemaError> {
+        let (mut required, mut properties) = (HashSet::default(), Vec::new());
+        let names = keywords.get("required").into_iter().flat_map(items).filter_map(Value::as_str);
+        rule.required = names.filter(|&name| required.insert(name)).map(OwnedText::new).collect();
+        for (name, schema) in keywords.get("properties").into_iter().flat_map(members) {
+            let property = Property {
+                rule: Some(self.child(schema, scope)?),
+                is_required: required.remove(name.as_str()),
+            };
+            properties.push((OwnedText::new(name.as_str()), property));
         }
-        // These are not converted through, but a cycle may hide in them.
-        for keyword in ["contains", "propertyNames", "unevaluatedItems", "unevaluatedProperties"] {
-            single(keyword)?;
+        let only_required = |name| (OwnedText::new(name), Property { rule: None, is_required: true });
+        properties.extend(required.into_iter().map(only_required));
+        rule.properties = properties.into_iter().collect();
+        Ok(())
+    }
+
+    /// Reads a keyword that applies subschemas to a value or to its parts.
+    fn read_applicator(
+        &mut self,
+        rule: &mut Rule,
+        name: &str,
+        value: &'d Value,
+        keywords: &'d Map<String, Value>,
+        scope: &Scope<'d>,
+    ) -> Result<(), SchemaError> {
+        match name {
+            "$ref" | "$dynamicRef" | "$recursiveRef" => {
+                self.is_dynamic |= name != "$ref";
+                value.as_str().map_or(Ok(()), |reference| self.follow(rule, reference, scope))?;
+            }
+            "allOf" => rule.joined.extend(self.children(value, scope)?),
+            "anyOf" | "oneOf" => {
+                let branches = self.children(value, scope)?;
+                rule.unions.push(Union { branches, exclusive: name == "oneOf", tag: None });
+            }
+            "not" => {
+                rule.negated = Some(self.child(value, scope)?);
+                // zod writes this for `undefined`, in a union with each optional field.
+                if value.as_object().is_some_and(Map::is_empty) {
+                    rule.admits = Types::empty();
+                }
+            }
+            "if" => {
+                let mut branch =
+                    |name| keywords.get(name).map(|schema| self.child(schema, scope)).transpose();
+                let (then, otherwise) = (branch("then")?, branch("else")?);
+                rule.conditional = Some(Conditional { test: self.child(value, scope)?, then, otherwise });
+            }
+            "prefixItems" | "items" if value.is_array() => rule.prefix.extend(self.children(value, scope)?),
+            "items" => rule.items = Some(self.child(value, scope)?),
+            "additionalItems" if keywords.get("items").is_some_and(Value::is_array) => {
+                rule.items = Some(self.child(value, scope)?);
+            }
+            "additionalProperties" => rule.additional = Some(self.child(value, scope)?),
+            "propertyNames" => rule.keys = Some(self.child(value, scope)?),
+            "patternProperties" => {
+                for (pattern, schema) in members(value) {
+                    let pattern =
+                        self.patterns.compile(pattern, || self.document.pointer_to(Subschema::of(value)))?;
+                    rule.patterns.push((pattern, self.child(schema, scope)?));
+                }
+            }
+            "dependencies" | "dependentRequired" | "dependentSchemas" => {
+                for (key, needed) in members(value) {
+                    let names = items(needed).filter_map(Value::as_str).chain([key.as_str()]);
+                    rule.other_names.extend(names.map(OwnedText::new));
+                    if !needed.is_array() {
+                        rule.dependents.push((OwnedText::new(key.as_str()), self.child(needed, scope)?));
+                    }
+                }
+            }
+            // These are not converted through, but a cycle may hide in them.
+            "contains" | "unevaluatedItems" | "unevaluatedProperties" => _ = self.child(value, scope)?,
+            _ => {}
         }
-        read_assertions(&mut rule, get);
-        read_annotations(&mut rule, keywords, self.checks_formats);
-        Ok(rule)
+        let opens_keys = matches!(
+            name,
+            "additionalProperties" | "unevaluatedProperties" | "patternProperties" | "propertyNames"
+        );
+        rule.has_open_keys |= opens_keys && *value != false;
+        Ok(())
+    }
+
+    /// Reads a keyword that tests the value itself.
+    fn read_assertion(
+        &mut self,
+        rule: &mut Rule,
+        name: &str,
+        value: &Value,
+        keywords: &Map<String, Value>,
+    ) -> Result<(), SchemaError> {
+        let id = self.plan.rules.len();
+        let named_types = match (name, value) {
+            ("type", Value::Array(names)) => Some(names.iter().map(Types::named).collect()),
+            ("type", name) => Some(Types::named(name)),
+            ("enum", Value::Array(values)) => Some(values.iter().map(Types::implied_by).collect()),
+            ("const", value) => Some(Types::implied_by(value)),
+            _ => None,
+        };
+        if let Some(types) = named_types {
+            rule.admits &= types;
+            rule.wants = rule.admits;
+            rule.types = if name == "type" { types } else { rule.types };
+        }
+        // Draft 4 makes a bound exclusive by a flag beside it.
+        let is_set = |flag| keywords.get(flag).is_some_and(|flag| *flag == true);
+        let assertion = match (name, value, keyword(name)) {
+            ("minimum", ..) if is_set("exclusiveMinimum") => Assertion::read("exclusiveMinimum", value),
+            ("maximum", ..) if is_set("exclusiveMaximum") => Assertion::read("exclusiveMaximum", value),
+            ("pattern", Value::String(pattern), _) => {
+                let pointer = || self.document.pointer_to(Subschema::of(self.found[id].0)) + "/pattern";
+                let test = Test::Pattern(self.patterns.compile(pattern, pointer)?);
+                Some(Assertion { keyword: "pattern", types: Types::STRING, test })
+            }
+            ("format", ..) if !self.document.checks_formats => None,
+            (.., Some((_, Checker::Library(types)))) => {
+                Some(Assertion { keyword: "", types, test: Test::Library(id) })
+            }
+            (.., Some((_, checker))) => {
+                rule.is_opaque |= checker == Checker::Opaque;
+                Assertion::read(name, value)
+            }
+            _ => None,
+        };
+        rule.assertions.extend(assertion);
+        Ok(())
+    }
+
+    /// Reads a keyword that says something about a value without asking it.
+    fn read_annotation(&self, rule: &mut Rule, name: &str, value: &Value, keywords: &Map<String, Value>) {
+        match (name, value.as_str()) {
+            ("title" | TOOL_NAME, Some(title)) => rule.titles.push(OwnedText::new(title)),
+            (ALIASES, _) => {
+                rule.other_names.extend(items(value).filter_map(Value::as_str).map(OwnedText::new));
+            }
+            ("format", Some("decimal")) => {
+                let places = keywords.get(DECIMAL_PLACES).and_then(Value::as_u64);
+                rule.format = Some(Format::Decimal(places.and_then(|places| places.try_into().ok())));
+            }
+            ("format", Some("date")) if self.document.checks_formats => rule.format = Some(Format::Date),
+            ("format", Some("date-time")) if self.document.checks_formats => {
+                rule.format = Some(Format::Timestamp);
+            }
+            _ => {}
+        }
     }
 }
 
-/// Notes what a rule asks besides types, members and items.
-fn read_assertions<'r>(rule: &mut Rule, get: impl Fn(&'static str) -> Option<&'r Value>) {
-    const BY_TYPE: [(&str, Types); 5] = [
-        ("not if", Types::all()),
-        ("multipleOf minimum maximum exclusiveMinimum exclusiveMaximum", Types::NUMBER),
-        ("minLength maxLength pattern", Types::STRING),
-        ("uniqueItems contains", Types::ARRAY),
-        (
-            "minProperties maxProperties patternProperties propertyNames dependencies dependentRequired dependentSchemas",
-            Types::OBJECT,
-        ),
-    ];
-    let asserted = BY_TYPE.into_iter().filter(|it| it.0.split(' ').any(|keyword| get(keyword).is_some()));
-    rule.asks_more_of = asserted.map(|it| it.1).collect();
-    rule.words_suffice = rule.admits.difference(rule.asks_more_of).intersects(Types::STRING)
-        && get("enum").and(get("const")).is_none()
-        && !rule.is_compound();
-    if rule.is_enumerated {
-        rule.asks_more_of = Types::all();
-    }
-    if get("minItems").or(get("maxItems")).is_some() {
-        let bound = |keyword, or| get(keyword).map_or(Some(or), |it| it.as_u64()?.try_into().ok());
-        match (bound("minItems", 0), bound("maxItems", usize::MAX)) {
-            (Some(least), Some(most)) => rule.lengths = Some(least..=most),
-            _ => rule.asks_more_of |= Types::ARRAY,
-        }
-    }
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
 }
 
-/// Notes what a rule says without asking it of a value, and the format that it may ask for.
-fn read_annotations(rule: &mut Rule, keywords: &Map<String, Value>, checks_formats: bool) {
-    let text = |keyword| keywords.get(keyword).and_then(Value::as_str);
-    rule.titles.extend(["title", TOOL_NAME].into_iter().filter_map(text).map(OwnedText::new));
-    let aliases = keywords.get(ALIASES).and_then(Value::as_array).into_iter().flatten();
-    rule.other_names.extend(aliases.filter_map(Value::as_str).map(OwnedText::new));
-    let places =
-        keywords.get(DECIMAL_PLACES).and_then(Value::as_u64).and_then(|places| places.try_into().ok());
-    rule.format = match text("format") {
-        Some("decimal") => Some(Format::Decimal(places)),
-        Some("date") if checks_formats => Some(Format::Date),
-        Some("date-time") if checks_formats => Some(Format::Timestamp),
-        _ => None,
-    };
-    if checks_formats && text("format").is_some() {
-        (rule.asks_more_of, rule.words_suffice) = (rule.asks_more_of | Types::STRING, false);
-    }
+fn members(map: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    map.as_object().into_iter().flatten()
 }

@@ -1,15 +1,13 @@
-//! One subschema.
+//! A rule: one subschema, compiled.
 
-use std::cmp::Ordering;
-use std::ops::RangeInclusive;
-use std::slice;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 
-use super::document::Subschema;
+use super::assertion::{Assertion, Listed, Test};
+use super::pattern::Pattern;
 use super::types::Types;
-use crate::text::{OwnedText, Text};
+use crate::text::{Names, OwnedText, Text};
 use crate::value::{Kind, Node};
 
 /// A rule's place in the plan.
@@ -18,99 +16,103 @@ pub type RuleId = usize;
 /// The rule of the whole schema.
 pub const ROOT: RuleId = 0;
 
-/// What a rule's validator checks.
-#[derive(Clone)]
-pub enum Subject {
-    Subschema(Subschema),
-    /// That a string matches this pattern.
-    Pattern(String),
-}
-
-/// One subschema.
 #[derive(Default)]
-#[allow(clippy::struct_excessive_bools)] // They are independent facts.
 pub struct Rule {
+    /// The types that its own `type` allows.
+    pub types: Types,
     /// The types that a valid value can have.
     pub admits: Types,
     /// Those of them that the schema names. Only these are a signal to convert.
     pub wants: Types,
+    pub routes: Routes,
+    pub assertions: Vec<Assertion>,
     /// Whether it, or a rule that it is joined with, lists its values.
     pub is_enumerated: bool,
-    /// Whether it asks more than the plan knows of.
+    /// Whether only the `jsonschema` crate can say if a value fits.
     pub is_opaque: bool,
-    /// The types of which its own keywords ask more than a [`Simple`] rule can.
-    pub(crate) asks_more_of: Types,
-    pub simple: Simple,
-    /// Whether it gives keys a meaning without naming them: by a pattern, or by a schema for the rest.
-    pub(crate) has_open_keys: bool,
-    /// The keys that `dependentRequired` and its like name.
-    pub(crate) other_names: Vec<OwnedText>,
-    /// The strings among the values that it lists itself.
-    pub words: Vec<OwnedText>,
-    /// Whether each of them fits, since it asks nothing else of a string.
-    pub(crate) words_suffice: bool,
-    /// The integers among them.
-    pub(crate) integers: Vec<i64>,
-    /// Whether it lists values of no other type.
-    pub(crate) lists_only_tags: bool,
-    /// In the order of [`by_length`].
-    pub properties: Vec<(OwnedText, RuleId)>,
-    /// A rule that a key fits if it matches the pattern, and the rule for its value.
-    pub patterns: Vec<(RuleId, RuleId)>,
-    pub additional: Option<RuleId>,
+
+    /// The keys that `properties` or `required` name.
+    pub properties: Names<Property>,
+    /// In the schema's order, each once.
     pub required: Vec<OwnedText>,
+    pub patterns: Vec<(Arc<Pattern>, RuleId)>,
+    pub additional: Option<RuleId>,
+    /// The rule that each key must fit.
+    pub keys: Option<RuleId>,
+    /// Whether it gives keys a meaning without naming them: by a pattern, or by a schema for the rest.
+    pub has_open_keys: bool,
+    /// The keys that `dependentRequired` and its like name.
+    pub other_names: Vec<OwnedText>,
     pub prefix: Vec<RuleId>,
     pub items: Option<RuleId>,
-    /// How many items an array may have, if it says.
-    pub(crate) lengths: Option<RangeInclusive<usize>>,
+
     /// The targets of `$ref` and `allOf`.
     pub joined: Vec<RuleId>,
     pub unions: Vec<Union>,
     pub conditional: Option<Conditional>,
     /// The rules that apply when a key is present.
-    pub(crate) dependents: Vec<(OwnedText, RuleId)>,
-    pub(crate) negated: Option<RuleId>,
+    pub dependents: Vec<(OwnedText, RuleId)>,
+    pub negated: Option<RuleId>,
+    /// The most rules that apply to one value from here, each through the one before.
+    pub chain: usize,
+
     /// Its title, the name of its tool, and the last word of each of its references.
-    pub(crate) titles: Vec<OwnedText>,
+    pub titles: Vec<OwnedText>,
     /// What its text spells, if formats are checked or it is a decimal.
     pub format: Option<Format>,
-    // No thread waits for another to fill these, so a `fork` at any moment is safe.
-    pub(crate) conjuncts: OnceLock<Vec<RuleId>>,
-    pub(crate) family: OnceLock<Box<Family>>,
+    pub(super) conjuncts: OnceLock<Vec<RuleId>>,
+    pub(super) family: OnceLock<Box<Family>>,
 }
 
-/// What can be said of a value without the validator.
-#[derive(Default)]
-pub struct Simple {
-    /// The types of which every value fits. Here a whole float is a float.
-    pub scalars: Types,
-    /// The rules whose keywords for members and items are all that is asked of an object, and of an array.
-    pub(crate) objects: Option<RuleId>,
-    pub(crate) arrays: Option<RuleId>,
-    /// For each of the rule's own properties, a bit if it is required; and all those bits together.
-    pub required_bits: Box<[u64]>,
-    pub all_required: u64,
+#[derive(Clone, Copy)]
+pub struct Property {
+    /// There is none for a key that only `required` names.
+    pub rule: Option<RuleId>,
+    pub is_required: bool,
 }
 
-impl Simple {
-    #[inline(always)]
-    pub fn decider(&self, is_object: bool) -> Option<RuleId> {
-        if is_object { self.objects } else { self.arrays }
+/// How to check a value of each type against a rule and all that apply through it.
+#[derive(Clone, Copy, Default)]
+pub struct Routes {
+    /// The scalar types of which every value fits. Here a whole float is a float.
+    pub unchecked: Types,
+    /// For each of [`Types::SORTS`].
+    pub by_sort: [Route; 6],
+    /// Whether one of them leads through a union.
+    pub has_union: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub enum Route {
+    /// The own keywords of this one rule are all that is asked.
+    Rule(RuleId),
+    /// The one union of this rule is all that is asked.
+    Union(RuleId),
+    /// There is no short way.
+    #[default]
+    Full,
+}
+
+impl Routes {
+    /// The route for the one of [`Types::SORTS`] that `types` is, or is a part of.
+    #[inline]
+    pub fn of(&self, types: Types) -> Route {
+        self.by_sort[types.sort_index()]
     }
 }
 
 /// A rule and every other that may apply to the same value.
 pub struct Family {
     pub rules: Vec<RuleId>,
-    /// Every key that one of them names, in the order of [`by_length`].
-    pub(crate) names: Vec<OwnedText>,
+    /// Every key that one of them names.
+    pub keys: Names<()>,
     /// Those keys, by their spelling without case, `_` and `-`.
-    pub(crate) by_folded: HashMap<String, Vec<OwnedText>>,
+    pub(super) by_folded: HashMap<String, Vec<OwnedText>>,
     /// Whether one of them gives other keys a meaning.
     pub has_open_keys: bool,
-    pub(crate) titles: Vec<OwnedText>,
+    pub(super) titles: Vec<OwnedText>,
     /// The words that they list, by their lower case.
-    pub(crate) words: OnceLock<HashMap<String, Vec<OwnedText>>>,
+    pub(super) words: OnceLock<HashMap<String, Vec<OwnedText>>>,
 }
 
 /// A format that has a type of its own in a column.
@@ -133,22 +135,30 @@ pub struct Tag {
     pub key: OwnedText,
     /// Each branch that takes objects, and the rule that lists its values.
     pub rules: Vec<(RuleId, RuleId)>,
-    pub(crate) by_word: HashMap<String, Vec<RuleId>>,
-    pub(crate) by_integer: HashMap<i64, Vec<RuleId>>,
+    pub(super) by_word: Names<Vec<RuleId>>,
+    pub(super) by_integer: HashMap<i64, Vec<RuleId>>,
 }
 
-impl Union {
-    /// The branches that list the tag of `node`. `None` if it has no tag, or a float that may be one.
+impl Tag {
+    /// The branches that list `value`. `None` for a float, which may equal an integer, and for text that may be dropped.
     #[inline]
-    pub fn tagged_branches(&self, node: &Node<'_>) -> Option<&[RuleId]> {
-        let tag = self.tag.as_ref()?;
-        let branches = match node.member(tag.key.text())?.kind {
-            Kind::Text(word) => tag.by_word.get(&*word.to_utf8()),
-            Kind::Int(integer) => tag.by_integer.get(&integer),
-            Kind::Float(..) => return None,
+    pub fn branches(&self, value: Kind<'_>) -> Option<&[RuleId]> {
+        let branches = match value {
+            Kind::Text(word) if !word.is_empty() => self.by_word.get(word),
+            Kind::Int(integer) => self.by_integer.get(&integer),
+            Kind::Float(..) | Kind::Text(_) => return None,
             _ => None,
         };
         Some(branches.map_or(&[], Vec::as_slice))
+    }
+}
+
+impl Union {
+    /// The branches that list the tag of `node`, if it has one that says so.
+    #[inline]
+    pub fn tagged_branches(&self, node: &Node<'_>) -> Option<&[RuleId]> {
+        let tag = self.tag.as_ref()?;
+        tag.branches(node.member(tag.key.text())?.kind)
     }
 }
 
@@ -159,62 +169,38 @@ pub struct Conditional {
     pub otherwise: Option<RuleId>,
 }
 
-#[inline]
-pub(crate) fn by_length(left: Text<'_>, right: Text<'_>) -> Ordering {
-    left.char_count().cmp(&right.char_count()).then_with(|| match (left, right) {
-        (Text::Latin1(left), Text::Latin1(right)) => left.cmp(right),
-        _ => left.codes().cmp(right.codes()),
-    })
-}
-
 impl Rule {
     /// The rule that `properties` gives for `key`.
-    #[inline(always)]
-    pub fn property(&self, key: Text<'_>) -> Option<&RuleId> {
-        self.position_of(key).map(|at| &self.properties[at].1)
-    }
-
-    /// Where `key` is among the properties.
-    #[inline(always)]
-    pub fn position_of(&self, key: Text<'_>) -> Option<usize> {
-        if self.properties.len() <= 12 {
-            return self.properties.iter().position(|(name, _)| name.is(key));
-        }
-        self.properties.binary_search_by(|(name, _)| by_length(name.text(), key)).ok()
-    }
-
-    /// Whether `text` is one of a few words that it lists, and so fits.
     #[inline]
-    pub fn is_word(&self, text: Text<'_>) -> bool {
-        self.words_suffice && self.words.len() <= 32 && self.words.iter().any(|word| word.is(text))
+    pub fn property(&self, key: Text<'_>) -> Option<RuleId> {
+        self.properties.get(key)?.rule
     }
 
-    /// Whether an array may have `len` items.
-    #[inline(always)]
-    pub fn allows_length(&self, len: usize) -> bool {
-        self.lengths.as_ref().is_none_or(|lengths| lengths.contains(&len))
+    /// The keys that `properties` names, with their rules.
+    pub fn property_rules(&self) -> impl Iterator<Item = (Text<'_>, RuleId)> {
+        self.properties.iter().filter_map(|(name, property)| Some((name, property.rule?)))
     }
 
-    /// The rule for the item at `index`, if there is one.
+    /// The rule for the item at `index`.
     #[inline]
-    pub fn item(&self, index: usize) -> &[RuleId] {
-        self.prefix.get(index).map_or(self.items.as_slice(), slice::from_ref)
+    pub fn item(&self, index: usize) -> Option<RuleId> {
+        self.prefix.get(index).copied().or(self.items)
     }
 
-    /// The rules that the keys of `node` bring into force.
-    pub fn dependents_of(&self, node: &Node<'_>) -> Vec<RuleId> {
-        let in_force = self.dependents.iter().filter(|(name, _)| node.member(name.text()).is_some());
-        in_force.map(|&(_, id)| id).collect()
+    /// Its own `enum` and `const`.
+    pub fn lists(&self) -> impl Iterator<Item = &Listed> {
+        self.assertions.iter().filter_map(|assertion| match &assertion.test {
+            Test::Listed(listed) => Some(&**listed),
+            _ => None,
+        })
     }
 
     /// Whether it is more than the sum of its own keywords for members and items.
-    #[inline]
     pub fn is_compound(&self) -> bool {
         !self.joined.is_empty() || self.has_choices()
     }
 
     /// Whether the rules that apply depend on the value.
-    #[inline]
     pub fn has_choices(&self) -> bool {
         !self.unions.is_empty() || self.conditional.is_some() || !self.dependents.is_empty()
     }
@@ -222,8 +208,11 @@ impl Rule {
     /// The rules that may be applied to the very value that this one is applied to.
     pub fn in_place(&self) -> impl Iterator<Item = RuleId> {
         let branches = self.unions.iter().flat_map(|union| &union.branches);
-        let conditional =
-            self.conditional.iter().flat_map(|it| [Some(it.test), it.then, it.otherwise]).flatten();
+        let conditional = self
+            .conditional
+            .iter()
+            .flat_map(|rules| [Some(rules.test), rules.then, rules.otherwise])
+            .flatten();
         let dependents = self.dependents.iter().map(|(_, rule)| rule);
         self.joined.iter().chain(branches).chain(dependents).copied().chain(conditional).chain(self.negated)
     }

@@ -25,6 +25,23 @@ impl Types {
     pub const CONTAINER: Self = Self::ARRAY.union(Self::OBJECT);
     pub const SCALAR: Self = Self::CONTAINER.complement();
 
+    /// The sets whose types the same keywords apply to.
+    pub const SORTS: [Self; 6] =
+        [Self::NULL, Self::BOOLEAN, Self::NUMBER, Self::STRING, Self::ARRAY, Self::OBJECT];
+
+    /// The position in [`Types::SORTS`] of the set that this is, or is a part of.
+    #[inline]
+    pub fn sort_index(self) -> usize {
+        [0, 1, 2, 2, 3, 4, 5, 5, 5][self.bits().trailing_zeros() as usize]
+    }
+
+    /// Each type as a message names it.
+    pub fn descriptions(self) -> impl Iterator<Item = &'static str> {
+        let own = if self.contains(Self::FLOAT) { self - Self::INTEGER } else { self };
+        let names = ["null", "a boolean", "an integer", "a number", "a string", "an array", "an object"];
+        Self::all().iter().zip(names).filter(move |&(one, _)| own.contains(one)).map(|(_, name)| name)
+    }
+
     /// What a name in `type` stands for.
     pub fn named(name: &Value) -> Self {
         match name.as_str() {
@@ -55,11 +72,20 @@ impl Types {
     /// The type of a value. A whole float counts as an integer, as it does in JSON Schema.
     #[inline]
     pub fn of(node: &Node<'_>) -> Self {
+        match Self::as_written(node) {
+            Self::FLOAT if node.has_whole_float() => Self::INTEGER,
+            own => own,
+        }
+    }
+
+    /// The same, except that every float is a float.
+    #[inline]
+    pub fn as_written(node: &Node<'_>) -> Self {
         match node.kind {
             Kind::Null => Self::NULL,
             Kind::Bool(_) => Self::BOOLEAN,
-            Kind::Float(..) if !node.has_whole_float() => Self::FLOAT,
-            Kind::Int(_) | Kind::BigInt(_) | Kind::Float(..) => Self::INTEGER,
+            Kind::Int(_) | Kind::BigInt(_) => Self::INTEGER,
+            Kind::Float(..) => Self::FLOAT,
             Kind::Text(_) => Self::STRING,
             Kind::Array(_) => Self::ARRAY,
             Kind::Object(_) => Self::OBJECT,

@@ -5,7 +5,7 @@ use std::ptr;
 use smallvec::SmallVec;
 
 use crate::json::writer::Style;
-use crate::schema::coerce::lenient::Lenient;
+use crate::schema::coerce::Lenient;
 use crate::text::message::{excerpt, single_quoted};
 use crate::value::pointer::{Cursor, PointerId, Pointers, Step};
 use crate::value::stack::with_stack_for;

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::faults::{FaultSearch, Finding};
 use crate::json::{FailureKind, WriteError};
-use crate::schema::coerce::from_text::ConversionError;
+use crate::schema::coerce::ConversionError;
 use crate::text::Text;
 use crate::text::message::{self, LONGEST_MESSAGE};
 use crate::value::pointer::{PointerId, Pointers};
@@ -65,7 +65,7 @@ impl CoercionError {
 
     /// Finds the faults of `arguments`, and of the best that conversion made of them.
     pub(crate) fn find<'a>(
-        mut search: FaultSearch<'a>,
+        mut search: FaultSearch<'a, '_>,
         arguments: &'a Node<'a>,
         coerced: &'a Node<'a>,
     ) -> Self {
@@ -75,14 +75,14 @@ impl CoercionError {
             if std::ptr::eq(arguments, coerced) { remaining.clone() } else { search.run(arguments) };
         let fault = |finding: &Finding, note: Option<String>| Fault {
             pointer: finding.pointer,
-            keyword: finding.breach.keyword.clone(),
-            message: finding.breach.message.clone(),
+            keyword: finding.violation.keyword.clone(),
+            message: finding.violation.message.clone(),
             note: note
-                .or_else(|| search.obstacles.get(&finding.breach.value).map(ToString::to_string))
+                .or_else(|| search.obstacles.get(&finding.violation.value).map(ToString::to_string))
                 .unwrap_or_default(),
             kind: search
                 .obstacles
-                .get(&finding.breach.value)
+                .get(&finding.violation.value)
                 .map_or(FailureKind::Invalid, |obstacle| obstacle.kind()),
         };
         let notes = notes(&search, &original, &remaining);
@@ -138,17 +138,17 @@ impl CoercionError {
 }
 
 /// For each `original` finding that conversion mended, what was then wrong at its place or below.
-fn notes(search: &FaultSearch<'_>, original: &[Finding], remaining: &[Finding]) -> Vec<Option<String>> {
+fn notes(search: &FaultSearch<'_, '_>, original: &[Finding], remaining: &[Finding]) -> Vec<Option<String>> {
     fn key(finding: &Finding) -> (PointerId, &str, &str) {
-        (finding.pointer, &finding.breach.keyword, &finding.breach.message)
+        (finding.pointer, &finding.violation.keyword, &finding.violation.message)
     }
     let (known, still): (HashSet<_>, HashSet<_>) =
         (original.iter().map(key).collect(), remaining.iter().map(key).collect());
-    let mended = original.iter().filter(|it| !still.contains(&key(it)));
-    let mut below: HashMap<_, Vec<&Finding>> = mended.map(|it| (it.pointer, Vec::new())).collect();
+    let mended = original.iter().filter(|finding| !still.contains(&key(finding)));
+    let mut below: HashMap<_, Vec<&Finding>> = mended.map(|finding| (finding.pointer, Vec::new())).collect();
     // A conversion can also bring a rule into force that then fails at another place.
     let mut elsewhere = Vec::new();
-    for new in remaining.iter().filter(|it| !known.contains(&key(it))) {
+    for new in remaining.iter().filter(|finding| !known.contains(&key(finding))) {
         let mut outwards = std::iter::successors(Some(new.pointer), |&id| search.cursor.pointers.parent(id));
         outwards
             .find(|id| below.contains_key(id))
@@ -157,13 +157,14 @@ fn notes(search: &FaultSearch<'_>, original: &[Finding], remaining: &[Finding]) 
             .push(new);
     }
     let note = |blockers: &[&Finding]| {
-        let phrases = blockers.iter().take(3).map(|it| search.phrase(it, None));
+        let phrases = blockers.iter().take(3).map(|finding| search.phrase(finding, None));
         (!blockers.is_empty())
             .then(|| format!("once converted, {}", message::list(phrases, blockers.len(), "; ", 600)))
     };
     let otherwise = note(&elsewhere).unwrap_or_else(|| "this one can be converted".into());
-    let notes = original.iter().map(|it| {
-        (!still.contains(&key(it))).then(|| note(&below[&it.pointer]).unwrap_or_else(|| otherwise.clone()))
+    let notes = original.iter().map(|finding| {
+        (!still.contains(&key(finding)))
+            .then(|| note(&below[&finding.pointer]).unwrap_or_else(|| otherwise.clone()))
     });
     notes.collect()
 }

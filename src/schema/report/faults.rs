@@ -1,29 +1,25 @@
 //! Finds what is wrong with an invalid value.
 //!
-//! The validator's own list of errors holds every branch of every union, so nested unions make it
-//! exponential. This follows the plan instead, visits each rule and value once, and asks the
-//! validator only about one rule's own assertions.
+//! A list of the errors of every branch would grow exponentially as unions nest. So each rule and value is visited once,
+//! and of a union only the branch that was evidently meant is reported.
 
 use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 
-use super::messages::{self, Breach};
-use crate::schema::coerce::from_text::ConversionError;
-use crate::schema::coerce::validate::Validity;
-use crate::schema::compile::rule::{ROOT, Rule, RuleId, Union};
-use crate::schema::compile::schema::Schema;
-use crate::schema::compile::validators::Extent;
+use super::messages::Violation;
+use crate::schema::coerce::{ConversionError, Demand, Validator};
+use crate::schema::compile::{Assertion, Extent, ROOT, Route, RuleId, SchemaError, Test, Types, Union};
 use crate::text::message;
 use crate::value::pointer::{Cursor, PointerId, Step};
 use crate::value::stack::with_stack_for;
-use crate::value::{Arena, Node};
+use crate::value::{Arena, Kind, Node};
 
-/// A breach and its place.
+/// A violation and its place.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Finding {
     pub pointer: PointerId,
-    pub breach: Breach,
+    pub violation: Violation,
 }
 
 /// What one rule finds in one value. What it finds deeper down is shared, not copied at every level.
@@ -43,11 +39,8 @@ impl Group {
 /// A search stops when it has made this many findings.
 const MOST_FINDINGS: usize = 100_000;
 
-/// See the module's documentation.
-pub struct FaultSearch<'a> {
-    schema: &'a Schema,
-    arena: &'a Arena,
-    validity: Validity<'a>,
+pub struct FaultSearch<'a, 'v> {
+    validator: &'v Validator<'a>,
     pub obstacles: HashMap<usize, ConversionError<'a>>,
     pub cursor: Cursor<'a>,
     /// There from the first time that two rules meet one value.
@@ -56,33 +49,17 @@ pub struct FaultSearch<'a> {
     groups: Vec<Group>,
 }
 
-impl<'a> FaultSearch<'a> {
-    pub fn new(schema: &'a Schema, arena: &'a Arena, obstacles: HashMap<usize, ConversionError<'a>>) -> Self {
-        let validity = Validity::new(schema, arena);
-        Self {
-            schema,
-            arena,
-            validity,
-            obstacles,
-            cursor: Cursor::default(),
-            known: None,
-            findings: IndexSet::default(),
-            groups: Vec::new(),
-        }
+impl<'a, 'v> FaultSearch<'a, 'v> {
+    pub fn new(validator: &'v Validator<'a>, obstacles: HashMap<usize, ConversionError<'a>>) -> Self {
+        let (cursor, known, findings, groups) = Default::default();
+        Self { validator, obstacles, cursor, known, findings, groups }
     }
 
     /// What is wrong with a value that is invalid under the whole schema, each thing once.
     pub fn run(&mut self, node: &'a Node<'a>) -> Vec<Finding> {
         (self.known, self.findings, self.groups) = Default::default();
-        let root = self.rule(ROOT, node).unwrap_or_else(|| {
-            // A dynamic reference went somewhere that the plan does not.
-            let mut found = Group::default();
-            self.ask_validator(ROOT, Extent::Whole, node, &mut found);
-            self.groups.push(found);
-            self.groups.len() - 1
-        });
-        let (mut pending, mut seen, mut found) =
-            (vec![root], HashSet::default(), IndexSet::<_, RandomState>::default());
+        let (mut pending, mut seen) = (Vec::from_iter(self.rule(ROOT, node)), HashSet::default());
+        let mut found = IndexSet::<_, RandomState>::default();
         while let Some(group) = pending.pop() {
             found.extend(self.groups[group].findings.iter().copied());
             pending.extend(self.groups[group].below.iter().rev().filter(|&&below| seen.insert(below)));
@@ -100,20 +77,21 @@ impl<'a> FaultSearch<'a> {
         if let Some(&known) = self.known.as_ref().and_then(|known| known.get(&(id, node.address()))) {
             return known;
         }
-        let plan = &self.schema.plan;
-        if plan.rules[id].is_compound() || !plan.rules[id].patterns.is_empty() {
+        if node.height() <= 1 && self.validator.fits(id, node) {
+            return None;
+        }
+        let plan = &self.validator.schema.plan;
+        if !matches!(plan.rules[id].routes.of(Types::of(node)), Route::Rule(_)) && plan.rules[id].chain > 1
+            || !plan.rules[id].patterns.is_empty()
+        {
             self.known.get_or_insert_default();
         }
         let mut found = Group::default();
         for &conjunct in plan.conjuncts(id) {
-            self.ask_validator(conjunct, Extent::Own, node, &mut found);
-            with_stack_for(0, || {
-                self.children(&plan.rules[conjunct], node, &mut found);
-                self.choices(&plan.rules[conjunct], node, &mut found);
-            });
+            with_stack_for(0, || self.own_keywords(conjunct, node, &mut found));
         }
         if found.is_empty() && plan.conjuncts(id).iter().any(|&conjunct| plan.rules[conjunct].is_opaque) {
-            self.ask_validator(id, Extent::Whole, node, &mut found);
+            self.ask_library(id, Extent::Whole, node, &mut found);
         }
         let group = (!found.is_empty()).then(|| {
             self.groups.push(found);
@@ -127,72 +105,97 @@ impl<'a> FaultSearch<'a> {
         group
     }
 
-    fn ask_validator(&mut self, id: RuleId, extent: Extent, node: &'a Node<'a>, found: &mut Group) {
-        for (below, breach) in self.schema.validators.breaches(id, extent, node) {
+    fn own_keywords(&mut self, id: RuleId, node: &'a Node<'a>, found: &mut Group) {
+        let (validator, mut unexpected) = (self.validator, Vec::new());
+        let forbidden = validator.rule(id).additional.filter(|&id| validator.rule(id).admits.is_empty());
+        validator.all_demands(id, node, |demand| {
+            match demand {
+                Demand::Child(id, Step::Key(key), _) if Some(id) == forbidden => unexpected.push(key),
+                Demand::Child(id, step, child) => {
+                    self.cursor.enter(step);
+                    found.below.extend(self.rule(id, child));
+                    self.cursor.leave();
+                }
+                Demand::Consequence(id) => {
+                    let group = self.rule(id, node);
+                    self.merge(group, found);
+                }
+                Demand::Union(union) => self.union(union, node, found),
+                _ if validator.meets(demand, node) => {}
+                Demand::Key(id, key) => {
+                    let group = self.rule(id, Node::alloc(validator.arena, Kind::Text(key)));
+                    let first = group.and_then(|group| self.groups[group].findings.first());
+                    let reason = first.map_or("", |&finding| &self.findings[finding].violation.message);
+                    self.add(
+                        Violation::new(
+                            "propertyNames",
+                            format!("a property name is not allowed: {reason}"),
+                            node,
+                        ),
+                        found,
+                    );
+                }
+                Demand::Assertion(Assertion { test: Test::Library(_), .. }) => {
+                    self.ask_library(id, Extent::RareKeywords, node, found);
+                }
+                _ => self.add(Violation::of(demand, node), found),
+            }
+            !self.has_stopped() || found.is_empty()
+        });
+        if !unexpected.is_empty() {
+            self.add(
+                Violation::unexpected("additionalProperties", unexpected.into_iter(), node.address()),
+                found,
+            );
+        }
+    }
+
+    fn ask_library(&mut self, id: RuleId, extent: Extent, node: &'a Node<'a>, found: &mut Group) {
+        let library = self.validator.schema.library();
+        let errors = library.errors(id, extent, node, |error| {
+            (error.instance_path().to_string(), Violation::of_library(&error, node, &library.patterns))
+        });
+        let not_compiled =
+            |error: &SchemaError| vec![(String::new(), Violation::new("$schema", error.to_string(), node))];
+        for (below, violation) in errors.unwrap_or_else(not_compiled) {
             let here = self.cursor.here();
             let pointers = &mut self.cursor.pointers;
             let pointer =
                 below.split('/').skip(1).fold(here, |id, step| pointers.child(id, format!("/{step}")));
-            found.findings.insert(self.findings.insert_full(Finding { pointer, breach }).0);
+            found.findings.insert(self.findings.insert_full(Finding { pointer, violation }).0);
         }
     }
 
-    fn children(&mut self, rule: &'a Rule, node: &'a Node<'a>, found: &mut Group) {
-        let forbidden = rule.additional.filter(|&id| self.schema.plan.rules[id].admits.is_empty());
-        let mut unexpected = Vec::new();
-        for child in self.schema.children(self.arena, rule, node) {
-            if self.has_stopped() && !found.is_empty() {
-                break;
-            }
-            for &id in child.rules {
-                if let (Step::Key(key), true) = (child.step, Some(id) == forbidden) {
-                    unexpected.push(key);
-                    continue;
-                }
-                self.cursor.enter(child.step);
-                found.below.extend(self.rule(id, child.node));
-                self.cursor.leave();
-            }
-        }
-        if !unexpected.is_empty() {
-            let message = messages::unexpected_properties(unexpected.into_iter());
-            self.add(Breach::new("additionalProperties", message, node), found);
+    fn union(&mut self, union: &Union, node: &'a Node<'a>, found: &mut Group) {
+        let keyword = if union.exclusive { "oneOf" } else { "anyOf" };
+        match self.validator.fitting_branches(union, node) {
+            0 => match self.meant_branch(union, keyword, node) {
+                Ok(group) => self.merge(Some(group), found),
+                Err(summary) => self.add(summary, found),
+            },
+            1 => {}
+            _ => self
+                .add(Violation::instead_of(keyword, "a value that fits only one alternative", node), found),
         }
     }
 
-    fn choices(&mut self, rule: &Rule, node: &'a Node<'a>, found: &mut Group) {
-        let mut groups = Vec::new();
-        for union in &rule.unions {
-            let keyword = if union.exclusive { "oneOf" } else { "anyOf" };
-            match self.validity.fitting_branches(union, node) {
-                0 => match self.meant_branch(union, keyword, node) {
-                    Ok(group) => groups.push(group),
-                    Err(summary) => self.add(summary, found),
-                },
-                1 => {}
-                _ => {
-                    let message = messages::expectation("a value that fits only one alternative", node);
-                    self.add(Breach::new(keyword, message, node), found);
-                }
-            }
-        }
-        groups
-            .extend(self.validity.consequences(rule, node).into_iter().filter_map(|id| self.rule(id, node)));
-        for Group { findings, below } in groups.into_iter().map(|group| &self.groups[group]) {
+    /// Adds what another rule has found in the same value.
+    fn merge(&self, group: Option<usize>, found: &mut Group) {
+        if let Some(Group { findings, below }) = group.map(|group| &self.groups[group]) {
             found.findings.extend(findings);
             found.below.extend(below);
         }
     }
 
-    /// The group of the one branch that the value was meant for, or a breach that sums up all.
-    fn meant_branch(&mut self, union: &Union, keyword: &str, node: &'a Node<'a>) -> Result<usize, Breach> {
+    /// The group of the one branch that the value was meant for, or a violation that sums up all.
+    fn meant_branch(&mut self, union: &Union, keyword: &str, node: &'a Node<'a>) -> Result<usize, Violation> {
         /// No more reasons would fit in a message.
         const MOST_REASONS: usize = 12;
         let (ids, unseen): (Vec<_>, _) = match (union.tagged_branches(node), &union.tag) {
             (Some(listed @ [_, ..]), _) => (listed.into(), 0),
             // Every branch has the same objection, to the tag.
             (Some([]), Some(tag)) => (
-                tag.rules.iter().take(MOST_REASONS).map(|it| it.0).collect(),
+                tag.rules.iter().take(MOST_REASONS).map(|&(branch, _)| branch).collect(),
                 tag.rules.len().saturating_sub(MOST_REASONS),
             ),
             _ => (union.branches.clone(), 0),
@@ -202,48 +205,56 @@ impl<'a> FaultSearch<'a> {
         let findings =
             |group: usize| this.groups[group].findings.iter().map(|&finding| &this.findings[finding]);
         // That the value is of another sort than a branch wants.
-        let misfit =
-            |&group: &usize| findings(group).find(|it| it.pointer == here && !it.breach.expected.is_empty());
+        let misfit = |&group: &usize| {
+            findings(group).find(|finding| finding.pointer == here && !finding.violation.expected.is_empty())
+        };
         // That one of its members has none of the values that a branch lists.
         let wrong_tag = |&group: &usize| {
             let mut of_members = this.groups[group].below.iter().flat_map(|&member| findings(member));
-            of_members.find(|it| matches!(&*it.breach.keyword, "const" | "enum"))
+            of_members.find(|finding| matches!(&*finding.violation.keyword, "const" | "enum"))
         };
         let first = |&group: &usize| {
-            std::iter::successors(Some(group), |&it| this.groups[it].below.first().copied())
+            std::iter::successors(Some(group), |&group| this.groups[group].below.first().copied())
                 .flat_map(findings)
                 .next()
         };
-        let same_type: Vec<_> = branches.iter().copied().filter(|it| misfit(it).is_none()).collect();
-        let tagged: Vec<_> = same_type.iter().copied().filter(|it| wrong_tag(it).is_none()).collect();
+        let same_type: Vec<_> = branches.iter().copied().filter(|group| misfit(group).is_none()).collect();
+        let tagged: Vec<_> = same_type.iter().copied().filter(|group| wrong_tag(group).is_none()).collect();
         match if tagged.is_empty() { same_type } else { tagged }.as_slice() {
             &[only] => Ok(only),
             [] => {
-                let sorts = branches.iter().filter_map(misfit).flat_map(|it| it.breach.expected.clone());
-                Err(Breach::wrong_sort(keyword, sorts.collect::<IndexSet<_>>().into_iter().collect(), node))
+                let sorts =
+                    branches.iter().filter_map(misfit).flat_map(|finding| finding.violation.expected.clone());
+                Err(Violation::wrong_sort(
+                    keyword,
+                    sorts.collect::<IndexSet<_>>().into_iter().collect(),
+                    node,
+                ))
             }
             several => {
-                let firsts = several.iter().filter_map(|it| wrong_tag(it).or_else(|| first(it)));
+                let firsts = several.iter().filter_map(|group| wrong_tag(group).or_else(|| first(group)));
                 let reasons = firsts.map(|first| message::cut(self.phrase(first, Some(here)), 300));
                 let reasons = message::list(reasons, several.len() + unseen, "; or ", 700);
-                Err(Breach::new(keyword, format!("fits none of the alternatives: {reasons}"), node))
+                Err(Violation::new(keyword, format!("fits none of the alternatives: {reasons}"), node))
             }
         }
     }
 
     /// A finding in one phrase, as a part of a message about `context`.
-    pub fn phrase(&self, Finding { pointer, breach }: &Finding, context: Option<PointerId>) -> String {
+    pub fn phrase(&self, Finding { pointer, violation }: &Finding, context: Option<PointerId>) -> String {
         let place = if context == Some(*pointer) {
             String::new()
         } else {
             self.cursor.pointers.describe(*pointer) + ": "
         };
         let obstacle =
-            self.obstacles.get(&breach.value).map_or(String::new(), |obstacle| format!(" ({obstacle})"));
-        format!("{place}{}{obstacle}", breach.message)
+            self.obstacles.get(&violation.value).map_or(String::new(), |obstacle| format!(" ({obstacle})"));
+        format!("{place}{}{obstacle}", violation.message)
     }
 
-    fn add(&mut self, breach: Breach, found: &mut Group) {
-        found.findings.insert(self.findings.insert_full(Finding { pointer: self.cursor.here(), breach }).0);
+    fn add(&mut self, violation: Violation, found: &mut Group) {
+        found
+            .findings
+            .insert(self.findings.insert_full(Finding { pointer: self.cursor.here(), violation }).0);
     }
 }

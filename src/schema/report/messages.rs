@@ -1,21 +1,21 @@
-//! Validation errors in words that a person or a model can act on.
+//! Words a broken keyword so that a person or a model can act on it.
 
+use jsonschema::ValidationError;
 use jsonschema::error::{TypeKind, ValidationErrorKind as Error};
-use jsonschema::{JsonType, ValidationError};
 use serde_json::Value;
 
-use crate::schema::compile::pattern::Patterns;
+use crate::schema::coerce::{ConversionError, Demand};
+use crate::schema::compile::{Pattern, Patterns, Test, Types};
 use crate::text::Text;
 use crate::text::message::{self, double_quoted, excerpt};
-use crate::value::Node;
-use crate::value::describe;
+use crate::value::{Node, describe};
 
 /// The characters that one list in a message may take.
 const ROOM: usize = 400;
 
 /// One way in which a value breaks one keyword.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Breach {
+pub struct Violation {
     pub keyword: Box<str>,
     /// What was expected and what came.
     pub message: Box<str>,
@@ -25,134 +25,179 @@ pub struct Breach {
     pub value: usize,
 }
 
-impl Breach {
-    pub fn new(keyword: &str, message: String, node: &Node<'_>) -> Self {
-        Self {
+/// A value as a message shows it, and its address.
+struct Got(String, usize);
+
+impl Got {
+    fn of(node: &Node<'_>) -> Self {
+        Self(describe(node), node.address())
+    }
+
+    fn saying(self, keyword: &str, message: String) -> Violation {
+        Violation {
             keyword: keyword.into(),
             message: message.into(),
             expected: Box::default(),
-            value: node.address(),
+            value: self.1,
         }
+    }
+
+    fn instead_of(self, keyword: &str, expected: &str) -> Violation {
+        let message = ["expected ", expected, ", got ", &self.0].concat();
+        self.saying(keyword, message)
+    }
+
+    /// `sorts` are the first of `total`.
+    fn none_of(self, keyword: &str, sorts: Vec<String>, total: usize) -> Violation {
+        let expected =
+            if total == 0 { "no value here".into() } else { message::list(&sorts, total, " or ", ROOM) };
+        Violation { expected: sorts.into(), ..self.instead_of(keyword, &expected) }
+    }
+
+    fn wrong_type(self, types: Types) -> Violation {
+        let sorts: Vec<_> = types.descriptions().map(String::from).collect();
+        let total = sorts.len();
+        self.none_of(if total == 0 { "falseSchema" } else { "type" }, sorts, total)
+    }
+
+    fn not_listed(self, keyword: &str, values: &[Value]) -> Violation {
+        /// No more of a list would fit in a message.
+        const MOST: usize = 40;
+        let shown = values.iter().take(MOST).map(|value| excerpt(value.to_string().as_str(), 60));
+        self.none_of(keyword, shown.collect(), values.len())
+    }
+
+    fn missing(self, name: Text<'_>) -> Violation {
+        self.saying("required", format!("the required property {} is missing", double_quoted(name)))
+    }
+
+    fn unmatched(self, written: &str, spelling: &str) -> Violation {
+        let limit = Pattern::longest_string(spelling)
+            .map(|limit| format!(" (which takes at most {limit} characters)"));
+        let expected =
+            format!("a string that matches {}{}", message::name(written), limit.unwrap_or_default());
+        self.instead_of("pattern", &expected)
+    }
+
+    /// `limit` is the keyword's value, where that matters.
+    fn breaks(self, keyword: &str, limit: &dyn ToString) -> Violation {
+        let limit = excerpt(limit.to_string().as_str(), 40);
+        let expected = match keyword {
+            "minimum" => format!("at least {limit}"),
+            "maximum" => format!("at most {limit}"),
+            "exclusiveMinimum" => format!("more than {limit}"),
+            "exclusiveMaximum" => format!("less than {limit}"),
+            "multipleOf" => format!("a multiple of {limit}"),
+            "minLength" => format!("at least {limit} characters"),
+            "maxLength" => format!("at most {limit} characters"),
+            "minItems" => format!("at least {limit} items"),
+            "maxItems" | "additionalItems" => format!("at most {limit} items"),
+            "minProperties" => format!("at least {limit} properties"),
+            "maxProperties" => format!("at most {limit} properties"),
+            "format" => format!("a string in the format {limit}"),
+            "uniqueItems" => "no item twice".into(),
+            "unevaluatedItems" => "no items beyond those that the schema describes".into(),
+            "contains" => "an item that fits `contains`".into(),
+            "minContains" => format!("at least {limit} items that fit `contains`"),
+            "maxContains" => format!("at most {limit} items that fit `contains`"),
+            "not" => "a value that `not` does not rule out".into(),
+            _ => format!("a value that satisfies `{keyword}`"),
+        };
+        self.instead_of(keyword, &expected)
+    }
+}
+
+impl Violation {
+    pub fn new(keyword: &str, message: String, node: &Node<'_>) -> Self {
+        Got(String::new(), node.address()).saying(keyword, message)
+    }
+
+    /// That `node` is not what was `expected`.
+    pub fn instead_of(keyword: &str, expected: &str, node: &Node<'_>) -> Self {
+        Got::of(node).instead_of(keyword, expected)
     }
 
     /// That `node` is none of the `expected` sorts.
     pub fn wrong_sort(keyword: &str, expected: Vec<String>, node: &Node<'_>) -> Self {
-        let message = expectation(&alternatives(&expected, expected.len()), node);
-        Self { expected: expected.into(), ..Self::new(keyword, message, node) }
+        let total = expected.len();
+        Got::of(node).none_of(keyword, expected, total)
     }
 
-    /// What the validator found in `root`, or below it.
-    pub fn from_error(error: &ValidationError<'_>, root: &Node<'_>, patterns: &Patterns) -> Self {
-        /// No more of a list would fit in a message.
-        const MOST: usize = 40;
+    /// That a closed object has keys that it does not allow.
+    pub fn unexpected<'a>(
+        keyword: &str,
+        names: impl ExactSizeIterator<Item = Text<'a>>,
+        value: usize,
+    ) -> Self {
+        let total = names.len();
+        let names = message::list(names.map(double_quoted), total, ", ", ROOM);
+        Got(String::new(), value).saying(keyword, format!("unexpected properties: {names}"))
+    }
+
+    /// That `node` does not meet a demand on itself.
+    pub fn of(demand: Demand<'_>, node: &Node<'_>) -> Self {
+        let got = Got::of(node);
+        let assertion = match demand {
+            Demand::Type(types) => return got.wrong_type(types),
+            Demand::Required(name) => return got.missing(name),
+            Demand::Assertion(assertion) => assertion,
+            _ => return got.breaks("not", &""),
+        };
+        match &assertion.test {
+            Test::Listed(listed) => got.not_listed(assertion.keyword, &listed.values),
+            Test::Bound { limit, .. } | Test::MultipleOf(limit) => {
+                got.breaks(assertion.keyword, &limit.written)
+            }
+            Test::AtLeast(count) | Test::AtMost(count) => got.breaks(assertion.keyword, count),
+            Test::Pattern(pattern) => got.unmatched(&pattern.written, pattern.spelling()),
+            Test::UniqueItems | Test::Library(_) => got.breaks(assertion.keyword, &""),
+        }
+    }
+
+    /// What the `jsonschema` crate found in `root`, or below it.
+    pub fn of_library(error: &ValidationError<'_>, root: &Node<'_>, patterns: &Patterns) -> Self {
         let summary = error.instance();
-        let (found, value) =
-            match (summary[0].as_str(), summary[1].as_u64().and_then(|it| it.try_into().ok())) {
-                (Some(found), Some(address)) if !error.instance_path().is_empty() => {
-                    (found.to_owned(), address)
-                }
-                _ => (describe(root), root.address()),
-            };
-        let shown = |value: &Value| excerpt(value.to_string().as_str(), 60);
-        let (expected, total): (Vec<_>, _) = match error.kind() {
-            Error::Type { kind: TypeKind::Single(name) } => (vec![type_name(*name)], 1),
+        let got = match (summary[0].as_str(), summary[1].as_u64().and_then(|address| address.try_into().ok()))
+        {
+            (Some(shown), Some(address)) if !error.instance_path().is_empty() => Got(shown.into(), address),
+            _ => Got::of(root),
+        };
+        let (keyword, type_of) =
+            (error.kind().keyword(), |name: jsonschema::JsonType| Types::named(&name.as_str().into()));
+        match error.kind() {
+            Error::Type { kind: TypeKind::Single(name) } => got.wrong_type(type_of(*name)),
             Error::Type { kind: TypeKind::Multiple(names) } => {
-                (names.iter().map(type_name).collect(), names.len())
+                got.wrong_type(names.iter().map(type_of).collect())
             }
-            Error::Constant { expected_value } => (vec![shown(expected_value)], 1),
-            Error::Enum { options } => {
-                let options = options.as_array().map_or(&[][..], Vec::as_slice);
-                (options.iter().take(MOST).map(shown).collect(), options.len())
+            Error::FalseSchema => got.wrong_type(Types::empty()),
+            Error::Constant { expected_value } => {
+                got.not_listed(keyword, std::slice::from_ref(expected_value))
             }
-            _ => (Vec::new(), 0),
-        };
-        let message = if expected.is_empty() {
-            breach(error.kind(), &found, patterns)
-        } else {
-            format!("expected {}, got {found}", alternatives(&expected, total))
-        };
-        Self {
-            keyword: error.kind().keyword().into(),
-            message: message.into(),
-            expected: expected.into(),
-            value,
+            Error::Enum { options } => got.not_listed(keyword, options.as_array().map_or(&[], Vec::as_slice)),
+            Error::Required { property } => got.missing(property.as_str().unwrap_or_default().into()),
+            Error::AdditionalProperties { unexpected } | Error::UnevaluatedProperties { unexpected } => {
+                Self::unexpected(keyword, unexpected.iter().map(|name| name.as_str().into()), got.1)
+            }
+            Error::BacktrackLimitExceeded { .. } => {
+                got.saying(keyword, ConversionError::Backtracking.to_string())
+            }
+            Error::Pattern { pattern } => got.unmatched(patterns.original(pattern), pattern),
+            Error::Format { format } => got.breaks(keyword, &double_quoted(format.as_str())),
+            Error::Minimum { limit }
+            | Error::Maximum { limit }
+            | Error::ExclusiveMinimum { limit }
+            | Error::ExclusiveMaximum { limit } => got.breaks(keyword, limit),
+            Error::MultipleOf { multiple_of } => got.breaks(keyword, multiple_of),
+            Error::MinLength { limit }
+            | Error::MaxLength { limit }
+            | Error::MinItems { limit }
+            | Error::MaxItems { limit }
+            | Error::MinProperties { limit }
+            | Error::MaxProperties { limit }
+            | Error::MinContains { limit }
+            | Error::MaxContains { limit } => got.breaks(keyword, limit),
+            Error::AdditionalItems { limit } => got.breaks(keyword, limit),
+            _ => got.breaks(keyword, &""),
         }
-    }
-}
-
-/// Says what was expected of `node`.
-pub fn expectation(expected: &str, node: &Node<'_>) -> String {
-    format!("expected {expected}, got {}", describe(node))
-}
-
-/// Names the keys that a closed object does not allow.
-pub fn unexpected_properties<'a>(names: impl ExactSizeIterator<Item = Text<'a>>) -> String {
-    let total = names.len();
-    format!("unexpected properties: {}", message::list(names.map(double_quoted), total, ", ", ROOM))
-}
-
-fn alternatives(first: &[String], total: usize) -> String {
-    if total == 0 { "no value".into() } else { message::list(first, total, " or ", ROOM) }
-}
-
-fn breach(error: &Error, found: &str, patterns: &Patterns) -> String {
-    let number = |limit: &dyn ToString| excerpt(limit.to_string().as_str(), 40);
-    let expected = match error {
-        Error::Required { property } => {
-            return format!(
-                "the required property {} is missing",
-                double_quoted(property.as_str().unwrap_or_default())
-            );
-        }
-        Error::AdditionalProperties { unexpected } | Error::UnevaluatedProperties { unexpected } => {
-            return unexpected_properties(unexpected.iter().map(|name| name.as_str().into()));
-        }
-        Error::PropertyNames { error } => {
-            let name = error.instance()[0].as_str().unwrap_or("another");
-            return format!("a property name is not allowed: {}", breach(error.kind(), name, patterns));
-        }
-        Error::BacktrackLimitExceeded { .. } => {
-            return "a pattern reached its limit on backtracking, so the value could not be checked".into();
-        }
-        Error::Enum { options } => format!("one of {}", message::name(options.to_string().as_str())),
-        Error::FalseSchema => "no value here".into(),
-        Error::Minimum { limit } => format!("at least {}", number(limit)),
-        Error::Maximum { limit } => format!("at most {}", number(limit)),
-        Error::ExclusiveMinimum { limit } => format!("more than {}", number(limit)),
-        Error::ExclusiveMaximum { limit } => format!("less than {}", number(limit)),
-        Error::MultipleOf { multiple_of } => format!("a multiple of {}", number(multiple_of)),
-        Error::MinLength { limit } => format!("at least {limit} characters"),
-        Error::MaxLength { limit } => format!("at most {limit} characters"),
-        Error::Pattern { pattern } => {
-            let limit = Patterns::longest_string(pattern)
-                .map(|limit| format!(" (which takes at most {limit} characters)"));
-            format!(
-                "a string that matches {}{}",
-                message::name(patterns.original(pattern)),
-                limit.unwrap_or_default()
-            )
-        }
-        Error::Format { format } => format!("a string in the format {}", double_quoted(format.as_str())),
-        Error::MinItems { limit } => format!("at least {limit} items"),
-        Error::MaxItems { limit } => format!("at most {limit} items"),
-        Error::AdditionalItems { limit } => format!("at most {limit} items"),
-        Error::UnevaluatedItems { .. } => "no items beyond those that the schema describes".into(),
-        Error::UniqueItems => "no item twice".into(),
-        Error::Contains => "an item that fits `contains`".into(),
-        Error::MinContains { limit } => format!("at least {limit} items that fit `contains`"),
-        Error::MaxContains { limit } => format!("at most {limit} items that fit `contains`"),
-        Error::MinProperties { limit } => format!("at least {limit} properties"),
-        Error::MaxProperties { limit } => format!("at most {limit} properties"),
-        Error::Not { .. } => "a value that `not` does not rule out".into(),
-        other => format!("a value that satisfies `{}`", other.keyword()),
-    };
-    format!("expected {expected}, got {found}")
-}
-
-fn type_name(name: JsonType) -> String {
-    match name {
-        JsonType::Null => "null".into(),
-        JsonType::Array | JsonType::Integer | JsonType::Object => format!("an {name}"),
-        _ => format!("a {name}"),
     }
 }

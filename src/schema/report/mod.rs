@@ -1,7 +1,40 @@
-//! Says what was changed, and what is wrong.
+//! Says what coercion changed, and what is wrong with a value that it refused.
 
-pub mod changes;
-pub mod error;
-pub mod faults;
-pub mod messages;
-pub mod undeclared;
+mod changes;
+mod error;
+mod faults;
+mod messages;
+mod undeclared;
+
+pub use self::changes::{Change, changes, describe_change};
+pub use self::error::{CoercionError, Fault, describe_fault};
+use self::faults::FaultSearch;
+use super::coerce::{Attempt, Coercer, ConversionError, Validator};
+use crate::value::{Arena, Node};
+
+impl<'a> Coercer<'a> {
+    /// Coerces a value that was read from text, and so may hold `NaN` or a key twice, or says why not.
+    #[inline]
+    pub fn coerce_parsed(
+        self,
+        arena: &'a Arena,
+        value: &'a Node<'a>,
+    ) -> Result<&'a Node<'a>, Box<CoercionError>> {
+        value.check_finite().map_err(CoercionError::from)?;
+        if value.has_key_twice() {
+            return Err(Box::new(ConversionError::KeyTwice(value).into()));
+        }
+        self.coerce(arena, value).map_err(|misfit| Box::new(self.refusal(arena, &misfit)))
+    }
+
+    /// Why the arguments do not fit.
+    #[cold]
+    pub fn refusal(self, arena: &'a Arena, misfit: &Attempt<'a>) -> CoercionError {
+        if let Some(cause) = misfit.cause {
+            return cause.into();
+        }
+        let validator = Validator::new(self.schema, arena);
+        let search = FaultSearch::new(&validator, misfit.obstacles.iter().copied().collect());
+        CoercionError::find(search, misfit.arguments, misfit.best_effort)
+    }
+}

@@ -127,7 +127,7 @@ impl Workspace {
 
 /// A stack machine that makes Python values.
 pub struct Builder<'py, 't, 'w> {
-    py: Python<'py>,
+    pub py: Python<'py>,
     workspace: &'w mut Workspace,
     limits: Limits,
     parents: Option<Parents<'py>>,
@@ -161,6 +161,12 @@ impl<'py> Builder<'py, '_, '_> {
         }
     }
 
+    /// The value that was finished last.
+    #[inline]
+    pub fn last(&self) -> Option<&Bound<'py, PyAny>> {
+        Some(self.workspace.stack.last()?.bind(self.py))
+    }
+
     /// Removes the value that was finished last.
     pub fn take(&mut self) -> Option<Bound<'py, PyAny>> {
         self.workspace.stack.pop().map(|value| value.into_bound(self.py))
@@ -176,17 +182,6 @@ impl<'py> Builder<'py, '_, '_> {
 }
 
 impl Sink for Builder<'_, '_, '_> {
-    #[inline(always)]
-    fn last_object_len(&self) -> Option<usize> {
-        self.workspace
-            .stack
-            .last()?
-            .bind(self.py)
-            .cast_exact::<pyo3::types::PyDict>()
-            .ok()
-            .map(PyDictMethods::len)
-    }
-
     #[inline(always)]
     fn constant(&mut self, constant: Constant, _: usize) -> Flow {
         self.push(scalars::constant(self.py, constant)?)

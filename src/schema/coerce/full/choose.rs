@@ -2,19 +2,18 @@
 
 use smallvec::SmallVec;
 
-use super::{Outcome, Walk, is_empty, may_change_if_valid};
-use crate::schema::compile::rule::{Rule, RuleId, Union};
-use crate::schema::compile::types::Types;
+use super::{FullWalk, Outcome, is_empty, may_change_if_valid};
+use crate::schema::compile::{Rule, RuleId, Types, Union};
 use crate::value::{Kind, Node};
 
-impl<'a> Walk<'a> {
+impl<'a> FullWalk<'a> {
     /// Applies the rules that `rule` picks by looking at the value.
     pub(super) fn choose(&mut self, rule: &Rule, node: &'a Node<'a>) -> Outcome<'a> {
         let mut outcome = Outcome::unchanged(node);
         for union in &rule.unions {
             outcome = outcome.then(|node| self.best_branch(union, node));
         }
-        for id in self.validity.consequences(rule, outcome.node) {
+        for id in self.validator.consequences(rule, outcome.node) {
             outcome = outcome.then(|node| self.refine(id, node));
         }
         outcome
@@ -42,7 +41,7 @@ impl<'a> Walk<'a> {
         let works = |&&(id, Outcome { node, edits }): &&(RuleId, Outcome<'a>)| {
             edits > 0
                 && self.fits(id, node)
-                && (!union.exclusive || self.validity.fitting_branches(union, node) == 1)
+                && (!union.exclusive || self.validator.fitting_branches(union, node) == 1)
         };
         // If none works, the one that was evidently meant still shows what is left to mend.
         let meant = || {
@@ -76,10 +75,9 @@ impl<'a> Walk<'a> {
     /// Whether each member for which the rule lists values has one of them.
     fn tags_fit(&self, id: RuleId, node: &'a Node<'a>) -> bool {
         let Kind::Object(members) = node.kind else { return true };
-        self.schema.plan.conjuncts(id).iter().all(|&id| {
+        self.plan().conjuncts(id).iter().all(|&id| {
             members.iter().all(|member| {
-                let tag =
-                    self.rule(id).property(member.key).copied().filter(|&tag| self.rule(tag).is_enumerated);
+                let tag = self.rule(id).property(member.key).filter(|&tag| self.rule(tag).is_enumerated);
                 tag.is_none_or(|tag| self.fits(tag, member.value))
             })
         })

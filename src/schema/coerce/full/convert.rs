@@ -2,20 +2,19 @@
 
 use std::ptr;
 
-use super::{Outcome, Walk};
+use super::{FullWalk, Outcome};
 use crate::json::MAX_DEPTH;
 use crate::json::guard::{opens_container, opens_encoded_container};
 use crate::json::writer::Style;
 use crate::reply::opens_fence;
-use crate::schema::coerce::from_text::{self, ConversionError, Reading};
-use crate::schema::coerce::lenient::Lenient;
-use crate::schema::compile::rule::RuleId;
-use crate::schema::compile::types::Types;
+use crate::schema::coerce::from_text::{self, Reading};
+use crate::schema::coerce::{ConversionError, Lenient};
+use crate::schema::compile::{RuleId, Types};
 use crate::text::Text;
 use crate::value::pointer::Step;
 use crate::value::{Arena, Kind, Node};
 
-impl<'a> Walk<'a> {
+impl<'a> FullWalk<'a> {
     /// Gives a value that does not fit another type or spelling.
     #[inline(never)]
     pub(super) fn convert(&mut self, id: RuleId, node: &'a Node<'a>) -> Outcome<'a> {
@@ -60,7 +59,8 @@ impl<'a> Walk<'a> {
             Kind::Null => true,
             _ => return None,
         };
-        Some(Node::alloc(self.arena, Kind::Object(&[]))).filter(|empty| !is_null || self.fits(id, empty))
+        Some(Node::alloc(self.validator.arena, Kind::Object(&[])))
+            .filter(|empty| !is_null || self.fits(id, empty))
     }
 
     fn read_text(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
@@ -96,7 +96,7 @@ impl<'a> Walk<'a> {
         {
             return Some(Ok(parsed));
         }
-        Some(from_text::read(self.arena, node, text, wanted, self.options).and_then(|read| {
+        Some(from_text::read(self.validator.arena, node, text, wanted, self.options).and_then(|read| {
             if self.depth + read.height() > MAX_DEPTH {
                 return Err(ConversionError::TooDeep);
             }
@@ -113,15 +113,16 @@ impl<'a> Walk<'a> {
         else {
             return None;
         };
-        let [word] = self.schema.plan.words_like(id, text) else { return None };
-        (word.text() != text)
-            .then(|| Lenient::ENUM_CASE.mark(self.arena, node, &Node::new(Kind::Text(word.text()), None)))
+        let [word] = self.plan().words_like(id, text) else { return None };
+        (word.text() != text).then(|| {
+            Lenient::ENUM_CASE.mark(self.validator.arena, node, &Node::new(Kind::Text(word.text()), None))
+        })
     }
 
     fn is_listed_in_another_case(&self, id: RuleId, source: &Node<'a>, read: &Node<'a>) -> bool {
         let (Kind::Text(text), Kind::Bool(flag)) = (source.kind, read.kind) else { return false };
         !text.content().to_utf8().eq_ignore_ascii_case(if flag { "true" } else { "false" })
-            && !self.schema.plan.words_like(id, text.content()).is_empty()
+            && !self.plan().words_like(id, text.content()).is_empty()
     }
 
     fn stringify(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
@@ -142,7 +143,11 @@ impl<'a> Walk<'a> {
         } else {
             lenient.either(Lenient::STRINGIFY_INTEGERS, Lenient::STRINGIFY)
         };
-        Some(rule.mark(self.arena, node, &Node::new(Kind::Text(self.arena.text(json.text())), None)))
+        Some(rule.mark(
+            self.validator.arena,
+            node,
+            &Node::new(Kind::Text(self.validator.arena.text(json.text())), None),
+        ))
     }
 
     fn wrap(&mut self, id: RuleId, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
@@ -167,16 +172,18 @@ impl<'a> Walk<'a> {
             .then_some(Lenient::WRAP_SINGLE)
             .or((any_scalar && is_scalar).then_some(Lenient::WRAP_SCALARS))?;
         let is_wrapped = self.in_wrapper || self.wrapped.is_some_and(|wrapped| ptr::eq(wrapped, node));
-        let list = Node::new(Kind::Array(self.arena.alloc([node])), None);
+        let list = Node::new(Kind::Array(self.validator.arena.alloc([node])), None);
         (list.height() + self.depth <= MAX_DEPTH && !is_wrapped)
-            .then(|| self.as_wrapper(rule.mark(self.arena, node, &list)))
+            .then(|| self.as_wrapper(rule.mark(self.validator.arena, node, &list)))
     }
 
     /// Whether an object has a key that the items of a list declare. If they declare none, it must not wrap a list itself.
     fn may_be_an_item(&self, list: RuleId, object: &Node<'a>) -> bool {
-        let plan = &self.schema.plan;
-        let mut named =
-            plan.item_families(list).filter(|family| !family.is_empty() && !family.has_open_keys).peekable();
+        let plan = self.plan();
+        let mut named = plan
+            .item_families(list)
+            .filter(|family| !family.keys.is_empty() && !family.has_open_keys)
+            .peekable();
         match object.members() {
             [sole] if named.peek().is_none() => !matches!(sole.value.kind, Kind::Array(_)),
             _ => named.peek().is_none() || named.any(|family| family.recognises(object)),

@@ -1,4 +1,4 @@
-//! Walks a value beside its schema, converting only what does not fit.
+//! The full walk. It knows every keyword and every option, and converts only what does not fit.
 
 mod choose;
 mod convert;
@@ -9,12 +9,12 @@ use std::ptr;
 use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
 
-use super::from_text::{ConversionError, Options};
+use super::error::ConversionError;
+use super::from_text::Options;
 use super::lenient::Lenient;
-use super::validate::Validity;
-use crate::schema::compile::rule::{ROOT, Rule, RuleId};
-use crate::schema::compile::schema::{Child, Schema};
-use crate::schema::compile::types::Types;
+use super::validate::Validator;
+use crate::schema::compile::{Plan, Rule, RuleId, Schema, Types};
+use crate::schema::step_counter;
 use crate::value::decimal::Decimal;
 use crate::value::pointer::Step;
 use crate::value::stack::with_stack_for;
@@ -23,32 +23,21 @@ use crate::value::{Arena, Kind, Member, Node};
 /// Each text that could not be converted, by its address, and why.
 pub type Obstacles<'a> = Vec<(usize, ConversionError<'a>)>;
 
-/// The best that conversion can make of `arguments`, which may still be invalid.
-pub fn coerce<'a>(
-    schema: &'a Schema,
-    arena: &'a Arena,
-    arguments: &'a Node<'a>,
-    options: &'a Options,
-) -> (&'a Node<'a>, Obstacles<'a>) {
-    let mut walk = Walk {
-        schema,
-        arena,
-        validity: Validity::new(schema, arena),
-        options,
-        depth: 0,
-        wrapped: None,
-        wrappers: None,
-        in_wrapper: false,
-        place: None,
-        memo: None,
-        obstacles: Vec::new(),
-    };
-    (walk.coerce(ROOT, arguments).node, walk.obstacles)
+/// The best that conversion could make of a value, and whether that is valid.
+#[derive(Clone, Copy)]
+pub struct Fitted<'a> {
+    pub node: &'a Node<'a>,
+    pub fits: bool,
+}
+
+impl<'a> Fitted<'a> {
+    pub fn valid(node: &'a Node<'a>) -> Self {
+        Self { node, fits: true }
+    }
 }
 
 /// Whether coercion may change `node` even if it is valid.
-#[inline]
-pub fn may_change_if_valid(node: &Node<'_>, options: &Options) -> bool {
+fn may_change_if_valid(node: &Node<'_>, options: &Options) -> bool {
     node.has_whole_float() || node.height() > 0 && options.lenient.intersects(Lenient::RESHAPING)
 }
 
@@ -82,11 +71,9 @@ struct Memo<'a> {
     unwrapped: HashMap<usize, &'a Node<'a>>,
 }
 
-struct Walk<'a> {
-    schema: &'a Schema,
-    arena: &'a Arena,
-    validity: Validity<'a>,
-    options: &'a Options,
+pub struct FullWalk<'a> {
+    pub validator: Validator<'a>,
+    pub options: &'a Options,
     /// The containers around the current value.
     depth: usize,
     /// The scalar that has just been wrapped, which must not be wrapped again.
@@ -98,20 +85,63 @@ struct Walk<'a> {
     /// The last step to the current value.
     place: Option<Step<'a>>,
     /// There from the first time that two rules meet one value.
-    memo: Option<Memo<'a>>,
-    obstacles: Obstacles<'a>,
+    memo: Option<Box<Memo<'a>>>,
+    pub obstacles: Obstacles<'a>,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> FullWalk<'a> {
+    #[inline]
+    pub fn new(schema: &'a Schema, arena: &'a Arena, options: &'a Options) -> Self {
+        let (depth, wrapped, wrappers, in_wrapper, place, memo, obstacles) = Default::default();
+        let validator = Validator::new(schema, arena);
+        Self { validator, options, depth, wrapped, wrappers, in_wrapper, place, memo, obstacles }
+    }
+
+    /// The best that can be made of `node`, which stands at `place` inside `depth` containers.
+    #[inline(never)]
+    pub fn fit(
+        &mut self,
+        id: RuleId,
+        node: &'a Node<'a>,
+        depth: usize,
+        place: Option<Step<'a>>,
+    ) -> Fitted<'a> {
+        let was_valid = self.fits(id, node);
+        if was_valid && !may_change_if_valid(node, self.options) {
+            return Fitted::valid(node);
+        }
+        (self.depth, self.place) = (depth, place);
+        let converted = self.coerce(id, node).node;
+        Fitted {
+            node: converted,
+            fits: if ptr::eq(converted, node) { was_valid } else { self.fits(id, converted) },
+        }
+    }
+
+    /// Notes that `text` has been read as `container`, so that it is not read again.
+    pub fn remember_reading(&mut self, text: &'a Node<'a>, container: &'a Node<'a>) {
+        self.memo.get_or_insert_default().parsed.insert(text.address(), container);
+    }
+
+    /// Whether a member that has this value and these rules is dropped, unless it is required.
+    pub fn may_drop(&self, rules: &[RuleId], value: &'a Node<'a>) -> bool {
+        self.options.lenient.contains(Lenient::DROP_EMPTY)
+            && is_empty(value)
+            && !rules.iter().all(|&id| self.fits(id, value))
+    }
+
+    fn plan(&self) -> &'a Plan {
+        &self.validator.schema.plan
+    }
+
     fn rule(&self, id: RuleId) -> &'a Rule {
-        &self.schema.plan.rules[id]
+        self.validator.rule(id)
     }
 
     fn fits(&self, id: RuleId, node: &'a Node<'a>) -> bool {
-        self.validity.fits(id, node)
+        self.validator.fits(id, node)
     }
 
-    #[inline(always)]
     fn coerce(&mut self, id: RuleId, node: &'a Node<'a>) -> Outcome<'a> {
         let (rule, own_type) = (self.rule(id), Types::of(node));
         if rule.admits.intersects(own_type) {
@@ -155,9 +185,10 @@ impl<'a> Walk<'a> {
                 if node.has_whole_float() && !self.rule(id).admits.intersects(Types::FLOAT) =>
             {
                 let literal = if literal.is_empty() { &format!("{value:.0}") } else { literal };
-                let integer = Decimal::parse(literal).and_then(|exact| exact.to_integer(self.arena));
+                let integer =
+                    Decimal::parse(literal).and_then(|exact| exact.to_integer(self.validator.arena));
                 integer.map_or(Outcome::unchanged(node), |kind| Outcome {
-                    node: whole_number(self.arena, node, kind),
+                    node: whole_number(self.validator.arena, node, kind),
                     edits: 1,
                 })
             }
@@ -177,9 +208,9 @@ impl<'a> Walk<'a> {
         if !self.rule(id).is_compound() {
             return self.children(id, &[id], node);
         }
-        let conjuncts = self.schema.plan.conjuncts(id);
+        let conjuncts = self.plan().conjuncts(id);
         let choosers: SmallVec<[_; 4]> =
-            conjuncts.iter().map(|&id| self.rule(id)).filter(|it| it.has_choices()).collect();
+            conjuncts.iter().map(|&id| self.rule(id)).filter(|rule| rule.has_choices()).collect();
         self.memo.get_or_insert_default();
         let mut outcome = Outcome::unchanged(node);
         for &conjunct in conjuncts {
@@ -199,31 +230,37 @@ impl<'a> Walk<'a> {
 
     /// Applies one rule's keywords for members and items. `conjuncts` are all that are in force.
     fn children(&mut self, id: RuleId, conjuncts: &[RuleId], node: &'a Node<'a>) -> Outcome<'a> {
-        let (schema, arena) = (self.schema, self.arena);
-        let (mut edits, mut kept) = (0, 0);
-        let (mut items, mut members): (Option<&mut [&Node<'a>]>, Option<&mut [Member<'a>]>) = (None, None);
-        let is_wrapper = self.wrappers.as_ref().is_some_and(|it| it.contains(&node.address()));
+        let (rule, arena) = (self.rule(id), self.validator.arena);
+        let is_wrapper = self.wrappers.as_ref().is_some_and(|wrappers| wrappers.contains(&node.address()));
         let outer = std::mem::replace(&mut self.in_wrapper, is_wrapper);
         let place = self.place;
         self.depth += 1;
-        for (at, child) in schema.children(arena, self.rule(id), node).enumerate() {
-            self.place = Some(child.step);
-            let outcome = self.child(conjuncts, &child);
-            edits += outcome.map_or(1, |outcome| outcome.edits);
-            let Some(Outcome { node: value, .. }) = outcome else { continue };
-            match node.kind {
-                Kind::Array(old) if edits > 0 => items.get_or_insert_with(|| arena.copy(old))[at] = value,
-                Kind::Object(old) if edits > 0 => {
-                    members.get_or_insert_with(|| arena.copy(old))[kept] = Member { value, ..old[at] };
-                }
-                _ => {}
+        let (mut edits, mut items, mut members) = (0, Vec::new(), Vec::new());
+        Arena::expect(
+            items.try_reserve_exact(node.items().len()).and(members.try_reserve_exact(node.members().len())),
+        );
+        for (at, &item) in node.items().iter().enumerate() {
+            let outcome = self.child(rule.item(at).as_slice(), Step::Index(at), item);
+            edits += outcome.edits;
+            items.push(outcome.node);
+        }
+        for member in node.members() {
+            let rules = self.validator.member_rules(rule, member.key);
+            let requires = |&id: &RuleId| {
+                self.rule(id).properties.get(member.key).is_some_and(|named| named.is_required)
+            };
+            if self.may_drop(&rules, member.value) && !conjuncts.iter().any(requires) {
+                edits += 1;
+                continue;
             }
-            kept += 1;
+            let outcome = self.child(&rules, Step::Key(member.key), member.value);
+            edits += outcome.edits;
+            members.push(Member { value: outcome.node, ..*member });
         }
         (self.depth, self.in_wrapper, self.place) = (self.depth - 1, outer, place);
         let kind = match node.kind {
-            Kind::Array(old) if edits > 0 => Kind::Array(items.map_or(old, |items| items)),
-            Kind::Object(old) if edits > 0 => Kind::Object(&members.map_or(old, |members| members)[..kept]),
+            Kind::Array(_) if edits > 0 => Kind::Array(arena.copy(&items)),
+            Kind::Object(_) if edits > 0 => Kind::Object(arena.copy(&members)),
             _ => return Outcome::unchanged(node),
         };
         let node = node.revised(arena, kind);
@@ -237,28 +274,13 @@ impl<'a> Walk<'a> {
         list
     }
 
-    /// A child's new value, or `None` if it is dropped.
-    #[inline(always)]
-    fn child(&mut self, conjuncts: &[RuleId], child: &Child<'a>) -> Option<Outcome<'a>> {
-        if self.options.lenient.intersects(Lenient::DROP_EMPTY) && self.is_droppable(conjuncts, child) {
-            return None;
-        }
-        if let &[only] = child.rules {
-            return Some(self.coerce(only, child.node));
-        }
-        let mut outcome = Outcome::unchanged(child.node);
-        for &id in child.rules {
+    fn child(&mut self, rules: &[RuleId], step: Step<'a>, node: &'a Node<'a>) -> Outcome<'a> {
+        step_counter::step();
+        self.place = Some(step);
+        if rules.len() > 1 {
             self.memo.get_or_insert_default();
-            outcome = outcome.then(|node| self.coerce(id, node));
         }
-        Some(outcome)
-    }
-
-    fn is_droppable(&self, conjuncts: &[RuleId], child: &Child<'a>) -> bool {
-        let Step::Key(key) = child.step else { return false };
-        is_empty(child.node)
-            && !conjuncts.iter().flat_map(|&id| &self.rule(id).required).any(|name| name.text() == key)
-            && !child.rules.iter().all(|&id| self.fits(id, child.node))
+        rules.iter().fold(Outcome::unchanged(node), |outcome, &id| outcome.then(|node| self.coerce(id, node)))
     }
 }
 
@@ -269,7 +291,7 @@ fn whole_number<'a>(arena: &'a Arena, float: &'a Node<'a>, integer: Kind<'a>) ->
 }
 
 /// Whether `drop_empty` may drop it.
-fn is_empty(node: &Node<'_>) -> bool {
+pub fn is_empty(node: &Node<'_>) -> bool {
     match node.kind {
         Kind::Null => true,
         Kind::Text(text) => text.is_empty(),

@@ -2,23 +2,20 @@
 
 use foldhash::HashMap;
 
-use super::{Outcome, Walk};
-use crate::schema::coerce::lenient::Lenient;
-use crate::schema::compile::declared_keys::{is_same_name, is_wrapper_key};
-use crate::schema::compile::rule::{Family, RuleId};
-use crate::schema::compile::types::Types;
+use super::{FullWalk, Outcome};
+use crate::schema::coerce::Lenient;
+use crate::schema::compile::{Family, RuleId, Types, is_same_name, is_wrapper_key};
 use crate::text::Text;
 use crate::value::pointer::Step;
 use crate::value::stack::with_stack_for;
 use crate::value::{Kind, Member, Node};
 
-impl<'a> Walk<'a> {
+impl<'a> FullWalk<'a> {
     /// Converts inside a value whose own type fits, first giving an object the keys that are declared.
-    #[inline(always)]
     pub(super) fn enter(&mut self, id: RuleId, node: &'a Node<'a>) -> Outcome<'a> {
         match node.kind {
             Kind::Object(members) if self.options.lenient.intersects(Lenient::RESHAPING) => {
-                let family = self.schema.plan.family(id);
+                let family = self.plan().family(id);
                 if family.has_open_keys || members.iter().all(|member| family.declares(member.key)) {
                     return self.refine(id, node);
                 }
@@ -31,7 +28,7 @@ impl<'a> Walk<'a> {
     }
 
     fn reshape(&mut self, id: RuleId, node: &'a Node<'a>) -> Outcome<'a> {
-        let mut new_keys = self.new_keys(self.schema.plan.family(id), node);
+        let mut new_keys = self.new_keys(self.plan().family(id), node);
         if new_keys.is_empty() {
             return self.unwrap_key(id, node).unwrap_or_else(|| self.refine(id, node));
         }
@@ -40,10 +37,10 @@ impl<'a> Walk<'a> {
             return renamed;
         }
         // Arguments that work with a key as it is must go on working, but that need not undo the others.
-        let rules = &self.schema.plan.family(id).rules;
+        let rules = &self.plan().family(id).rules;
         new_keys.retain(|&(_, key)| {
             let mut of_key = rules.iter().filter_map(|&id| self.rule(id).property(key));
-            renamed.node.member(key).is_none_or(|value| of_key.any(|&rule| self.fits(rule, value)))
+            renamed.node.member(key).is_none_or(|value| of_key.any(|rule| self.fits(rule, value)))
         });
         let partly = (!new_keys.is_empty())
             .then(|| self.with_keys(id, node, &new_keys))
@@ -77,11 +74,12 @@ impl<'a> Walk<'a> {
     }
 
     fn with_keys(&mut self, id: RuleId, node: &'a Node<'a>, new_keys: &[(usize, Text<'a>)]) -> Outcome<'a> {
-        let members = self.arena.copy(node.members());
+        let members = self.validator.arena.copy(node.members());
         for &(at, key) in new_keys {
             members[at] = Member { key, key_handle: None, ..members[at] };
         }
-        let renamed = Lenient::KEY_CASE.mark(self.arena, node, &Node::new(Kind::Object(members), None));
+        let renamed =
+            Lenient::KEY_CASE.mark(self.validator.arena, node, &Node::new(Kind::Object(members), None));
         Outcome { node: renamed, edits: 1 }.then(|node| self.refine(id, node))
     }
 
@@ -91,7 +89,7 @@ impl<'a> Walk<'a> {
         else {
             return None;
         };
-        let (plan, family) = (&self.schema.plan, self.schema.plan.family(id));
+        let (plan, family) = (self.plan(), self.plan().family(id));
         // The object may also be one item of a list that is wanted.
         let candidates = || plan.item_families(id).chain([family]);
         let is_own_name = matches!(self.place, Some(Step::Key(own)) if is_same_name(own, sole.key));
@@ -102,14 +100,14 @@ impl<'a> Walk<'a> {
         {
             return None;
         }
-        let inner = self.as_container(sole.value).filter(|it| {
-            self.rule(id).wants.intersects(Types::of(it))
-                || !family.is_empty() && matches!(it.kind, Kind::Object(_))
+        let inner = self.as_container(sole.value).filter(|inner| {
+            self.rule(id).wants.intersects(Types::of(inner))
+                || !family.keys.is_empty() && matches!(inner.kind, Kind::Object(_))
         })?;
         let outcome = Outcome { node: self.unwrapped(node, inner), edits: 1 }
             .then(|inner| with_stack_for(0, || self.enter(id, inner)));
         let is_meant = match outcome.node.kind {
-            Kind::Object(members) => members.iter().any(|it| family.declares(it.key)),
+            Kind::Object(members) => members.iter().any(|member| family.declares(member.key)),
             _ => true,
         };
         (is_meant && self.fits(id, outcome.node)).then_some(outcome)
@@ -117,7 +115,7 @@ impl<'a> Walk<'a> {
 
     /// `inner`, in the place of its `wrapper`. It is one node for every rule, so that what they find is remembered.
     fn unwrapped(&mut self, wrapper: &'a Node<'a>, inner: &'a Node<'a>) -> &'a Node<'a> {
-        let (arena, memo) = (self.arena, self.memo.get_or_insert_default());
+        let (arena, memo) = (self.validator.arena, self.memo.get_or_insert_default());
         memo.unwrapped.entry(wrapper.address()).or_insert_with(|| Lenient::UNWRAP.mark(arena, wrapper, inner))
     }
 

@@ -1,0 +1,255 @@
+//! The quick walk over JSON text. It checks each part on its way from the parser to a sink, and makes a tree only of a
+//! part that cannot be judged as it passes.
+
+use std::ops::Range;
+
+use arrayvec::ArrayVec;
+
+use super::leaked_markup;
+use super::lenient::Lenient;
+use super::quick::{MOST_LEVELS, QuickWalk};
+use crate::json::number::RawNumber;
+use crate::json::string::RawString;
+use crate::json::{self, Constant, ErrorKind, Flow, MAX_DEPTH, Sink};
+use crate::schema::compile::{ROOT, Route, Rule, RuleId, Types};
+use crate::text::{Text, Unit};
+use crate::value::pointer::Step;
+use crate::value::{self, Kind, Node, NodeSink};
+use crate::with_units;
+
+/// Stops the parser, so that the whole text is walked as a tree. Nobody hears of it.
+const DOUBT: ErrorKind = ErrorKind::Unreadable;
+
+fn ensure(is_sure: bool) -> Flow {
+    if is_sure { Ok(()) } else { Err(DOUBT) }
+}
+
+impl<'a> QuickWalk<'a> {
+    /// Gives `sink` what coercion makes of the object or array in `text`, and says whether it could. If not, the sink
+    /// may have had a part of it.
+    #[inline]
+    pub fn read_into(&mut self, text: Text<'a>, sink: &mut impl NodeSink<'a>) -> bool {
+        let (root, options, text) = (self.rule(ROOT), self.full.options, text.content());
+        let container = match text.byte_at(0) {
+            b'{' => Types::OBJECT,
+            b'[' => Types::ARRAY,
+            _ => return false,
+        };
+        if root.admits.contains(Types::STRING)
+            || !root.wants.contains(container)
+            || text.len() > options.limits.size
+            || options.lenient.contains(Lenient::REPAIR_SYNTAX) && leaked_markup::may_be_in(text)
+        {
+            return false;
+        }
+        let open = Open { id: ROOT, rule: None, is_array: false, len: 0, required: 0, key: 0..0 };
+        let mut checker =
+            CheckingSink { walk: self, text, sink, next: Some(ROOT), open, outer: ArrayVec::new() };
+        with_units!(text, |units| json::parse(units, &mut checker)).is_ok()
+            && !self.full.validator.has_given_up.get()
+    }
+}
+
+/// A container that has not closed yet.
+struct Open<'a> {
+    id: RuleId,
+    /// The rule that `id` has led to. Without one, anything fits.
+    rule: Option<&'a Rule>,
+    is_array: bool,
+    /// Its children so far, and how many of them are required.
+    len: usize,
+    required: usize,
+    /// Where its last key stands.
+    key: Range<usize>,
+}
+
+struct CheckingSink<'a, 's, S> {
+    walk: &'s mut QuickWalk<'a>,
+    text: Text<'a>,
+    sink: &'s mut S,
+    /// The rule for the value of the last key.
+    next: Option<RuleId>,
+    open: Open<'a>,
+    outer: ArrayVec<Open<'a>, MOST_LEVELS>,
+}
+
+impl<'a, S: NodeSink<'a>> CheckingSink<'a, '_, S> {
+    /// The rule for the value that starts now.
+    #[inline(always)]
+    fn next_rule(&mut self) -> Option<RuleId> {
+        if !self.open.is_array {
+            return self.next;
+        }
+        self.open.len += 1;
+        self.open.rule?.item(self.open.len - 1)
+    }
+
+    /// Whether a scalar may pass as it is. `kind` gives its value, if that is quickly had.
+    #[inline(always)]
+    fn stays(&self, id: RuleId, own_type: Types, kind: impl FnOnce() -> Option<Kind<'a>>) -> bool {
+        let rule = self.walk.rule(id);
+        rule.routes.unchecked.intersects(own_type)
+            || match rule.routes.of(own_type) {
+                Route::Rule(only) if rule.admits.intersects(own_type) => kind().is_some_and(|kind| {
+                    self.walk.full.validator.passes(self.walk.rule(only), &Node::new(kind, None))
+                }),
+                _ => false,
+            }
+    }
+
+    /// Reads the value at `start` as a tree, gives the sink what is made of it, and returns its end.
+    #[inline(never)]
+    fn through_tree(&mut self, id: Option<RuleId>, start: usize) -> Flow<usize> {
+        let (arena, limits) = (self.walk.full.validator.arena, self.walk.full.options.limits);
+        let (node, end) = value::parse_at(arena, self.text, start, limits).map_err(|_| DOUBT)?;
+        ensure(
+            !node.has_inexact_float()
+                && !node.has_key_twice()
+                && self.outer.len() + node.height() <= MAX_DEPTH,
+        )?;
+        self.deliver(id, node).map(|()| end)
+    }
+
+    #[inline(never)]
+    fn deliver(&mut self, id: Option<RuleId>, node: &'a Node<'a>) -> Flow {
+        let Some(id) = id else { return self.sink.node(node) };
+        // Its key has gone to the sink, so it can no longer be dropped.
+        ensure(self.open.is_array || !self.walk.full.may_drop(&[id], node))?;
+        let Open { is_array, len, ref key, .. } = self.open;
+        let place = if is_array { Step::Index(len - 1) } else { Step::Key(self.text.slice(key.clone())) };
+        let fitted = self.walk.fit(id, node, self.outer.len(), Some(place));
+        ensure(fitted.fits && !fitted.node.has_inexact_float())?;
+        self.sink.node(fitted.node)
+    }
+
+    /// The rule that is all that `id` asks of the container at `start`, if it can be checked as it passes.
+    #[inline(always)]
+    fn container_rule(&self, id: RuleId, own_type: Types, start: usize) -> Option<&'a Rule> {
+        let only = match self.walk.rule(id).routes.of(own_type) {
+            Route::Rule(only) => only,
+            Route::Union(holder) => self.tagged_rule(holder, start)?,
+            Route::Full => return None,
+        };
+        let rule = self.walk.rule(only);
+        let only_counts = rule.assertions.iter().all(|assertion| assertion.test.allows_count(0).is_some());
+        (only_counts && !self.outer.is_full()).then_some(rule)
+    }
+
+    /// The rule for the object at `start` in a union, if its first member is the tag, as it nearly always is.
+    fn tagged_rule(&self, holder: RuleId, start: usize) -> Option<RuleId> {
+        let tag = self.walk.rule(holder).unions[0].tag.as_ref()?;
+        let (key, word) = with_units!(self.text, |units| json::first_member(units, start))?;
+        let &[branch] = tag.branches(Kind::Text(self.text.slice(word)))? else { return None };
+        let Route::Rule(only) = self.walk.rule(branch).routes.of(Types::OBJECT) else { return None };
+        tag.key.is(self.text.slice(key)).then_some(only)
+    }
+
+    #[inline(always)]
+    fn close(&mut self, own_type: Types) -> Flow<Open<'a>> {
+        let closed = std::mem::replace(&mut self.open, self.outer.pop().ok_or(DOUBT)?);
+        let assertions = closed.rule.map_or(&[][..], |rule| &rule.assertions);
+        ensure(
+            assertions
+                .iter()
+                .all(|it| it.types != own_type || it.test.allows_count(closed.len) == Some(true)),
+        )?;
+        Ok(closed)
+    }
+}
+
+impl<'a, S: NodeSink<'a>> Sink for CheckingSink<'a, '_, S> {
+    #[inline(always)]
+    fn constant(&mut self, constant: Constant, at: usize) -> Flow {
+        let (own_type, kind) = match constant {
+            Constant::Null => (Types::NULL, Kind::Null),
+            Constant::True | Constant::False => (Types::BOOLEAN, Kind::Bool(constant == Constant::True)),
+            _ => return Err(DOUBT),
+        };
+        match self.next_rule() {
+            id @ Some(rule) if !self.stays(rule, own_type, || Some(kind)) => {
+                self.through_tree(id, at).map(drop)
+            }
+            _ => self.sink.constant(constant, at),
+        }
+    }
+
+    #[inline(always)]
+    fn number<U: Unit>(&mut self, text: &[U], number: RawNumber) -> Flow {
+        let id = self.next_rule();
+        let stays = |id| {
+            if number.is_integer() {
+                self.stays(id, Types::INTEGER, || number.to_i64().map(Kind::Int))
+            } else {
+                self.stays(id, Types::FLOAT, || number.to_f64(text).map(|float| Kind::Float(float, "")))
+            }
+        };
+        if number.is_short() && id.is_none_or(stays) {
+            return self.sink.number(text, number);
+        }
+        self.through_tree(id, number.start).map(drop)
+    }
+
+    #[inline(always)]
+    fn string<U: Unit>(&mut self, text: &[U], string: RawString) -> Flow {
+        let (id, whole) = (self.next_rule(), self.text);
+        let body = U::units(whole).filter(|_| string.shrinkage == 0).map(|units| string.body(units));
+        let plain = || body.map(|body| Kind::Text(U::text(body)));
+        match (id.is_none_or(|id| self.stays(id, Types::STRING, plain)), plain()) {
+            (true, _) => self.sink.string(text, string),
+            (_, Some(kind)) => self.deliver(id, Node::alloc(self.walk.full.validator.arena, kind)),
+            _ => self.through_tree(id, string.start - 1).map(drop),
+        }
+    }
+
+    #[inline(always)]
+    fn key<U: Unit>(&mut self, text: &[U], key: RawString) -> Flow {
+        self.open.len += 1;
+        self.next = None;
+        if let Some(rule) = self.open.rule {
+            ensure(key.shrinkage == 0)?;
+            let name = U::text(key.body(U::units(self.text).ok_or(DOUBT)?));
+            let property = self.walk.member(self.open.id, rule, name).ok_or(DOUBT)?;
+            self.open.required += usize::from(property.is_required);
+            (self.next, self.open.key) = (property.rule, key.start..key.end);
+        }
+        self.sink.key(text, key)
+    }
+
+    #[inline(always)]
+    fn takes_container(&mut self, at: usize, is_object: bool) -> Flow<Option<usize>> {
+        let id = self.next_rule();
+        let rule = id
+            .and_then(|id| self.container_rule(id, if is_object { Types::OBJECT } else { Types::ARRAY }, at));
+        if id.is_some() && rule.is_none() || self.outer.is_full() {
+            ensure(!self.outer.is_empty())?;
+            return self.through_tree(id, at).map(Some);
+        }
+        let inner =
+            Open { id: id.unwrap_or(ROOT), rule, is_array: !is_object, len: 0, required: 0, key: 0..0 };
+        self.outer.push(std::mem::replace(&mut self.open, inner));
+        Ok(None)
+    }
+
+    #[inline(always)]
+    fn open(&mut self, at: usize, is_object: bool) -> Flow<usize> {
+        self.sink.open(at, is_object)
+    }
+
+    #[inline(always)]
+    fn close_array(&mut self, mark: usize) -> Flow {
+        self.close(Types::ARRAY)?;
+        self.sink.close_array(mark)
+    }
+
+    #[inline(always)]
+    fn close_object(&mut self, mark: usize) -> Flow {
+        let Open { id, rule, len, required, key, .. } = self.close(Types::OBJECT)?;
+        if let Some(rule) = rule {
+            let may_be_wrapper = len == 1 && self.walk.may_reshape(id, rule, self.text.slice(key));
+            ensure(required == rule.required.len() && !may_be_wrapper)?;
+        }
+        self.sink.close_object(mark)?;
+        // A key that came twice may have had two values.
+        ensure(self.sink.last_object_len() == Some(len))
+    }
+}
