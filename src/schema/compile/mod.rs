@@ -18,6 +18,7 @@ mod plan;
 mod reader;
 mod routes;
 mod rule;
+mod runs;
 mod spellings;
 mod types;
 

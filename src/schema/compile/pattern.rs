@@ -9,6 +9,7 @@ use foldhash::HashMap;
 
 use super::ecma;
 use super::error::{LARGEST_PATTERN, LARGEST_PATTERNS, SchemaError};
+use super::runs::Runs;
 use crate::text::Text;
 use crate::text::message::double_quoted;
 use crate::value::stack::with_stack_for;
@@ -30,19 +31,24 @@ const LONGEST_FOR_QUADRATIC: usize = 10_000;
 /// A compiled pattern.
 pub struct Pattern {
     pub written: String,
-    regex: Regex,
+    /// How the engine is given it.
+    pub spelling: String,
+    matcher: Matcher,
+}
+
+enum Matcher {
+    Runs(Runs),
+    Engine(Box<Regex>),
 }
 
 impl Pattern {
     /// Whether it matches somewhere in `text`. `None` if it has reached its limit on backtracking.
     #[inline]
     pub fn is_match(&self, text: Text<'_>) -> Option<bool> {
-        self.regex.is_match(&*text.to_utf8()).ok()
-    }
-
-    /// How the engine was given it.
-    pub fn spelling(&self) -> &str {
-        self.regex.as_str()
+        match &self.matcher {
+            Matcher::Runs(runs) => Some(runs.is_match(text)),
+            Matcher::Engine(regex) => regex.is_match(&*text.to_utf8()).ok(),
+        }
     }
 
     /// The most characters that a string may have to match the pattern that the engine knows as `spelling`.
@@ -79,13 +85,17 @@ impl Patterns {
         }
         let spelling = if self.are_respelled { pattern.to_owned() } else { self.respell(pattern)? };
         let written = if self.are_respelled { self.original(pattern) } else { pattern }.to_owned();
-        let mut builder = RegexBuilder::new(&spelling);
-        builder.delegate_size_limit(LARGEST_PROGRAM).delegate_dfa_size_limit(LARGEST_CACHE);
-        let regex = with_stack_for(LEVELS, || builder.build()).map_err(|_| SchemaError::Invalid {
+        let engine = || {
+            let mut builder = RegexBuilder::new(&spelling);
+            builder.delegate_size_limit(LARGEST_PROGRAM).delegate_dfa_size_limit(LARGEST_CACHE);
+            builder.build().ok().map(|regex| Matcher::Engine(Box::new(regex)))
+        };
+        let matcher = with_stack_for(LEVELS, || Runs::new(&spelling).map(Matcher::Runs).or_else(engine));
+        let matcher = matcher.ok_or_else(|| SchemaError::Invalid {
             pointer: pointer(),
             reason: format!("{} is not a regular expression", double_quoted(written.as_str())),
         })?;
-        let compiled = Arc::new(Pattern { written, regex });
+        let compiled = Arc::new(Pattern { written, spelling, matcher });
         self.compiled.insert(pattern.to_owned(), Arc::clone(&compiled));
         Ok(compiled)
     }

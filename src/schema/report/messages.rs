@@ -149,7 +149,7 @@ impl Violation {
                 got.breaks(assertion.keyword, &limit.written)
             }
             Test::AtLeast(count) | Test::AtMost(count) => got.breaks(assertion.keyword, count),
-            Test::Pattern(pattern) => got.unmatched(&pattern.written, pattern.spelling()),
+            Test::Pattern(pattern) => got.unmatched(&pattern.written, &pattern.spelling),
             Test::UniqueItems | Test::Library(_) => got.breaks(assertion.keyword, &""),
         }
     }
