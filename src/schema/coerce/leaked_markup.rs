@@ -1,6 +1,6 @@
 //! Notices an argument that a string has swallowed, when a server split a model's `<parameter>` tags wrongly.
 
-use crate::schema::compile::Family;
+use crate::schema::compile::{Plan, ROOT};
 use crate::text::{Text, Unit, byte_at, has_word_at, skip_while};
 use crate::value::stack::with_stack_for;
 use crate::value::{Kind, Node};
@@ -18,17 +18,27 @@ fn tag_ends<U: Unit>(units: &[U]) -> impl Iterator<Item = usize> {
 /// Whether `text`, or the JSON that it is, may hold such a tag.
 #[inline]
 pub fn may_be_in(text: Text<'_>) -> bool {
-    match text {
-        _ if text.len() <= TAG.len() => false,
-        // Most text has no `<`, plain or escaped, and this search is quick.
-        Text::Latin1(bytes) if memchr::memchr2(b'<', b'\\', bytes).is_none() => false,
-        _ => with_units!(text, |units| tag_ends(units).next().is_some()),
-    }
+    // Most text has neither a `<` nor an escape that may be one, and this search is quick.
+    let has_opener = |text| {
+        if let Text::Latin1(bytes) = text
+            && memchr::memchr2(b'<', b'\\', bytes).is_none()
+        {
+            return false;
+        }
+        with_units!(text, |units| {
+            let pairs = units.iter().zip(&units[1..]).map(|(unit, next)| (unit.code(), next.code()));
+            // Without branches, so that it is done many characters at a time.
+            pairs.fold(false, |is_found, (code, next)| {
+                is_found | (code == 0x3C) | (code == 0x5C) & (next == 0x75)
+            })
+        })
+    };
+    text.len() > TAG.len() && has_opener(text) && with_units!(text, |units| tag_ends(units).next().is_some())
 }
 
-/// A key that `family` declares and `arguments` lack, and whose tag is in one of their strings.
-pub fn swallowed<'a>(family: &Family, arguments: &Node<'a>) -> Option<Text<'a>> {
-    let is_absent = |name: Text<'_>| family.declares(name) && arguments.member(name).is_none();
+/// A key that the schema declares and `arguments` lack, and whose tag is in one of their strings.
+pub fn swallowed<'a>(plan: &Plan, arguments: &Node<'a>) -> Option<Text<'a>> {
+    let is_absent = |name: Text<'_>| plan.family(ROOT).declares(name) && arguments.member(name).is_none();
     with_stack_for(arguments.height(), || {
         arguments.members().iter().find_map(|member| named_in(member.value, &is_absent))
     })

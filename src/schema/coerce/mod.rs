@@ -67,7 +67,7 @@ impl<'a> Coercer<'a> {
         }
         let coerced = self.convert(arena, value).map_err(|misfit| Attempt { arguments, ..misfit })?;
         if self.options.lenient.intersects(Lenient::REPAIR_SYNTAX)
-            && let Some(name) = leaked_markup::swallowed(self.schema.plan.family(ROOT), coerced)
+            && let Some(name) = leaked_markup::swallowed(&self.schema.plan, coerced)
         {
             return Err(Attempt::because(ConversionError::Swallowed(name), arguments));
         }

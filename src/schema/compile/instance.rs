@@ -7,7 +7,7 @@ use std::slice::Iter;
 use jsonschema::JsonType;
 use jsonschema::json::{self, Json, JsonNumber, NodeIdentity};
 use jsonschema_value::LazyInstance;
-use serde_json::{Number, Value, json};
+use serde_json::{Map, Number, Value, json};
 
 use crate::schema::step_counter;
 use crate::text::{OwnedText, Text};
@@ -28,7 +28,13 @@ pub fn to_json(node: &Node<'_>) -> Value {
         }
         Kind::Text(text) => text.to_utf8().into(),
         Kind::Array(items) => items.iter().map(|item| to_json(item)).collect(),
-        Kind::Object(members) => members.iter().map(|it| (it.key.to_utf8(), to_json(it.value))).collect(),
+        Kind::Object(members) => {
+            let mut object = Map::new();
+            object.extend(
+                members.iter().map(|member| (member.key.to_utf8().into_owned(), to_json(member.value))),
+            );
+            object.into()
+        }
     }
 }
 

@@ -37,6 +37,7 @@ pub fn read_plan(document: &Document, patterns: &mut Patterns) -> Result<Plan, S
         if let Value::Object(keywords) = schema {
             reader.read(&mut rule, keywords, &scope)?;
         }
+        reader.plan.rules.reserve(reader.found.len() - reader.plan.rules.len());
         reader.plan.rules.push(rule);
     }
     let Reader { mut plan, found, is_dynamic, .. } = reader;
