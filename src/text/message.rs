@@ -19,7 +19,7 @@ const LONGEST_VALUE: usize = 60;
 
 /// Whether Python's `str.isprintable` holds.
 fn is_printable(character: char) -> bool {
-    character == ' '
+    matches!(character, ' '..='~')
         || !matches!(
             get_general_category(character),
             Category::Control
@@ -34,7 +34,12 @@ fn is_printable(character: char) -> bool {
 
 /// `text` with escapes for what is not printable. Given a `quote`, that and backslashes are escaped too.
 fn escaped(text: Text<'_>, quote: Option<char>) -> String {
-    text.codes().fold(String::new(), |mut out, code| {
+    let is_plain =
+        |byte: &u8| matches!(byte, b' '..=b'~') && (quote.is_none() || !matches!(byte, b'"' | b'\'' | b'\\'));
+    if matches!(text, Text::Latin1(bytes) if bytes.iter().all(is_plain)) {
+        return text.to_utf8().into_owned();
+    }
+    text.codes().fold(String::with_capacity(text.len()), |mut out, code| {
         // Writing to a `String` cannot fail.
         let _ = match char::from_u32(code) {
             Some(special) if quote.is_some_and(|quote| special == quote || special == '\\') => {
@@ -51,7 +56,7 @@ fn escaped(text: Text<'_>, quote: Option<char>) -> String {
 
 /// `text`, without its middle if it has more than `limit` characters.
 fn clipped(text: Text<'_>, limit: usize, quote: Option<char>) -> String {
-    if text.head(limit).len() == text.len() {
+    if text.len() <= limit || text.head(limit).len() == text.len() {
         return escaped(text, quote);
     }
     let tail = with_units!(text, |units| {
@@ -83,7 +88,9 @@ pub fn double_quoted<'a>(text: impl Into<Text<'a>>) -> String {
 
 /// `message`, cut to `limit` characters.
 pub fn cut(mut message: String, limit: usize) -> String {
-    if let Some((end, _)) = message.char_indices().nth(limit) {
+    if message.len() > limit
+        && let Some((end, _)) = message.char_indices().nth(limit)
+    {
         message.replace_range(end.., "...");
     }
     message

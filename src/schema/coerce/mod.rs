@@ -13,6 +13,7 @@ mod quick;
 mod quick_sink;
 mod validate;
 
+use std::mem::take;
 use std::ptr;
 
 pub use self::error::ConversionError;
@@ -21,6 +22,7 @@ use self::full::{Fitted, FullWalk, Obstacles};
 pub use self::lenient::Lenient;
 pub use self::numbers::Consumer;
 use self::quick::QuickWalk;
+pub use self::quick::Trail;
 pub use self::validate::{Demand, Validator};
 use super::compile::{ROOT, Schema, Types};
 use crate::json::writer::Style;
@@ -44,13 +46,20 @@ pub struct Attempt<'a> {
     /// The arguments with every conversion that worked.
     pub best_effort: &'a Node<'a>,
     pub(super) obstacles: Obstacles<'a>,
+    pub(super) trail: Trail,
     /// What is wrong with them, if it is nothing that the schema says.
     pub(super) cause: Option<ConversionError<'a>>,
 }
 
 impl<'a> Attempt<'a> {
     pub(crate) fn because(cause: ConversionError<'a>, arguments: &'a Node<'a>) -> Self {
-        Self { arguments, best_effort: arguments, obstacles: Vec::new(), cause: Some(cause) }
+        Self {
+            arguments,
+            best_effort: arguments,
+            obstacles: Vec::new(),
+            trail: Trail::default(),
+            cause: Some(cause),
+        }
     }
 }
 
@@ -83,7 +92,7 @@ impl<'a> Coercer<'a> {
 
     #[inline]
     fn convert(self, arena: &'a Arena, arguments: &'a Node<'a>) -> Result<&'a Node<'a>, Attempt<'a>> {
-        let mut walk = QuickWalk { full: FullWalk::new(self.schema, arena, self.options) };
+        let mut walk = QuickWalk::new(self.schema, arena, self.options);
         let Fitted { node, fits } = walk.fit(ROOT, arguments, 0, None);
         let FullWalk { validator, obstacles, .. } = &mut walk.full;
         // So every test and fuzzer compares the two walks.
@@ -100,9 +109,13 @@ impl<'a> Coercer<'a> {
         let result = match best_effort {
             None => Ok(node),
             Some(best_effort) if !ptr::eq(best_effort, arguments) && was_valid() => Ok(arguments),
-            Some(best_effort) => {
-                Err(Attempt { arguments, best_effort, obstacles: std::mem::take(obstacles), cause: None })
-            }
+            Some(best_effort) => Err(Attempt {
+                arguments,
+                best_effort,
+                obstacles: take(obstacles),
+                trail: take(&mut walk.trail),
+                cause: None,
+            }),
         };
         if validator.has_given_up.get() {
             Err(Attempt::because(ConversionError::Backtracking, arguments))
@@ -122,7 +135,7 @@ impl<'a> Coercer<'a> {
     /// [`Coercer::coerce`] makes of them. If not, the sink may have had a part of it.
     #[inline]
     pub fn read_into(self, arena: &'a Arena, text: Text<'a>, sink: &mut impl NodeSink<'a>) -> bool {
-        let fits = QuickWalk { full: FullWalk::new(self.schema, arena, self.options) }.read_into(text, sink);
+        let fits = QuickWalk::new(self.schema, arena, self.options).read_into(text, sink);
         debug_assert!(!fits || self.coerce(arena, Node::alloc(arena, Kind::Text(text))).is_ok());
         fits
     }

@@ -7,16 +7,16 @@ use std::ptr;
 
 use smallvec::SmallVec;
 
-use super::from_text;
+use super::from_text::{self, Options};
 use super::full::{Fitted, FullWalk, is_empty};
 use super::lenient::Lenient;
 use super::validate::Demand;
 use crate::json::MAX_DEPTH;
-use crate::schema::compile::{Property, Route, Rule, RuleId, Types, Union};
+use crate::schema::compile::{Property, Route, Rule, RuleId, Schema, Types, Union};
 use crate::schema::step_counter;
 use crate::text::Text;
 use crate::value::pointer::Step;
-use crate::value::{Kind, Member, Node};
+use crate::value::{Arena, Kind, Member, Node};
 
 /// How deep it goes by itself. That bounds its stack, and how often the full walk may be given one value.
 pub const MOST_LEVELS: usize = 16;
@@ -24,9 +24,24 @@ pub const MOST_LEVELS: usize = 16;
 /// One call's way through a value.
 pub struct QuickWalk<'a> {
     pub full: FullWalk<'a>,
+    pub trail: Trail,
+}
+
+/// Where a walk met what does not fit, so that the faults can be listed without checking the rest again.
+#[derive(Default)]
+pub struct Trail {
+    /// Each container that does not fit, by its address, and the rule by which all its children were checked.
+    pub containers: Vec<(RuleId, usize)>,
+    /// The addresses of those children that do not fit.
+    pub misfits: Vec<usize>,
 }
 
 impl<'a> QuickWalk<'a> {
+    #[inline]
+    pub fn new(schema: &'a Schema, arena: &'a Arena, options: &'a Options) -> Self {
+        Self { full: FullWalk::new(schema, arena, options), trail: Trail::default() }
+    }
+
     #[inline]
     pub(super) fn rule(&self, id: RuleId) -> &'a Rule {
         self.full.validator.rule(id)
@@ -101,8 +116,18 @@ impl<'a> QuickWalk<'a> {
             _ => self.array(rule, node, depth + 1),
         };
         fitted.fits &= self.full.validator.passes(rule, fitted.node);
+        if !fitted.fits {
+            Arena::expect(self.trail.containers.try_reserve(1));
+            self.trail.containers.push((only, fitted.node.address()));
+        }
         // The full walk tries a union again once its value has been converted.
         (fitted.fits || !routes.has_union).then_some(fitted)
+    }
+
+    #[cold]
+    fn note_misfit(&mut self, child: &Node<'a>) {
+        Arena::expect(self.trail.misfits.try_reserve(1));
+        self.trail.misfits.push(child.address());
     }
 
     /// The one branch that an object may be made to fit, by its tag or else by its keys.
@@ -186,7 +211,10 @@ impl<'a> QuickWalk<'a> {
                 }
                 None => self.full.fit(id, member.value, depth, Some(Step::Key(member.key))),
             };
-            fits &= value.fits;
+            if !value.fits {
+                fits = false;
+                self.note_misfit(value.node);
+            }
             if !ptr::eq(value.node, member.value) {
                 revised.get_or_insert_with(|| arena.copy(members))[at].value = value.node;
             }
@@ -209,7 +237,10 @@ impl<'a> QuickWalk<'a> {
         for (at, &item) in items.iter().enumerate() {
             let Some(id) = rule.item(at) else { break };
             let value = self.fit(id, item, depth, Some(Step::Index(at)));
-            fits &= value.fits;
+            if !value.fits {
+                fits = false;
+                self.note_misfit(value.node);
+            }
             if !ptr::eq(value.node, item) {
                 revised.get_or_insert_with(|| arena.copy(items))[at] = value.node;
             }

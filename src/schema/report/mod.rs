@@ -34,7 +34,7 @@ impl<'a> Coercer<'a> {
             return cause.into();
         }
         let validator = Validator::new(self.schema, arena);
-        let search = FaultSearch::new(&validator, misfit.obstacles.iter().copied().collect());
+        let search = FaultSearch::new(&validator, misfit);
         CoercionError::find(search, misfit.arguments, misfit.best_effort)
     }
 }
