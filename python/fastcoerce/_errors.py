@@ -17,6 +17,19 @@ class Error(ValueError):
 class TemplateError(Error):
     """A template could not be resolved. Attributes that do not apply are `None`."""
 
+    parameter: str | None = None
+    """The parameter, with the way into it: `body.labels[0]`."""
+    index: int | None = None
+    """The position of the batch item."""
+    path: str | None = None
+    """The path that found nothing; the first, if there were alternatives."""
+    segment: str | None = None
+    """The key or `[index]` at which it failed, or the part of a malformed template that is at fault."""
+    suggestion: str | None = None
+    """The nearest key that exists there, or the nearest filter."""
+    problem: JsonProblem | None = None
+    """Why a string on the way is not JSON."""
+
     def __init__(
         self,
         message: str,
@@ -30,21 +43,28 @@ class TemplateError(Error):
     ) -> None:
         super().__init__(message)
         self.parameter = parameter
-        """The parameter, with the way into it: `body.labels[0]`."""
         self.index = index
-        """The position of the batch item."""
         self.path = path
-        """The path that found nothing; the first, if there were alternatives."""
         self.segment = segment
-        """The key or `[index]` at which it failed, or the part of a malformed template that is at fault."""
         self.suggestion = suggestion
-        """The nearest key that exists there, or the nearest filter."""
         self.problem = problem
-        """Why a string on the way is not JSON."""
 
 
 class CoercionError(Error):
     """A value could not be converted. Its message is fit to be sent back to a model."""
+
+    kind: FailureKind = "invalid"
+    """Why there is no value, for a program to branch on."""
+    errors: tuple[Fault, ...] = ()
+    """From a `Coercer`: what is wrong with the arguments as they came."""
+    remaining: tuple[Fault, ...] = ()
+    """From a `Coercer`: what was still wrong after converting all that could be converted."""
+    note: str = ""
+    """From a `Coercer`: the first few of `remaining`, in one line."""
+    source: str | None = None
+    """From a `Registry`: the type that the value had."""
+    target: str | None = None
+    """From a `Registry`: the type that it was to become."""
 
     def __init__(
         self,
@@ -59,17 +79,11 @@ class CoercionError(Error):
     ) -> None:
         super().__init__(message)
         self.kind = kind
-        """Why there is no value, for a program to branch on."""
         self.errors = errors
-        """From a `Coercer`: what is wrong with the arguments as they came."""
         self.remaining = remaining
-        """From a `Coercer`: what was still wrong after converting all that could be converted."""
         self.note = note
-        """From a `Coercer`: the first few of `remaining`, in one line."""
         self.source = source
-        """From a `Registry`: the type that the value had."""
         self.target = target
-        """From a `Registry`: the type that it was to become."""
 
 
 class SchemaError(Error):

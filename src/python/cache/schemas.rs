@@ -111,5 +111,5 @@ fn json_schema_of<'py>(schema: &Bound<'py, PyAny>) -> FfiResult<Bound<'py, PyAny
     {
         return Ok(schema.clone());
     }
-    Class::PydanticSchema.record(schema.py(), (schema,))
+    Class::PydanticSchema.call(schema.py(), (schema,))
 }

@@ -2,8 +2,9 @@
 
 use std::sync::OnceLock;
 
-use pyo3::exceptions::PyImportError;
+use pyo3::exceptions::{PyImportError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 
 use crate::python::cpython::interpreter::Lazy;
 use crate::python::cpython::into_py::{IntoPy, IntoTuple};
@@ -35,8 +36,8 @@ pub enum Class {
     Error,
 }
 
-/// A keyword argument.
-pub type Keyword<'py> = (&'static str, Bound<'py, PyAny>);
+/// A name and a value.
+pub type Attribute<'py> = (&'static str, Bound<'py, PyAny>);
 
 impl Class {
     fn get(self, py: Python<'_>) -> FfiResult<&Bound<'_, PyAny>> {
@@ -49,25 +50,35 @@ impl Class {
         })
     }
 
-    /// A record with these fields, in their public order.
-    pub fn record<'py>(self, py: Python<'py>, fields: impl IntoTuple<'py>) -> FfiResult<Bound<'py, PyAny>> {
-        calls::call(self.get(py)?, fields)
+    /// The result of calling it.
+    pub fn call<'py>(self, py: Python<'py>, arguments: impl IntoTuple<'py>) -> FfiResult<Bound<'py, PyAny>> {
+        calls::call(self.get(py)?, arguments)
     }
 
-    /// An exception with this message and these attributes.
+    /// A named tuple with all these fields, in their public order. Its own `__new__` is Python code, and is skipped.
+    pub fn record<'py>(self, py: Python<'py>, fields: impl IntoTuple<'py>) -> FfiResult<Bound<'py, PyAny>> {
+        static NEW: Lazy = Lazy::new();
+        let new = NEW.get(py, || calls::attribute(&py.get_type::<PyTuple>(), "__new__"))?;
+        calls::call(new, (self.get(py)?, fields.tuple(py)?.into_any()))
+    }
+
+    /// An exception with this message. It gets its attributes without `__init__`, so the others keep their class's defaults.
     #[cold]
     pub fn exception<'py>(
         self,
         py: Python<'py>,
         message: &dyn ToString,
-        attributes: &[Keyword<'py>],
+        attributes: &[Attribute<'py>],
     ) -> PyErr {
-        let make = || {
-            let keywords = cpython::dict(py)?;
-            for (name, value) in attributes {
-                cpython::dict_set(&keywords, name.into_py(py)?.as_unbound(), value.as_unbound())?;
+        static NEW: Lazy = Lazy::new();
+        let make = || -> FfiResult<_> {
+            let new = NEW.get(py, || calls::attribute(&py.get_type::<PyValueError>(), "__new__"))?;
+            let message = ("message", message.to_string().into_py(py)?);
+            let (error, own) = (calls::call(new, (self.get(py)?, &message.1))?, cpython::dict(py)?);
+            for (name, value) in attributes.iter().chain([&message]) {
+                cpython::dict_set(&own, name.into_py(py)?.as_unbound(), value.as_unbound())?;
             }
-            calls::call_with(self.get(py)?, (message.to_string(),), Some(&keywords))
+            calls::set_attribute(&error, &"__dict__".into_py(py)?, &own).map(|()| error)
         };
         make().map_or_else(PyErr::from, PyErr::from_value)
     }
