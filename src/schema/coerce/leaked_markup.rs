@@ -27,7 +27,7 @@ pub fn may_be_in(text: Text<'_>) -> bool {
         }
         with_units!(text, |units| {
             let pairs = units.iter().zip(&units[1..]).map(|(unit, next)| (unit.code(), next.code()));
-            // Without branches, so that it is done many characters at a time.
+            #[allow(clippy::needless_bitwise_bool)] // Without branches, it takes many characters at a time.
             pairs.fold(false, |is_found, (code, next)| {
                 is_found | (code == 0x3C) | (code == 0x5C) & (next == 0x75)
             })

@@ -46,7 +46,7 @@ pub struct Attempt<'a> {
     /// The arguments with every conversion that worked.
     pub best_effort: &'a Node<'a>,
     pub(super) obstacles: Obstacles<'a>,
-    pub(super) trail: Trail,
+    pub(super) trail: Box<Trail>,
     /// What is wrong with them, if it is nothing that the schema says.
     pub(super) cause: Option<ConversionError<'a>>,
 }
@@ -57,7 +57,7 @@ impl<'a> Attempt<'a> {
             arguments,
             best_effort: arguments,
             obstacles: Vec::new(),
-            trail: Trail::default(),
+            trail: Box::default(),
             cause: Some(cause),
         }
     }
@@ -113,7 +113,7 @@ impl<'a> Coercer<'a> {
                 arguments,
                 best_effort,
                 obstacles: take(obstacles),
-                trail: take(&mut walk.trail),
+                trail: Box::new(take(&mut walk.trail)),
                 cause: None,
             }),
         };

@@ -55,7 +55,7 @@ pub struct FaultSearch<'a, 'v> {
 impl<'a, 'v> FaultSearch<'a, 'v> {
     pub fn new(validator: &'v Validator<'a>, attempt: &Attempt<'a>) -> Self {
         let obstacles = attempt.obstacles.iter().copied().collect();
-        let Trail { containers, misfits } = &attempt.trail;
+        let Trail { containers, misfits } = &*attempt.trail;
         let (checked, misfits) = (containers.iter().copied().collect(), misfits.iter().copied().collect());
         let (cursor, known, findings, groups) = Default::default();
         Self { validator, obstacles, checked, misfits, cursor, known, findings, groups }
