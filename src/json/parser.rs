@@ -28,13 +28,13 @@ pub type Flow<T = ()> = Result<T, ErrorKind>;
 /// Receives a document's parts in order.
 pub trait Sink {
     /// Whether strings may hold raw tabs and line breaks.
-    #[inline(always)]
+    #[inline]
     fn allows_raw_line_breaks(&self) -> bool {
         false
     }
 
     /// Lets the sink read the array or object at `at` by itself, in which case it gives the position after it.
-    #[inline(always)]
+    #[inline]
     fn takes_container(&mut self, _at: usize, _is_object: bool) -> Flow<Option<usize>> {
         Ok(None)
     }
@@ -164,7 +164,7 @@ pub fn parse_value<U: Unit, S: Sink>(text: &[U], start: usize, sink: &mut S) -> 
 }
 
 /// The first byte from `at` that is not white space, and its position.
-#[inline(always)]
+#[inline]
 fn skip_blanks<U: Unit>(text: &[U], at: usize) -> (u8, usize) {
     let byte = byte_at(text, at);
     if byte > b' ' {
@@ -224,7 +224,7 @@ fn string<const KEY: bool, U: Unit, S: Sink>(text: &[U], quote: usize, sink: &mu
     }
 }
 
-#[inline(always)]
+#[inline]
 fn constant<U: Unit>(
     text: &[U],
     at: usize,

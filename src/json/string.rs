@@ -20,25 +20,25 @@ pub struct RawString {
 
 impl RawString {
     /// A string, or the start of one, that is all ASCII and has no escapes.
-    #[inline(always)]
+    #[inline]
     pub fn plain(start: usize, end: usize) -> Self {
         Self { start, end, shrinkage: 0, bits: 0 }
     }
 
     /// Whether it is all ASCII without its escapes.
-    #[inline(always)]
+    #[inline]
     pub fn is_ascii(self) -> bool {
         self.bits < 0x80
     }
 
     /// The characters between the quotes.
-    #[inline(always)]
+    #[inline]
     pub fn body<U>(self, text: &[U]) -> &[U] {
         &text[self.start..self.end]
     }
 
     /// Its length without its escapes, unless it is UTF-8 that goes beyond ASCII.
-    #[inline(always)]
+    #[inline]
     pub fn decoded_len(self) -> usize {
         self.end - self.start - self.shrinkage
     }
@@ -46,7 +46,7 @@ impl RawString {
 
 /// Reads from `quote` to the first character that is not plain ASCII. If that is the closing quote,
 /// the result is the whole string; otherwise [`scan_on`] finishes it.
-#[inline(always)]
+#[inline]
 pub fn scan_plain<U: Unit>(text: &[U], quote: usize) -> RawString {
     RawString::plain(quote + 1, simd::find(text, quote + 1, Stop::SpecialOrNonAscii))
 }
@@ -70,7 +70,7 @@ pub fn scan_on<U: Unit>(
 }
 
 /// Reads on to the closing quote, or with `ASCII` to a raw character beyond ASCII if that comes first.
-#[inline(always)]
+#[inline]
 fn scan_while<const ASCII: bool, U: Unit>(
     text: &[U],
     mut string: RawString,

@@ -175,7 +175,7 @@ impl Tape {
             .then(|| (start..start + (extent & !ESCAPED) as usize, extent & ESCAPED != 0))
     }
 
-    #[inline(always)]
+    #[inline]
     fn key_body<'a>(&self, text: Text<'a>, key: TokenId) -> Text<'a> {
         let start = self.start(key) + 1;
         text.slice(start..start + (self.0[key as usize].extent & !ESCAPED) as usize)
@@ -228,7 +228,7 @@ struct Recorder {
 // `Tape::rebuild` bounds every position and count.
 #[allow(clippy::cast_possible_truncation)]
 impl Recorder {
-    #[inline(always)]
+    #[inline]
     fn push(&mut self, start: usize, extent: u32) -> Flow {
         if self.tokens.len() == self.tokens.capacity() {
             self.tokens.try_reserve(1).map_err(|_| ErrorKind::OutOfMemory)?;
@@ -237,54 +237,54 @@ impl Recorder {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn push_string(&mut self, string: RawString) -> Flow {
         let escaped = if string.shrinkage == 0 { 0 } else { ESCAPED };
         self.push(string.start - 1, ((string.end - string.start) as u32).min(ESCAPED - 1) | escaped)
     }
 
-    #[inline(always)]
+    #[inline]
     fn close(&mut self, container: usize) {
         self.tokens[container].extent = self.tokens.len() as u32 | CONTAINER;
     }
 }
 
 impl Sink for Recorder {
-    #[inline(always)]
+    #[inline]
     fn constant(&mut self, _: Constant, at: usize) -> Flow {
         self.push(at, 0)
     }
 
-    #[inline(always)]
+    #[inline]
     fn number<U: Unit>(&mut self, _: &[U], number: RawNumber) -> Flow {
         self.limits.check_digits(number.integer_digits())?;
         self.longest_integer = self.longest_integer.max(number.integer_digits());
         self.push(number.start, 0)
     }
 
-    #[inline(always)]
+    #[inline]
     fn string<U: Unit>(&mut self, _: &[U], string: RawString) -> Flow {
         self.push_string(string)
     }
 
-    #[inline(always)]
+    #[inline]
     fn key<U: Unit>(&mut self, _: &[U], key: RawString) -> Flow {
         self.push_string(key)
     }
 
-    #[inline(always)]
+    #[inline]
     fn open(&mut self, at: usize, _: bool) -> Flow<usize> {
         self.push(at, 0)?;
         Ok(self.tokens.len() - 1)
     }
 
-    #[inline(always)]
+    #[inline]
     fn close_array(&mut self, mark: usize) -> Flow {
         self.close(mark);
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn close_object(&mut self, mark: usize) -> Flow {
         self.close(mark);
         Ok(())

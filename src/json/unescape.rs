@@ -45,7 +45,7 @@ pub fn decode_into<U: Unit, Out: Unit>(text: &[U], string: RawString, out: &mut 
 }
 
 /// Copies the runs between escapes, and has `write` put each escape's code point in so many units.
-#[inline(always)]
+#[inline]
 fn decode<U: Unit, Out: Unit>(
     text: &[U],
     string: RawString,

@@ -54,7 +54,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Makes way for a value, and gives the buffer to write it to.
-    #[inline(always)]
+    #[inline]
     pub fn value(&mut self) -> Result<&mut TextBuffer, OutOfMemory> {
         if std::mem::replace(&mut self.follows_value, true) {
             if self.style.compact { self.out.push_ascii(",") } else { self.out.push_ascii(", ") }?;
@@ -118,7 +118,7 @@ pub fn write_string_body(out: &mut TextBuffer, text: Text<'_>, escape: Escape) -
 }
 
 /// Whether `bytes` are a little ASCII that needs no escape, as most keys and many values are.
-#[inline(always)]
+#[inline]
 fn is_plain(bytes: &[u8]) -> bool {
     static IS_PLAIN: [bool; 256] = {
         let (mut table, mut byte) = ([false; 256], b' ');

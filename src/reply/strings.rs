@@ -85,7 +85,7 @@ pub fn read<'a, U: Unit>(
     Ok(Quoted { value, end, repairs, doubt })
 }
 
-#[inline(always)]
+#[inline]
 fn is_notable(byte: u8, closer: u32) -> bool {
     matches!(byte, b'"' | b'\'' | b'\\' | ..b' ') || byte >= 0x80 && closer >= 0x80
 }

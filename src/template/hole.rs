@@ -107,20 +107,20 @@ impl<C> Hole<C> {
     }
 
     /// The path whose value, whatever that is, fills it.
-    #[inline(always)]
+    #[inline]
     pub fn plain_path(&self) -> Option<&Path<C>> {
         let is_plain = matches!((self.reading, &self.position.declared), (Reading::AsItIs, Declared::Any));
         if is_plain { self.template.lone_path() } else { None }
     }
 
     /// Whether its value goes into a dict or list that then becomes JSON text.
-    #[inline(always)]
+    #[inline]
     pub fn is_part_of_text(&self) -> bool {
         matches!(self.position.declared, Declared::PartOfText)
     }
 
     /// Its value, with its declared type. `index` is the batch item's, for errors.
-    #[inline(always)]
+    #[inline]
     pub fn value<S: Scope<Constant = C>>(
         &self,
         scope: &S,

@@ -198,12 +198,12 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
     type Value = &'a Node<'a>;
     type Error = EvalError;
 
-    #[inline(always)]
+    #[inline]
     fn rules(&self) -> Rules {
         Rules::Steps
     }
 
-    #[inline(always)]
+    #[inline]
     fn text<'t>(&'t self, constant: &'t OwnedText) -> Result<Text<'t>, EvalError> {
         Ok(constant.text())
     }

@@ -183,7 +183,7 @@ impl<C> Expression<C> {
     }
 
     /// Appends its value to a text.
-    #[inline(always)]
+    #[inline]
     fn write<S: Scope<Constant = C>>(
         &self,
         scope: &S,

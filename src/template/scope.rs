@@ -47,7 +47,7 @@ pub struct Stop {
 
 impl Stop {
     /// There is nothing at this step.
-    #[inline(always)]
+    #[inline]
     pub fn absent(at: usize) -> Self {
         Self { at, is_unreadable: false }
     }

@@ -31,14 +31,14 @@ impl TextBuffer {
     }
 
     /// Appends text that is all ASCII.
-    #[inline(always)]
+    #[inline]
     pub fn push_ascii(&mut self, ascii: &str) -> Result<(), OutOfMemory> {
         debug_assert!(ascii.is_ascii());
         self.extend(ascii.as_bytes())
     }
 
     /// Appends ASCII between two short pieces of it, all in one go.
-    #[inline(always)]
+    #[inline]
     pub fn push_between(&mut self, before: &str, ascii: &[u8], after: &str) -> Result<(), OutOfMemory> {
         debug_assert!(before.is_ascii() && ascii.is_ascii() && after.is_ascii());
         self.reserve(before.len() + ascii.len() + after.len())?;
@@ -60,7 +60,7 @@ impl TextBuffer {
         self.push_ascii(itoa::Buffer::new().format(integer))
     }
 
-    #[inline(always)]
+    #[inline]
     fn reserve(&mut self, len: usize) -> Result<(), OutOfMemory> {
         if self.bytes.capacity() - self.bytes.len() < len {
             // With room to spare, so that most texts are allocated once.
@@ -69,7 +69,7 @@ impl TextBuffer {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn extend(&mut self, bytes: &[u8]) -> Result<(), OutOfMemory> {
         self.reserve(bytes.len())?;
         self.bytes.extend_from_slice(bytes);

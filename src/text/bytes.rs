@@ -2,7 +2,7 @@
 
 /// Sixteen bytes or fewer as little-endian words, padded with zeros. For names, which are seldom longer, two
 /// overlapping loads beat both a loop and a call.
-#[inline(always)]
+#[inline]
 pub fn short_words(bytes: &[u8]) -> Option<[u64; 2]> {
     let len = bytes.len();
     let word = |at: usize| bytes[at..].first_chunk().copied().map_or(0, u64::from_le_bytes);
@@ -19,9 +19,9 @@ pub fn short_words(bytes: &[u8]) -> Option<[u64; 2]> {
 }
 
 /// `left == right`, without a call for names.
-#[inline(always)]
+#[inline]
 pub fn same_bytes(left: &[u8], right: &[u8]) -> bool {
-    #[inline(always)]
+    #[inline]
     fn same_ends<const N: usize>(left: &[u8], right: &[u8]) -> bool {
         left.first_chunk::<N>() == right.first_chunk() && left.last_chunk::<N>() == right.last_chunk()
     }
@@ -35,7 +35,7 @@ pub fn same_bytes(left: &[u8], right: &[u8]) -> bool {
 }
 
 /// `bytes.is_ascii()`, which takes the last few bytes one by one.
-#[inline(always)]
+#[inline]
 pub fn is_ascii(bytes: &[u8]) -> bool {
     let [low, high] = short_words(bytes).unwrap_or_else(|| {
         let blocks = bytes.as_chunks().0.iter().chain(bytes.last_chunk());

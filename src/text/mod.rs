@@ -182,7 +182,7 @@ impl<'a> Text<'a> {
     }
 
     /// The text as UTF-8, with U+FFFD for each surrogate.
-    #[inline(always)]
+    #[inline]
     pub fn to_utf8(self) -> Cow<'a, str> {
         match self {
             Self::Latin1(bytes) if is_ascii(bytes) => {
@@ -268,7 +268,7 @@ impl OwnedText {
     }
 
     /// Whether it has just the characters of `text`.
-    #[inline(always)]
+    #[inline]
     pub fn is(&self, text: Text<'_>) -> bool {
         if self.is_ascii && self.utf8.len() != text.len() {
             return false;
@@ -277,14 +277,14 @@ impl OwnedText {
     }
 
     /// Its characters.
-    #[inline(always)]
+    #[inline]
     pub fn text(&self) -> Text<'_> {
         if self.is_ascii { Text::Latin1(&self.utf8) } else { Text::Utf8(Utf8::from_bytes(&self.utf8)) }
     }
 }
 
 /// Whether Python's `str.isspace` holds, which is also what `\s` matches.
-#[inline(always)]
+#[inline]
 pub fn is_space(code: u32) -> bool {
     if code < 0x80 {
         return code <= 0x20 && matches!(code, 0x09..=0x0D | 0x1C..=0x20);

@@ -19,7 +19,7 @@ pub trait Unit: Copy + Eq + Default + BitOr<Output = Self> + sealed::Sealed + 's
     fn units(text: Text<'_>) -> Option<&[Self]>;
 
     /// Its value if that fits a byte and 0xFF otherwise, which is enough to match ASCII syntax.
-    #[inline(always)]
+    #[inline]
     fn byte(self) -> u8 {
         u8::try_from(self.code()).unwrap_or(0xFF)
     }
@@ -37,14 +37,14 @@ pub struct Utf8(u8);
 
 impl Utf8 {
     /// Bytes as units.
-    #[inline(always)]
+    #[inline]
     pub fn from_bytes(bytes: &[u8]) -> &[Self] {
         // SAFETY: `Utf8` is a transparent `u8` that allows every value.
         unsafe { std::slice::from_raw_parts(bytes.as_ptr().cast(), bytes.len()) }
     }
 
     /// Units as bytes.
-    #[inline(always)]
+    #[inline]
     pub fn bytes(units: &[Self]) -> &[u8] {
         // SAFETY: `Utf8` is a transparent `u8`.
         unsafe { std::slice::from_raw_parts(units.as_ptr().cast(), units.len()) }
@@ -67,7 +67,7 @@ impl Utf8 {
 impl BitOr for Utf8 {
     type Output = Self;
 
-    #[inline(always)]
+    #[inline]
     fn bitor(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
@@ -80,24 +80,24 @@ macro_rules! impl_unit {
         impl Unit for $unit {
             const IS_UTF8: bool = matches!(Text::$variant(&[]), Text::Utf8(_));
 
-            #[inline(always)]
+            #[inline]
             fn code(self) -> u32 {
                 let $this = self;
                 $value.into()
             }
 
-            #[inline(always)]
+            #[inline]
             #[allow(clippy::cast_possible_truncation)]
             fn narrow($code: u32) -> Self {
                 $narrowed
             }
 
-            #[inline(always)]
+            #[inline]
             fn text(units: &[Self]) -> Text<'_> {
                 Text::$variant(units)
             }
 
-            #[inline(always)]
+            #[inline]
             fn units(text: Text<'_>) -> Option<&[Self]> {
                 if let Text::$variant(units) = text { Some(units) } else { None }
             }
@@ -111,7 +111,7 @@ impl_unit!(u32, Ucs4, |unit| unit, |code| code);
 impl_unit!(Utf8, Utf8, |unit| unit.0, |code| Utf8(code as u8));
 
 /// The code point that starts at `at`, and the position after it. A stray byte reads as U+FFFD.
-#[inline(always)]
+#[inline]
 pub fn char_at<U: Unit>(units: &[U], at: usize) -> Option<(u32, usize)> {
     let first = units.get(at)?.code();
     if !U::IS_UTF8 || first < 0x80 {
@@ -125,7 +125,7 @@ pub fn char_at<U: Unit>(units: &[U], at: usize) -> Option<(u32, usize)> {
 }
 
 /// The code point that ends before `end`, and its position.
-#[inline(always)]
+#[inline]
 pub fn char_before<U: Unit>(units: &[U], end: usize) -> Option<(u32, usize)> {
     let mut at = end.checked_sub(1)?;
     while U::IS_UTF8 && at > end.saturating_sub(4) && is_continuation(units[at]) {
@@ -135,13 +135,13 @@ pub fn char_before<U: Unit>(units: &[U], end: usize) -> Option<(u32, usize)> {
 }
 
 /// Whether it is a part of a character, other than its first.
-#[inline(always)]
+#[inline]
 pub(super) fn is_continuation<U: Unit>(unit: U) -> bool {
     U::IS_UTF8 && unit.code() & 0xC0 == 0x80
 }
 
 /// The first position from `at` whose character is not `wanted`.
-#[inline(always)]
+#[inline]
 pub fn skip_while<U: Unit>(units: &[U], mut at: usize, wanted: impl Fn(u32) -> bool) -> usize {
     while let Some((_, next)) = char_at(units, at).filter(|&(code, _)| wanted(code)) {
         at = next;
@@ -150,7 +150,7 @@ pub fn skip_while<U: Unit>(units: &[U], mut at: usize, wanted: impl Fn(u32) -> b
 }
 
 /// The position after the last character before `end` that is not `wanted`, or 0.
-#[inline(always)]
+#[inline]
 pub fn skip_back_while<U: Unit>(units: &[U], mut end: usize, wanted: impl Fn(u32) -> bool) -> usize {
     while let Some((_, at)) = char_before(units, end).filter(|&(code, _)| wanted(code)) {
         end = at;
@@ -159,7 +159,7 @@ pub fn skip_back_while<U: Unit>(units: &[U], mut end: usize, wanted: impl Fn(u32
 }
 
 /// The position of the first surrogate, or the length.
-#[inline(always)]
+#[inline]
 pub fn before_surrogate<U: Unit>(units: &[U]) -> usize {
     match U::text(units) {
         Text::Latin1(_) => None,
@@ -172,13 +172,13 @@ pub fn before_surrogate<U: Unit>(units: &[U]) -> usize {
 }
 
 /// The [`Unit::byte`] at `at`, or 0 past the end.
-#[inline(always)]
+#[inline]
 pub fn byte_at<U: Unit>(units: &[U], at: usize) -> u8 {
     units.get(at).map_or(0, |unit| unit.byte())
 }
 
 /// Whether the ASCII `word` stands at `at`.
-#[inline(always)]
+#[inline]
 pub fn has_word_at<U: Unit>(units: &[U], at: usize, word: &[u8]) -> bool {
     units.get(at..at + word.len()).is_some_and(|found| {
         found.iter().zip(word).fold(true, |same, (unit, &byte)| same & (unit.code() == u32::from(byte)))
@@ -189,7 +189,7 @@ pub fn has_word_at<U: Unit>(units: &[U], at: usize, word: &[u8]) -> bool {
 #[inline(always)]
 pub fn copy_narrowing<U: Unit, Out: Unit>(source: &[U], out: &mut [Out]) {
     // Two overlapping moves of a fixed size beat both a loop and a call to `memcpy`.
-    #[inline(always)]
+    #[inline]
     fn both_ends<const N: usize, U: Unit, Out: Unit>(source: &[U], out: &mut [Out]) {
         for at in [0, source.len() - N] {
             let mut chunk = [Out::default(); N];

@@ -80,13 +80,13 @@ pub struct TreeBuilder<'a> {
 
 impl<'a> TreeBuilder<'a> {
     /// A builder for the parts of `text`.
-    #[inline(always)]
+    #[inline]
     pub fn new(arena: &'a Arena, text: Text<'a>, limits: Limits) -> Self {
         Self { arena, text, limits, raw_line_breaks: false, values: SmallVec::new(), keys: SmallVec::new() }
     }
 
     /// Lets strings hold raw tabs and line breaks.
-    #[inline(always)]
+    #[inline]
     pub fn allow_raw_line_breaks(&mut self) -> &mut Self {
         self.raw_line_breaks = true;
         self
@@ -111,7 +111,7 @@ impl<'a> TreeBuilder<'a> {
         self.push_node(Node::alloc(self.arena, kind));
     }
 
-    #[inline(always)]
+    #[inline]
     fn push_node(&mut self, node: &'a Node<'a>) {
         if self.values.len() == self.values.capacity() {
             Arena::expect(self.values.try_reserve(1));
@@ -120,7 +120,7 @@ impl<'a> TreeBuilder<'a> {
     }
 
     /// Adds a key.
-    #[inline(always)]
+    #[inline]
     pub fn push_key(&mut self, key: Text<'a>) {
         if self.keys.len() == self.keys.capacity() {
             Arena::expect(self.keys.try_reserve(1));
@@ -153,7 +153,7 @@ impl<'a> TreeBuilder<'a> {
         Text::Ucs4(out)
     }
 
-    #[inline(always)]
+    #[inline]
     fn literal(&self, number: RawNumber) -> &'a str {
         let literal = match self.text.slice(number.start..number.end) {
             Text::Utf8(units) => Text::Latin1(Utf8::bytes(units)),
@@ -182,7 +182,7 @@ impl Sink for TreeBuilder<'_> {
         self.raw_line_breaks
     }
 
-    #[inline(always)]
+    #[inline]
     fn constant(&mut self, constant: Constant, _: usize) -> Flow {
         self.push(match constant {
             Constant::Null => Kind::Null,
@@ -194,7 +194,7 @@ impl Sink for TreeBuilder<'_> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn number<U: Unit>(&mut self, text: &[U], number: RawNumber) -> Flow {
         if !number.is_integer() {
             let literal = self.literal(number);
@@ -209,19 +209,19 @@ impl Sink for TreeBuilder<'_> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn string<U: Unit>(&mut self, text: &[U], string: RawString) -> Flow {
         self.push(Kind::Text(self.text_of(text, string)));
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn key<U: Unit>(&mut self, text: &[U], key: RawString) -> Flow {
         self.push_key(self.text_of(text, key));
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn open(&mut self, _: usize, _: bool) -> Flow<usize> {
         Ok(self.values.len())
     }

@@ -89,7 +89,7 @@ impl<'a> Node<'a> {
     }
 
     /// A node that mirrors no object of the caller's.
-    #[inline(always)]
+    #[inline]
     pub fn alloc(arena: &'a Arena, kind: Kind<'a>) -> &'a Self {
         arena.alloc(Self::new(kind, None))
     }

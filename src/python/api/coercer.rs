@@ -145,7 +145,7 @@ impl Coercer {
     }
 
     /// Bytes are the text of arguments, unless they could as well be a string's own value.
-    #[inline(always)]
+    #[inline]
     fn decoded<'py>(&self, arguments: &Bound<'py, PyAny>) -> FfiResult<Result<Bound<'py, PyAny>, Problem>> {
         let is_binary = |bytes: &Bound<'py, PyBytes>| {
             self.compiled.schema.admits_text() && !opens_container(Text::Latin1(bytes.as_bytes()))
@@ -161,7 +161,7 @@ impl Coercer {
         DeclaredSchema { schema: Arc::clone(&self.compiled.schema), options: self.options }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn core(&self) -> schema::Coercer<'_> {
         schema::Coercer { schema: &self.compiled.schema, options: &self.options }
     }

@@ -33,7 +33,7 @@ impl<const WITH_VERDICT: bool> FastPath for Parse<WITH_VERDICT> {
         &FUNCTIONS[usize::from(WITH_VERDICT)]
     }
 
-    #[inline(always)]
+    #[inline]
     fn call<'py>(value: &Bound<'py, PyAny>) -> FfiResult<Option<Bound<'py, PyAny>>> {
         let answer = |parsed: Option<Bound<'py, PyAny>>| {
             Ok(Some(if WITH_VERDICT {

@@ -168,7 +168,7 @@ impl Params {
 }
 
 impl Params {
-    #[inline(always)]
+    #[inline]
     fn scope<'a, 'py>(&self, context: &'a Bound<'py, PyAny>) -> PyScope<'a, 'py> {
         PyScope::new(context, self.max_size, Rules::Steps)
     }

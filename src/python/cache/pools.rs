@@ -74,7 +74,7 @@ pub fn to_python_once<'a, 'py>(
 }
 
 /// The Python value of arguments that are JSON text, if they fit without any further conversion.
-#[inline(always)]
+#[inline]
 pub fn fitting_value<'a, 'py>(
     snapshot: Snapshot<'a, 'py>,
     coercer: Coercer<'a>,
@@ -86,7 +86,7 @@ pub fn fitting_value<'a, 'py>(
 }
 
 /// Lends `work` an empty snapshot. If its arena runs out of memory, that is a `MemoryError`.
-#[inline(always)]
+#[inline]
 pub fn with_snapshot<'py, T>(
     py: Python<'py>,
     work: impl FnOnce(Snapshot<'_, 'py>) -> FfiResult<T>,
@@ -101,7 +101,7 @@ pub fn with_snapshot<'py, T>(
 }
 
 /// Lends `work` an empty buffer.
-#[inline(always)]
+#[inline]
 pub fn with_buffer<T>(py: Python<'_>, work: impl FnOnce(&mut TextBuffer) -> T) -> T {
     BUFFERS.lend(
         py,

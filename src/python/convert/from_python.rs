@@ -46,7 +46,7 @@ enum Halt {
 
 impl<'a, 'py> Snapshot<'a, 'py> {
     /// The object that a node mirrors.
-    #[inline(always)]
+    #[inline]
     pub fn object(self, handle: Handle) -> Borrowed<'a, 'py, PyAny> {
         self.held.get(self.py, handle)
     }
@@ -102,7 +102,7 @@ impl<'a, 'py> Snapshot<'a, 'py> {
     }
 
     /// Holds the children as they are now, so that no later change to the container shows.
-    #[inline(always)]
+    #[inline]
     fn open(self, handle: Handle, container: &Container<'py>, pending: &'a Node<'a>) -> FfiResult<Open<'a>> {
         let (mut position, mut indexes) = (0, 0..);
         let held = match container {
@@ -127,7 +127,7 @@ impl<'a, 'py> Snapshot<'a, 'py> {
     }
 
     /// Mirrors children for as long as they are scalars.
-    #[inline(always)]
+    #[inline]
     fn scalars(self, open: &mut Open<'a>, finite: bool, interrupts: &mut InterruptCheck) -> FfiResult<Halt> {
         loop {
             interrupts.step(self.py)?;
@@ -194,7 +194,7 @@ impl<'a, 'py> Snapshot<'a, 'py> {
         Ok(kind.map(|kind| self.node(kind, handle)))
     }
 
-    #[inline(always)]
+    #[inline]
     fn node(self, kind: Kind<'a>, handle: Handle) -> &'a Node<'a> {
         self.arena.alloc(Node::new(kind, Some(handle)))
     }
@@ -214,7 +214,7 @@ impl<'a, 'py> Snapshot<'a, 'py> {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn container_of<'py>(value: &Bound<'py, PyAny>) -> FfiResult<Option<Container<'py>>> {
     Ok(match Container::of(value)? {
         None if is_mapping(value)? => Some(Container::Dict(calls::plain_dict(value)?)),

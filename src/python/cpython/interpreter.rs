@@ -99,7 +99,7 @@ pub fn excerpt(value: &Bound<'_, PyAny>) -> FfiResult<String> {
 pub const FEWEST_DIGITS: usize = 640;
 
 /// The limits for reading a text of `len` characters, of at most `size`, with this interpreter's limit on digits.
-#[inline(always)]
+#[inline]
 pub fn limits_for(py: Python<'_>, len: usize, size: usize) -> FfiResult<Limits> {
     #[inline(never)]
     fn digit_limit(py: Python<'_>) -> FfiResult<usize> {

@@ -16,7 +16,7 @@ pub struct KeepAlive(RefCell<Vec<Py<PyAny>>>);
 impl KeepAlive {
     /// Takes over at most `most` of the `objects`, which run no Python code as they come. Returns
     /// their numbers.
-    #[inline(always)]
+    #[inline]
     pub fn keep<'py, const N: usize>(
         &self,
         most: usize,
@@ -33,7 +33,7 @@ impl KeepAlive {
     }
 
     /// The object that was given this number.
-    #[inline(always)]
+    #[inline]
     pub fn get<'a, 'py>(&'a self, py: Python<'py>, number: u32) -> Borrowed<'a, 'py, PyAny> {
         let object = self.0.borrow()[number as usize].as_ptr();
         // SAFETY: it is an object, and is held for as long as `self` is borrowed.
@@ -50,7 +50,7 @@ impl KeepAlive {
 }
 
 /// The characters of `object`, if it is a string, for as long as it is borrowed.
-#[inline(always)]
+#[inline]
 pub fn text_of<'a>(object: Borrowed<'a, '_, PyAny>) -> FfiResult<Option<Text<'a>>> {
     let Some(string) = super::TryCast::as_a::<PyString>(&*object) else { return Ok(None) };
     // SAFETY: the characters are in the string object, which never moves and is alive for `'a`.

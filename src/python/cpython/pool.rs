@@ -10,7 +10,7 @@ use crate::threads::{self, NUMBERED_THREADS};
 const PLACES: usize = if cfg!(Py_GIL_DISABLED) { NUMBERED_THREADS } else { 16 };
 
 /// The number of this thread where threads run at once, and 0 under the GIL.
-#[inline(always)]
+#[inline]
 pub fn thread_number() -> usize {
     if cfg!(Py_GIL_DISABLED) { threads::thread_number() } else { 0 }
 }
@@ -30,7 +30,7 @@ unsafe impl<T: Send> Sync for Place<T> {}
 
 impl<T> Place<T> {
     /// Takes the place if it is free. Under the GIL no other thread can come between the two steps.
-    #[inline(always)]
+    #[inline]
     fn take(&self, _: Python<'_>) -> bool {
         if cfg!(Py_GIL_DISABLED) {
             return !self.taken.swap(true, Ordering::Acquire);
@@ -40,7 +40,7 @@ impl<T> Place<T> {
         !was_taken
     }
 
-    #[inline(always)]
+    #[inline]
     fn give_back(&self) {
         self.taken.store(false, Ordering::Release);
     }
@@ -52,7 +52,7 @@ impl<T: Default> Pool<T> {
     }
 
     /// Lends `work` what an earlier call left, or else a new value.
-    #[inline(always)]
+    #[inline]
     pub fn lend<R>(&self, py: Python<'_>, work: impl FnOnce(&mut T) -> R) -> R {
         let own = thread_number();
         let (place, mut spare) =

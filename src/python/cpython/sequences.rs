@@ -7,7 +7,7 @@ use pyo3::types::{PyList, PyTuple};
 use super::{ErrorSet, FfiResult, guarded, layout, owned};
 
 /// A tuple of `items`.
-#[inline(always)]
+#[inline]
 pub fn tuple<'py, const N: usize>(
     py: Python<'py>,
     items: [Bound<'py, PyAny>; N],
@@ -23,7 +23,7 @@ pub fn tuple<'py, const N: usize>(
 }
 
 /// A list of `items`.
-#[inline(always)]
+#[inline]
 pub fn list<'py>(py: Python<'py>, items: &[Py<PyAny>]) -> FfiResult<Bound<'py, PyList>> {
     // SAFETY: the list is new and has a slot for each item, which takes over a new reference.
     unsafe {

@@ -10,7 +10,7 @@ use super::{FfiResult, TryCast, layout, owned};
 use crate::text::{Text, Unit, Utf8, copy_narrowing, is_ascii};
 
 /// A string's characters, where they lie.
-#[inline(always)]
+#[inline]
 #[cfg_attr(Py_3_12, expect(clippy::unnecessary_wraps, reason = "it can fail before 3.12"))]
 pub fn text<'a>(string: &'a Bound<'_, PyString>) -> FfiResult<Text<'a>> {
     if let Some(bytes) = layout::compact_ascii(string) {
@@ -84,7 +84,7 @@ fn from_utf8<'py>(py: Python<'py>, bytes: &[u8]) -> FfiResult<Bound<'py, PyStrin
 ///
 /// # Safety
 /// They are all ASCII.
-#[inline(always)]
+#[inline]
 pub unsafe fn ascii_string<'py, U: Unit>(py: Python<'py>, units: &[U]) -> FfiResult<Bound<'py, PyString>> {
     // SAFETY: every character is written, and is ASCII as the caller promises.
     unsafe {

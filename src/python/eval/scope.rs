@@ -39,17 +39,17 @@ pub struct PyScope<'a, 'py> {
 
 impl<'a, 'py> PyScope<'a, 'py> {
     /// A scope of the context alone, which logs its warnings.
-    #[inline(always)]
+    #[inline]
     pub fn new(context: &'a Object<'py>, max_size: usize, rules: Rules) -> Self {
         Self { context, locals: &[], parser: Parser::new(max_size), rules }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn py(&self) -> Python<'py> {
         self.context.py()
     }
 
-    #[inline(always)]
+    #[inline]
     fn local(&self, root: Option<&Step>) -> FfiResult<Option<&'a Value<'py>>> {
         let Some(Step::Field(root)) = root else { return Ok(None) };
         for &(name, value) in self.locals {
@@ -141,17 +141,17 @@ impl<'py> Scope for PyScope<'_, 'py> {
     type Value = Value<'py>;
     type Error = ErrorSet;
 
-    #[inline(always)]
+    #[inline]
     fn rules(&self) -> Rules {
         self.rules
     }
 
-    #[inline(always)]
+    #[inline]
     fn text<'a>(&'a self, constant: &'a Py<PyAny>) -> FfiResult<Text<'a>> {
         Ok(cpython::text_of(constant.bind_borrowed(self.py()))?.unwrap_or(Text::Latin1(&[])))
     }
 
-    #[inline(always)]
+    #[inline]
     fn scalar(&self, constant: &Py<PyAny>) -> FfiResult<Value<'py>> {
         let constant = constant.bind(self.py());
         let Some(pair) = constant.as_exactly::<PyTuple>() else { return Ok(Value::Object(constant.clone())) };
@@ -175,7 +175,7 @@ impl<'py> Scope for PyScope<'_, 'py> {
         Ok(Value::Object(dict.into_any()))
     }
 
-    #[inline(always)]
+    #[inline]
     fn string(&self, write: impl FnOnce(&mut TextBuffer) -> FfiResult<()>) -> FfiResult<Value<'py>> {
         let string = cache::with_buffer(
             self.py(),

@@ -48,7 +48,7 @@ impl<'a> QuickWalk<'a> {
     }
 
     /// The best that can be made of `node`, which stands at `place` inside `depth` containers.
-    #[inline(always)]
+    #[inline]
     pub fn fit(
         &mut self,
         id: RuleId,
@@ -184,7 +184,7 @@ impl<'a> QuickWalk<'a> {
             && is_undeclared()
     }
 
-    #[inline(always)]
+    #[inline]
     fn object(
         &mut self,
         id: RuleId,
@@ -230,7 +230,7 @@ impl<'a> QuickWalk<'a> {
         Some(Fitted { node, fits: fits && required == rule.required.len() })
     }
 
-    #[inline(always)]
+    #[inline]
     fn array(&mut self, rule: &Rule, node: &'a Node<'a>, depth: usize) -> Fitted<'a> {
         let (arena, items) = (self.full.validator.arena, node.items());
         let (mut fits, mut revised) = (true, None);

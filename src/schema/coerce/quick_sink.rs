@@ -75,7 +75,7 @@ struct CheckingSink<'a, 's, S> {
 
 impl<'a, S: NodeSink<'a>> CheckingSink<'a, '_, S> {
     /// The rule for the value that starts now.
-    #[inline(always)]
+    #[inline]
     fn next_rule(&mut self) -> Option<RuleId> {
         if !self.open.is_array {
             return self.next;
@@ -123,7 +123,7 @@ impl<'a, S: NodeSink<'a>> CheckingSink<'a, '_, S> {
     }
 
     /// The rule that is all that `id` asks of the container at `start`, if it can be checked as it passes.
-    #[inline(always)]
+    #[inline]
     fn container_rule(&self, id: RuleId, own_type: Types, start: usize) -> Option<&'a Rule> {
         let only = match self.walk.rule(id).routes.of(own_type) {
             Route::Rule(only) => only,
@@ -144,7 +144,7 @@ impl<'a, S: NodeSink<'a>> CheckingSink<'a, '_, S> {
         tag.key.is(self.text.slice(key)).then_some(only)
     }
 
-    #[inline(always)]
+    #[inline]
     fn close(&mut self, own_type: Types) -> Flow<Open<'a>> {
         let closed = std::mem::replace(&mut self.open, self.outer.pop().ok_or(DOUBT)?);
         let assertions = closed.rule.map_or(&[][..], |rule| &rule.assertions);
@@ -230,18 +230,18 @@ impl<'a, S: NodeSink<'a>> Sink for CheckingSink<'a, '_, S> {
         Ok(None)
     }
 
-    #[inline(always)]
+    #[inline]
     fn open(&mut self, at: usize, is_object: bool) -> Flow<usize> {
         self.sink.open(at, is_object)
     }
 
-    #[inline(always)]
+    #[inline]
     fn close_array(&mut self, mark: usize) -> Flow {
         self.close(Types::ARRAY)?;
         self.sink.close_array(mark)
     }
 
-    #[inline(always)]
+    #[inline]
     fn close_object(&mut self, mark: usize) -> Flow {
         let Open { id, rule, len, required, key, .. } = self.close(Types::OBJECT)?;
         if let Some(rule) = rule {

@@ -175,7 +175,7 @@ pub struct Members<'a>(&'a [Member<'a>]);
 impl<'a> Iterator for Members<'a> {
     type Item = (Cow<'a, str>, &'a Node<'a>);
 
-    #[inline(always)]
+    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         let member = self.0.split_off_first()?;
         Some((member.key.to_utf8(), member.value))

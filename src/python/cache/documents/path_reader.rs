@@ -217,7 +217,7 @@ fn is_spelled_as_repr<U: Unit>(text: &[U], start: usize) -> bool {
     (end == point || is_plain_float) && !matches!(byte_at(text, end), b'e' | b'E')
 }
 
-#[inline(always)]
+#[inline]
 fn is_unusual_number<U: Unit>(text: &[U], start: usize) -> bool {
     matches!(byte_at(text, start), b'-' | b'0'..=b'9') && !is_spelled_as_repr(text, start)
 }

@@ -52,7 +52,7 @@ pub struct Built<'py> {
 
 impl Workspace {
     /// The value that starts at `start`, or why there is none.
-    #[inline(always)]
+    #[inline]
     pub fn value_at<'py>(
         &mut self,
         py: Python<'py>,
@@ -82,7 +82,7 @@ impl Workspace {
     }
 
     /// The value that `read` gives the builder from `text`, unless it says that this is none.
-    #[inline(always)]
+    #[inline]
     pub fn value_by<'py>(
         &mut self,
         py: Python<'py>,
@@ -98,7 +98,7 @@ impl Workspace {
     }
 
     /// Lends `work` a builder with an empty stack.
-    #[inline(always)]
+    #[inline]
     pub(super) fn with_builder<'py, 't, T>(
         &mut self,
         py: Python<'py>,
@@ -140,7 +140,7 @@ pub struct Builder<'py, 't, 'w> {
 
 impl<'py> Builder<'py, '_, '_> {
     /// Adds a finished value, or a key.
-    #[inline(always)]
+    #[inline]
     pub fn push(&mut self, value: Bound<'py, PyAny>) -> Flow {
         let stack = &mut self.workspace.stack;
         if stack.len() == stack.capacity() {
@@ -151,7 +151,7 @@ impl<'py> Builder<'py, '_, '_> {
     }
 
     /// Adds a key that has no escapes left to undo.
-    #[inline(always)]
+    #[inline]
     pub fn decoded_key(&mut self, key: Text<'_>) -> Flow {
         match key {
             Text::Latin1(bytes) if is_ascii(bytes) && bytes.last() != Some(&0) => {
@@ -182,7 +182,7 @@ impl<'py> Builder<'py, '_, '_> {
 }
 
 impl Sink for Builder<'_, '_, '_> {
-    #[inline(always)]
+    #[inline]
     fn constant(&mut self, constant: Constant, _: usize) -> Flow {
         self.push(scalars::constant(self.py, constant)?)
     }
@@ -219,7 +219,7 @@ impl Sink for Builder<'_, '_, '_> {
         self.push(key.into_any())
     }
 
-    #[inline(always)]
+    #[inline]
     fn open(&mut self, _: usize, is_object: bool) -> Flow<usize> {
         if let Some(parents) = &mut self.parents {
             parents.open(self.py, is_object)?;

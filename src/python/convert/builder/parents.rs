@@ -22,13 +22,13 @@ pub struct Parents<'py> {
 
 impl<'py> Parents<'py> {
     /// Nothing, where the order is not worth its cost.
-    #[inline(always)]
+    #[inline]
     pub fn for_text_of(len: usize) -> Option<Self> {
         (len >= SHORTEST_TEXT).then(|| Self { dicts: Vec::new(), lists: Vec::new(), unmade: None })
     }
 
     /// A container opens.
-    #[inline(always)]
+    #[inline]
     pub fn open(&mut self, py: Python<'py>, is_object: bool) -> FfiResult<()> {
         self.unmade.replace(is_object).map_or(Ok(()), |is_object| self.make(py, is_object))
     }
@@ -44,13 +44,13 @@ impl<'py> Parents<'py> {
     }
 
     /// An object closes. Gives its dict, if that has been made.
-    #[inline(always)]
+    #[inline]
     pub fn close_object(&mut self) -> Option<Bound<'py, PyDict>> {
         if self.unmade.take().is_some() { None } else { self.dicts.pop() }
     }
 
     /// An array closes. Gives its list, if that has been made.
-    #[inline(always)]
+    #[inline]
     pub fn close_array(&mut self) -> Option<Bound<'py, PyList>> {
         if self.unmade.take().is_some() { None } else { self.lists.pop() }
     }

@@ -24,7 +24,7 @@ impl Default for Integers {
 
 impl Integers {
     /// An `int`.
-    #[inline(always)]
+    #[inline]
     pub fn get<'py>(&mut self, py: Python<'py>, value: i64) -> FfiResult<Bound<'py, PyAny>> {
         match usize::try_from(value).ok().and_then(|at| self.0.get_mut(at)) {
             Some(Some(known)) => Ok(known.bind(py).clone()),
@@ -58,7 +58,7 @@ impl Default for Words {
 
 impl Words {
     /// Starts on a text of `len` characters. In a short one too little repeats.
-    #[inline(always)]
+    #[inline]
     pub fn start(&mut self, len: usize) {
         self.credit = if len > 4096 { WORDS / 2 } else { 0 };
     }
@@ -67,7 +67,7 @@ impl Words {
     ///
     /// # Safety
     /// `string` is what scanning `text` gave.
-    #[inline(always)]
+    #[inline]
     #[allow(clippy::cast_possible_truncation)] // Only the top bits are left.
     pub unsafe fn get<'py, U: Unit>(
         &mut self,
@@ -102,7 +102,7 @@ impl Words {
     }
 
     /// Lets go of every string.
-    #[inline(always)]
+    #[inline]
     pub fn clear(&mut self, py: Python<'_>) {
         self.credit = 0;
         while let Some(at) = self.filled.pop() {

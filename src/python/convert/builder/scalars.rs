@@ -13,7 +13,7 @@ use crate::text::buffer::OutOfMemory;
 use crate::text::{Text, Unit, Utf8};
 
 /// The value of a constant.
-#[inline(always)]
+#[inline]
 pub fn constant(py: Python<'_>, constant: Constant) -> FfiResult<Bound<'_, PyAny>> {
     // Containers compare by identity first, so only a shared NaN makes two parses of `[NaN]` equal,
     // as they are with `json.loads`.
@@ -97,7 +97,7 @@ pub fn unescaped_utf8<'py>(
 
 /// # Safety
 /// As for [`string`], and `ceiling` and `Out` are as [`cpython::filled_string`] requires.
-#[inline(always)]
+#[inline]
 unsafe fn decoded<'py, U: Unit, Out: Unit>(
     py: Python<'py>,
     text: &[U],
@@ -123,7 +123,7 @@ unsafe fn decoded<'py, U: Unit, Out: Unit>(
 ///
 /// # Safety
 /// It is all ASCII, or one character long.
-#[inline(always)]
+#[inline]
 pub unsafe fn plain_string<'py, U: Unit>(py: Python<'py>, body: &[U]) -> FfiResult<Bound<'py, PyString>> {
     if body.len() <= 1 {
         // Python has these ready.

@@ -55,7 +55,7 @@ impl Shapes {
         unsafe { cpython::replace_from_stack(&dict, stack, mark) }.map(|()| dict)
     }
 
-    #[inline(always)]
+    #[inline]
     #[allow(clippy::cast_possible_truncation)] // Only the top bits are left.
     fn find(&mut self, py: Python<'_>, members: &[Member]) -> FfiResult<Option<&Shape>> {
         if !(1..=MOST_KEYS).contains(&members.len()) {
@@ -83,7 +83,7 @@ impl Shapes {
 }
 
 impl Shape {
-    #[inline(always)]
+    #[inline]
     fn forget(&mut self) {
         if !self.keys.is_empty() {
             cpython::release((std::mem::take(&mut self.keys), self.prototype.take()));

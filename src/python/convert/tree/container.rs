@@ -25,7 +25,7 @@ pub enum Container<'py> {
 
 impl<'py> Container<'py> {
     /// What `json.dumps` reads as an object or array.
-    #[inline(always)]
+    #[inline]
     pub fn of(value: &Bound<'py, PyAny>) -> FfiResult<Option<Self>> {
         Ok(if let Some(dict) = value.as_exactly::<PyDict>() {
             Some(Self::Dict(dict.clone()))

@@ -7,7 +7,7 @@ use super::container::{Children, Container};
 use crate::json::{MAX_DEPTH, WriteError};
 
 /// Refuses a container that is among the `outer` ones, or that is `depth` levels in, where that is too deep.
-#[inline(always)]
+#[inline]
 pub fn check_nesting(
     container: &Bound<'_, PyAny>,
     mut outer: impl Iterator<Item = impl AsRef<Py<PyAny>>>,
@@ -30,7 +30,7 @@ pub struct PathStack<'py> {
 
 impl<'py> PathStack<'py> {
     /// Goes into `original`, whose children `container` holds.
-    #[inline(always)]
+    #[inline]
     pub fn enter(
         &mut self,
         original: Bound<'py, PyAny>,
