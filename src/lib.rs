@@ -1,24 +1,14 @@
 //! The core of the `fastcoerce` Python package. `docs/architecture.md` has the map.
-//!
-//! Each module uses only those before it. Only the last touches Python objects.
-
-pub mod text;
-
-pub mod threads;
-
-pub mod cache;
-
-pub mod json;
-
-pub mod value;
-
-pub mod reply;
-
-pub mod template;
-
-pub mod schema;
 
 pub mod bulk;
-
+pub mod cache;
+pub mod html;
+pub mod json;
 #[cfg(feature = "python")]
 mod python;
+pub mod reply;
+pub mod schema;
+pub mod template;
+pub mod text;
+pub mod threads;
+pub mod value;

@@ -4,7 +4,6 @@
 
 pub mod buffer;
 mod bytes;
-pub mod html;
 pub mod message;
 mod names;
 mod unit;

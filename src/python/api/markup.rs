@@ -3,9 +3,9 @@
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
+use crate::html;
 use crate::python::cpython;
 use crate::python::cpython::into_py::IntoPy;
-use crate::text::html;
 
 /// What a reader sees of a page, a line for each block.
 #[pyfunction]
