@@ -3,9 +3,9 @@
 //! The thread that hands them out is one of those: it does a task whenever it would otherwise wait.
 
 use std::collections::VecDeque;
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
+
+use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 
 use super::fork::between_forks;
 
@@ -18,30 +18,19 @@ pub type Lend<'a, T, R> = &'a mut dyn FnMut(&mut dyn FnMut(T) -> R);
 /// Sets up what one thread keeps between tasks, and lends the function that does a task.
 pub type Worker<'a, T, R> = &'a (dyn Fn(Lend<'_, T, R>) + Sync);
 
-/// Tasks that nobody has begun, each with the way back for its result. `None` once the job is over.
-type Waiting<T, R> = Option<VecDeque<(T, SyncSender<R>)>>;
+/// A task, and the way back for its result.
+type Order<T, R> = (T, Sender<R>);
 
-struct Queue<T, R> {
-    waiting: Mutex<Waiting<T, R>>,
-    changed: Condvar,
-}
-
-impl<T, R> Queue<T, R> {
-    fn lock(&self) -> MutexGuard<'_, Waiting<T, R>> {
-        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// The next task, once there is one.
-    fn wait(&self) -> Option<(T, SyncSender<R>)> {
-        let is_idle = |waiting: &mut Waiting<T, R>| waiting.as_ref().is_some_and(VecDeque::is_empty);
-        self.changed.wait_while(self.lock(), is_idle).ok()?.as_mut()?.pop_front()
-    }
+fn carry_out<T, R>((task, result): Order<T, R>, run: &mut dyn FnMut(T) -> R) {
+    // If nobody waits for it any more, the job has stopped.
+    let _ = result.send(between_forks(|| run(task)));
 }
 
 /// See the module's documentation.
 pub struct Pool<'a, T, R> {
     results: VecDeque<Receiver<R>>,
-    queue: &'a Queue<T, R>,
+    orders: Sender<Order<T, R>>,
+    waiting: &'a Receiver<Order<T, R>>,
     run_here: &'a mut dyn FnMut(T) -> R,
     /// Starts one more thread, and says whether it could.
     spawn: &'a dyn Fn() -> bool,
@@ -55,22 +44,27 @@ pub fn with_pool<T: Send, R: Send, X>(
     worker: Worker<'_, T, R>,
     drive: impl FnOnce(&mut Pool<'_, T, R>) -> X,
 ) -> X {
-    let queue = &Queue { waiting: Mutex::new(Some(VecDeque::new())), changed: Condvar::new() };
-    let serve = || {
-        worker(&mut |run| {
-            while let Some((task, result)) = queue.wait() {
-                // If nobody waits for it any more, the job has stopped.
-                let _ = result.send(between_forks(|| run(task)));
-            }
-        });
-    };
+    let (orders, waiting) = unbounded();
+    let waiting = &waiting;
+    let serve = || worker(&mut |run| waiting.iter().for_each(|order| carry_out(order, run)));
     thread::scope(|scope| {
         let spawn = &|| thread::Builder::new().spawn_scoped(scope, serve).is_ok();
-        let (mut drive, mut outcome, jobs) = (Some(drive), None, jobs.min(MOST_THREADS));
+        let (mut start, mut outcome, jobs) = (Some((drive, orders)), None, jobs.min(MOST_THREADS));
         worker(&mut |run_here| {
-            let mut pool = Pool { results: VecDeque::new(), queue, run_here, spawn, jobs, threads: 1 };
-            outcome = drive.take().map(|drive| drive(&mut pool));
+            outcome = start.take().map(|(drive, orders)| {
+                drive(&mut Pool {
+                    results: VecDeque::new(),
+                    orders,
+                    waiting,
+                    run_here,
+                    spawn,
+                    jobs,
+                    threads: 1,
+                })
+            });
         });
+        // What is left of a job that has stopped is not begun.
+        waiting.try_iter().for_each(drop);
         outcome.expect("a worker lends its function once")
     })
 }
@@ -83,51 +77,29 @@ impl<T, R> Pool<'_, T, R> {
 
     /// Adds a task after the others.
     pub fn push_back(&mut self, task: T) {
-        let result = self.start(task, VecDeque::push_back);
-        self.results.push_back(result);
-    }
-
-    /// Adds a task whose result comes before the others'.
-    pub fn push_front(&mut self, task: T) {
-        let result = self.start(task, VecDeque::push_front);
-        self.results.push_front(result);
-    }
-
-    fn start(
-        &mut self,
-        task: T,
-        add: impl FnOnce(&mut VecDeque<(T, SyncSender<R>)>, (T, SyncSender<R>)),
-    ) -> Receiver<R> {
         // A small input is one task, and is not worth a thread.
         if self.threads < self.jobs && !self.results.is_empty() && (self.spawn)() {
             self.threads += 1;
         }
-        let (sender, receiver) = sync_channel(1);
-        add(self.queue.lock().get_or_insert_default(), (task, sender));
-        if self.threads > 1 {
-            self.queue.changed.notify_one();
-        }
-        receiver
+        let (sender, receiver) = bounded(1);
+        self.orders.send((task, sender)).expect("the pool itself can receive");
+        self.results.push_back(receiver);
+    }
+
+    /// Adds a task whose result comes before the others'.
+    pub fn push_front(&mut self, task: T) {
+        self.push_back(task);
+        self.results.rotate_right(1);
     }
 
     /// The result of the first task, once it is there.
     pub fn pop_front(&mut self) -> Option<R> {
         let first = self.results.pop_front()?;
-        loop {
-            if let Ok(result) = first.try_recv() {
-                return Some(result);
-            }
-            let Some((task, result)) = self.queue.lock().as_mut().and_then(VecDeque::pop_front) else {
-                return Some(first.recv().expect("a worker has panicked"));
-            };
-            let _ = result.send(between_forks(|| (self.run_here)(task)));
+        while first.is_empty()
+            && let Ok(order) = self.waiting.try_recv()
+        {
+            carry_out(order, self.run_here);
         }
-    }
-}
-
-impl<T, R> Drop for Pool<'_, T, R> {
-    fn drop(&mut self) {
-        *self.queue.lock() = None;
-        self.queue.changed.notify_all();
+        Some(first.recv().expect("a worker has panicked"))
     }
 }
