@@ -3,13 +3,13 @@
 //! Dropping an entry may run arbitrary code that calls back in, so whatever leaves the cache is
 //! dropped only after unlocking.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, PoisonError};
 
+use crossbeam_utils::CachePadded;
+use crossbeam_utils::sync::{ShardedLock, ShardedLockWriteGuard};
 use foldhash::fast::FixedState;
 use indexmap::IndexMap;
-
-use crate::threads::ReadMostly;
 
 /// Something that can be cached.
 pub trait Cacheable {
@@ -40,35 +40,49 @@ pub struct CacheStats {
     pub max_bytes: usize,
 }
 
-/// Entries by key, for any number of threads. The two counters are of hits and misses.
-pub struct SharedCache<T>(ReadMostly<Cache<T>, 2>);
+/// How many threads have a [`thread_number`] of their own before the numbers repeat.
+pub const NUMBERED_THREADS: usize = 64;
+
+/// A small number that other living threads seldom have, so that they need not write to the same memory.
+#[inline]
+pub fn thread_number() -> usize {
+    static NEXT: AtomicUsize = AtomicUsize::new(0);
+    thread_local!(static NUMBER: usize = NEXT.fetch_add(1, Ordering::Relaxed) % NUMBERED_THREADS);
+    NUMBER.with(|number| *number)
+}
+
+/// Entries by key, for any number of threads.
+pub struct SharedCache<T> {
+    cache: ShardedLock<Cache<T>>,
+    /// Hits and misses, spread over the threads.
+    counters: [CachePadded<[AtomicUsize; 2]>; 8],
+}
 
 impl<T: Cacheable> SharedCache<T> {
     /// An empty cache.
-    pub const fn new(max_bytes: usize) -> Self {
-        Self(ReadMostly::new(Cache::new(max_bytes)))
+    pub fn new(max_bytes: usize) -> Self {
+        Self { cache: ShardedLock::new(Cache::new(max_bytes)), counters: Default::default() }
+    }
+
+    fn write(&self) -> ShardedLockWriteGuard<'_, Cache<T>> {
+        self.cache.write().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The counters as they stand.
     pub fn stats(&self) -> CacheStats {
-        self.0.write(|&mut Cache { ref slots, bytes, max_bytes, .. }, &mut [hits, misses]| CacheStats {
-            hits,
-            misses,
-            entries: slots.len(),
-            bytes,
-            max_bytes,
-        })
+        let [hits, misses] =
+            [0, 1].map(|at| self.counters.iter().map(|pair| pair[at].load(Ordering::Relaxed)).sum());
+        let Cache { ref slots, bytes, max_bytes, .. } = *self.write();
+        CacheStats { hits, misses, entries: slots.len(), bytes, max_bytes }
     }
 
     /// The entry under `key`. Counts as a hit or a miss.
     #[inline]
     pub fn find(&self, key: usize) -> Option<Arc<T>> {
-        self.0.read(|cache, counters| {
-            let found = cache.find(key);
-            let counter = &mut counters[usize::from(found.is_none())];
-            *counter = counter.wrapping_add(1);
-            found
-        })
+        let found = self.cache.read().unwrap_or_else(PoisonError::into_inner).find(key);
+        let pair = &self.counters[thread_number() % self.counters.len()];
+        pair[usize::from(found.is_none())].fetch_add(1, Ordering::Relaxed);
+        found
     }
 
     /// Adds an entry, unless its key is taken or it exceeds the whole budget.
@@ -99,15 +113,15 @@ impl<T: Cacheable> SharedCache<T> {
 
     /// Removes every entry and resets the counters.
     pub fn clear(&self) {
-        drop(self.0.write(|cache, counters| {
-            *counters = [0, 0];
-            std::mem::replace(cache, Cache::new(cache.max_bytes))
-        }));
+        self.counters.iter().flat_map(|pair| &**pair).for_each(|counter| counter.store(0, Ordering::Relaxed));
+        drop(self.evicting(|cache, _| std::mem::replace(cache, Cache::new(cache.max_bytes))));
     }
 
     fn evicting<R>(&self, work: impl FnOnce(&mut Cache<T>, &mut Evicted<T>) -> R) -> R {
         let mut evicted = Vec::new();
-        self.0.write(|cache, _| work(cache, &mut evicted))
+        // The lock is declared later, and so is released before the entries are dropped.
+        let mut cache = self.write();
+        work(&mut cache, &mut evicted)
     }
 }
 

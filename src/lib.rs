@@ -10,5 +10,4 @@ pub mod reply;
 pub mod schema;
 pub mod template;
 pub mod text;
-pub mod threads;
 pub mod value;

@@ -2,8 +2,8 @@
 
 use std::sync::OnceLock;
 
+use crate::cache::NUMBERED_THREADS;
 use crate::python::cpython::{FfiResult, thread_number};
-use crate::threads::NUMBERED_THREADS;
 
 /// A value, which is the copy of the thread that made it, and the other threads' copies.
 pub struct Replicas<T> {

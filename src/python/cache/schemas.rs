@@ -1,7 +1,7 @@
 //! From a Python schema to a compiled one, by way of a cache keyed by its JSON text.
 
 use std::hash::BuildHasher;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use foldhash::fast::FixedState;
 use pyo3::exceptions::PyTypeError;
@@ -19,7 +19,7 @@ use crate::text::buffer::TextBuffer;
 use crate::value::{Kind, Node};
 use crate::with_units;
 
-static SCHEMAS: SharedCache<CompiledSchema> = SharedCache::new(16 * 1024 * 1024);
+static SCHEMAS: LazyLock<SharedCache<CompiledSchema>> = LazyLock::new(|| SharedCache::new(16 * 1024 * 1024));
 
 /// About how many bytes a compiled schema takes for each character of its text, its patterns aside.
 const EXPANSION: usize = 64;

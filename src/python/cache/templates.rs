@@ -1,6 +1,6 @@
 //! Keeps compiled templates for `resolve`, which is handed their text each time.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyString};
@@ -42,7 +42,7 @@ pub fn compile(source: &Bound<'_, PyString>, language: Language) -> FfiResult<Te
 }
 
 /// Keyed by the hash of the text, so that equal templates share one entry.
-static TEMPLATES: SharedCache<Template> = SharedCache::new(8 * 1024 * 1024);
+static TEMPLATES: LazyLock<SharedCache<Template>> = LazyLock::new(|| SharedCache::new(8 * 1024 * 1024));
 
 static RECENT: Pool<Recent> = Pool::new();
 

@@ -5,14 +5,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use pyo3::Python;
 
-use crate::threads::{self, NUMBERED_THREADS};
+use crate::cache::{self, NUMBERED_THREADS};
 
 const PLACES: usize = if cfg!(Py_GIL_DISABLED) { NUMBERED_THREADS } else { 16 };
 
 /// The number of this thread where threads run at once, and 0 under the GIL.
 #[inline]
 pub fn thread_number() -> usize {
-    if cfg!(Py_GIL_DISABLED) { threads::thread_number() } else { 0 }
+    if cfg!(Py_GIL_DISABLED) { cache::thread_number() } else { 0 }
 }
 
 /// Nobody waits for a place: a thread, or a finalizer that calls back in, takes the next free one

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use foldhash::HashMap;
 use pyo3::prelude::*;
@@ -16,7 +16,7 @@ use crate::python::cpython::interpreter::limits_for;
 use crate::python::cpython::{self, CollectorPause, FfiResult};
 use crate::text::Text;
 
-static DOCUMENTS: SharedCache<Document> = SharedCache::new(128 * 1024 * 1024);
+static DOCUMENTS: LazyLock<SharedCache<Document>> = LazyLock::new(|| SharedCache::new(128 * 1024 * 1024));
 
 /// Shorter text is parsed again sooner than it is looked up.
 pub const SHORTEST_CACHED: usize = 256;
