@@ -150,14 +150,15 @@ def test_empty_files(data):
         (json.dumps([{"n": 1}] * 500).encode(), "one JSON array"),
         (json.dumps([{"n": 1}] * 500, indent=2).encode(), "one JSON array"),
         (json.dumps({"n": 1, "rows": [1, 2]}, indent=2).encode(), "indented"),
-        (bz2.compress(MANY[:999]), "bzip2"),
+        (bz2.compress(MANY[:999]), "bz2"),
         (lzma.compress(MANY[:999]), "xz"),
-        (b"\x28\xb5\x2f\xfd" + bytes(99), "(?i)zstd|zstandard"),
-        (b"PK\x03\x04" + bytes(99), "(?i)zip"),
-        (b"PAR1" + bytes(99), "Parquet"),
-        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "binary"),
+        (b"\x28\xb5\x2f\xfd" + bytes(99), "zst"),
+        (b"PK\x03\x04" + bytes(99), "zip"),
+        (b"PAR1" + bytes(99), "parquet"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "png"),
+        (bytes(range(1, 256)), "binary"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_another_kind_of_file_gets_one_message(data, cause):
     rows, rejects = io.BytesIO(), io.BytesIO()

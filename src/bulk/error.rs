@@ -134,7 +134,7 @@ impl Display for InputError {
         let start = "the input is not JSON Lines";
         match self {
             Self::OtherFormat(name) => {
-                write!(out, "{start}: it is {name} data. Only gzip is unpacked, so convert it first")
+                write!(out, "{start}: it is a .{name} file. Only gzip is unpacked, so convert it first")
             }
             Self::Binary => write!(out, "{start}: it is binary"),
             Self::OneArray => write!(

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use super::error::{JobError, RowError, check_utf8};
-use super::input::as_utf8;
+use super::input::{Transcode, as_utf8};
 use super::jobs::{Job, Row, RowFn};
 use super::output::{Destination, LineWriter, write_bytes_escaped};
 use super::pool::{Lend, Pool, with_pool};
@@ -44,6 +44,7 @@ pub trait Host {
 #[allow(missing_docs)]
 pub struct LinesOptions<'a> {
     pub source: Box<dyn Read + 'a>,
+    pub transcode: Transcode<'a>,
     pub rows: &'a mut dyn Destination,
     pub rejects: Option<&'a mut dyn Destination>,
     pub host: &'a mut dyn Host,
@@ -55,8 +56,8 @@ pub struct LinesOptions<'a> {
 
 /// Runs `job` to the end of the input, or until something stops it.
 pub fn run_lines(job: &dyn Job, options: LinesOptions<'_>) -> (Summary, Result<(), JobError>) {
-    let LinesOptions { source, rows, rejects, host, style, max_size, jobs } = options;
-    let splitter = match as_utf8(source) {
+    let LinesOptions { source, transcode, rows, rejects, host, style, max_size, jobs } = options;
+    let splitter = match as_utf8(source, transcode) {
         Ok(source) => Splitter::new(source, max_size),
         Err(error) => return (Summary::default(), Err(error.into())),
     };

@@ -18,6 +18,13 @@ pub fn check_first_line(
     let problem = |line: &[u8]| Problem::of(Text::from_utf8(line), Limits::NONE);
     let has_control = first.iter().take(4096).any(|byte| matches!(byte, ..0x08 | 0x0E..0x1A));
     if !b"{[\"".contains(&opener) && (has_control || matches!(error, RowError::Encoding { .. })) {
+        // The library has no signatures for the two formats that data comes in most.
+        let columnar = [("PAR1", "parquet"), ("ARROW1", "arrow")]
+            .into_iter()
+            .find(|(start, _)| first.starts_with(start.as_bytes()));
+        if let Some(name) = columnar.map(|(_, name)| name).or_else(|| Some(infer::get(first)?.extension())) {
+            return Err(InputError::OtherFormat(name));
+        }
         let has_rows = following().iter().any(|line| line.starts_with(b"{") && problem(line).is_none());
         return if has_rows { Ok(()) } else { Err(InputError::Binary) };
     }

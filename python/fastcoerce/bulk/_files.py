@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import codecs
 import contextlib
 import io
+import json
 import os
 import select
 import stat
@@ -16,6 +18,13 @@ File = str | os.PathLike[str] | IO[bytes]
 
 # How long a pipe may be silent before the rows so far are written out.
 _PATIENCE = 0.005
+
+codecs.register_error("fastcoerce-mark", lambda error: ("\udcff", getattr(error, "end", 0)))
+
+
+def decoder_for(head: bytes) -> codecs.IncrementalDecoder:
+    """For a file with these first four bytes. What its encoding does not allow becomes a lone surrogate."""
+    return codecs.getincrementaldecoder(json.detect_encoding(head))("fastcoerce-mark")
 
 
 def is_path(file: object) -> bool:
@@ -57,6 +66,14 @@ class Source:
         self._file, self._read = file, getattr(file, "read1", file.read)
         self._may_wait = not (stat.S_ISREG(status.st_mode) if status else isinstance(file, io.BytesIO))
         self._has_paused = False
+        self._decoder: codecs.IncrementalDecoder | None = None
+
+    def transcode(self, data: bytes, is_last: bool) -> bytes | None:
+        """The next piece as UTF-8, or `None` for the first four bytes of a file that is UTF-8 already."""
+        if self._decoder is None and json.detect_encoding(data).startswith("utf-8"):
+            return None
+        self._decoder = self._decoder or decoder_for(data)
+        return self._decoder.decode(data, is_last).encode(errors="surrogateescape")
 
     def read(self, size: int) -> bytes | None:
         if self._may_wait and not self._has_paused and not self._is_ready():

@@ -80,6 +80,7 @@ def run_lines(
         rows, *others = outputs.enter_context(writing(files))
         plumbing = SimpleNamespace(
             read=reader.read,
+            transcode=reader.transcode,
             rows=rows,
             rejects=others[0] if others else None,
             report=report,

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import codecs
 import contextlib
 import gzip
 import io
-import json
 import re
 import sys
 import zlib
@@ -14,6 +12,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fastcoerce._core import diagnose_json
+from fastcoerce.bulk._files import decoder_for
 from fastcoerce.cli._console import BAD_USAGE, CommandError
 
 _CHUNK = 64 * 1024
@@ -21,7 +20,6 @@ _CHUNK = 64 * 1024
 _SLACK = 64 * 1024
 # Bytes that are no part of the encoding become lone surrogates, which no valid file holds.
 _UNDECODED = re.compile("[\ud800-\udfff]")
-codecs.register_error("fastcoerce-mark", lambda error: ("\udcff", getattr(error, "end", 0)))
 
 
 def label(name: str) -> str:
@@ -75,8 +73,7 @@ def _chunks(name: str) -> Iterator[str]:
             is_packed = hasattr(raw, "peek") and raw.peek(2).startswith(b"\x1f\x8b")
             file = gzip.GzipFile(fileobj=raw) if is_packed else raw
             head = file.read(4)
-            decoder = codecs.getincrementaldecoder(json.detect_encoding(head))("fastcoerce-mark")
-            lines = io.IncrementalNewlineDecoder(decoder, translate=True)
+            lines = io.IncrementalNewlineDecoder(decoder_for(head), translate=True)
             yield lines.decode(head)
             while data := file.read1(_CHUNK):
                 yield lines.decode(data)

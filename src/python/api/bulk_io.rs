@@ -31,6 +31,14 @@ impl Read for PySource<'_> {
     }
 }
 
+/// What Python's `transcode` makes of a piece of the input.
+pub fn transcoded(transcode: &Py<PyAny>, bytes: &[u8], is_last: bool) -> io::Result<Option<Vec<u8>>> {
+    attached(|py| {
+        let decoded = calls::call(transcode.bind(py), (cpython::bytes(py, bytes)?, is_last))?;
+        Ok(decoded.extract::<Option<&[u8]>>()?.map(Vec::from))
+    })
+}
+
 /// See [`Destination`].
 #[derive(FromPyObject)]
 pub struct PyDestination {

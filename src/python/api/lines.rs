@@ -8,7 +8,7 @@
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use super::bulk_io::{PyDestination, PyHost, PySource};
+use super::bulk_io::{PyDestination, PyHost, PySource, transcoded};
 use super::coercer::Coercer;
 use super::params::Params;
 use crate::bulk::{CoerceJob, Destination, Job, LinesOptions, RenderJob, RowPath, Summary, run_lines};
@@ -29,6 +29,7 @@ use crate::value::{self, Arena, Node};
 #[derive(FromPyObject)]
 pub struct Plumbing {
     read: Py<PyAny>,
+    transcode: Py<PyAny>,
     rows: PyDestination,
     rejects: Option<PyDestination>,
     report: Option<Py<PyAny>>,
@@ -51,6 +52,7 @@ impl Plumbing {
         let (Summary { written, rejected, changed, line }, outcome) = py.detach(|| {
             let options = LinesOptions {
                 source: Box::new(PySource(&self.read)),
+                transcode: &|bytes, is_last| transcoded(&self.transcode, bytes, is_last),
                 rows: &mut self.rows,
                 rejects: self.rejects.as_mut().map(|it| it as &mut dyn Destination),
                 host: &mut PyHost { report: self.report.as_ref(), progress: self.progress.as_ref() },
