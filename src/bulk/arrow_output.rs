@@ -167,8 +167,6 @@ impl<'a> ColumnBuilder<'a> {
         let children = self.children.into_iter().map(Self::finish).collect::<Result<_, _>>()?;
         let array =
             ArrayData::builder(data_type(self.column)).len(self.nulls.len()).nulls(self.nulls.finish());
-        // SAFETY: each push added one entry to every buffer of this type, and text is UTF-8 without surrogates.
-        unsafe { array.buffers(buffers).child_data(children).skip_validation(!cfg!(debug_assertions)) }
-            .build()
+        array.buffers(buffers).child_data(children).build()
     }
 }
