@@ -3,7 +3,7 @@
 use super::escape::{basic_escape_at, escape_at, short_escape_at, unicode_escape_at};
 use super::simd::{Finder, Stop};
 use super::string::RawString;
-use crate::text::{Unit, Utf8, byte_at, char_at, copy_narrowing};
+use crate::text::{Slot, Unit, Utf8, byte_at, char_at, copy_narrowing};
 
 /// The code points of a well-formed string's `body`.
 pub fn decoded<U: Unit>(body: &[U]) -> impl Iterator<Item = u32> {
@@ -34,19 +34,19 @@ pub fn decode_utf8_into(text: &[Utf8], string: RawString, out: &mut [u8]) -> usi
 ///
 /// From UTF-8, only ASCII can be decoded this way.
 #[inline(never)]
-pub fn decode_into<U: Unit, Out: Unit>(text: &[U], string: RawString, out: &mut [Out]) {
+pub fn decode_into<U: Unit, Out: Slot>(text: &[U], string: RawString, out: &mut [Out]) {
     if string.shrinkage == 0 {
         return copy_narrowing(string.body(text), out);
     }
     decode(text, string, out, |code, out| {
-        out[0] = Out::narrow(code);
+        out[0] = Out::holding(code);
         1
     });
 }
 
 /// Copies the runs between escapes, and has `write` put each escape's code point in so many units.
 #[inline]
-fn decode<U: Unit, Out: Unit>(
+fn decode<U: Unit, Out: Slot>(
     text: &[U],
     string: RawString,
     out: &mut [Out],
@@ -69,7 +69,7 @@ fn decode<U: Unit, Out: Unit>(
             // A raw line break stands for itself.
             (written, at) = (written + write(text[at].code(), &mut out[written..]), at + 1);
         } else if let Some(byte) = short_escape_at(text, at) {
-            out[written] = Out::narrow(byte.into());
+            out[written] = Out::holding(byte.into());
             (written, at) = (written + 1, at + 2);
         } else {
             let code;

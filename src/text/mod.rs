@@ -15,7 +15,7 @@ pub use self::bytes::{is_ascii, same_bytes, short_words};
 pub use self::names::Names;
 use self::unit::is_continuation;
 pub use self::unit::{
-    Unit, Utf8, before_surrogate, byte_at, char_at, char_before, copy_narrowing, has_word_at,
+    Slot, Unit, Utf8, before_surrogate, byte_at, char_at, char_before, copy_narrowing, has_word_at,
     skip_back_while, skip_while,
 };
 

@@ -1,5 +1,6 @@
 //! The units that a text is stored in.
 
+use std::mem::MaybeUninit;
 use std::ops::BitOr;
 
 use super::Text;
@@ -22,6 +23,26 @@ pub trait Unit: Copy + Eq + Default + BitOr<Output = Self> + sealed::Sealed + 's
     #[inline]
     fn byte(self) -> u8 {
         u8::try_from(self.code()).unwrap_or(0xFF)
+    }
+}
+
+/// A place that a unit is written to, and never read from. It may be uninitialised.
+pub trait Slot: Copy {
+    /// The slot that holds a value which the caller knows to fit.
+    fn holding(code: u32) -> Self;
+}
+
+impl<U: Unit> Slot for U {
+    #[inline]
+    fn holding(code: u32) -> Self {
+        U::narrow(code)
+    }
+}
+
+impl<U: Unit> Slot for MaybeUninit<U> {
+    #[inline]
+    fn holding(code: u32) -> Self {
+        Self::new(U::narrow(code))
     }
 }
 
@@ -187,14 +208,14 @@ pub fn has_word_at<U: Unit>(units: &[U], at: usize, word: &[u8]) -> bool {
 
 /// Copies between slices of one length. Every character fits the destination's width.
 #[inline(always)]
-pub fn copy_narrowing<U: Unit, Out: Unit>(source: &[U], out: &mut [Out]) {
+pub fn copy_narrowing<U: Unit, Out: Slot>(source: &[U], out: &mut [Out]) {
     // Two overlapping moves of a fixed size beat both a loop and a call to `memcpy`.
     #[inline]
-    fn both_ends<const N: usize, U: Unit, Out: Unit>(source: &[U], out: &mut [Out]) {
+    fn both_ends<const N: usize, U: Unit, Out: Slot>(source: &[U], out: &mut [Out]) {
         for at in [0, source.len() - N] {
-            let mut chunk = [Out::default(); N];
+            let mut chunk = [Out::holding(0); N];
             for (slot, unit) in chunk.iter_mut().zip(&source[at..at + N]) {
-                *slot = Out::narrow(unit.code());
+                *slot = Out::holding(unit.code());
             }
             out[at..at + N].copy_from_slice(&chunk);
         }
@@ -208,9 +229,6 @@ pub fn copy_narrowing<U: Unit, Out: Unit>(source: &[U], out: &mut [Out]) {
         8..16 => both_ends::<8, _, _>(source, out),
         16..32 => both_ends::<16, _, _>(source, out),
         32..=64 => both_ends::<32, _, _>(source, out),
-        _ => match Out::units(U::text(source)) {
-            Some(same_width) => out.copy_from_slice(same_width),
-            None => out.iter_mut().zip(source).for_each(|(slot, unit)| *slot = Out::narrow(unit.code())),
-        },
+        _ => out.iter_mut().zip(source).for_each(|(slot, unit)| *slot = Out::holding(unit.code())),
     }
 }

@@ -1,5 +1,6 @@
 //! Strings, read and made in their own width.
 
+use std::mem::MaybeUninit;
 use std::slice;
 
 use pyo3::ffi;
@@ -101,19 +102,19 @@ pub unsafe fn ascii_string<'py, U: Unit>(py: Python<'py>, units: &[U]) -> FfiRes
 /// A string of `len` characters that `fill` writes.
 ///
 /// # Safety
-/// `fill` writes all of them and reads none. Python compares strings by width first, so `ceiling` is the least of 0x7F, 0xFF, 0xFFFF and
+/// `fill` writes all of them. Python compares strings by width first, so `ceiling` is the least of 0x7F, 0xFF, 0xFFFF and
 /// 0x10FFFF that covers the characters, and `Out` is the unit of that width.
 #[inline(always)]
 pub unsafe fn filled_string<Out: Unit>(
     py: Python<'_>,
     len: usize,
     ceiling: u32,
-    fill: impl FnOnce(&mut [Out]),
+    fill: impl FnOnce(&mut [MaybeUninit<Out>]),
 ) -> FfiResult<Bound<'_, PyString>> {
     assert_eq!(size_of::<Out>(), 1 + usize::from(ceiling > 0xFF) + 2 * usize::from(ceiling > 0xFFFF));
     // SAFETY: `PyUnicode_New` returns a compact string with room for `len` units of the width just
     // checked. Until it is returned nobody else sees it, except for the shared empty string, whose
-    // slice is empty. The units are integers that `fill` only writes.
+    // slice is empty.
     unsafe {
         let string = owned::<PyString>(py, ffi::PyUnicode_New(len.cast_signed(), ceiling))?;
         let data = layout::compact_data(&string, ceiling < 0x80)

@@ -106,16 +106,7 @@ unsafe fn decoded<'py, U: Unit, Out: Unit>(
 ) -> FfiResult<Bound<'py, PyString>> {
     // SAFETY: decoding writes just as many characters as the scan counted.
     unsafe {
-        cpython::filled_string(
-            py,
-            string.decoded_len(),
-            ceiling,
-            #[inline(always)]
-            |out| match Out::units(U::text(string.body(text))) {
-                Some(verbatim) if string.shrinkage == 0 => out.copy_from_slice(verbatim),
-                _ => decode_into(text, string, out),
-            },
-        )
+        cpython::filled_string::<Out>(py, string.decoded_len(), ceiling, |out| decode_into(text, string, out))
     }
 }
 
