@@ -6,7 +6,7 @@ use arrayvec::ArrayVec;
 
 use super::number::{self, RawNumber};
 use super::simd::{self, Stop};
-use super::string::{self, RawString};
+use super::string::{self, RawString, ScannedString};
 use super::{Error, ErrorKind, Limits, MAX_DEPTH};
 use crate::text::{Unit, byte_at, has_word_at};
 
@@ -44,9 +44,9 @@ pub trait Sink {
     /// A number.
     fn number<U: Unit>(&mut self, text: &[U], number: RawNumber) -> Flow;
     /// A string that is a value.
-    fn string<U: Unit>(&mut self, text: &[U], string: RawString) -> Flow;
+    fn string<U: Unit>(&mut self, string: ScannedString<'_, U>) -> Flow;
     /// A string that is a key.
-    fn key<U: Unit>(&mut self, text: &[U], key: RawString) -> Flow;
+    fn key<U: Unit>(&mut self, key: ScannedString<'_, U>) -> Flow;
     /// An array or object opens at `at`. The result is handed back when it closes.
     fn open(&mut self, at: usize, is_object: bool) -> Flow<usize>;
     /// The innermost open container closes, and is an array.
@@ -201,7 +201,9 @@ fn string<const KEY: bool, U: Unit, S: Sink>(text: &[U], quote: usize, sink: &mu
         string: RawString,
         sink: &mut impl Sink,
     ) -> Result<usize, Error> {
-        let flow = if KEY { sink.key(text, string) } else { sink.string(text, string) };
+        // SAFETY: both callers, just below, pass what they have scanned in `text`.
+        let scanned = unsafe { ScannedString::new(text, string) };
+        let flow = if KEY { sink.key(scanned) } else { sink.string(scanned) };
         flow.map(|()| string.end + 1).map_err(|kind| kind.at(string.start - 1))
     }
 
@@ -268,11 +270,11 @@ impl Sink for Checker {
         self.0.check_digits(number.integer_digits())
     }
 
-    fn string<U: Unit>(&mut self, _: &[U], _: RawString) -> Flow {
+    fn string<U: Unit>(&mut self, _: ScannedString<'_, U>) -> Flow {
         Ok(())
     }
 
-    fn key<U: Unit>(&mut self, _: &[U], _: RawString) -> Flow {
+    fn key<U: Unit>(&mut self, _: ScannedString<'_, U>) -> Flow {
         Ok(())
     }
 

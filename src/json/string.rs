@@ -3,7 +3,7 @@
 use super::escape::{basic_escape_at, escape_at, short_escape_at};
 use super::simd::{self, Finder, Stop};
 use super::{Error, ErrorKind};
-use crate::text::{Unit, byte_at};
+use crate::text::{Ascii, Unit, byte_at};
 
 /// A well-formed string, still in its source.
 #[derive(Clone, Copy, Debug)]
@@ -16,6 +16,45 @@ pub struct RawString {
     pub shrinkage: usize,
     /// The bits of every `\u` escape together, and of a raw character beyond ASCII if there is any.
     pub bits: u32,
+}
+
+/// A string together with the text that it was scanned in. Only the parser makes one, so what it says of its
+/// characters can be relied on for safety.
+#[derive(Clone, Copy)]
+pub struct ScannedString<'t, U> {
+    text: &'t [U],
+    raw: RawString,
+}
+
+impl<'t, U: Unit> ScannedString<'t, U> {
+    /// # Safety
+    /// `raw` is what scanning `text` gave.
+    #[inline]
+    pub(super) unsafe fn new(text: &'t [U], raw: RawString) -> Self {
+        Self { text, raw }
+    }
+
+    /// The text, and the string's place in it.
+    #[inline]
+    pub fn parts(self) -> (&'t [U], RawString) {
+        (self.text, self.raw)
+    }
+
+    /// Its characters, if they are ASCII and have no escapes.
+    #[inline]
+    pub fn as_ascii(self) -> Option<Ascii<'t, U>> {
+        // SAFETY: the scan has seen every character.
+        (self.raw.is_ascii() && self.raw.shrinkage == 0)
+            .then(|| unsafe { Ascii::new_unchecked(self.raw.body(self.text)) })
+    }
+}
+
+impl<'t> From<Ascii<'t, u8>> for ScannedString<'t, u8> {
+    /// The string that has just these characters.
+    #[inline]
+    fn from(ascii: Ascii<'t, u8>) -> Self {
+        Self { text: ascii.units(), raw: RawString::plain(0, ascii.units().len()) }
+    }
 }
 
 impl RawString {

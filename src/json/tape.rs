@@ -8,7 +8,7 @@ use std::ops::Range;
 use foldhash::fast::RandomState;
 
 use super::number::RawNumber;
-use super::string::RawString;
+use super::string::{RawString, ScannedString};
 use super::unescape::decoded;
 use super::{Constant, Error, ErrorKind, Flow, Limits, Sink};
 use crate::text::{Text, Unit, Utf8, is_ascii, same_bytes};
@@ -263,13 +263,13 @@ impl Sink for Recorder {
     }
 
     #[inline]
-    fn string<U: Unit>(&mut self, _: &[U], string: RawString) -> Flow {
-        self.push_string(string)
+    fn string<U: Unit>(&mut self, string: ScannedString<'_, U>) -> Flow {
+        self.push_string(string.parts().1)
     }
 
     #[inline]
-    fn key<U: Unit>(&mut self, _: &[U], key: RawString) -> Flow {
-        self.push_string(key)
+    fn key<U: Unit>(&mut self, key: ScannedString<'_, U>) -> Flow {
+        self.push_string(key.parts().1)
     }
 
     #[inline]

@@ -18,6 +18,33 @@ pub fn short_words(bytes: &[u8]) -> Option<[u64; 2]> {
     }
 }
 
+/// Units that are known to be ASCII.
+#[derive(Clone, Copy)]
+pub struct Ascii<'t, U>(&'t [U]);
+
+impl<'t> Ascii<'t, u8> {
+    /// `bytes`, if they are ASCII.
+    #[inline]
+    pub fn new(bytes: &'t [u8]) -> Option<Self> {
+        is_ascii(bytes).then_some(Self(bytes))
+    }
+}
+
+impl<'t, U> Ascii<'t, U> {
+    /// # Safety
+    /// Each of `units` is below 0x80.
+    #[inline]
+    pub unsafe fn new_unchecked(units: &'t [U]) -> Self {
+        Self(units)
+    }
+
+    /// Its units.
+    #[inline]
+    pub fn units(self) -> &'t [U] {
+        self.0
+    }
+}
+
 /// `left == right`, without a call for names.
 #[inline]
 pub fn same_bytes(left: &[u8], right: &[u8]) -> bool {

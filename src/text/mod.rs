@@ -11,7 +11,7 @@ mod unit;
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub use self::bytes::{is_ascii, same_bytes, short_words};
+pub use self::bytes::{Ascii, is_ascii, same_bytes, short_words};
 pub use self::names::Names;
 use self::unit::is_continuation;
 pub use self::unit::{

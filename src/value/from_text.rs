@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::decimal::Decimal;
 use super::{Arena, Kind, Member, Node};
 use crate::json::number::RawNumber;
-use crate::json::string::RawString;
+use crate::json::string::{RawString, ScannedString};
 use crate::json::tape::{Tape, TokenId};
 use crate::json::unescape::{decode_into, decode_utf8_into};
 use crate::json::{self, Constant, Error, ErrorKind, Flow, Limits, Sink};
@@ -210,13 +210,15 @@ impl Sink for TreeBuilder<'_> {
     }
 
     #[inline]
-    fn string<U: Unit>(&mut self, text: &[U], string: RawString) -> Flow {
+    fn string<U: Unit>(&mut self, scanned: ScannedString<'_, U>) -> Flow {
+        let (text, string) = scanned.parts();
         self.push(Kind::Text(self.text_of(text, string)));
         Ok(())
     }
 
     #[inline]
-    fn key<U: Unit>(&mut self, text: &[U], key: RawString) -> Flow {
+    fn key<U: Unit>(&mut self, scanned: ScannedString<'_, U>) -> Flow {
+        let (text, key) = scanned.parts();
         self.push_key(self.text_of(text, key));
         Ok(())
     }

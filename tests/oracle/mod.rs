@@ -1,7 +1,7 @@
 //! The parser against `serde_json`, shared by the tests and the fuzzer.
 
 use fastcoerce::json::number::RawNumber;
-use fastcoerce::json::string::RawString;
+use fastcoerce::json::string::ScannedString;
 use fastcoerce::json::tape::{KeyIndex, ROOT, Tape, TokenId};
 use fastcoerce::json::{self, Constant, ErrorKind, Flow, Limits, Problem, Sink, unescape};
 use fastcoerce::text::{Text, Unit, Utf8, codes_of};
@@ -40,7 +40,8 @@ impl Sink for Values {
         self.push(serde_json::from_str::<Value>(&literal).map_err(|_| NOT_STRICT)?)
     }
 
-    fn string<U: Unit>(&mut self, text: &[U], raw: RawString) -> Flow {
+    fn string<U: Unit>(&mut self, scanned: ScannedString<'_, U>) -> Flow {
+        let (text, raw) = scanned.parts();
         let mut codes = vec![0_u32; raw.decoded_len()];
         if let Some(utf8) = Utf8::units(U::text(text)) {
             let mut bytes = vec![0; raw.end - raw.start];
@@ -54,8 +55,8 @@ impl Sink for Values {
         self.push(codes.into_iter().map(char::from_u32).collect::<Option<String>>().ok_or(NOT_STRICT)?)
     }
 
-    fn key<U: Unit>(&mut self, text: &[U], key: RawString) -> Flow {
-        self.string(text, key)
+    fn key<U: Unit>(&mut self, scanned: ScannedString<'_, U>) -> Flow {
+        self.string(scanned)
     }
 
     fn open(&mut self, _: usize, _: bool) -> Flow<usize> {

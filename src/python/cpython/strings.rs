@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyString;
 
 use super::{FfiResult, TryCast, layout, owned};
-use crate::text::{Text, Unit, Utf8, copy_narrowing, is_ascii};
+use crate::text::{Ascii, Text, Unit, Utf8, copy_narrowing};
 
 /// A string's characters, where they lie.
 #[inline]
@@ -39,10 +39,13 @@ pub fn text<'a>(string: &'a Bound<'_, PyString>) -> FfiResult<Text<'a>> {
 /// A string with the characters of `text`.
 #[inline]
 pub fn string<'py>(py: Python<'py>, text: Text<'_>) -> FfiResult<Bound<'py, PyString>> {
+    // Python has the shorter ones ready.
+    if let Text::Latin1(bytes @ [_, _, ..]) = text
+        && let Some(ascii) = Ascii::new(bytes)
+    {
+        return ascii_string(py, ascii);
+    }
     let (kind, data) = match text {
-        // Python has the shorter ones ready.
-        // SAFETY: the guard has just checked them.
-        Text::Latin1(units @ [_, _, ..]) if is_ascii(units) => return unsafe { ascii_string(py, units) },
         Text::Latin1(units) => (1, units.as_ptr().cast()),
         Text::Ucs2(units) => (2, units.as_ptr().cast()),
         Text::Ucs4(units) => (4, units.as_ptr().cast()),
@@ -81,13 +84,11 @@ fn from_utf8<'py>(py: Python<'py>, bytes: &[u8]) -> FfiResult<Bound<'py, PyStrin
     unsafe { owned(py, ffi::PyUnicode_DecodeUTF8(data, len, c"surrogatepass".as_ptr())) }
 }
 
-/// A string of `units`.
-///
-/// # Safety
-/// They are all ASCII.
+/// A new string of `ascii`.
 #[inline]
-pub unsafe fn ascii_string<'py, U: Unit>(py: Python<'py>, units: &[U]) -> FfiResult<Bound<'py, PyString>> {
-    // SAFETY: every character is written, and is ASCII as the caller promises.
+pub fn ascii_string<'py, U: Unit>(py: Python<'py>, ascii: Ascii<'_, U>) -> FfiResult<Bound<'py, PyString>> {
+    let units = ascii.units();
+    // SAFETY: every character is written, and is ASCII.
     unsafe {
         filled_string::<u8>(
             py,

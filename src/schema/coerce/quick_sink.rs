@@ -9,7 +9,7 @@ use super::leaked_markup;
 use super::lenient::Lenient;
 use super::quick::{MOST_LEVELS, QuickWalk};
 use crate::json::number::RawNumber;
-use crate::json::string::RawString;
+use crate::json::string::ScannedString;
 use crate::json::{self, Constant, ErrorKind, Flow, MAX_DEPTH, Sink};
 use crate::schema::compile::{ROOT, Route, Rule, RuleId, Types};
 use crate::text::{Text, Unit};
@@ -190,19 +190,21 @@ impl<'a, S: NodeSink<'a>> Sink for CheckingSink<'a, '_, S> {
     }
 
     #[inline(always)]
-    fn string<U: Unit>(&mut self, text: &[U], string: RawString) -> Flow {
+    fn string<U: Unit>(&mut self, scanned: ScannedString<'_, U>) -> Flow {
+        let (_, string) = scanned.parts();
         let (id, whole) = (self.next_rule(), self.text);
         let body = U::units(whole).filter(|_| string.shrinkage == 0).map(|units| string.body(units));
         let plain = || body.map(|body| Kind::Text(U::text(body)));
         match (id.is_none_or(|id| self.stays(id, Types::STRING, plain)), plain()) {
-            (true, _) => self.sink.string(text, string),
+            (true, _) => self.sink.string(scanned),
             (_, Some(kind)) => self.deliver(id, Node::alloc(self.walk.full.validator.arena, kind)),
             _ => self.through_tree(id, string.start - 1).map(drop),
         }
     }
 
     #[inline(always)]
-    fn key<U: Unit>(&mut self, text: &[U], key: RawString) -> Flow {
+    fn key<U: Unit>(&mut self, scanned: ScannedString<'_, U>) -> Flow {
+        let (_, key) = scanned.parts();
         self.open.len += 1;
         self.next = None;
         if let Some(rule) = self.open.rule {
@@ -212,7 +214,7 @@ impl<'a, S: NodeSink<'a>> Sink for CheckingSink<'a, '_, S> {
             self.open.required += usize::from(property.is_required);
             (self.next, self.open.key) = (property.rule, key.start..key.end);
         }
-        self.sink.key(text, key)
+        self.sink.key(scanned)
     }
 
     #[inline(always)]

@@ -8,9 +8,9 @@ use pyo3::types::PyString;
 
 use super::scalars;
 use crate::json::simd::{LANES, block_at};
-use crate::json::string::RawString;
+use crate::json::string::{RawString, ScannedString};
 use crate::python::cpython::{self, FfiResult, calls};
-use crate::text::{Unit, short_words};
+use crate::text::{Ascii, Unit, short_words};
 
 /// The longest key that is kept.
 pub const LONGEST_KEY: usize = 128;
@@ -52,41 +52,32 @@ pub fn table<T: Default, const N: usize>() -> Box<[T; N]> {
 
 impl KeyCache {
     /// The string for `key`.
-    ///
-    /// # Safety
-    /// `key` is what scanning `text` gave.
     #[inline(always)]
-    pub unsafe fn get<'py, U: Unit>(
+    pub fn get<'py, U: Unit>(
         &mut self,
         py: Python<'py>,
-        text: &[U],
-        key: RawString,
+        key: ScannedString<'_, U>,
     ) -> FfiResult<Bound<'py, PyString>> {
-        let len = key.end - key.start;
-        if !key.is_ascii() || key.shrinkage != 0 || len > 2 * LANES {
-            // SAFETY: as the caller promises.
-            return self.get_other(unsafe { scalars::string(py, text, key) }?);
-        }
+        let (text, RawString { start, end, .. }) = key.parts();
+        let len = end - start;
+        let Some(ascii) = key.as_ascii().filter(|_| len <= 2 * LANES) else {
+            return self.get_other(scalars::string(py, key)?);
+        };
         // Twice over, so that the usual short key is compiled with half its spelling known.
         if len <= LANES {
-            let [a, b] = padded(text, key.start, len);
-            // SAFETY: the scan says that the key is ASCII.
-            return unsafe { self.get_plain(py, [a, b, 0, 0], text, key) };
+            let [a, b] = padded(text, start, len);
+            return self.get_plain(py, [a, b, 0, 0], ascii);
         }
-        let ([a, b], [c, d]) = (padded(text, key.start, LANES), padded(text, key.start + LANES, len - LANES));
-        // SAFETY: the scan says that the key is ASCII.
-        unsafe { self.get_plain(py, [a, b, c, d], text, key) }
+        let ([a, b], [c, d]) = (padded(text, start, LANES), padded(text, start + LANES, len - LANES));
+        self.get_plain(py, [a, b, c, d], ascii)
     }
 
-    /// # Safety
-    /// The key is ASCII, and `spelling` is its own.
     #[inline(always)]
-    unsafe fn get_plain<'py, U: Unit>(
+    fn get_plain<'py, U: Unit>(
         &mut self,
         py: Python<'py>,
         spelling: Spelling,
-        text: &[U],
-        key: RawString,
+        key: Ascii<'_, U>,
     ) -> FfiResult<Bound<'py, PyString>> {
         let set = &mut self.plain[set_of(spelling)];
         for way in &*set {
@@ -100,21 +91,17 @@ impl KeyCache {
         self.misses += 1;
         // Keys that keep missing are data, not field names. Keeping all would only push the names out.
         let set = (self.misses < PLAIN_SETS || self.misses.is_multiple_of(16)).then_some(set);
-        // SAFETY: as the caller promises.
-        unsafe { Self::add_plain(py, set, spelling, key.body(text)) }
+        Self::add_plain(py, set, spelling, key)
     }
 
-    /// # Safety
-    /// `body` is ASCII.
     #[inline(never)]
-    unsafe fn add_plain<'py, U: Unit>(
+    fn add_plain<'py, U: Unit>(
         py: Python<'py>,
         set: Option<&mut [Plain; 2]>,
         spelling: Spelling,
-        body: &[U],
+        body: Ascii<'_, U>,
     ) -> FfiResult<Bound<'py, PyString>> {
-        // SAFETY: as the caller promises.
-        let key = unsafe { scalars::plain_string(py, body) }?;
+        let key = scalars::plain_string(py, body)?;
         let Some(set) = set else { return Ok(key) };
         set.swap(0, 1);
         let old = std::mem::replace(&mut set[0], Plain { spelling, key: Some(key.clone().unbind()) });

@@ -14,10 +14,10 @@ use self::repeats::{Integers, Words};
 pub use self::scalars::unescaped_utf8;
 use self::shapes::Shapes;
 use crate::json::number::RawNumber;
-use crate::json::string::RawString;
+use crate::json::string::ScannedString;
 use crate::json::{self, Checker, Constant, Error, ErrorKind, Flow, Limits, Sink};
 use crate::python::cpython::{self, CollectorPause, ErrorSet, FfiResult};
-use crate::text::{Text, Unit, is_ascii};
+use crate::text::{Ascii, Text, Unit};
 use crate::with_units;
 
 /// What one build leaves for the next.
@@ -153,12 +153,13 @@ impl<'py> Builder<'py, '_, '_> {
     /// Adds a key that has no escapes left to undo.
     #[inline]
     pub fn decoded_key(&mut self, key: Text<'_>) -> Flow {
-        match key {
-            Text::Latin1(bytes) if is_ascii(bytes) && bytes.last() != Some(&0) => {
-                self.key(bytes, RawString::plain(0, bytes.len()))
-            }
-            _ => self.push(cpython::string(self.py, key)?.into_any()),
+        if let Text::Latin1(bytes) = key
+            && bytes.last() != Some(&0)
+            && let Some(ascii) = Ascii::new(bytes)
+        {
+            return self.key(ascii.into());
         }
+        self.push(cpython::string(self.py, key)?.into_any())
     }
 
     /// The value that was finished last.
@@ -203,19 +204,16 @@ impl Sink for Builder<'_, '_, '_> {
     }
 
     #[inline(always)]
-    fn string<U: Unit>(&mut self, text: &[U], string: RawString) -> Flow {
-        // SAFETY: only the parser calls this, with what it has just scanned.
-        if let Some(word) = unsafe { self.workspace.words.get(self.py, text, string) } {
+    fn string<U: Unit>(&mut self, string: ScannedString<'_, U>) -> Flow {
+        if let Some(word) = self.workspace.words.get(self.py, string) {
             return self.push(word?);
         }
-        // SAFETY: only the parser calls this, with what it has just scanned.
-        self.push(unsafe { scalars::string(self.py, text, string) }?.into_any())
+        self.push(scalars::string(self.py, string)?.into_any())
     }
 
     #[inline(always)]
-    fn key<U: Unit>(&mut self, text: &[U], key: RawString) -> Flow {
-        // SAFETY: only the parser calls this, and `decoded_key` with a key that it has checked.
-        let key = unsafe { self.workspace.keys.get(self.py, text, key) }?;
+    fn key<U: Unit>(&mut self, key: ScannedString<'_, U>) -> Flow {
+        let key = self.workspace.keys.get(self.py, key)?;
         self.push(key.into_any())
     }
 

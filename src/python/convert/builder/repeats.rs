@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use super::keys::{padded, table};
 use super::scalars;
 use crate::json::simd::LANES;
-use crate::json::string::RawString;
+use crate::json::string::ScannedString;
 use crate::python::cpython::{self, FfiResult};
 use crate::text::Unit;
 
@@ -64,21 +64,19 @@ impl Words {
     }
 
     /// The value of a string, unless it is not worth looking for.
-    ///
-    /// # Safety
-    /// `string` is what scanning `text` gave.
     #[inline]
     #[allow(clippy::cast_possible_truncation)] // Only the top bits are left.
-    pub unsafe fn get<'py, U: Unit>(
+    pub fn get<'py, U: Unit>(
         &mut self,
         py: Python<'py>,
-        text: &[U],
-        string: RawString,
+        scanned: ScannedString<'_, U>,
     ) -> Option<FfiResult<Bound<'py, PyAny>>> {
+        let (text, string) = scanned.parts();
         let len = string.end - string.start;
-        if self.credit == 0 || len > LANES || !string.is_ascii() || string.shrinkage != 0 {
+        if self.credit == 0 || len > LANES {
             return None;
         }
+        let ascii = scanned.as_ascii()?;
         let spelling = padded(text, string.start, len);
         let hash = (spelling[0] ^ spelling[1].rotate_left(13)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         let at = (hash >> (64 - WORDS.ilog2())) as u8;
@@ -90,8 +88,7 @@ impl Words {
             return Some(Ok(known.bind(py).clone()));
         }
         self.credit -= 1;
-        // SAFETY: the scan says that it is ASCII.
-        Some(unsafe { scalars::plain_string(py, string.body(text)) }.map(|word| {
+        Some(scalars::plain_string(py, ascii).map(|word| {
             slot.spelling = spelling;
             match slot.word.replace(word.clone().into_any().unbind()) {
                 Some(old) => old.drop_ref(py),

@@ -5,12 +5,12 @@ use pyo3::types::{PyBool, PyString};
 
 use crate::json::Constant;
 use crate::json::number::RawNumber;
-use crate::json::string::RawString;
+use crate::json::string::{RawString, ScannedString};
 use crate::json::unescape::{decode_into, decode_utf8_into};
 use crate::python::cpython::interpreter::Lazy;
 use crate::python::cpython::{self, FfiResult};
 use crate::text::buffer::OutOfMemory;
-use crate::text::{Text, Unit, Utf8};
+use crate::text::{Ascii, Text, Unit, Utf8};
 
 /// The value of a constant.
 #[inline]
@@ -44,21 +44,20 @@ pub fn long_number<'py, U: Unit>(
 }
 
 /// The value of a string.
-///
-/// # Safety
-/// `string` is what scanning `text` gave.
 #[inline(always)]
-pub unsafe fn string<'py, U: Unit>(
+pub fn string<'py, U: Unit>(
     py: Python<'py>,
-    text: &[U],
-    string: RawString,
+    scanned: ScannedString<'_, U>,
 ) -> FfiResult<Bound<'py, PyString>> {
+    if let Some(ascii) = scanned.as_ascii() {
+        return plain_string(py, ascii);
+    }
+    let (text, string) = scanned.parts();
     if let Some(units) = Utf8::units(U::text(text)).filter(|_| !string.is_ascii()) {
         return from_utf8(py, units, string);
     }
-    if string.shrinkage == 0 && (string.is_ascii() || string.decoded_len() == 1) {
-        // SAFETY: the scan says that it is ASCII or one character long.
-        return unsafe { plain_string(py, string.body(text)) };
+    if string.end - string.start == 1 {
+        return cpython::string(py, U::text(string.body(text)));
     }
     // The bits of all characters together cross a width's bound only if one character does.
     let raw_bits = || string.body(text).iter().fold(U::default(), |bits, &unit| bits | unit).code();
@@ -96,7 +95,7 @@ pub fn unescaped_utf8<'py>(
 }
 
 /// # Safety
-/// As for [`string`], and `ceiling` and `Out` are as [`cpython::filled_string`] requires.
+/// `string` is what scanning `text` gave, and `ceiling` and `Out` are as [`cpython::filled_string`] requires.
 #[inline]
 unsafe fn decoded<'py, U: Unit, Out: Unit>(
     py: Python<'py>,
@@ -110,16 +109,12 @@ unsafe fn decoded<'py, U: Unit, Out: Unit>(
     }
 }
 
-/// The value of a string without escapes.
-///
-/// # Safety
-/// It is all ASCII, or one character long.
+/// The value of a string that is ASCII and has no escapes.
 #[inline]
-pub unsafe fn plain_string<'py, U: Unit>(py: Python<'py>, body: &[U]) -> FfiResult<Bound<'py, PyString>> {
-    if body.len() <= 1 {
+pub fn plain_string<'py, U: Unit>(py: Python<'py>, ascii: Ascii<'_, U>) -> FfiResult<Bound<'py, PyString>> {
+    match ascii.units() {
         // Python has these ready.
-        return cpython::string(py, U::text(body));
+        short @ ([] | [_]) => cpython::string(py, U::text(short)),
+        _ => cpython::ascii_string(py, ascii),
     }
-    // SAFETY: being longer, it is ASCII.
-    unsafe { cpython::ascii_string(py, body) }
 }
