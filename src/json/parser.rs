@@ -164,7 +164,7 @@ pub fn parse_value<U: Unit, S: Sink>(text: &[U], start: usize, sink: &mut S) -> 
 }
 
 /// The first byte from `at` that is not white space, and its position.
-#[inline]
+#[inline(always)]
 fn skip_blanks<U: Unit>(text: &[U], at: usize) -> (u8, usize) {
     let byte = byte_at(text, at);
     if byte > b' ' {

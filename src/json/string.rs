@@ -109,7 +109,7 @@ pub fn scan_on<U: Unit>(
 }
 
 /// Reads on to the closing quote, or with `ASCII` to a raw character beyond ASCII if that comes first.
-#[inline]
+#[inline(always)]
 fn scan_while<const ASCII: bool, U: Unit>(
     text: &[U],
     mut string: RawString,

@@ -120,7 +120,7 @@ impl<C> Hole<C> {
     }
 
     /// Its value, with its declared type. `index` is the batch item's, for errors.
-    #[inline]
+    #[inline(always)]
     pub fn value<S: Scope<Constant = C>>(
         &self,
         scope: &S,

@@ -267,7 +267,7 @@ impl OwnedText {
     }
 
     /// Whether it has just the characters of `text`.
-    #[inline]
+    #[inline(always)]
     pub fn is(&self, text: Text<'_>) -> bool {
         if self.is_ascii && self.utf8.len() != text.len() {
             return false;

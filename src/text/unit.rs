@@ -210,7 +210,7 @@ pub fn has_word_at<U: Unit>(units: &[U], at: usize, word: &[u8]) -> bool {
 #[inline(always)]
 pub fn copy_narrowing<U: Unit, Out: Slot>(source: &[U], out: &mut [Out]) {
     // Two overlapping moves of a fixed size beat both a loop and a call to `memcpy`.
-    #[inline]
+    #[inline(always)]
     fn both_ends<const N: usize, U: Unit, Out: Slot>(source: &[U], out: &mut [Out]) {
         for at in [0, source.len() - N] {
             let mut chunk = [Out::holding(0); N];

@@ -209,14 +209,14 @@ impl Sink for TreeBuilder<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn string<U: Unit>(&mut self, scanned: ScannedString<'_, U>) -> Flow {
         let (text, string) = scanned.parts();
         self.push(Kind::Text(self.text_of(text, string)));
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn key<U: Unit>(&mut self, scanned: ScannedString<'_, U>) -> Flow {
         let (text, key) = scanned.parts();
         self.push_key(self.text_of(text, key));

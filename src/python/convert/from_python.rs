@@ -194,7 +194,7 @@ impl<'a, 'py> Snapshot<'a, 'py> {
         Ok(kind.map(|kind| self.node(kind, handle)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn node(self, kind: Kind<'a>, handle: Handle) -> &'a Node<'a> {
         self.arena.alloc(Node::new(kind, Some(handle)))
     }

@@ -138,7 +138,7 @@ pub enum Scan<'py> {
 }
 
 /// Looks for `key`, if the dict is so small that a scan beats a look-up.
-#[inline]
+#[inline(always)]
 pub fn scan_for<'py>(dict: &Bound<'py, PyDict>, key: &Bound<'py, PyAny>) -> Scan<'py> {
     const FEW: usize = 16;
     const NOT_HASHED: ffi::Py_hash_t = -1;

@@ -52,7 +52,7 @@ impl<T: Default> Pool<T> {
     }
 
     /// Lends `work` what an earlier call left, or else a new value.
-    #[inline]
+    #[inline(always)]
     pub fn lend<R>(&self, py: Python<'_>, work: impl FnOnce(&mut T) -> R) -> R {
         let own = thread_number();
         let (place, mut spare) =

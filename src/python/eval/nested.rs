@@ -17,7 +17,7 @@ pub fn tree_of<'py>(value: &Bound<'py, PyAny>) -> TreeCopy<'py> {
 }
 
 /// `value` as a string, if it is one that has `${` in it.
-#[inline]
+#[inline(always)]
 pub fn template_source<'a, 'py>(value: &'a Bound<'py, PyAny>) -> FfiResult<Option<&'a Bound<'py, PyString>>> {
     let Some(string) = value.as_a::<PyString>() else { return Ok(None) };
     Ok(find_opening(cpython::text(string)?, 0).map(|_| string))

@@ -49,7 +49,7 @@ impl<'a, 'py> PyScope<'a, 'py> {
         self.context.py()
     }
 
-    #[inline]
+    #[inline(always)]
     fn local(&self, root: Option<&Step>) -> FfiResult<Option<&'a Value<'py>>> {
         let Some(Step::Field(root)) = root else { return Ok(None) };
         for &(name, value) in self.locals {

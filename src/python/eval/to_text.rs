@@ -17,7 +17,7 @@ use crate::template::Rules;
 use crate::text::buffer::TextBuffer;
 
 /// Appends `value`, unless it has no text by these `rules`.
-#[inline]
+#[inline(always)]
 pub fn write_value(
     out: &mut TextBuffer,
     value: &Bound<'_, PyAny>,

@@ -128,7 +128,7 @@ impl KeyCache {
 }
 
 /// The `len` characters at `start`, at most sixteen, as little-endian bytes.
-#[inline]
+#[inline(always)]
 #[allow(clippy::cast_possible_truncation)] // Halves, on purpose.
 pub fn padded<U: Unit>(text: &[U], start: usize, len: usize) -> [u64; 2] {
     static MASKS: [[u64; 2]; LANES + 1] = {

@@ -140,7 +140,7 @@ pub struct Builder<'py, 't, 'w> {
 
 impl<'py> Builder<'py, '_, '_> {
     /// Adds a finished value, or a key.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, value: Bound<'py, PyAny>) -> Flow {
         let stack = &mut self.workspace.stack;
         if stack.len() == stack.capacity() {

@@ -24,7 +24,7 @@ impl Default for Integers {
 
 impl Integers {
     /// An `int`.
-    #[inline]
+    #[inline(always)]
     pub fn get<'py>(&mut self, py: Python<'py>, value: i64) -> FfiResult<Bound<'py, PyAny>> {
         match usize::try_from(value).ok().and_then(|at| self.0.get_mut(at)) {
             Some(Some(known)) => Ok(known.bind(py).clone()),
@@ -64,7 +64,7 @@ impl Words {
     }
 
     /// The value of a string, unless it is not worth looking for.
-    #[inline]
+    #[inline(always)]
     #[allow(clippy::cast_possible_truncation)] // Only the top bits are left.
     pub fn get<'py, U: Unit>(
         &mut self,

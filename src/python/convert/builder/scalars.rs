@@ -110,7 +110,7 @@ unsafe fn decoded<'py, U: Unit, Out: Unit>(
 }
 
 /// The value of a string that is ASCII and has no escapes.
-#[inline]
+#[inline(always)]
 pub fn plain_string<'py, U: Unit>(py: Python<'py>, ascii: Ascii<'_, U>) -> FfiResult<Bound<'py, PyString>> {
     match ascii.units() {
         // Python has these ready.

@@ -59,7 +59,7 @@ impl<'py> TreeCopy<'py> {
     }
 
     /// Moves to the next leaf.
-    #[inline]
+    #[inline(always)]
     pub fn next_leaf(&mut self) -> FfiResult<Option<Bound<'py, PyAny>>> {
         while let Some(visit) = self.next()? {
             if let Visit::Leaf(leaf) = visit {
