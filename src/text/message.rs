@@ -39,11 +39,11 @@ fn escaped(text: Text<'_>, quote: Option<char>) -> String {
     if matches!(text, Text::Latin1(bytes) if bytes.iter().all(is_plain)) {
         return text.to_utf8().into_owned();
     }
-    text.codes().fold(String::with_capacity(text.len()), |mut out, code| {
+    text.codes().fold(String::with_capacity(2 * text.len()), |mut out, code| {
         // Writing to a `String` cannot fail.
         let _ = match char::from_u32(code) {
             Some(special) if quote.is_some_and(|quote| special == quote || special == '\\') => {
-                write!(out, "\\{special}")
+                out.write_char('\\').and(out.write_char(special))
             }
             Some(plain) if is_printable(plain) => out.write_char(plain),
             Some(blank @ ('\n' | '\r' | '\t')) => write!(out, "{}", blank.escape_default()),

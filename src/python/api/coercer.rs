@@ -11,7 +11,7 @@ use super::reply_text::decoded;
 use crate::json::guard::opens_container;
 use crate::json::{Limits, Problem};
 use crate::python::cache::schemas::CompiledSchema;
-use crate::python::cache::{fitting_value, to_python, to_python_once, with_snapshot};
+use crate::python::cache::{coerced_text, to_python, to_python_once, with_snapshot};
 use crate::python::convert::from_python::Snapshot;
 use crate::python::convert::to_python::Made;
 use crate::python::cpython::interpreter::{excerpt, type_name};
@@ -68,20 +68,16 @@ impl Coercer {
         let arguments =
             &self.decoded(arguments)?.map_err(|problem| coercion_error(py, &undecodable(&problem)))?;
         Ok(with_snapshot(py, |snapshot| {
+            let (core, arena) = (self.core(), snapshot.arena);
+            let refused = |attempt| coercion_error(py, &core.refusal(arena, &attempt)).into();
             if let Some(text) = cpython::text_of(arguments.as_borrowed())?
-                && let Some(value) = fitting_value(snapshot, self.core(), text)?
+                && let Some(outcome) = coerced_text(snapshot, core, text)?
             {
-                return Ok(value);
+                return outcome.map_err(refused);
             }
-            let refusal = match snapshot
-                .take(arguments, true)?
-                .map(|before| self.core().coerce(snapshot.arena, before))
-            {
-                Ok(Ok(after)) => return to_python(snapshot, after),
-                Ok(Err(misfit)) => self.core().refusal(snapshot.arena, &misfit),
-                Err(not_json) => not_json.into(),
-            };
-            Err(coercion_error(py, &refusal).into())
+            let before =
+                snapshot.take(arguments, true)?.map_err(|not_json| coercion_error(py, &not_json.into()))?;
+            to_python(snapshot, core.coerce(arena, before).map_err(refused)?)
         })?)
     }
 

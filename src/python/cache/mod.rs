@@ -9,7 +9,7 @@ pub mod templates;
 use pyo3::Python;
 
 pub use self::pools::{
-    fitting_value, to_python, to_python_once, value_at, whole_value, with_buffer, with_snapshot,
+    coerced_text, to_python, to_python_once, value_at, whole_value, with_buffer, with_snapshot,
 };
 
 /// Lets go of every cached string, template and schema. The pools hold none.

@@ -4,11 +4,11 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::json::{Error, Limits, Problem};
-use crate::python::convert::builder::{Built, Workspace};
+use crate::python::convert::builder::{Builder, Built, Workspace};
 use crate::python::convert::from_python::Snapshot;
 use crate::python::convert::to_python::Made;
 use crate::python::cpython::{self, FfiResult, KeepAlive, Pool};
-use crate::schema::Coercer;
+use crate::schema::{Attempt, Coercer};
 use crate::text::Text;
 use crate::text::buffer::TextBuffer;
 use crate::value::{Arena, Node, catch_out_of_memory};
@@ -73,16 +73,19 @@ pub fn to_python_once<'a, 'py>(
     Ok(value)
 }
 
-/// The Python value of arguments that are JSON text, if they fit without any further conversion.
+/// The Python value of arguments that are JSON text, or why they have none, unless it takes a tree to say.
 #[inline]
-pub fn fitting_value<'a, 'py>(
+pub fn coerced_text<'a, 'py>(
     snapshot: Snapshot<'a, 'py>,
     coercer: Coercer<'a>,
     text: Text<'a>,
-) -> FfiResult<Option<Bound<'py, PyAny>>> {
+) -> FfiResult<Option<Result<Bound<'py, PyAny>, Attempt<'a>>>> {
     let Snapshot { py, arena, .. } = snapshot;
-    WORKSPACES
-        .lend(py, |workspace| workspace.value_by(py, text, |builder| coercer.read_into(arena, text, builder)))
+    let read = |builder: &mut Builder<'py, '_, '_>| match coercer.read_into(arena, text, builder)? {
+        Ok(()) => builder.take().map(Ok),
+        Err(attempt) => Some(Err(attempt)),
+    };
+    WORKSPACES.lend(py, |workspace| workspace.value_by(py, text, read))
 }
 
 /// Lends `work` an empty snapshot. If its arena runs out of memory, that is a `MemoryError`.

@@ -21,8 +21,8 @@ pub use self::from_text::{Options, read_as_json};
 use self::full::{Fitted, FullWalk, Obstacles};
 pub use self::lenient::Lenient;
 pub use self::numbers::Consumer;
-use self::quick::QuickWalk;
-pub use self::quick::Trail;
+pub use self::quick::Misfit;
+use self::quick::{MOST_MISFITS, QuickWalk};
 pub use self::validate::{Demand, Validator};
 use super::compile::{ROOT, Schema, Types};
 use crate::json::writer::Style;
@@ -46,7 +46,8 @@ pub struct Attempt<'a> {
     /// The arguments with every conversion that worked.
     pub best_effort: &'a Node<'a>,
     pub(super) obstacles: Obstacles<'a>,
-    pub(super) trail: Box<Trail>,
+    /// The parts of `best_effort` that do not fit. There are none if it must be searched whole.
+    pub(super) misfits: Box<[Misfit<'a>]>,
     /// What is wrong with them, if it is nothing that the schema says.
     pub(super) cause: Option<ConversionError<'a>>,
 }
@@ -57,7 +58,7 @@ impl<'a> Attempt<'a> {
             arguments,
             best_effort: arguments,
             obstacles: Vec::new(),
-            trail: Box::default(),
+            misfits: Box::default(),
             cause: Some(cause),
         }
     }
@@ -94,6 +95,9 @@ impl<'a> Coercer<'a> {
     fn convert(self, arena: &'a Arena, arguments: &'a Node<'a>) -> Result<&'a Node<'a>, Attempt<'a>> {
         let mut walk = QuickWalk::new(self.schema, arena, self.options);
         let Fitted { node, fits } = walk.fit(ROOT, arguments, 0, None);
+        if walk.misfits.len() >= MOST_MISFITS {
+            walk.misfits.clear();
+        }
         let FullWalk { validator, obstacles, .. } = &mut walk.full;
         // So every test and fuzzer compares the two walks.
         debug_assert!(
@@ -113,7 +117,7 @@ impl<'a> Coercer<'a> {
                 arguments,
                 best_effort,
                 obstacles: take(obstacles),
-                trail: Box::new(take(&mut walk.trail)),
+                misfits: take(&mut walk.misfits).into(),
                 cause: None,
             }),
         };
@@ -131,12 +135,24 @@ impl<'a> Coercer<'a> {
             && (ptr::eq(full.node, quick.node) || spelled(full.node) == spelled(quick.node))
     }
 
-    /// Gives `sink` the value of arguments that are JSON text, and says whether that is what
-    /// [`Coercer::coerce`] makes of them. If not, the sink may have had a part of it.
+    /// Gives `sink` what [`Coercer::coerce`] makes of arguments that are JSON text, without a tree of all of them.
+    /// `None` if that could not be done. A refusal has no `best_effort`.
     #[inline]
-    pub fn read_into(self, arena: &'a Arena, text: Text<'a>, sink: &mut impl NodeSink<'a>) -> bool {
-        let fits = QuickWalk::new(self.schema, arena, self.options).read_into(text, sink);
-        debug_assert!(!fits || self.coerce(arena, Node::alloc(arena, Kind::Text(text))).is_ok());
-        fits
+    pub fn read_into(
+        self,
+        arena: &'a Arena,
+        text: Text<'a>,
+        sink: &mut impl NodeSink<'a>,
+    ) -> Option<Result<(), Attempt<'a>>> {
+        let mut walk = QuickWalk::new(self.schema, arena, self.options);
+        let fits = walk.read_into(text, sink).then_some(walk.misfits.is_empty())?;
+        let arguments = Node::alloc(arena, Kind::Text(text));
+        debug_assert_eq!(fits, self.coerce(arena, arguments).is_ok());
+        let (obstacles, misfits) = (walk.full.obstacles, walk.misfits.into());
+        Some(if fits {
+            Ok(())
+        } else {
+            Err(Attempt { arguments, best_effort: &Node::NULL, obstacles, misfits, cause: None })
+        })
     }
 }

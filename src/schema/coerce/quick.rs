@@ -24,22 +24,27 @@ pub const MOST_LEVELS: usize = 16;
 /// One call's way through a value.
 pub struct QuickWalk<'a> {
     pub full: FullWalk<'a>,
-    pub trail: Trail,
+    /// The parts that do not fit, so that their faults can be listed without checking the rest again.
+    pub misfits: Vec<Misfit<'a>>,
+    /// Whether one of them was converted. Under a union, the full walk would then try again.
+    pub has_converted_misfit: bool,
 }
 
-/// Where a walk met what does not fit, so that the faults can be listed without checking the rest again.
-#[derive(Default)]
-pub struct Trail {
-    /// Each container that does not fit, by its address, and the rule by which all its children were checked.
-    pub containers: Vec<(RuleId, usize)>,
-    /// The addresses of those children that do not fit.
-    pub misfits: Vec<usize>,
+/// A part of a value that does not fit its rule.
+pub struct Misfit<'a> {
+    pub rule: RuleId,
+    pub node: &'a Node<'a>,
+    /// The way to it, from its end.
+    pub steps: Vec<Step<'a>>,
 }
+
+/// With this many misfits the list is incomplete, and the whole value must be searched.
+pub const MOST_MISFITS: usize = 64;
 
 impl<'a> QuickWalk<'a> {
     #[inline]
     pub fn new(schema: &'a Schema, arena: &'a Arena, options: &'a Options) -> Self {
-        Self { full: FullWalk::new(schema, arena, options), trail: Trail::default() }
+        Self { full: FullWalk::new(schema, arena, options), misfits: Vec::new(), has_converted_misfit: false }
     }
 
     #[inline]
@@ -56,7 +61,35 @@ impl<'a> QuickWalk<'a> {
         depth: usize,
         place: Option<Step<'a>>,
     ) -> Fitted<'a> {
-        self.try_fit(id, node, depth).unwrap_or_else(|| self.full.fit(id, node, depth, place))
+        let known = self.misfits.len();
+        match self.try_fit(id, node, depth) {
+            Some(fitted) if fitted.fits => fitted,
+            tried => self.settle(tried, known, (id, node), depth, place),
+        }
+    }
+
+    /// Has the full walk take a value that could not be `tried`, and records where it does not fit. The misfits after
+    /// the `known` ones are inside it.
+    #[inline(never)]
+    fn settle(
+        &mut self,
+        tried: Option<Fitted<'a>>,
+        known: usize,
+        (rule, node): (RuleId, &'a Node<'a>),
+        depth: usize,
+        place: Option<Step<'a>>,
+    ) -> Fitted<'a> {
+        let fitted = tried.unwrap_or_else(|| {
+            self.misfits.truncate(known);
+            let fitted = self.full.fit(rule, node, depth, place);
+            self.has_converted_misfit |= !fitted.fits && !ptr::eq(fitted.node, node);
+            fitted
+        });
+        if !fitted.fits && self.misfits.len() == known && known < MOST_MISFITS {
+            self.misfits.push(Misfit { rule, node: fitted.node, steps: Vec::new() });
+        }
+        self.misfits[known..].iter_mut().for_each(|misfit| misfit.steps.extend(place));
+        fitted
     }
 
     /// The same, unless that takes the full walk.
@@ -106,35 +139,32 @@ impl<'a> QuickWalk<'a> {
     fn container(&mut self, id: RuleId, node: &'a Node<'a>, depth: usize) -> Option<Fitted<'a>> {
         let (routes, own_type) = (&self.rule(id).routes, Types::of(node));
         let mut route = Some(routes.of(own_type)).filter(|_| depth < MOST_LEVELS)?;
+        let (known, mut is_told_by_keys) = (self.misfits.len(), false);
         while let Route::Union(holder) = route {
-            route = self.rule(self.only_branch(&self.rule(holder).unions[0], node)?).routes.of(own_type);
+            let union = &self.rule(holder).unions[0];
+            let branch = match union.tagged_branches(node) {
+                Some(&[only]) => only,
+                Some(_) => return None,
+                None => self.only_branch(union, node).inspect(|_| is_told_by_keys = true)?,
+            };
+            route = self.rule(branch).routes.of(own_type);
         }
         let Route::Rule(only) = route else { return None };
         let rule = self.rule(only);
-        let mut fitted = match node.kind {
+        let (mut fitted, has_right_keys) = match node.kind {
             Kind::Object(members) => self.object(id, rule, node, members, depth + 1)?,
-            _ => self.array(rule, node, depth + 1),
+            _ => (self.array(rule, node, depth + 1), true),
         };
-        fitted.fits &= self.full.validator.passes(rule, fitted.node);
-        if !fitted.fits {
-            Arena::expect(self.trail.containers.try_reserve(1));
-            self.trail.containers.push((only, fitted.node.address()));
+        if !has_right_keys || !self.full.validator.passes(rule, fitted.node) {
+            // It is a misfit itself, and is searched whole.
+            self.misfits.truncate(known);
+            fitted.fits = false;
         }
-        // The full walk tries a union again once its value has been converted.
-        (fitted.fits || !routes.has_union).then_some(fitted)
+        (fitted.fits || !(is_told_by_keys || routes.has_union && self.has_converted_misfit)).then_some(fitted)
     }
 
-    #[cold]
-    fn note_misfit(&mut self, child: &Node<'a>) {
-        Arena::expect(self.trail.misfits.try_reserve(1));
-        self.trail.misfits.push(child.address());
-    }
-
-    /// The one branch that an object may be made to fit, by its tag or else by its keys.
+    /// The one branch that an object may be made to fit, by its keys.
     fn only_branch(&self, union: &Union, node: &Node<'a>) -> Option<RuleId> {
-        if let Some(listed) = union.tagged_branches(node) {
-            return listed.first().copied().filter(|_| listed.len() == 1);
-        }
         let mut candidates =
             union.branches.iter().filter(|&&id| match self.rule(id).routes.of(Types::OBJECT) {
                 Route::Rule(only) => self.allows_keys(self.rule(only), node),
@@ -184,6 +214,7 @@ impl<'a> QuickWalk<'a> {
             && is_undeclared()
     }
 
+    /// The object with its members fitted, and whether it has each required key and no forbidden one.
     #[inline]
     fn object(
         &mut self,
@@ -192,29 +223,30 @@ impl<'a> QuickWalk<'a> {
         node: &'a Node<'a>,
         members: &[Member<'a>],
         depth: usize,
-    ) -> Option<Fitted<'a>> {
+    ) -> Option<(Fitted<'a>, bool)> {
         if matches!(members, [sole] if self.may_reshape(id, rule, sole.key)) {
             return None;
         }
         let arena = self.full.validator.arena;
-        let (mut required, mut fits, mut revised) = (0, true, None);
+        let (mut required, mut has_forbidden, mut fits, mut revised) = (0, false, true, None);
         let mut dropped = SmallVec::<[usize; 4]>::new();
         for (at, member) in members.iter().enumerate() {
-            let Property { rule, is_required } = self.member(id, rule, member.key)?;
-            required += usize::from(is_required);
-            let Some(id) = rule else { continue };
+            let property = self.member(id, rule, member.key)?;
+            required += usize::from(property.is_required);
+            let Some(id) = property.rule else { continue };
+            let known = self.misfits.len();
             let value = match self.try_fit(id, member.value, depth) {
-                Some(value) => value,
-                None if !is_required && self.full.may_drop(&[id], member.value) => {
+                Some(value) if value.fits => value,
+                None if !property.is_required && self.full.may_drop(&[id], member.value) => {
                     dropped.push(at);
                     continue;
                 }
-                None => self.full.fit(id, member.value, depth, Some(Step::Key(member.key))),
+                tried => {
+                    has_forbidden |= self.rule(id).admits.is_empty();
+                    self.settle(tried, known, (id, member.value), depth, Some(Step::Key(member.key)))
+                }
             };
-            if !value.fits {
-                fits = false;
-                self.note_misfit(value.node);
-            }
+            fits &= value.fits;
             if !ptr::eq(value.node, member.value) {
                 revised.get_or_insert_with(|| arena.copy(members))[at].value = value.node;
             }
@@ -227,7 +259,7 @@ impl<'a> QuickWalk<'a> {
             revised = Some(arena.copy(&kept));
         }
         let node = revised.map_or(node, |members| node.revised(arena, Kind::Object(members)));
-        Some(Fitted { node, fits: fits && required == rule.required.len() })
+        Some((Fitted { node, fits }, required == rule.required.len() && !has_forbidden))
     }
 
     #[inline]
@@ -237,10 +269,7 @@ impl<'a> QuickWalk<'a> {
         for (at, &item) in items.iter().enumerate() {
             let Some(id) = rule.item(at) else { break };
             let value = self.fit(id, item, depth, Some(Step::Index(at)));
-            if !value.fits {
-                fits = false;
-                self.note_misfit(value.node);
-            }
+            fits &= value.fits;
             if !ptr::eq(value.node, item) {
                 revised.get_or_insert_with(|| arena.copy(items))[at] = value.node;
             }

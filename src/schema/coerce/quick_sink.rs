@@ -7,7 +7,7 @@ use arrayvec::ArrayVec;
 
 use super::leaked_markup;
 use super::lenient::Lenient;
-use super::quick::{MOST_LEVELS, QuickWalk};
+use super::quick::{MOST_LEVELS, MOST_MISFITS, QuickWalk};
 use crate::json::number::RawNumber;
 use crate::json::string::ScannedString;
 use crate::json::{self, Constant, ErrorKind, Flow, MAX_DEPTH, Sink};
@@ -25,8 +25,8 @@ fn ensure(is_sure: bool) -> Flow {
 }
 
 impl<'a> QuickWalk<'a> {
-    /// Gives `sink` what coercion makes of the object or array in `text`, and says whether it could. If not, the sink
-    /// may have had a part of it.
+    /// Gives `sink` what coercion makes of the object or array in `text`, or finds its `misfits`, and says whether it
+    /// could. The sink has the value only if it could and there are none.
     #[inline]
     pub fn read_into(&mut self, text: Text<'a>, sink: &mut impl NodeSink<'a>) -> bool {
         let (root, options, text) = (self.rule(ROOT), self.full.options, text.content());
@@ -45,8 +45,11 @@ impl<'a> QuickWalk<'a> {
         let open = Open { id: ROOT, rule: None, is_array: false, len: 0, required: 0, key: 0..0 };
         let mut checker =
             CheckingSink { walk: self, text, sink, next: Some(ROOT), open, outer: ArrayVec::new() };
-        with_units!(text, |units| json::parse(units, &mut checker)).is_ok()
+        let is_read = with_units!(text, |units| json::parse(units, &mut checker)).is_ok();
+        // If the list in it does not fit, the text itself may be an item.
+        is_read
             && !self.full.validator.has_given_up.get()
+            && (self.misfits.is_empty() || !root.wants.contains(Types::ARRAY))
     }
 }
 
@@ -61,6 +64,13 @@ struct Open<'a> {
     required: usize,
     /// Where its last key stands.
     key: Range<usize>,
+}
+
+impl Open<'_> {
+    /// The step to its last child.
+    fn last_step<'t>(&self, text: Text<'t>) -> Step<'t> {
+        if self.is_array { Step::Index(self.len - 1) } else { Step::Key(text.slice(self.key.clone())) }
+    }
 }
 
 struct CheckingSink<'a, 's, S> {
@@ -115,10 +125,18 @@ impl<'a, S: NodeSink<'a>> CheckingSink<'a, '_, S> {
         let Some(id) = id else { return self.sink.node(node) };
         // Its key has gone to the sink, so it can no longer be dropped.
         ensure(self.open.is_array || !self.walk.full.may_drop(&[id], node))?;
-        let Open { is_array, len, ref key, .. } = self.open;
-        let place = if is_array { Step::Index(len - 1) } else { Step::Key(self.text.slice(key.clone())) };
-        let fitted = self.walk.fit(id, node, self.outer.len(), Some(place));
-        ensure(fitted.fits && !fitted.node.has_inexact_float())?;
+        let (known, text) = (self.walk.misfits.len(), self.text);
+        let fitted = self.walk.fit(id, node, self.outer.len(), Some(self.open.last_step(text)));
+        ensure(!fitted.node.has_inexact_float())?;
+        if !fitted.fits {
+            let is_forbidden = self.walk.rule(id).admits.is_empty();
+            ensure(
+                !is_forbidden && !self.walk.has_converted_misfit && self.walk.misfits.len() < MOST_MISFITS,
+            )?;
+            for misfit in &mut self.walk.misfits[known..] {
+                misfit.steps.extend(self.outer[1..].iter().rev().map(|open| open.last_step(text)));
+            }
+        }
         self.sink.node(fitted.node)
     }
 

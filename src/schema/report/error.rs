@@ -6,11 +6,11 @@ use foldhash::{HashMap, HashSet};
 
 use super::faults::{FaultSearch, Finding};
 use crate::json::{FailureKind, WriteError};
-use crate::schema::coerce::ConversionError;
+use crate::schema::coerce::{Attempt, ConversionError};
 use crate::text::Text;
 use crate::text::message::{self, LONGEST_MESSAGE};
+use crate::value::NotJsonError;
 use crate::value::pointer::{PointerId, Pointers};
-use crate::value::{Node, NotJsonError};
 
 /// One thing that is wrong with a value.
 #[derive(Clone, Debug)]
@@ -63,16 +63,13 @@ impl CoercionError {
         Self { pointers, remaining: errors.clone(), errors, ..Self::default() }
     }
 
-    /// Finds the faults of `arguments`, and of the best that conversion made of them.
-    pub(crate) fn find<'a>(
-        mut search: FaultSearch<'a, '_>,
-        arguments: &'a Node<'a>,
-        coerced: &'a Node<'a>,
-    ) -> Self {
-        let remaining = search.run(coerced);
+    /// Finds the faults of the arguments, and of the best that conversion made of them.
+    pub(crate) fn find<'a>(mut search: FaultSearch<'a, '_>, attempt: &Attempt<'a>) -> Self {
+        let (arguments, coerced) = (attempt.arguments, attempt.best_effort);
+        let remaining = search.run(coerced, &attempt.misfits);
         let is_incomplete = search.has_stopped();
         let original =
-            if std::ptr::eq(arguments, coerced) { remaining.clone() } else { search.run(arguments) };
+            if std::ptr::eq(arguments, coerced) { remaining.clone() } else { search.run(arguments, &[]) };
         let fault = |finding: &Finding, note: Option<String>| Fault {
             pointer: finding.pointer,
             keyword: finding.violation.keyword.clone(),

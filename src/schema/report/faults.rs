@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 
 use super::messages::Violation;
-use crate::schema::coerce::{Attempt, ConversionError, Demand, Trail, Validator};
+use crate::schema::coerce::{Attempt, ConversionError, Demand, Misfit, Validator};
 use crate::schema::compile::{Assertion, Extent, ROOT, Route, RuleId, SchemaError, Test, Types, Union};
 use crate::text::message;
 use crate::value::pointer::{Cursor, PointerId, Step};
@@ -42,9 +42,6 @@ const MOST_FINDINGS: usize = 100_000;
 pub struct FaultSearch<'a, 'v> {
     validator: &'v Validator<'a>,
     pub obstacles: HashMap<usize, ConversionError<'a>>,
-    /// From the [`Trail`].
-    checked: HashSet<(RuleId, usize)>,
-    misfits: HashSet<usize>,
     pub cursor: Cursor<'a>,
     /// There from the first time that two rules meet one value.
     known: Option<HashMap<(RuleId, usize), Option<usize>>>,
@@ -55,16 +52,23 @@ pub struct FaultSearch<'a, 'v> {
 impl<'a, 'v> FaultSearch<'a, 'v> {
     pub fn new(validator: &'v Validator<'a>, attempt: &Attempt<'a>) -> Self {
         let obstacles = attempt.obstacles.iter().copied().collect();
-        let Trail { containers, misfits } = &*attempt.trail;
-        let (checked, misfits) = (containers.iter().copied().collect(), misfits.iter().copied().collect());
         let (cursor, known, findings, groups) = Default::default();
-        Self { validator, obstacles, checked, misfits, cursor, known, findings, groups }
+        Self { validator, obstacles, cursor, known, findings, groups }
     }
 
     /// What is wrong with a value that is invalid under the whole schema, each thing once.
-    pub fn run(&mut self, node: &'a Node<'a>) -> Vec<Finding> {
+    /// If it has `misfits`, only those are searched.
+    pub fn run(&mut self, node: &'a Node<'a>, misfits: &[Misfit<'a>]) -> Vec<Finding> {
         (self.known, self.findings, self.groups) = Default::default();
-        let (mut pending, mut seen) = (Vec::from_iter(self.rule(ROOT, node)), HashSet::default());
+        let (mut pending, mut seen) = (Vec::new(), HashSet::default());
+        for Misfit { rule, node, steps } in misfits.iter().rev() {
+            steps.iter().rev().for_each(|&step| self.cursor.enter(step));
+            pending.extend(self.rule(*rule, node));
+            for _ in steps {
+                self.cursor.leave();
+            }
+        }
+        pending.extend(misfits.is_empty().then(|| self.rule(ROOT, node)).flatten());
         let mut found = IndexSet::<_, RandomState>::default();
         while let Some(group) = pending.pop() {
             found.extend(self.groups[group].findings.iter().copied());
@@ -83,7 +87,7 @@ impl<'a, 'v> FaultSearch<'a, 'v> {
         if let Some(&known) = self.known.as_ref().and_then(|known| known.get(&(id, node.address()))) {
             return known;
         }
-        if node.height() <= 1 && !self.misfits.contains(&node.address()) && self.validator.fits(id, node) {
+        if node.height() <= 1 && self.validator.fits(id, node) {
             return None;
         }
         let plan = &self.validator.schema.plan;
@@ -114,10 +118,8 @@ impl<'a, 'v> FaultSearch<'a, 'v> {
     fn own_keywords(&mut self, id: RuleId, node: &'a Node<'a>, found: &mut Group) {
         let (validator, mut unexpected) = (self.validator, Vec::new());
         let forbidden = validator.rule(id).additional.filter(|&id| validator.rule(id).admits.is_empty());
-        let is_checked = self.checked.contains(&(id, node.address()));
         validator.all_demands(id, node, |demand| {
             match demand {
-                Demand::Child(.., child) if is_checked && !self.misfits.contains(&child.address()) => {}
                 Demand::Child(id, Step::Key(key), _) if Some(id) == forbidden => unexpected.push(key),
                 Demand::Child(id, step, child) => {
                     self.cursor.enter(step);

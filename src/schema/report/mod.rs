@@ -35,6 +35,6 @@ impl<'a> Coercer<'a> {
         }
         let validator = Validator::new(self.schema, arena);
         let search = FaultSearch::new(&validator, misfit);
-        CoercionError::find(search, misfit.arguments, misfit.best_effort)
+        CoercionError::find(search, misfit)
     }
 }

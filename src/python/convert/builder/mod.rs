@@ -81,18 +81,18 @@ impl Workspace {
         }
     }
 
-    /// The value that `read` gives the builder from `text`, unless it says that this is none.
+    /// What `read` makes of `text` with a builder, if anything.
     #[inline]
-    pub fn value_by<'py>(
+    pub fn value_by<'py, T>(
         &mut self,
         py: Python<'py>,
         text: Text<'_>,
-        read: impl FnOnce(&mut Builder<'py, '_, '_>) -> bool,
-    ) -> FfiResult<Option<Bound<'py, PyAny>>> {
+        read: impl FnOnce(&mut Builder<'py, '_, '_>) -> Option<T>,
+    ) -> FfiResult<Option<T>> {
         let _pause = (text.len() > SHORTEST_PAUSED).then(|| CollectorPause::new(py));
         let value = self.with_builder(py, |builder| {
             builder.parents = Parents::for_text_of(text.len());
-            read(builder).then(|| builder.take())?
+            read(builder)
         });
         if value.is_none() && PyErr::occurred(py) { Err(ErrorSet) } else { Ok(value) }
     }
