@@ -1,6 +1,7 @@
 """Writes each fuzz target's first inputs to `fuzz/corpus`, from the tests' own cases."""
 
 import json
+import random
 from pathlib import Path
 
 from cases.json_edges import EDGES
@@ -40,6 +41,7 @@ SEEDS = {
     "types": ["Url[]", "(Text | html)[][]", "{a: int, b?: {c: Chunk[] | void}}"],
 }
 
+SEEDS["coerce"] += [random.Random(seed).randbytes(300).decode("latin-1") for seed in range(200)]
 SEEDS["stream"] = [f"3{seed}" for seed in SEEDS["json"] if isinstance(seed, str)]
 for target, seeds in SEEDS.items():
     folder = Path(__file__).parent / "corpus" / target

@@ -1,6 +1,6 @@
 //! On strict JSON, and on near misses of it, the parser and `serde_json` agree.
 
-mod oracle;
+use crate::json_oracle as oracle;
 
 use fastrand::Rng;
 
