@@ -228,7 +228,7 @@ struct Recorder {
 // `Tape::rebuild` bounds every position and count.
 #[allow(clippy::cast_possible_truncation)]
 impl Recorder {
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, start: usize, extent: u32) -> Flow {
         if self.tokens.len() == self.tokens.capacity() {
             self.tokens.try_reserve(1).map_err(|_| ErrorKind::OutOfMemory)?;
@@ -237,7 +237,7 @@ impl Recorder {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_string(&mut self, string: RawString) -> Flow {
         let escaped = if string.shrinkage == 0 { 0 } else { ESCAPED };
         self.push(string.start - 1, ((string.end - string.start) as u32).min(ESCAPED - 1) | escaped)
@@ -250,29 +250,29 @@ impl Recorder {
 }
 
 impl Sink for Recorder {
-    #[inline]
+    #[inline(always)]
     fn constant(&mut self, _: Constant, at: usize) -> Flow {
         self.push(at, 0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn number<U: Unit>(&mut self, _: &[U], number: RawNumber) -> Flow {
         self.limits.check_digits(number.integer_digits())?;
         self.longest_integer = self.longest_integer.max(number.integer_digits());
         self.push(number.start, 0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn string<U: Unit>(&mut self, string: ScannedString<'_, U>) -> Flow {
         self.push_string(string.parts().1)
     }
 
-    #[inline]
+    #[inline(always)]
     fn key<U: Unit>(&mut self, key: ScannedString<'_, U>) -> Flow {
         self.push_string(key.parts().1)
     }
 
-    #[inline]
+    #[inline(always)]
     fn open(&mut self, at: usize, _: bool) -> Flow<usize> {
         self.push(at, 0)?;
         Ok(self.tokens.len() - 1)

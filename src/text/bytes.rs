@@ -46,7 +46,7 @@ impl<'t, U> Ascii<'t, U> {
 }
 
 /// `left == right`, without a call for names.
-#[inline]
+#[inline(always)]
 pub fn same_bytes(left: &[u8], right: &[u8]) -> bool {
     #[inline]
     fn same_ends<const N: usize>(left: &[u8], right: &[u8]) -> bool {

@@ -38,7 +38,13 @@ impl<T> Names<T> {
         if self.0.len() > FEW {
             return self.search(name);
         }
-        self.0.iter().find(|(known, _)| known.is(name)).map(|(_, value)| value)
+        // A loop, since the compiler leaves `find` out of line.
+        for (known, value) in &self.0 {
+            if known.is(name) {
+                return Some(value);
+            }
+        }
+        None
     }
 
     fn search(&self, name: Text<'_>) -> Option<&T> {

@@ -40,11 +40,11 @@ pub fn check(schema_text: &str, values: &[String], has_oracle: bool) -> usize {
             let options = Options { lenient, limits: Limits::DEFAULT, consumer: Consumer::Text };
             let coercer = Coercer { schema: &schema, options: &options };
             match coercer.coerce(arena, value) {
-                Ok(coerced) => {
-                    assert_ne!(is_valid(coerced), Some(false), "{schema_text} {values:?}");
-                    assert_eq!(changes(value, coerced).0.is_empty(), ptr::eq(value, coerced));
-                    assert!(coercer.coerce(arena, coerced).is_ok());
-                    coercer.undeclared(arena, coerced);
+                Ok(result) => {
+                    assert_ne!(is_valid(result), Some(false), "{schema_text} {values:?}");
+                    assert_eq!(changes(value, result).0.is_empty(), ptr::eq(value, result));
+                    assert!(coercer.coerce(arena, result).is_ok());
+                    coercer.undeclared(arena, result);
                     accepted += 1;
                 }
                 Err(attempt) => {

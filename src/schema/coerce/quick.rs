@@ -196,6 +196,9 @@ impl<'a> QuickWalk<'a> {
         let is_misspelt =
             self.may_reshape(id, rule, key) && !validator.schema.plan.family(id).spellings_of(key).is_empty();
         let is_allowed = rule.keys.is_none_or(|id| validator.meets(Demand::Key(id, key), &Node::NULL));
+        if rule.patterns.is_empty() {
+            return (is_allowed && !is_misspelt).then_some(Property { rule: rule.additional, is_required });
+        }
         let rules = validator.member_rules(rule, key);
         (is_allowed && !is_misspelt && rules.len() <= 1)
             .then(|| Property { rule: rules.first().copied(), is_required })

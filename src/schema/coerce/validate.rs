@@ -173,12 +173,11 @@ impl<'a> Validator<'a> {
     #[inline]
     pub fn member_rules(&self, rule: &Rule, key: Text<'_>) -> SmallVec<[RuleId; 2]> {
         let mut rules = SmallVec::new();
-        rules.extend(rule.property(key));
-        for (pattern, id) in &rule.patterns {
-            rules.extend(self.matches(pattern, key).then_some(*id));
-        }
-        if rules.is_empty() {
-            rules.extend(rule.additional);
+        let matching =
+            rule.patterns.iter().filter(|(pattern, _)| self.matches(pattern, key)).map(|&(_, id)| id);
+        rule.property(key).into_iter().chain(matching).for_each(|id| rules.push(id));
+        if let Some(id) = rule.additional.filter(|_| rules.is_empty()) {
+            rules.push(id);
         }
         rules
     }
