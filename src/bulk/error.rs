@@ -49,7 +49,7 @@ impl RowError {
     pub(super) fn is_of_whole_line(&self) -> bool {
         match self {
             Self::Refused(refusal) => {
-                refusal.remaining.iter().all(|it| it.pointer == Pointers::ROOT && &*it.keyword == "type")
+                refusal.remaining.iter().all(|it| it.pointer == Pointers::ROOT && it.keyword == "type")
             }
             _ => true,
         }

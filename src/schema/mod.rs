@@ -13,6 +13,6 @@ mod step_counter;
 
 pub use self::coerce::{Attempt, Coercer, Consumer, Lenient, Options, read_as_json};
 pub use self::column_type::ColumnType;
-pub use self::compile::{Schema, SchemaError, Types, to_json};
+pub use self::compile::{Schema, SchemaError, Types};
 pub use self::extraction::{Extracted, extract_any};
 pub use self::report::{Change, CoercionError, Fault, changes, describe_change, describe_fault};

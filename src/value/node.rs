@@ -132,9 +132,7 @@ impl<'a> Node<'a> {
                 steps.push(Step::Key(key));
                 return steps;
             }
-            let items = node.items().iter().enumerate().map(|(index, &item)| (Step::Index(index), item));
-            let members = node.members().iter().map(|member| (Step::Key(member.key), member.value));
-            let Some((step, child)) = items.chain(members).find(|(_, child)| child.has_key_twice()) else {
+            let Some((step, child)) = node.children().find(|(_, child)| child.has_key_twice()) else {
                 return steps;
             };
             steps.push(step);
@@ -174,6 +172,12 @@ impl<'a> Node<'a> {
     /// Its members, if it is an object.
     pub fn members(&self) -> &'a [Member<'a>] {
         if let Kind::Object(members) = self.kind { members } else { &[] }
+    }
+
+    /// Its items or members, each with the step to it.
+    pub fn children(&self) -> impl Iterator<Item = (Step<'a>, &'a Self)> + use<'a> {
+        let items = self.items().iter().enumerate().map(|(index, &item)| (Step::Index(index), item));
+        items.chain(self.members().iter().map(|member| (Step::Key(member.key), member.value)))
     }
 
     /// The value under `key`, if this is an object that has it.

@@ -31,11 +31,7 @@ impl Node<'_> {
             Kind::Float(_, "NaN" | "Infinity" | "-Infinity") => {
                 Err(NotJsonError { segments: Vec::new(), kind: WriteError::NotFinite })
             }
-            Kind::Array(items) => {
-                items.iter().enumerate().try_for_each(|(at, item)| below(Step::Index(at), item))
-            }
-            Kind::Object(members) => members.iter().try_for_each(|it| below(Step::Key(it.key), it.value)),
-            _ => Ok(()),
+            _ => self.children().try_for_each(|(step, child)| below(step, child)),
         }
     }
 }

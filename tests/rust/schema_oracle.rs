@@ -5,9 +5,9 @@ use std::ptr;
 
 use fastcoerce::json::Limits;
 use fastcoerce::json::writer::Style;
-use fastcoerce::schema::{Coercer, Consumer, Lenient, Options, Schema, changes, to_json};
+use fastcoerce::schema::{Coercer, Consumer, Lenient, Options, Schema, changes};
 use fastcoerce::text::Text;
-use fastcoerce::value::{Arena, Kind, Node, TreeBuilder, parse};
+use fastcoerce::value::{Arena, Kind, Node, TreeBuilder, parse, to_json};
 
 fn checked_message(error: &dyn ToString) -> String {
     let message = error.to_string();

@@ -81,7 +81,7 @@ impl CompiledSchema {
             return Ok(known);
         }
         let schema = Schema::new(source, members, checks_formats).map_err(PyErr::from)?;
-        let size = EXPANSION * (texts[0].len() + texts[1].len() + 256) + schema.pattern_size;
+        let size = EXPANSION * (texts[0].len() + texts[1].len() + 256) + schema.pattern_size();
         let compiled = Arc::new(Self { schema: Arc::new(schema), json });
         SCHEMAS.insert(key, &compiled, size);
         Ok(compiled)

@@ -7,13 +7,16 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use crate::schema::compile::{
-    Assertion, Conditional, Extent, Pattern, Route, Rule, RuleId, Schema, Test, Types, Union,
+    Assertion, Conditional, Pattern, Route, Rule, RuleId, Schema, Test, Types, Union,
 };
 use crate::schema::step_counter;
 use crate::text::Text;
 use crate::value::pointer::Step;
 use crate::value::stack::with_stack_for;
 use crate::value::{Arena, Kind, Node, are_distinct};
+
+/// How deep checking a format may recurse, as that of a regular expression does.
+const FORMAT_LEVELS: usize = 128;
 
 /// One thing that a rule's own keywords ask of a value.
 #[derive(Clone, Copy)]
@@ -77,11 +80,7 @@ impl<'a> Validator<'a> {
     }
 
     fn fits_conjuncts(&self, id: RuleId, node: &'a Node<'a>) -> bool {
-        let conjuncts = self.schema.plan.conjuncts(id);
-        if conjuncts.iter().any(|&id| self.rule(id).is_opaque) {
-            return self.schema.library().fits(id, Extent::Whole, node);
-        }
-        with_stack_for(0, || conjuncts.iter().all(|&id| self.meets_all(id, node)))
+        with_stack_for(0, || self.schema.plan.conjuncts(id).iter().all(|&id| self.meets_all(id, node)))
     }
 
     fn meets_all(&self, id: RuleId, node: &'a Node<'a>) -> bool {
@@ -119,6 +118,34 @@ impl<'a> Validator<'a> {
             && rule.unions.iter().all(|union| judge(Demand::Union(union)))
             && rule.negated.is_none_or(|id| judge(Demand::Not(id)))
             && self.consequences(rule, node).all(|id| judge(Demand::Consequence(id)))
+            && rule.unevaluated(Types::of(node)).is_none_or(|rest| {
+                self.unevaluated(id, node)
+                    .into_iter()
+                    .all(|(step, child)| judge(Demand::Child(rest, step, child)))
+            })
+    }
+
+    /// The children of `node` that have no rule in `id`, nor in a rule that applies through it.
+    #[cold]
+    fn unevaluated(&self, id: RuleId, node: &'a Node<'a>) -> Vec<(Step<'a>, &'a Node<'a>)> {
+        let applying = self.schema.plan.reachable(id, |rule| {
+            let branches = rule.unions.iter().flat_map(|union| &union.branches).copied();
+            let fitting =
+                branches.chain(rule.conditional.map(|rules| rules.test)).filter(|&id| self.fits(id, node));
+            fitting.chain(rule.joined.iter().copied()).chain(self.consequences(rule, node)).collect()
+        });
+        let evaluates = |applied: RuleId, step, child| {
+            let rule = self.rule(applied);
+            let is_contained = |assertion: &Assertion| matches!(assertion.test, Test::Contains { rule, evaluates: true, .. } if self.fits(rule, child));
+            applied != id && rule.unevaluated(Types::of(node)).is_some()
+                || match step {
+                    Step::Index(at) => rule.item(at).is_some() || rule.assertions.iter().any(is_contained),
+                    Step::Key(key) => !self.member_rules(rule, key).is_empty(),
+                }
+        };
+        node.children()
+            .filter(|&(step, child)| !applying.iter().any(|&id| evaluates(id, step, child)))
+            .collect()
     }
 
     #[inline]
@@ -137,12 +164,12 @@ impl<'a> Validator<'a> {
 
     /// Whether `node` passes the rule's own assertions.
     #[inline]
-    pub fn passes(&self, rule: &Rule, node: &Node<'_>) -> bool {
+    pub fn passes(&self, rule: &Rule, node: &'a Node<'a>) -> bool {
         rule.assertions.iter().all(|assertion| self.holds(assertion, node))
     }
 
     #[inline]
-    fn holds(&self, assertion: &Assertion, node: &Node<'_>) -> bool {
+    fn holds(&self, assertion: &Assertion, node: &'a Node<'a>) -> bool {
         if !assertion.types.intersects(Types::of(node)) {
             return true;
         }
@@ -154,7 +181,15 @@ impl<'a> Validator<'a> {
             (Test::MultipleOf(divisor), _) => divisor.divides(node),
             (Test::Pattern(pattern), Kind::Text(text)) => self.matches(pattern, text),
             (Test::UniqueItems, _) => are_distinct(node.items()),
-            (Test::Library(id), _) => self.schema.library().fits(*id, Extent::RareKeywords, node),
+            (Test::Format(_, format), Kind::Text(text)) => {
+                with_stack_for(FORMAT_LEVELS, || format.is_valid(&text.to_utf8().into()))
+            }
+            (Test::Needs { key, needed }, _) => {
+                node.member(key.text()).is_none() || node.member(needed.text()).is_some()
+            }
+            (Test::Contains { rule, counts, .. }, _) => {
+                counts.contains(&node.items().iter().filter(|item| self.fits(*rule, item)).map(|_| 1.0).sum())
+            }
             (count, Kind::Text(text)) => count.allows_count(text.char_count()) == Some(true),
             (count, _) => count.allows_count(node.items().len() + node.members().len()) == Some(true),
         }

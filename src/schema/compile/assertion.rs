@@ -1,17 +1,18 @@
 //! The keywords that test a value itself: bounds, lengths, patterns and lists of values.
 
 use std::cmp::Ordering;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use jsonschema::json::Node as _;
-use serde_json::{Number, Value};
+use jsonschema::{Draft, Validator};
+use serde_json::{Number, Value, json};
 
 use super::pattern::Pattern;
 use super::types::Types;
 use crate::text::{Names, OwnedText};
 use crate::value::decimal::Decimal;
 use crate::value::stack::with_stack_for;
-use crate::value::{Kind, Node, SPARSE_FLOATS};
+use crate::value::{Kind, Node, SPARSE_FLOATS, to_json};
 
 /// One keyword of a rule.
 pub struct Assertion {
@@ -35,8 +36,19 @@ pub enum Test {
     AtMost(usize),
     Pattern(Arc<Pattern>),
     UniqueItems,
-    /// The keywords of the rule with this id that the `jsonschema` crate checks.
-    Library(usize),
+    /// A format's name, and the `jsonschema` crate's check of it.
+    Format(String, Box<Validator>),
+    /// That an object with `key` has `needed` too.
+    Needs {
+        key: OwnedText,
+        needed: OwnedText,
+    },
+    /// How many items fit the rule with this id, and whether `unevaluatedItems` leaves those alone.
+    Contains {
+        rule: usize,
+        counts: RangeInclusive<f64>,
+        evaluates: bool,
+    },
 }
 
 impl Assertion {
@@ -47,28 +59,39 @@ impl Assertion {
         #[allow(clippy::cast_possible_truncation, clippy::cast_sign_loss)] // It saturates, beyond any count.
         let count = || limit().map(|limit| limit.nearest as usize);
         let listed = |values: &[Value]| Test::Listed(Box::new(Listed::new(values)));
-        let (keyword, types, test) = match name {
-            "enum" => ("enum", Types::all(), listed(value.as_array()?)),
-            "const" => ("const", Types::all(), listed(std::slice::from_ref(value))),
-            "minimum" => ("minimum", Types::NUMBER, bound(Ordering::Greater, true)?),
-            "maximum" => ("maximum", Types::NUMBER, bound(Ordering::Less, true)?),
-            "exclusiveMinimum" => ("exclusiveMinimum", Types::NUMBER, bound(Ordering::Greater, false)?),
-            "exclusiveMaximum" => ("exclusiveMaximum", Types::NUMBER, bound(Ordering::Less, false)?),
-            "multipleOf" => ("multipleOf", Types::NUMBER, Test::MultipleOf(limit()?)),
-            "minLength" => ("minLength", Types::STRING, Test::AtLeast(count()?)),
-            "maxLength" => ("maxLength", Types::STRING, Test::AtMost(count()?)),
-            "minItems" => ("minItems", Types::ARRAY, Test::AtLeast(count()?)),
-            "maxItems" => ("maxItems", Types::ARRAY, Test::AtMost(count()?)),
-            "minProperties" => ("minProperties", Types::OBJECT, Test::AtLeast(count()?)),
-            "maxProperties" => ("maxProperties", Types::OBJECT, Test::AtMost(count()?)),
-            "uniqueItems" if *value == true => ("uniqueItems", Types::ARRAY, Test::UniqueItems),
+        Some(match name {
+            "enum" => listed(value.as_array()?).of("enum", Types::all()),
+            "const" => listed(std::slice::from_ref(value)).of("const", Types::all()),
+            "minimum" => bound(Ordering::Greater, true)?.of("minimum", Types::NUMBER),
+            "maximum" => bound(Ordering::Less, true)?.of("maximum", Types::NUMBER),
+            "exclusiveMinimum" => bound(Ordering::Greater, false)?.of("exclusiveMinimum", Types::NUMBER),
+            "exclusiveMaximum" => bound(Ordering::Less, false)?.of("exclusiveMaximum", Types::NUMBER),
+            "multipleOf" => Test::MultipleOf(limit()?).of("multipleOf", Types::NUMBER),
+            "minLength" => Test::AtLeast(count()?).of("minLength", Types::STRING),
+            "maxLength" => Test::AtMost(count()?).of("maxLength", Types::STRING),
+            "minItems" => Test::AtLeast(count()?).of("minItems", Types::ARRAY),
+            "maxItems" => Test::AtMost(count()?).of("maxItems", Types::ARRAY),
+            "minProperties" => Test::AtLeast(count()?).of("minProperties", Types::OBJECT),
+            "maxProperties" => Test::AtMost(count()?).of("maxProperties", Types::OBJECT),
+            "uniqueItems" if *value == true => Test::UniqueItems.of("uniqueItems", Types::ARRAY),
             _ => return None,
-        };
-        Some(Self { keyword, types, test })
+        })
+    }
+
+    /// The assertion of `format`. Any string has a format that is not known.
+    pub fn format(name: &str, draft: Draft) -> Self {
+        let options = jsonschema::options().with_draft(draft).should_validate_formats(true);
+        let options = options.with_format("decimal", |text: &str| Decimal::parse(text).is_some());
+        let validator = options.build(&json!({"format": name})).expect("any name makes a valid schema");
+        Test::Format(name.into(), Box::new(validator)).of("format", Types::STRING)
     }
 }
 
 impl Test {
+    pub fn of(self, keyword: &'static str, types: Types) -> Assertion {
+        Assertion { keyword, types, test: self }
+    }
+
     /// Whether `count` passes, if this is a test of a count.
     #[inline]
     pub fn allows_count(&self, count: usize) -> Option<bool> {
@@ -155,11 +178,22 @@ impl Listed {
     }
 
     #[inline]
-    pub fn contains<'a>(&self, node: &'a Node<'a>) -> bool {
+    pub fn contains(&self, node: &Node<'_>) -> bool {
         match node.kind {
             Kind::Text(text) => self.words.get(text).is_some(),
             Kind::Int(integer) if self.has_only_tags => self.integers.binary_search(&integer).is_ok(),
-            _ => with_stack_for(node.height(), || self.values.iter().any(|value| node.equals_value(value))),
+            _ => with_stack_for(node.height(), || {
+                // Only what may be equal is copied.
+                let len = |value: &Value| {
+                    value.as_array().map(Vec::len).or(value.as_object().map(serde_json::Map::len))
+                };
+                let own_len = (node.height() > 0).then(|| node.items().len() + node.members().len());
+                let mut alike = self.values.iter().filter(|value| len(value) == own_len).peekable();
+                alike
+                    .peek()
+                    .map(|_| to_json(node))
+                    .is_some_and(|own| alike.any(|value| jsonschema::json::cmp::equal(&own, value)))
+            }),
         }
     }
 }

@@ -1,20 +1,16 @@
 //! Picks a schema's draft, and rewrites what `OpenAPI`, Google's SDKs and Python tools write as JSON Schema.
 
-use std::convert::Infallible;
-
-use foldhash::HashSet;
-use jsonschema::Draft;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use referencing::Draft;
 use serde_json::{Map, Value, json};
 
 use super::error::SchemaError;
-use super::keywords::{Checker, Subschema, keyword, visit_subschemas};
+use super::keywords::{Holds, keyword};
 use super::spellings;
-use crate::value::pointer::Step;
 
 // What a pydantic class or a tool's definition knows, and JSON Schema has no keyword for.
 /// Marks a schema whose patterns know all of Unicode.
-const UNICODE_PATTERNS: &str = "x-unicode-patterns";
+pub const UNICODE_PATTERNS: &str = "x-unicode-patterns";
 /// The further keys that an object's class reads.
 pub const ALIASES: &str = "x-aliases";
 /// The most digits after a decimal's point.
@@ -25,128 +21,130 @@ pub const TOOL_NAME: &str = "x-tool-name";
 /// Keywords that could refuse null and have no list to add it to.
 const OPAQUE: [&str; 7] = ["$ref", "allOf", "anyOf", "const", "not", "oneOf", "if"];
 
-/// Whether the patterns of `schema` know all of Unicode.
-pub fn has_unicode_patterns(schema: &Value) -> bool {
-    schema.get(UNICODE_PATTERNS) == Some(&Value::Bool(true))
+/// What normalising has seen.
+#[derive(Default)]
+pub struct Survey {
+    /// Whether there is something that 2020-12 does not allow.
+    pub is_old_style: bool,
+    /// Whether a reference may be more than a plain pointer from the root.
+    pub needs_registry: bool,
+    /// The names of the dynamic anchors. That of `$recursiveAnchor` is empty.
+    pub dynamic_anchors: Vec<String>,
 }
 
-/// Whether `schema` is ordinary: well written, with only the keywords that our rules check, and only
-/// references that are plain pointers to its own subschemas. Nearly all are, and need no `jsonschema` crate.
-pub fn is_ordinary(schema: &mut Value, checks_formats: bool) -> bool {
-    let (root, mut subschemas, mut references) = (Subschema::of(schema), Vec::new(), Vec::new());
-    let is_plain = |name: &str, value: &Value, is_root| match keyword(name) {
-        Some((holds, Checker::Rules)) => holds.allows(value),
-        Some((holds, _)) => {
-            name == "$schema" && is_root && value.is_string()
-                || name == "format" && !checks_formats && holds.allows(value)
+impl Survey {
+    /// Makes `schema` plain JSON Schema, and returns the draft that it names.
+    pub fn normalise(&mut self, schema: &mut Value) -> Result<Option<Draft>, SchemaError> {
+        let declared = declared_draft(schema)?;
+        let is_googles = matches!(schema["type"].as_str(), Some("OBJECT" | "ARRAY"));
+        let (mut subschemas, mut has_inner_definitions) = (0, false);
+        visit_subschemas(schema, false, &mut |keywords, is_extension| {
+            // Nearly every subschema is well written, which is quicker to see than to make sure of.
+            let is_odd = |(name, value): (&String, &Value)| match keyword(name) {
+                Some(holds) => holds.expected_instead_of(value).is_some(),
+                None => name == "nullable",
+            };
+            if is_googles || keywords.iter().any(is_odd) {
+                rewrite(keywords, is_googles);
+            }
+            spellings::list_required(keywords);
+            spellings::read_numeric_enum(keywords);
+            for (name, value) in keywords {
+                has_inner_definitions |= subschemas > 0 && matches!(name.as_str(), "$defs" | "definitions");
+                self.note(name, value, is_extension, subschemas == 0);
+            }
+            subschemas += 1;
+        });
+        if has_inner_definitions {
+            spellings::hoist_definitions(schema);
         }
-        None => true,
-    };
-    let visited = visit_subschemas(schema, false, &mut |subschema, is_extension| {
-        if is_extension {
-            return Ok(());
+        Ok(declared)
+    }
+
+    fn note(&mut self, name: &str, value: &mut Value, is_extension: bool, is_root: bool) {
+        /// What a URI's fragment may not hold. Generators name definitions such as `Page[Item]`, and refer to them as they are.
+        const ENCODED: &AsciiSet = &CONTROLS
+            .add(b' ')
+            .add(b'"')
+            .add(b'#')
+            .add(b'<')
+            .add(b'>')
+            .add(b'[')
+            .add(b']')
+            .add(b'\\')
+            .add(b'^')
+            .add(b'`')
+            .add(b'{')
+            .add(b'|')
+            .add(b'}');
+        match (name, value) {
+            ("items", Value::Array(_)) => self.is_old_style |= !is_extension,
+            ("$ref" | "$dynamicRef", Value::String(reference)) => {
+                if let Some(pointer) = reference.strip_prefix("#/") {
+                    *reference = ["#/"].into_iter().chain(utf8_percent_encode(pointer, ENCODED)).collect();
+                } else if reference.contains("//json-schema.org/") {
+                    self.dynamic_anchors.extend(["meta".into(), String::new()]);
+                }
+                self.needs_registry |=
+                    reference.contains('%') || !(reference.starts_with("#/") || reference == "#");
+            }
+            ("$id" | "id", Value::String(id)) => {
+                self.is_old_style |= name == "$id" && !is_extension && id.trim_end_matches('#').contains('#');
+                self.needs_registry = true;
+            }
+            ("$dynamicAnchor", Value::String(anchor)) => self.dynamic_anchors.push(anchor.clone()),
+            ("$recursiveAnchor", _) => self.dynamic_anchors.push(String::new()),
+            ("$recursiveRef" | "$schema", _) => self.needs_registry |= !is_root || name != "$schema",
+            _ => {}
         }
-        let address = Subschema::of(subschema);
-        subschemas.push(address);
-        let Value::Object(keywords) = subschema else {
-            return subschema.is_boolean().then_some(()).ok_or(());
-        };
-        references.extend(keywords.get("$ref").and_then(Value::as_str).map(str::to_owned));
-        spellings::read_numeric_enum(keywords);
-        keywords.iter().all(|(name, value)| is_plain(name, value, address == root)).then_some(()).ok_or(())
-    });
-    let subschemas: HashSet<_> = subschemas.into_iter().filter(|_| !references.is_empty()).collect();
-    let is_local = |reference: &String| {
-        let pointer = reference.strip_prefix('#').filter(|pointer| !pointer.contains('%'));
-        pointer
-            .and_then(|pointer| schema.pointer(pointer))
-            .is_some_and(|target| subschemas.contains(&Subschema::of(target)))
-    };
-    visited.is_ok() && !schema.is_array() && references.iter().all(is_local)
+    }
 }
 
-/// Makes `schema` plain JSON Schema, and says whether it has something that 2020-12 does not allow.
-pub fn normalise(schema: &mut Value, declared: Option<Draft>) -> bool {
-    let (is_googles, mut is_old_style) = (matches!(schema["type"].as_str(), Some("OBJECT" | "ARRAY")), false);
-    spellings::hoist_definitions(schema);
-    let Ok(()) = visit_subschemas::<Infallible>(schema, false, &mut |subschema, is_extension| {
-        let Value::Object(keywords) = subschema else { return Ok(()) };
-        if is_googles {
-            spellings::respell_googles_keywords(keywords);
-        }
-        spellings::respell_types(keywords);
-        spellings::drop_unset(keywords);
-        spellings::list_required(keywords);
-        spellings::read_numeric_enum(keywords);
-        if keywords.get("examples").is_some_and(Value::is_object) {
-            keywords.remove("examples");
-        }
-        if declared != Some(Draft::Draft4) {
-            make_bound_numeric(keywords, "exclusiveMinimum", "minimum");
-            make_bound_numeric(keywords, "exclusiveMaximum", "maximum");
-        }
-        if keywords.get("nullable").is_some_and(Value::is_boolean)
-            && keywords.remove("nullable") == Some(true.into())
-        {
-            allow_null(keywords);
-        }
-        let id = keywords.get("$id").and_then(Value::as_str).unwrap_or_default();
-        let has_old_keyword =
-            keywords.get("items").is_some_and(Value::is_array) || id.trim_end_matches('#').contains('#');
-        is_old_style |= has_old_keyword && !is_extension;
-        Ok(())
-    });
-    is_old_style
-}
-
-/// Replaces each pattern in `schema` by what `respell` makes of it, and makes each reference a proper URI.
-pub fn respell_patterns(
+/// Calls `visit` on `schema`, and then on each subschema that it has by then. A reference may lead into an extension,
+/// such as `OpenAPI`'s `components`, so those are visited too, with `true` as the second argument.
+fn visit_subschemas(
     schema: &mut Value,
-    respell: &mut dyn FnMut(&str) -> Result<String, SchemaError>,
-) -> Result<(), SchemaError> {
-    visit_subschemas(schema, false, &mut |subschema, _| {
-        if let Some(Value::String(pattern)) = subschema.get_mut("pattern") {
-            *pattern = respell(pattern)?;
-        }
-        if let Some(Value::Object(by_pattern)) = subschema.get_mut("patternProperties") {
-            for (pattern, inner) in std::mem::take(by_pattern) {
-                let mut spelling = respell(&pattern)?;
-                // Two patterns may have one spelling, and both their subschemas apply.
-                while by_pattern.contains_key(&spelling) {
-                    spelling = format!("(?:{spelling})");
-                }
-                by_pattern.insert(spelling, inner);
+    is_extension: bool,
+    visit: &mut impl FnMut(&mut Map<String, Value>, bool),
+) {
+    match schema {
+        Value::Array(schemas) => {
+            for schema in schemas {
+                visit_subschemas(schema, is_extension, visit);
             }
         }
-        if let Some(Value::String(reference)) = subschema.get_mut("$ref")
-            && let Some(pointer) = reference.strip_prefix("#/")
-        {
-            let mut segments: Vec<String> = pointer.split('/').map(str::to_owned).collect();
-            for at in 1..segments.len() {
-                if segments[at - 1] == "patternProperties" {
-                    let decoded = percent_decode_str(&segments[at]).decode_utf8_lossy();
-                    let spelling = respell(&decoded.replace("~1", "/").replace("~0", "~"))?;
-                    segments[at] = Step::Key(spelling.as_str().into()).segment()[1..].replace('%', "%25");
+        Value::Object(keywords) => {
+            visit(keywords, is_extension);
+            for (name, value) in
+                keywords.iter_mut().filter(|(_, value)| value.is_object() || value.is_array())
+            {
+                match (keyword(name).or((name == "schemas").then_some(Holds::SchemaMap)), value) {
+                    (Some(Holds::Data(..)), _) => {}
+                    (Some(Holds::SchemaMap), Value::Object(map)) => {
+                        map.values_mut().for_each(|schema| visit_subschemas(schema, is_extension, visit));
+                    }
+                    (holds, value) => visit_subschemas(
+                        value,
+                        is_extension || holds.is_none() && name != "components",
+                        visit,
+                    ),
                 }
             }
-            // Generators name definitions such as `Page[Item]`, and refer to them as they are.
-            *reference = format!("#/{}", percent_encoded(&segments.join("/")));
         }
-        Ok(())
-    })
+        _ => {}
+    }
 }
 
-/// Checks a normalised schema against its meta-schema, all but its patterns.
-pub fn check_without_patterns(schema: &Value, draft: Draft) -> Result<(), SchemaError> {
-    let mut blanked = schema.clone();
-    respell_patterns(&mut blanked, &mut |_| Ok(String::new()))?;
-    Ok(match draft {
-        Draft::Draft4 => jsonschema::draft4::meta::validate(&blanked),
-        Draft::Draft6 => jsonschema::draft6::meta::validate(&blanked),
-        Draft::Draft7 => jsonschema::draft7::meta::validate(&blanked),
-        Draft::Draft201909 => jsonschema::draft201909::meta::validate(&blanked),
-        _ => jsonschema::draft202012::meta::validate(&blanked),
-    }?)
+fn rewrite(keywords: &mut Map<String, Value>, is_googles: bool) {
+    if is_googles {
+        spellings::respell_googles_keywords(keywords);
+    }
+    spellings::respell_types(keywords);
+    spellings::drop_unset(keywords);
+    spellings::read_numeric_enum(keywords);
+    if keywords.get("nullable") == Some(&Value::Bool(true)) {
+        allow_null(keywords);
+    }
 }
 
 /// Whether the keywords beside a `$ref` are ignored.
@@ -155,7 +153,7 @@ pub fn references_hide_siblings(draft: Draft) -> bool {
 }
 
 /// The draft that `$schema` names.
-pub fn declared_draft(schema: &mut Value) -> Result<Option<Draft>, SchemaError> {
+fn declared_draft(schema: &mut Value) -> Result<Option<Draft>, SchemaError> {
     let Some(root) = schema.as_object_mut() else { return Ok(None) };
     let Some(uri) = root.get("$schema").and_then(Value::as_str) else { return Ok(None) };
     match Draft::from_schema_uri(uri) {
@@ -167,28 +165,6 @@ pub fn declared_draft(schema: &mut Value) -> Result<Option<Draft>, SchemaError> 
         }
         Draft::Unknown => Err(SchemaError::UnknownDraft { uri: uri.to_owned() }),
         draft => Ok(Some(draft)),
-    }
-}
-
-/// A JSON Pointer as a URI's fragment. What is encoded already stays as it is.
-pub fn percent_encoded(pointer: &str) -> String {
-    const ENCODED: &AsciiSet = &NON_ALPHANUMERIC
-        .remove(b'/')
-        .remove(b'~')
-        .remove(b'$')
-        .remove(b'_')
-        .remove(b'-')
-        .remove(b'.')
-        .remove(b'%');
-    utf8_percent_encode(pointer, ENCODED).to_string()
-}
-
-fn make_bound_numeric(schema: &mut Map<String, Value>, exclusive: &str, inclusive: &str) {
-    if let Some(&Value::Bool(is_exclusive)) = schema.get(exclusive) {
-        schema.remove(exclusive);
-        if is_exclusive && let Some(bound) = schema.remove(inclusive) {
-            schema.insert(exclusive.into(), bound);
-        }
     }
 }
 

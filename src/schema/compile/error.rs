@@ -2,8 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use jsonschema::error::ValidationErrorKind;
-use jsonschema::{ReferencingError, ValidationError};
+use referencing::Error as ReferencingError;
 
 use crate::text::message::{double_quoted, excerpt, name};
 use crate::value::NotJsonError;
@@ -81,28 +80,13 @@ impl Display for SchemaError {
     }
 }
 
-impl From<&ReferencingError> for SchemaError {
-    fn from(error: &ReferencingError) -> Self {
-        match error {
+impl From<ReferencingError> for SchemaError {
+    fn from(error: ReferencingError) -> Self {
+        match &error {
             ReferencingError::Unretrievable { uri, .. } => {
                 Self::RemoteReference { uri: uri.trim_start_matches("json-schema:///").to_owned() }
             }
             _ => Self::BrokenReference { reason: error.to_string() },
-        }
-    }
-}
-
-impl From<ReferencingError> for SchemaError {
-    fn from(error: ReferencingError) -> Self {
-        Self::from(&error)
-    }
-}
-
-impl From<ValidationError<'_>> for SchemaError {
-    fn from(error: ValidationError<'_>) -> Self {
-        match error.kind() {
-            ValidationErrorKind::Referencing(error) => error.into(),
-            _ => Self::Invalid { pointer: error.instance_path().to_string(), reason: error.to_string() },
         }
     }
 }

@@ -1,6 +1,5 @@
-//! The table of JSON Schema's keywords: what each holds, and who checks it.
+//! The table of JSON Schema's keywords, and what each holds.
 
-use foldhash::HashSet;
 use serde_json::Value;
 
 use super::types::Types;
@@ -12,125 +11,73 @@ pub enum Holds {
     SchemaList,
     /// Schemas under names, which are no keywords whatever they look like.
     SchemaMap,
-    /// Anything else, with a test that it is written as the drafts since the sixth ask.
-    Data(fn(&Value) -> bool),
+    /// Anything else: its description, and a test of it.
+    Data(&'static str, fn(&Value) -> bool),
 }
 
-/// Who checks what a keyword asks.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Checker {
-    /// Our own rules, if it asks anything.
-    Rules,
-    /// The same, but it is so rare that we leave it to the `jsonschema` crate to say if it is well written.
-    RareRules,
-    /// That crate, for values of these types. The rules check the keywords beside it.
-    Library(Types),
-    /// That crate, together with the whole subschema, since it depends on the keywords beside it.
-    Opaque,
-}
-
-/// What the keyword `name` holds, and who checks it. `None` for an extension.
-pub fn keyword(name: &str) -> Option<(Holds, Checker)> {
-    use Checker::{Library, Opaque, RareRules, Rules};
+/// What the keyword `name` holds. `None` for an extension.
+#[allow(clippy::match_same_arms)] // A row for each group of keywords.
+pub fn keyword(name: &str) -> Option<Holds> {
     use Holds::{Data, Schema, SchemaList, SchemaMap};
-    let anything = Data(|_| true);
     Some(match name {
-        "additionalProperties" | "items" | "propertyNames" | "not" | "if" | "then" | "else" => {
-            (Schema, Rules)
+        "additionalProperties"
+        | "propertyNames"
+        | "unevaluatedProperties"
+        | "not"
+        | "if"
+        | "then"
+        | "else" => Schema,
+        "items" | "additionalItems" | "contains" | "unevaluatedItems" | "contentSchema" => Schema,
+        "allOf" | "anyOf" | "oneOf" | "prefixItems" => SchemaList,
+        "properties" | "patternProperties" | "dependentSchemas" | "dependencies" | "$defs"
+        | "definitions" => SchemaMap,
+        "type" => Data("the name of a JSON type, or a list of them", is_type),
+        "required" => Data("a list of names", is_names),
+        "dependentRequired" => {
+            Data("lists of names", |value| value.as_object().is_some_and(|map| map.values().all(is_names)))
         }
-        "allOf" | "anyOf" | "oneOf" | "prefixItems" => (SchemaList, Rules),
-        "properties" | "patternProperties" | "dependentSchemas" | "$defs" | "definitions" => {
-            (SchemaMap, Rules)
+        "enum" => Data("a list", Value::is_array),
+        "const" | "default" | "example" | "examples" | "discriminator" => Data("anything", |_| true),
+        "minimum" | "maximum" => Data("a number", Value::is_number),
+        // In draft 4 and in OpenAPI it is a flag on the bound beside it.
+        "exclusiveMinimum" | "exclusiveMaximum" => {
+            Data("a number", |value| value.is_number() || value.is_boolean())
         }
-        "type" => (Data(is_type), Rules),
-        "enum" => (Data(|value| value.as_array().is_some_and(|listed| !listed.is_empty())), Rules),
-        "required" => (Data(is_set_of_names), Rules),
-        "const" | "default" | "example" | "discriminator" => (anything, Rules),
-        "examples" => (Data(Value::is_array), Rules),
-        "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" => (Data(Value::is_number), Rules),
-        "multipleOf" => (Data(|value| value.as_f64().is_some_and(|divisor| divisor > 0.0)), Rules),
-        "minLength" | "maxLength" | "minItems" | "maxItems" | "minProperties" | "maxProperties" => {
-            (Data(Value::is_u64), Rules)
+        "multipleOf" => Data("a number above 0", |value| value.as_f64().is_some_and(|divisor| divisor > 0.0)),
+        "minLength" | "maxLength" | "minItems" | "maxItems" => Data("a count", is_count),
+        "minProperties" | "maxProperties" | "minContains" | "maxContains" => Data("a count", is_count),
+        "uniqueItems" => Data("true or false", Value::is_boolean),
+        "$ref" | "$dynamicRef" | "$recursiveRef" | "$id" | "pattern" | "format" => {
+            Data("a string", Value::is_string)
         }
-        "uniqueItems" | "deprecated" | "readOnly" | "writeOnly" => (Data(Value::is_boolean), Rules),
-        "$ref" | "pattern" | "title" | "description" | "$comment" | "contentEncoding"
-        | "contentMediaType" => (Data(Value::is_string), Rules),
-        // `components` and `schemas` are where OpenAPI keeps its definitions.
-        "additionalItems" | "contentSchema" | "components" => (Schema, RareRules),
-        "schemas" => (SchemaMap, RareRules),
-        "$schema" | "$id" | "$anchor" | "$dynamicAnchor" | "$recursiveAnchor" | "$vocabulary"
-        | "nullable" => (anything, RareRules),
-        "format" => (Data(Value::is_string), Library(Types::STRING)),
-        "contains" => (Schema, Library(Types::ARRAY)),
-        "minContains" | "maxContains" => (anything, Library(Types::ARRAY)),
-        "dependentRequired" => (anything, Library(Types::OBJECT)),
-        "dependencies" => (SchemaMap, Library(Types::OBJECT)),
-        "unevaluatedItems" | "unevaluatedProperties" => (Schema, Opaque),
-        "$dynamicRef" | "$recursiveRef" => (anything, Opaque),
+        // An object here is a property that is not under `properties`, so the schema would accept everything.
+        "title" | "description" => Data("a string", |value| !value.is_object()),
         _ => return None,
     })
 }
 
 impl Holds {
-    /// Whether `value` is well written, apart from what is inside its subschemas.
-    pub fn allows(self, value: &Value) -> bool {
-        let is_schema = |value: &Value| value.is_object() || value.is_boolean();
-        match self {
-            Self::Schema => is_schema(value),
-            Self::SchemaList => {
-                value.as_array().is_some_and(|list| !list.is_empty() && list.iter().all(is_schema))
-            }
-            Self::SchemaMap => value.as_object().is_some_and(|map| map.values().all(is_schema)),
-            Self::Data(is_well_written) => is_well_written(value),
-        }
+    /// What was expected instead of `value`, if anything. What is inside a subschema is not looked at.
+    pub fn expected_instead_of(self, value: &Value) -> Option<&'static str> {
+        let (expected, is_well_written) = match self {
+            Self::Schema => ("a schema", value.is_object() || value.is_boolean()),
+            Self::SchemaList => ("a list of schemas", value.as_array().is_some_and(|list| !list.is_empty())),
+            Self::SchemaMap => ("an object of schemas", value.is_object()),
+            Self::Data(expected, test) => (expected, test(value)),
+        };
+        (!is_well_written).then_some(expected)
     }
 }
 
 fn is_type(value: &Value) -> bool {
-    let is_named = |name| !Types::named(name).is_empty();
-    match value.as_array() {
-        Some(names) => !names.is_empty() && names.iter().all(is_named) && is_set_of_names(value),
-        None => is_named(value),
-    }
+    let names = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    !names.is_empty() && names.iter().all(|name| !Types::named(name).is_empty())
 }
 
-fn is_set_of_names(value: &Value) -> bool {
-    value.as_array().is_some_and(|names| {
-        let distinct: HashSet<_> = names.iter().filter_map(Value::as_str).collect();
-        distinct.len() == names.len()
-    })
+pub fn is_names(value: &Value) -> bool {
+    value.as_array().is_some_and(|names| names.iter().all(Value::is_string))
 }
 
-/// A subschema, by its address.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Subschema(usize);
-
-impl Subschema {
-    pub fn of(value: &Value) -> Self {
-        Self(std::ptr::from_ref(value).addr())
-    }
-}
-
-/// Calls `visit` on `schema`, and then on each subschema that it has by then, until one call fails.
-///
-/// A reference may lead into an extension, so those are visited too, with `true` as the second argument.
-pub fn visit_subschemas<E>(
-    schema: &mut Value,
-    is_extension: bool,
-    visit: &mut impl FnMut(&mut Value, bool) -> Result<(), E>,
-) -> Result<(), E> {
-    if let Value::Array(schemas) = schema {
-        return schemas.iter_mut().try_for_each(|schema| visit_subschemas(schema, is_extension, visit));
-    }
-    visit(schema, is_extension)?;
-    for (name, value) in schema.as_object_mut().into_iter().flatten() {
-        match (keyword(name), value) {
-            (Some((Holds::Data(_), _)), _) => {}
-            (Some((Holds::SchemaMap, _)), Value::Object(map)) => {
-                map.values_mut().try_for_each(|schema| visit_subschemas(schema, is_extension, visit))?;
-            }
-            (known, value) => visit_subschemas(value, is_extension || known.is_none(), visit)?,
-        }
-    }
-    Ok(())
+fn is_count(value: &Value) -> bool {
+    value.as_f64().is_some_and(|count| count >= 0.0 && count.fract() == 0.0)
 }

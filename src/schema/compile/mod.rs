@@ -1,7 +1,7 @@
 //! Compiles a JSON Schema into a plan of rules.
 //!
 //! `envelope` and `dialect` make plain JSON Schema of what was given, `reader` makes a rule of each subschema, and `plan`
-//! and `routes` work out what follows from them. Only a schema with a rare keyword needs the `library`.
+//! and `routes` work out what follows from them.
 
 mod assertion;
 mod declared_keys;
@@ -10,9 +10,7 @@ mod document;
 mod ecma;
 mod envelope;
 mod error;
-mod instance;
 mod keywords;
-mod library;
 mod pattern;
 mod plan;
 mod reader;
@@ -26,26 +24,20 @@ pub use self::assertion::{Assertion, Test};
 pub use self::declared_keys::{is_same_name, is_wrapper_key};
 use self::document::Document;
 pub use self::error::SchemaError;
-pub use self::instance::to_json;
-pub use self::library::Extent;
-use self::library::Library;
-pub use self::pattern::{Pattern, Patterns};
+pub use self::pattern::Pattern;
 pub use self::plan::Plan;
 pub use self::rule::{Conditional, Family, Format, Property, ROOT, Route, Rule, RuleId, Union};
 pub use self::types::Types;
 use crate::value::stack::with_stack_for;
-use crate::value::{Member, Node};
+use crate::value::{Member, Node, to_json};
 
 /// A schema, compiled.
 pub struct Schema {
     pub(super) plan: Plan,
-    library: Option<Box<Library>>,
     /// How many containers deep its source is.
     depth: usize,
     /// Whether `format` is an assertion.
     pub checks_formats: bool,
-    /// About how many bytes its compiled patterns take.
-    pub pattern_size: usize,
 }
 
 impl Schema {
@@ -61,19 +53,14 @@ impl Schema {
         with_stack_for(depth, || {
             let references =
                 references.iter().map(|member| (member.key.to_utf8().into_owned(), to_json(member.value)));
-            let mut patterns = Patterns::default();
-            let document =
-                Document::new(to_json(source), references.collect(), checks_formats, depth, &mut patterns)?;
-            let plan = reader::read_plan(&document, &mut patterns)?;
-            let pattern_size = patterns.size;
-            let library =
-                document.registry.is_some().then(|| Library::new(document, patterns, &plan).map(Box::new));
-            Ok(Self { library: library.transpose()?, plan, depth, checks_formats, pattern_size })
+            let document = Document::new(to_json(source), references.collect())?;
+            Ok(Self { plan: reader::read_plan(&document, checks_formats)?, depth, checks_formats })
         })
     }
 
-    pub(super) fn library(&self) -> &Library {
-        self.library.as_ref().expect("only a schema that is not ordinary has a rule that asks for it")
+    /// About how many bytes its compiled patterns take.
+    pub fn pattern_size(&self) -> usize {
+        self.plan.pattern_size
     }
 
     /// The types that it asks for. One that only names keys or items asks for an object or an array.
@@ -95,7 +82,7 @@ impl Schema {
         self.plan.rules[ROOT].admits.contains(Types::STRING)
     }
 
-    /// Whether the quick walk checks every valid value by itself, and the `jsonschema` crate is never asked.
+    /// Whether the quick walk checks every valid value by itself.
     pub fn is_wholly_quick(&self) -> bool {
         self.plan.is_wholly_quick()
     }

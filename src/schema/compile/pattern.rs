@@ -15,8 +15,8 @@ use crate::text::message::double_quoted;
 use crate::value::stack::with_stack_for;
 
 /// The engine's own limits, in bytes: on a compiled pattern, and on what it learns as it matches.
-pub const LARGEST_PROGRAM: usize = 2 * LARGEST_PATTERN;
-pub const LARGEST_CACHE: usize = 128 * 1024;
+const LARGEST_PROGRAM: usize = 2 * LARGEST_PATTERN;
+const LARGEST_CACHE: usize = 128 * 1024;
 
 /// About how many bytes the engine needs: for any pattern, for one character, and for a class such as `\p{L}`.
 const OVERHEAD: usize = 16 * 1024;
@@ -31,8 +31,8 @@ const LONGEST_FOR_QUADRATIC: usize = 10_000;
 /// A compiled pattern.
 pub struct Pattern {
     pub written: String,
-    /// How the engine is given it.
-    pub spelling: String,
+    /// The most characters that a string may have to match it.
+    pub longest_string: Option<usize>,
     matcher: Matcher,
 }
 
@@ -50,77 +50,55 @@ impl Pattern {
             Matcher::Engine(regex) => regex.is_match(&*text.to_utf8()).ok(),
         }
     }
-
-    /// The most characters that a string may have to match the pattern that the engine knows as `spelling`.
-    pub fn longest_string(spelling: &str) -> Option<usize> {
-        spelling.contains("{10001})(?s:.)*?").then_some(LONGEST_FOR_QUADRATIC)
-    }
 }
 
 /// The patterns of one schema.
-#[derive(Default)]
 pub struct Patterns {
     /// Whether `\w`, `\d` and `\b` know all of Unicode, as they do for pydantic. In ECMA 262 they know ASCII.
-    pub is_unicode: bool,
-    /// Whether the schema now holds the engine's spellings, for the `jsonschema` crate to read.
-    pub are_respelled: bool,
+    is_unicode: bool,
     compiled: HashMap<String, Arc<Pattern>>,
-    /// Each pattern as it was written, by its spelling for the engine.
-    originals: HashMap<String, String>,
-    /// About how many bytes they take once compiled, on the high side.
+    /// About how many bytes they take, on the high side.
     pub size: usize,
 }
 
 impl Patterns {
-    /// Compiles the `pattern` that stands at `pointer`.
+    pub fn new(is_unicode: bool) -> Self {
+        Self { is_unicode, compiled: HashMap::default(), size: 0 }
+    }
+
+    /// Compiles the pattern that stands at `pointer`. One that is no ECMA 262 is the engine's to read as it is.
     pub fn compile(
         &mut self,
-        pattern: &str,
+        written: &str,
         pointer: impl FnOnce() -> String,
     ) -> Result<Arc<Pattern>, SchemaError> {
         /// How deep the engine's parser may recurse.
         const LEVELS: usize = 128;
-        if let Some(known) = self.compiled.get(pattern) {
+        if let Some(known) = self.compiled.get(written) {
             return Ok(Arc::clone(known));
         }
-        let spelling = if self.are_respelled { pattern.to_owned() } else { self.respell(pattern)? };
-        let written = if self.are_respelled { self.original(pattern) } else { pattern }.to_owned();
+        let own =
+            (!self.is_unicode).then(|| ecma::translate(written)).flatten().unwrap_or_else(|| written.into());
+        let longest_string = is_quadratic(&own).then_some(LONGEST_FOR_QUADRATIC);
+        let guarded = longest_string.map(|_| format!("{LENGTH_GUARD}(?:{own})"));
+        let (spelling, size) = with_large_repeats_counted(guarded.as_ref().unwrap_or(&own));
+        self.size += size;
+        if size > LARGEST_PATTERN {
+            return Err(SchemaError::LargePattern { pattern: written.into() });
+        } else if self.size > LARGEST_PATTERNS {
+            return Err(SchemaError::LargePatterns);
+        }
         let engine = || {
             let mut builder = RegexBuilder::new(&spelling);
             builder.delegate_size_limit(LARGEST_PROGRAM).delegate_dfa_size_limit(LARGEST_CACHE);
             builder.build().ok().map(|regex| Matcher::Engine(Box::new(regex)))
         };
-        let matcher = with_stack_for(LEVELS, || Runs::new(&spelling).map(Matcher::Runs).or_else(engine));
-        let matcher = matcher.ok_or_else(|| SchemaError::Invalid {
-            pointer: pointer(),
-            reason: format!("{} is not a regular expression", double_quoted(written.as_str())),
-        })?;
-        let compiled = Arc::new(Pattern { written, spelling, matcher });
-        self.compiled.insert(pattern.to_owned(), Arc::clone(&compiled));
+        let reason = || format!("{} is not a regular expression", double_quoted(written));
+        let matcher = with_stack_for(LEVELS, || Runs::new(&spelling).map(Matcher::Runs).or_else(engine))
+            .ok_or_else(|| SchemaError::Invalid { pointer: pointer(), reason: reason() })?;
+        let compiled = Arc::new(Pattern { written: written.into(), longest_string, matcher });
+        self.compiled.insert(written.into(), Arc::clone(&compiled));
         Ok(compiled)
-    }
-
-    /// The engine's spelling of `pattern`. One that is no ECMA 262 is the engine's to read as it is.
-    pub fn respell(&mut self, pattern: &str) -> Result<String, SchemaError> {
-        let translated = if self.is_unicode { None } else { ecma::translate(pattern) };
-        let own = translated.as_deref().unwrap_or(pattern);
-        let (spelling, size) = if is_quadratic(own) {
-            with_large_repeats_counted(&format!("{LENGTH_GUARD}(?:{own})"))
-        } else {
-            with_large_repeats_counted(own)
-        };
-        if size > LARGEST_PATTERN {
-            return Err(SchemaError::LargePattern { pattern: pattern.to_owned() });
-        }
-        if self.originals.insert(spelling.clone(), pattern.to_owned()).is_none() {
-            self.size += size;
-        }
-        if self.size > LARGEST_PATTERNS { Err(SchemaError::LargePatterns) } else { Ok(spelling) }
-    }
-
-    /// The pattern that the engine knows as `spelling`.
-    pub fn original<'a>(&'a self, spelling: &'a str) -> &'a str {
-        self.originals.get(spelling).map_or(spelling, String::as_str)
     }
 }
 

@@ -2,21 +2,16 @@
 
 use foldhash::HashSet;
 
-use super::document::Document;
 use super::error::{LONGEST_CHAIN, SchemaError};
-use super::keywords::Subschema;
 use super::rule::{Conditional, Rule, RuleId};
 use super::types::Types;
 use crate::value::stack::with_stack_for;
 
 /// Every rule that can be reached from the root.
-#[derive(Default)]
 pub struct Plan {
     pub rules: Vec<Rule>,
-    /// What each rule was read from.
-    pub subschemas: Vec<Subschema>,
-    /// How many references it has.
-    pub references: usize,
+    /// About how many bytes its compiled patterns take.
+    pub pattern_size: usize,
 }
 
 /// The `chain` of a rule that is being settled.
@@ -24,9 +19,9 @@ const OPEN: usize = usize::MAX;
 
 impl Plan {
     /// Works out the types, routes and tags of rules that have just been read.
-    pub(super) fn settle(&mut self, document: &Document) -> Result<(), SchemaError> {
+    pub(super) fn settle(&mut self, pointer_to: &dyn Fn(RuleId) -> String) -> Result<(), SchemaError> {
         for id in 0..self.rules.len() {
-            self.settle_rule(document, id, 0)?;
+            self.settle_rule(pointer_to, id, 0)?;
         }
         for id in 0..self.rules.len() {
             for at in 0..self.rules[id].unions.len() {
@@ -37,18 +32,22 @@ impl Plan {
     }
 
     /// Settles the rules that `id` applies in place and then `id` itself, and returns its `chain`.
-    fn settle_rule(&mut self, document: &Document, id: RuleId, depth: usize) -> Result<usize, SchemaError> {
-        let subschema = self.subschemas[id];
-        let too_long = || SchemaError::LongChain { pointer: document.pointer_to(subschema) };
+    fn settle_rule(
+        &mut self,
+        pointer_to: &dyn Fn(RuleId) -> String,
+        id: RuleId,
+        depth: usize,
+    ) -> Result<usize, SchemaError> {
+        let too_long = || SchemaError::LongChain { pointer: pointer_to(id) };
         match self.rules[id].chain {
             0 if depth > LONGEST_CHAIN => return Err(too_long()),
             0 => self.rules[id].chain = OPEN,
-            OPEN => return Err(SchemaError::Cycle { pointer: document.pointer_to(subschema) }),
+            OPEN => return Err(SchemaError::Cycle { pointer: pointer_to(id) }),
             known => return Ok(known),
         }
         let mut chain = 1;
         for inner in self.rules[id].in_place().collect::<Vec<_>>() {
-            chain = chain.max(1 + with_stack_for(0, || self.settle_rule(document, inner, depth + 1))?);
+            chain = chain.max(1 + with_stack_for(0, || self.settle_rule(pointer_to, inner, depth + 1))?);
         }
         if chain > LONGEST_CHAIN {
             return Err(too_long());
@@ -84,7 +83,7 @@ impl Plan {
     }
 
     /// `id` and every rule that `next` leads to, each once.
-    pub fn reachable(&self, id: RuleId, next: impl Fn(&Rule) -> Vec<RuleId>) -> Vec<RuleId> {
+    pub fn reachable<'p>(&'p self, id: RuleId, next: impl Fn(&'p Rule) -> Vec<RuleId>) -> Vec<RuleId> {
         let (mut found, mut seen) = (vec![id], HashSet::default());
         let mut at = 0;
         while let Some(&current) = found.get(at) {

@@ -1,230 +1,245 @@
 //! Reads a schema's keywords into rules, following its references.
 
 use foldhash::{HashMap, HashSet};
-use jsonschema::Draft;
-use referencing::Resolver;
-use serde_json::{Map, Value};
+use referencing::{Draft, Resolver};
+use serde_json::Value;
 
 use super::assertion::{Assertion, Test};
-use super::dialect::{ALIASES, DECIMAL_PLACES, TOOL_NAME, references_hide_siblings};
+use super::dialect::{ALIASES, DECIMAL_PLACES, TOOL_NAME, UNICODE_PATTERNS, references_hide_siblings};
 use super::document::Document;
 use super::error::{MOST_RULES, SchemaError};
-use super::keywords::{Checker, Subschema, keyword};
+use super::keywords::{Holds, is_names, keyword};
 use super::pattern::Patterns;
 use super::plan::Plan;
-use super::rule::{Conditional, Format, Property, ROOT, Rule, RuleId, Union};
+use super::rule::{Conditional, Format, Property, Rule, RuleId, Union};
 use super::types::Types;
 use crate::text::OwnedText;
 
 /// The rules of `document`, the root first.
-pub fn read_plan(document: &Document, patterns: &mut Patterns) -> Result<Plan, SchemaError> {
-    let (root, resolver) = (document.schema(), document.resolver()?);
-    let mut reader = Reader {
-        document,
-        patterns,
-        plan: Plan::default(),
-        known: HashMap::default(),
-        found: Vec::new(),
-        is_dynamic: false,
-    };
-    reader.rule_for(root, Scope { resolver, draft: document.draft });
-    while let Some((schema, scope)) = reader.found.get(reader.plan.rules.len()).cloned() {
+pub fn read_plan(document: &Document, checks_formats: bool) -> Result<Plan, SchemaError> {
+    let patterns = Patterns::new(document.schema()[UNICODE_PATTERNS] == true);
+    let mut reader =
+        Reader { document, checks_formats, patterns, known: HashMap::default(), found: Vec::new() };
+    let root = Place { schema: document.schema(), resolver: document.resolver()?, draft: document.draft };
+    reader.rule_for(root, &vec![None; document.dynamic_anchors.len()]);
+    let mut rules = Vec::new();
+    while let Some((place, anchors)) = reader.found.get(rules.len()).cloned() {
         if reader.found.len() > MOST_RULES {
             return Err(SchemaError::TooManySubschemas);
         }
-        let types = if *schema == false { Types::empty() } else { Types::all() };
-        let mut rule = Rule { types, admits: types, ..Rule::default() };
-        if let Value::Object(keywords) = schema {
-            reader.read(&mut rule, keywords, &scope)?;
-        }
-        reader.plan.rules.reserve(reader.found.len() - reader.plan.rules.len());
-        reader.plan.rules.push(rule);
+        rules.reserve(reader.found.len() - rules.len());
+        rules.push(RuleReader { reader: &mut reader, place, anchors }.read()?);
     }
-    let Reader { mut plan, found, is_dynamic, .. } = reader;
-    plan.subschemas = found.iter().map(|(schema, _)| Subschema::of(schema)).collect();
-    // The target of a dynamic reference depends on the whole way to it.
-    plan.rules[ROOT].is_opaque |= is_dynamic;
-    plan.settle(document)?;
+    let mut plan = Plan { rules, pattern_size: reader.patterns.size };
+    plan.settle(&|id| document.pointer_to(reader.found[id].0.schema))?;
     Ok(plan)
 }
 
-/// What a subschema's keywords and references mean.
+/// A subschema, and what its keywords and references mean.
 #[derive(Clone)]
-struct Scope<'d> {
-    /// There is none in an ordinary document, whose references are plain pointers.
+struct Place<'d> {
+    schema: &'d Value,
     resolver: Option<Resolver<'d>>,
     draft: Draft,
 }
 
-struct Reader<'d, 'p> {
+/// For each of the document's dynamic anchors, the first subschema that has defined it on the way here.
+type Anchors<'d> = Vec<Option<Place<'d>>>;
+
+struct Reader<'d> {
     document: &'d Document,
-    patterns: &'p mut Patterns,
-    plan: Plan,
-    known: HashMap<Subschema, RuleId>,
+    checks_formats: bool,
+    patterns: Patterns,
+    /// A subschema has a rule for each meaning that its dynamic references can have.
+    known: HashMap<(*const Value, Vec<Option<*const Value>>), RuleId>,
     /// The subschema of each rule, whether or not that has been read yet.
-    found: Vec<(&'d Value, Scope<'d>)>,
-    is_dynamic: bool,
+    found: Vec<(Place<'d>, Anchors<'d>)>,
 }
 
-impl<'d> Reader<'d, '_> {
-    fn rule_for(&mut self, schema: &'d Value, scope: Scope<'d>) -> RuleId {
-        *self.known.entry(Subschema::of(schema)).or_insert_with(|| {
-            self.found.push((schema, scope));
+impl<'d> Place<'d> {
+    fn lookup(&self, reference: &str, root: &'d Value) -> Result<Self, SchemaError> {
+        let Some(resolver) = &self.resolver else {
+            let missing =
+                || SchemaError::BrokenReference { reason: format!("there is nothing at '{reference}'") };
+            let schema = reference.get(1..).and_then(|pointer| root.pointer(pointer)).ok_or_else(missing)?;
+            return Ok(Self { schema, ..self.clone() });
+        };
+        let (schema, resolver, draft) = resolver.lookup(reference)?.into_inner();
+        Ok(Self { schema, resolver: Some(resolver), draft })
+    }
+
+    fn defines(&self, anchor: &str) -> bool {
+        if anchor.is_empty() {
+            self.schema["$recursiveAnchor"] == true
+        } else {
+            self.schema["$dynamicAnchor"] == anchor
+        }
+    }
+}
+
+impl<'d> Reader<'d> {
+    fn rule_for(&mut self, place: Place<'d>, outer: &Anchors<'d>) -> RuleId {
+        let own = |name| {
+            place.lookup(&format!("#{name}"), self.document.schema()).ok().filter(|own| own.defines(name))
+        };
+        let named = outer.iter().zip(&self.document.dynamic_anchors);
+        let anchors: Anchors<'d> = named.map(|(outer, name)| outer.clone().or_else(|| own(name))).collect();
+        let targets = anchors.iter().map(|target| target.as_ref().map(|target| &raw const *target.schema));
+        *self.known.entry((place.schema, targets.collect())).or_insert_with(|| {
+            self.found.push((place, anchors));
             self.found.len() - 1
         })
     }
+}
 
-    fn child(&mut self, schema: &'d Value, outer: &Scope<'d>) -> Result<RuleId, SchemaError> {
-        let Some(resolver) = &outer.resolver else { return Ok(self.rule_for(schema, outer.clone())) };
-        let draft = outer.draft.detect(schema);
-        let resolver = Some(resolver.in_subresource(draft.create_resource_ref(schema))?);
-        Ok(self.rule_for(schema, Scope { resolver, draft }))
+struct RuleReader<'d, 'r> {
+    reader: &'r mut Reader<'d>,
+    place: Place<'d>,
+    anchors: Anchors<'d>,
+}
+
+impl<'d> RuleReader<'d, '_> {
+    fn check(&self, holds: Holds, value: &Value) -> Result<(), SchemaError> {
+        let Some(expected) = holds.expected_instead_of(value) else { return Ok(()) };
+        let (pointer, reason) =
+            (self.reader.document.pointer_to(value), format!("expected {expected}, got {value}"));
+        Err(SchemaError::Invalid { pointer, reason })
     }
 
-    fn children(&mut self, list: &'d Value, scope: &Scope<'d>) -> Result<Vec<RuleId>, SchemaError> {
-        items(list).map(|schema| self.child(schema, scope)).collect()
-    }
-
-    fn follow(&mut self, rule: &mut Rule, reference: &str, scope: &Scope<'d>) -> Result<(), SchemaError> {
-        let (target, scope) = if let Some(resolver) = &scope.resolver {
-            let (target, resolver, draft) = resolver.lookup(reference)?.into_inner();
-            (
-                Some(target).filter(|target| self.document.holds(target)),
-                Scope { resolver: Some(resolver), draft },
-            )
-        } else {
-            (self.document.schema().pointer(&reference[1..]), scope.clone())
-        };
-        match target {
-            Some(target) => rule.joined.push(self.rule_for(target, scope)),
-            // A draft's own meta-schema is validated against, but gives no signal to convert.
-            None => rule.is_opaque = true,
+    fn child(&mut self, schema: &'d Value) -> Result<RuleId, SchemaError> {
+        let mut place = Place { schema, resolver: None, draft: self.place.draft };
+        if let Some(resolver) = &self.place.resolver {
+            place.draft = place.draft.detect(schema);
+            place.resolver = Some(resolver.in_subresource(place.draft.create_resource_ref(schema))?);
         }
-        self.plan.references += 1;
-        rule.titles.extend(reference.rsplit(['/', '#']).next().map(OwnedText::new));
-        Ok(())
+        Ok(self.reader.rule_for(place, &self.anchors))
     }
 
-    fn read(
-        &mut self,
-        rule: &mut Rule,
-        keywords: &'d Map<String, Value>,
-        scope: &Scope<'d>,
-    ) -> Result<(), SchemaError> {
-        let is_only_reference = references_hide_siblings(scope.draft) && keywords.contains_key("$ref");
-        for (name, value) in keywords {
-            self.read_annotation(rule, name, value, keywords);
-            if scope.draft.is_known_keyword(name) && (!is_only_reference || name == "$ref") {
-                self.read_applicator(rule, name, value, keywords, scope)?;
-                self.read_assertion(rule, name, value, keywords)?;
+    fn children(&mut self, list: &'d Value) -> Result<Vec<RuleId>, SchemaError> {
+        items(list).map(|schema| self.child(schema)).collect()
+    }
+
+    fn follow(&mut self, reference: &str, is_dynamic: bool) -> Result<RuleId, SchemaError> {
+        let document = self.reader.document;
+        let target = self.place.lookup(reference, document.schema())?;
+        let anchor = reference.rsplit_once('#').map_or("", |(_, fragment)| fragment);
+        let position = document
+            .dynamic_anchors
+            .iter()
+            .position(|name| is_dynamic && name == anchor && target.defines(name));
+        let outermost = position.and_then(|at| self.anchors[at].clone());
+        Ok(self.reader.rule_for(outermost.unwrap_or(target), &self.anchors))
+    }
+
+    fn read(mut self) -> Result<Rule, SchemaError> {
+        let Place { schema, draft, .. } = self.place;
+        self.check(Holds::Schema, schema)?;
+        let types = if *schema == false { Types::empty() } else { Types::all() };
+        let mut rule = Rule { types, admits: types, ..Rule::default() };
+        let is_only_reference = references_hide_siblings(draft) && schema.get("$ref").is_some();
+        for (name, value) in members(schema) {
+            let is_in_force = draft.is_known_keyword(name) && (!is_only_reference || name == "$ref");
+            // Before 2020-12, a list of schemas was written as `items` too.
+            let is_checked = is_in_force && !(name == "items" && value.is_array())
+                || matches!(name, "title" | "description");
+            if let Some(holds) = keyword(name).filter(|_| is_checked) {
+                self.check(holds, value)?;
+            }
+            self.read_annotation(&mut rule, name, value);
+            if is_in_force {
+                self.read_applicator(&mut rule, name, value)?;
+                self.read_assertion(&mut rule, name, value)?;
             }
         }
-        if is_only_reference { Ok(()) } else { self.read_properties(rule, keywords, scope) }
+        if !is_only_reference {
+            self.read_properties(&mut rule)?;
+        }
+        Ok(rule)
     }
 
-    fn read_properties(
-        &mut self,
-        rule: &mut Rule,
-        keywords: &'d Map<String, Value>,
-        scope: &Scope<'d>,
-    ) -> Result<(), SchemaError> {
-        let (mut required, mut properties) = (HashSet::default(), Vec::new());
-        let names = keywords.get("required").into_iter().flat_map(items).filter_map(Value::as_str);
-        rule.required = names.filter(|&name| required.insert(name)).map(OwnedText::new).collect();
-        for (name, schema) in keywords.get("properties").into_iter().flat_map(members) {
-            let property = Property {
-                rule: Some(self.child(schema, scope)?),
-                is_required: required.remove(name.as_str()),
-            };
-            properties.push((OwnedText::new(name.as_str()), property));
+    fn read_properties(&mut self, rule: &mut Rule) -> Result<(), SchemaError> {
+        let (schema, mut required, mut properties) = (self.place.schema, HashSet::default(), Vec::new());
+        rule.required =
+            names(&schema["required"]).filter(|&name| required.insert(name)).map(OwnedText::new).collect();
+        for (name, schema) in members(&schema["properties"]) {
+            let (rule, is_required) = (Some(self.child(schema)?), required.remove(name));
+            properties.push((OwnedText::new(name), Property { rule, is_required }));
         }
         let only_required = |name| (OwnedText::new(name), Property { rule: None, is_required: true });
-        properties.extend(required.into_iter().map(only_required));
-        rule.properties = properties.into_iter().collect();
+        rule.properties = properties.into_iter().chain(required.into_iter().map(only_required)).collect();
         Ok(())
     }
 
     /// Reads a keyword that applies subschemas to a value or to its parts.
-    fn read_applicator(
-        &mut self,
-        rule: &mut Rule,
-        name: &str,
-        value: &'d Value,
-        keywords: &'d Map<String, Value>,
-        scope: &Scope<'d>,
-    ) -> Result<(), SchemaError> {
+    fn read_applicator(&mut self, rule: &mut Rule, name: &str, value: &'d Value) -> Result<(), SchemaError> {
+        let schema = self.place.schema;
         match name {
             "$ref" | "$dynamicRef" | "$recursiveRef" => {
-                self.is_dynamic |= name != "$ref";
-                value.as_str().map_or(Ok(()), |reference| self.follow(rule, reference, scope))?;
+                let reference = value.as_str().unwrap_or_default();
+                rule.joined.push(self.follow(reference, name != "$ref")?);
+                rule.titles.extend(reference.rsplit(['/', '#']).next().map(OwnedText::new));
             }
-            "allOf" => rule.joined.extend(self.children(value, scope)?),
+            "allOf" => rule.joined.extend(self.children(value)?),
             "anyOf" | "oneOf" => {
-                let branches = self.children(value, scope)?;
-                rule.unions.push(Union { branches, exclusive: name == "oneOf", tag: None });
+                rule.unions.push(Union {
+                    branches: self.children(value)?,
+                    exclusive: name == "oneOf",
+                    tag: None,
+                });
             }
             "not" => {
-                rule.negated = Some(self.child(value, scope)?);
-                // zod writes this for `undefined`, in a union with each optional field.
-                if value.as_object().is_some_and(Map::is_empty) {
-                    rule.admits = Types::empty();
-                }
+                rule.negated = Some(self.child(value)?);
+                // zod writes an empty one for `undefined`, in a union with each optional field.
+                rule.admits &= if value.is_object() && members(value).next().is_none() {
+                    Types::empty()
+                } else {
+                    Types::all()
+                };
             }
             "if" => {
-                let mut branch =
-                    |name| keywords.get(name).map(|schema| self.child(schema, scope)).transpose();
+                let mut branch = |name| schema.get(name).map(|schema| self.child(schema)).transpose();
                 let (then, otherwise) = (branch("then")?, branch("else")?);
-                rule.conditional = Some(Conditional { test: self.child(value, scope)?, then, otherwise });
+                rule.conditional = Some(Conditional { test: self.child(value)?, then, otherwise });
             }
-            "prefixItems" | "items" if value.is_array() => rule.prefix.extend(self.children(value, scope)?),
-            "items" => rule.items = Some(self.child(value, scope)?),
-            "additionalItems" if keywords.get("items").is_some_and(Value::is_array) => {
-                rule.items = Some(self.child(value, scope)?);
-            }
-            "additionalProperties" => rule.additional = Some(self.child(value, scope)?),
-            "propertyNames" => rule.keys = Some(self.child(value, scope)?),
+            "prefixItems" | "items" if value.is_array() => rule.prefix.extend(self.children(value)?),
+            "items" => rule.items = Some(self.child(value)?),
+            "additionalItems" if schema["items"].is_array() => rule.items = Some(self.child(value)?),
+            "unevaluatedItems" => rule.unevaluated_items = Some(self.child(value)?),
+            "additionalProperties" => rule.additional = Some(self.child(value)?),
+            "unevaluatedProperties" => rule.unevaluated_members = Some(self.child(value)?),
+            "propertyNames" => rule.keys = Some(self.child(value)?),
             "patternProperties" => {
                 for (pattern, schema) in members(value) {
                     let pattern =
-                        self.patterns.compile(pattern, || self.document.pointer_to(Subschema::of(value)))?;
-                    rule.patterns.push((pattern, self.child(schema, scope)?));
+                        self.reader.patterns.compile(pattern, || self.reader.document.pointer_to(schema))?;
+                    rule.patterns.push((pattern, self.child(schema)?));
                 }
             }
             "dependencies" | "dependentRequired" | "dependentSchemas" => {
                 for (key, needed) in members(value) {
-                    let names = items(needed).filter_map(Value::as_str).chain([key.as_str()]);
-                    rule.other_names.extend(names.map(OwnedText::new));
-                    if !needed.is_array() {
-                        rule.dependents.push((OwnedText::new(key.as_str()), self.child(needed, scope)?));
+                    rule.other_names.extend(names(needed).chain([key]).map(OwnedText::new));
+                    let needs = |name| Test::Needs { key: OwnedText::new(key), needed: OwnedText::new(name) };
+                    rule.assertions
+                        .extend(names(needed).map(|name| needs(name).of("required", Types::OBJECT)));
+                    if !is_names(needed) {
+                        rule.dependents.push((OwnedText::new(key), self.child(needed)?));
                     }
                 }
             }
-            // These are not converted through, but a cycle may hide in them.
-            "contains" | "unevaluatedItems" | "unevaluatedProperties" => _ = self.child(value, scope)?,
             _ => {}
         }
-        let opens_keys = matches!(
-            name,
-            "additionalProperties" | "unevaluatedProperties" | "patternProperties" | "propertyNames"
-        );
-        rule.has_open_keys |= opens_keys && *value != false;
+        rule.has_open_keys |= (name.ends_with("Properties") && !value.is_number() || name == "propertyNames")
+            && *value != false;
         Ok(())
     }
 
     /// Reads a keyword that tests the value itself.
-    fn read_assertion(
-        &mut self,
-        rule: &mut Rule,
-        name: &str,
-        value: &Value,
-        keywords: &Map<String, Value>,
-    ) -> Result<(), SchemaError> {
-        let id = self.plan.rules.len();
-        let named_types = match (name, value) {
-            ("type", Value::Array(names)) => Some(names.iter().map(Types::named).collect()),
-            ("type", name) => Some(Types::named(name)),
-            ("enum", Value::Array(values)) => Some(values.iter().map(Types::implied_by).collect()),
-            ("const", value) => Some(Types::implied_by(value)),
+    fn read_assertion(&mut self, rule: &mut Rule, name: &str, value: &'d Value) -> Result<(), SchemaError> {
+        let Place { schema, draft, .. } = self.place;
+        let named_types = match name {
+            "type" => Some(items(value).chain([value]).map(Types::named).collect()),
+            "enum" => Some(items(value).map(Types::implied_by).collect()),
+            "const" => Some(Types::implied_by(value)),
             _ => None,
         };
         if let Some(types) = named_types {
@@ -232,43 +247,45 @@ impl<'d> Reader<'d, '_> {
             rule.wants = rule.admits;
             rule.types = if name == "type" { types } else { rule.types };
         }
-        // Draft 4 makes a bound exclusive by a flag beside it.
-        let is_set = |flag| keywords.get(flag).is_some_and(|flag| *flag == true);
-        let assertion = match (name, value, keyword(name)) {
-            ("minimum", ..) if is_set("exclusiveMinimum") => Assertion::read("exclusiveMinimum", value),
-            ("maximum", ..) if is_set("exclusiveMaximum") => Assertion::read("exclusiveMaximum", value),
-            ("pattern", Value::String(pattern), _) => {
-                let pointer = || self.document.pointer_to(Subschema::of(self.found[id].0)) + "/pattern";
-                let test = Test::Pattern(self.patterns.compile(pattern, pointer)?);
-                Some(Assertion { keyword: "pattern", types: Types::STRING, test })
+        let text = value.as_str().unwrap_or_default();
+        rule.assertions.extend(match name {
+            "minimum" if schema["exclusiveMinimum"] == true => Assertion::read("exclusiveMinimum", value),
+            "maximum" if schema["exclusiveMaximum"] == true => Assertion::read("exclusiveMaximum", value),
+            "pattern" => {
+                let pattern =
+                    self.reader.patterns.compile(text, || self.reader.document.pointer_to(value))?;
+                Some(Test::Pattern(pattern).of("pattern", Types::STRING))
             }
-            ("format", ..) if !self.document.checks_formats => None,
-            (.., Some((_, Checker::Library(types)))) => {
-                Some(Assertion { keyword: "", types, test: Test::Library(id) })
+            "format" => self.reader.checks_formats.then(|| Assertion::format(text, draft)),
+            "contains" | "minContains" | "maxContains" if schema.get("contains").is_some() => {
+                let count = value.as_f64().unwrap_or(1.0);
+                let (keyword, counts) = match name {
+                    "contains"
+                        if draft.is_known_keyword("minContains") && schema.get("minContains").is_some() =>
+                    {
+                        return Ok(());
+                    }
+                    "maxContains" => ("maxContains", 0.0..=count),
+                    "minContains" => ("minContains", count..=f64::INFINITY),
+                    _ => ("contains", 1.0..=f64::INFINITY),
+                };
+                let (rule, evaluates) = (self.child(&schema["contains"])?, draft == Draft::Draft202012);
+                Some(Test::Contains { rule, counts, evaluates }.of(keyword, Types::ARRAY))
             }
-            (.., Some((_, checker))) => {
-                rule.is_opaque |= checker == Checker::Opaque;
-                Assertion::read(name, value)
-            }
-            _ => None,
-        };
-        rule.assertions.extend(assertion);
+            _ => Assertion::read(name, value),
+        });
         Ok(())
     }
 
     /// Reads a keyword that says something about a value without asking it.
-    fn read_annotation(&self, rule: &mut Rule, name: &str, value: &Value, keywords: &Map<String, Value>) {
+    fn read_annotation(&self, rule: &mut Rule, name: &str, value: &Value) {
+        let places = || self.place.schema[DECIMAL_PLACES].as_u64().and_then(|places| places.try_into().ok());
         match (name, value.as_str()) {
             ("title" | TOOL_NAME, Some(title)) => rule.titles.push(OwnedText::new(title)),
-            (ALIASES, _) => {
-                rule.other_names.extend(items(value).filter_map(Value::as_str).map(OwnedText::new));
-            }
-            ("format", Some("decimal")) => {
-                let places = keywords.get(DECIMAL_PLACES).and_then(Value::as_u64);
-                rule.format = Some(Format::Decimal(places.and_then(|places| places.try_into().ok())));
-            }
-            ("format", Some("date")) if self.document.checks_formats => rule.format = Some(Format::Date),
-            ("format", Some("date-time")) if self.document.checks_formats => {
+            (ALIASES, _) => rule.other_names.extend(names(value).map(OwnedText::new)),
+            ("format", Some("decimal")) => rule.format = Some(Format::Decimal(places())),
+            ("format", Some("date")) if self.reader.checks_formats => rule.format = Some(Format::Date),
+            ("format", Some("date-time")) if self.reader.checks_formats => {
                 rule.format = Some(Format::Timestamp);
             }
             _ => {}
@@ -280,6 +297,10 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-fn members(map: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    map.as_object().into_iter().flatten()
+fn names(list: &Value) -> impl Iterator<Item = &str> {
+    items(list).filter_map(Value::as_str)
+}
+
+fn members(map: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    map.as_object().into_iter().flatten().map(|(name, value)| (name.as_str(), value))
 }

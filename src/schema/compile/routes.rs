@@ -16,7 +16,7 @@ impl Plan {
         let mut routes = Routes::default();
         routes.has_union =
             !rule.unions.is_empty() || rule.joined.iter().any(|&id| self.rules[id].routes.has_union);
-        if rule.is_opaque || rule.conditional.is_some() {
+        if rule.conditional.is_some() {
             return routes;
         }
         let negated = rule.negated.map_or(Types::empty(), |id| self.rules[id].admits);
@@ -36,7 +36,9 @@ impl Plan {
         // A key may then have several rules.
         let tests_named_keys =
             !rule.properties.is_empty() && (!rule.patterns.is_empty() || rule.keys.is_some());
-        if sort == Types::OBJECT && (tests_named_keys || !rule.dependents.is_empty()) {
+        if rule.unevaluated(sort).is_some()
+            || sort == Types::OBJECT && (tests_named_keys || !rule.dependents.is_empty())
+        {
             return Route::Full;
         }
         let of_union = |union| match self.only_branch(union, sort) {
@@ -135,7 +137,7 @@ impl Plan {
                 Route::Union(id) => is_told_apart(&self.rules[id].unions[0]),
                 Route::Full => !rule.admits.contains(sort),
             };
-            !rule.is_opaque && has_route(Types::ARRAY) && has_route(Types::OBJECT)
+            has_route(Types::ARRAY) && has_route(Types::OBJECT)
         })
     }
 }

@@ -28,8 +28,6 @@ pub struct Rule {
     pub assertions: Vec<Assertion>,
     /// Whether it, or a rule that it is joined with, lists its values.
     pub is_enumerated: bool,
-    /// Whether only the `jsonschema` crate can say if a value fits.
-    pub is_opaque: bool,
 
     /// The keys that `properties` or `required` name.
     pub properties: Names<Property>,
@@ -45,6 +43,9 @@ pub struct Rule {
     pub other_names: Vec<OwnedText>,
     pub prefix: Vec<RuleId>,
     pub items: Option<RuleId>,
+    /// For the children that neither this rule nor one that it applies has a rule for. They are not converted.
+    pub unevaluated_items: Option<RuleId>,
+    pub unevaluated_members: Option<RuleId>,
 
     /// The targets of `$ref` and `allOf`.
     pub joined: Vec<RuleId>,
@@ -185,6 +186,16 @@ impl Rule {
     #[inline]
     pub fn item(&self, index: usize) -> Option<RuleId> {
         self.prefix.get(index).copied().or(self.items)
+    }
+
+    /// The rule for the unevaluated children of a value of this type.
+    #[inline]
+    pub fn unevaluated(&self, own_type: Types) -> Option<RuleId> {
+        match own_type {
+            Types::ARRAY => self.unevaluated_items,
+            Types::OBJECT => self.unevaluated_members,
+            _ => None,
+        }
     }
 
     /// Its own `enum` and `const`.

@@ -9,7 +9,7 @@ type Keywords = Map<String, Value>;
 /// Gives types their JSON Schema names, where they are in capitals or are Python's.
 pub fn respell_types(schema: &mut Keywords) {
     let Some(declared) = schema.get_mut("type") else { return };
-    let names = match &mut *declared {
+    let names = match declared {
         Value::Array(names) => names.as_mut_slice(),
         name => std::slice::from_mut(name),
     };
@@ -27,17 +27,6 @@ pub fn respell_types(schema: &mut Keywords) {
             _ => continue,
         }
         .into();
-    }
-    if let Value::Array(names) = declared {
-        let mut seen = Vec::new();
-        // There are seven, so a longer list is refused anyway.
-        names.retain(|name| {
-            seen.len() > 7
-                || !seen.contains(name) && {
-                    seen.push(name.clone());
-                    true
-                }
-        });
     }
 }
 

@@ -18,9 +18,9 @@ pub struct Fault {
     /// Where.
     pub pointer: PointerId,
     /// The keyword that it breaks.
-    pub keyword: Box<str>,
+    pub keyword: &'static str,
     /// What was expected and what came.
-    pub message: Box<str>,
+    pub message: String,
     /// What converting the value came to, if it was tried.
     pub note: String,
     /// What kind of failure it is.
@@ -53,13 +53,7 @@ impl CoercionError {
     pub fn single(kind: FailureKind, segments: Vec<String>, message: String) -> Self {
         let mut pointers = Pointers::default();
         let pointer = segments.into_iter().fold(Pointers::ROOT, |id, segment| pointers.child(id, segment));
-        let errors = vec![Fault {
-            pointer,
-            keyword: "type".into(),
-            message: message.into(),
-            note: String::new(),
-            kind,
-        }];
+        let errors = vec![Fault { pointer, keyword: "type", message, note: String::new(), kind }];
         Self { pointers, remaining: errors.clone(), errors, ..Self::default() }
     }
 
@@ -72,7 +66,7 @@ impl CoercionError {
             if std::ptr::eq(arguments, coerced) { remaining.clone() } else { search.run(arguments, &[]) };
         let fault = |finding: &Finding, note: Option<String>| Fault {
             pointer: finding.pointer,
-            keyword: finding.violation.keyword.clone(),
+            keyword: finding.violation.keyword,
             message: finding.violation.message.clone(),
             note: note
                 .or_else(|| search.obstacles.get(&finding.violation.value).map(ToString::to_string))
@@ -112,7 +106,7 @@ impl CoercionError {
         let lines = self.remaining.iter().take(20).map(|Fault { pointer, keyword, message, .. }| {
             let place = self.pointers.describe(*pointer);
             // Whatever is said of a value comes after what was expected of it.
-            match (&**keyword, message.split_once(", got ")) {
+            match (*keyword, message.split_once(", got ")) {
                 ("required" | "additionalProperties" | "unevaluatedProperties", _) => {
                     format!("{place}: {message}")
                 }
@@ -137,7 +131,7 @@ impl CoercionError {
 /// For each `original` finding that conversion mended, what was then wrong at its place or below.
 fn notes(search: &FaultSearch<'_, '_>, original: &[Finding], remaining: &[Finding]) -> Vec<Option<String>> {
     fn key(finding: &Finding) -> (PointerId, &str, &str) {
-        (finding.pointer, &finding.violation.keyword, &finding.violation.message)
+        (finding.pointer, finding.violation.keyword, &finding.violation.message)
     }
     let (known, still): (HashSet<_>, HashSet<_>) =
         (original.iter().map(key).collect(), remaining.iter().map(key).collect());

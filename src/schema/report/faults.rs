@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 
 use super::messages::Violation;
 use crate::schema::coerce::{Attempt, ConversionError, Demand, Misfit, Validator};
-use crate::schema::compile::{Assertion, Extent, ROOT, Route, RuleId, SchemaError, Test, Types, Union};
+use crate::schema::compile::{ROOT, Route, RuleId, Types, Union};
 use crate::text::message;
 use crate::value::pointer::{Cursor, PointerId, Step};
 use crate::value::stack::with_stack_for;
@@ -100,9 +100,6 @@ impl<'a, 'v> FaultSearch<'a, 'v> {
         for &conjunct in plan.conjuncts(id) {
             with_stack_for(0, || self.own_keywords(conjunct, node, &mut found));
         }
-        if found.is_empty() && plan.conjuncts(id).iter().any(|&conjunct| plan.rules[conjunct].is_opaque) {
-            self.ask_library(id, Extent::Whole, node, &mut found);
-        }
         let group = (!found.is_empty()).then(|| {
             self.groups.push(found);
             self.groups.len() - 1
@@ -117,7 +114,9 @@ impl<'a, 'v> FaultSearch<'a, 'v> {
 
     fn own_keywords(&mut self, id: RuleId, node: &'a Node<'a>, found: &mut Group) {
         let (validator, mut unexpected) = (self.validator, Vec::new());
-        let forbidden = validator.rule(id).additional.filter(|&id| validator.rule(id).admits.is_empty());
+        let rule = validator.rule(id);
+        let rest = rule.additional.or(rule.unevaluated_members);
+        let forbidden = rest.filter(|&id| validator.rule(id).admits.is_empty());
         validator.all_demands(id, node, |demand| {
             match demand {
                 Demand::Child(id, Step::Key(key), _) if Some(id) == forbidden => unexpected.push(key),
@@ -145,34 +144,14 @@ impl<'a, 'v> FaultSearch<'a, 'v> {
                         found,
                     );
                 }
-                Demand::Assertion(Assertion { test: Test::Library(_), .. }) => {
-                    self.ask_library(id, Extent::RareKeywords, node, found);
-                }
                 _ => self.add(Violation::of(demand, node), found),
             }
             !self.has_stopped() || found.is_empty()
         });
         if !unexpected.is_empty() {
-            self.add(
-                Violation::unexpected("additionalProperties", unexpected.into_iter(), node.address()),
-                found,
-            );
-        }
-    }
-
-    fn ask_library(&mut self, id: RuleId, extent: Extent, node: &'a Node<'a>, found: &mut Group) {
-        let library = self.validator.schema.library();
-        let errors = library.errors(id, extent, node, |error| {
-            (error.instance_path().to_string(), Violation::of_library(&error, node, &library.patterns))
-        });
-        let not_compiled =
-            |error: &SchemaError| vec![(String::new(), Violation::new("$schema", error.to_string(), node))];
-        for (below, violation) in errors.unwrap_or_else(not_compiled) {
-            let here = self.cursor.here();
-            let pointers = &mut self.cursor.pointers;
-            let pointer =
-                below.split('/').skip(1).fold(here, |id, step| pointers.child(id, format!("/{step}")));
-            found.findings.insert(self.findings.insert_full(Finding { pointer, violation }).0);
+            let keyword =
+                if rule.additional.is_some() { "additionalProperties" } else { "unevaluatedProperties" };
+            self.add(Violation::unexpected(keyword, &unexpected, node), found);
         }
     }
 
@@ -198,7 +177,12 @@ impl<'a, 'v> FaultSearch<'a, 'v> {
     }
 
     /// The group of the one branch that the value was meant for, or a violation that sums up all.
-    fn meant_branch(&mut self, union: &Union, keyword: &str, node: &'a Node<'a>) -> Result<usize, Violation> {
+    fn meant_branch(
+        &mut self,
+        union: &Union,
+        keyword: &'static str,
+        node: &'a Node<'a>,
+    ) -> Result<usize, Violation> {
         /// No more reasons would fit in a message.
         const MOST_REASONS: usize = 12;
         let (ids, unseen): (Vec<_>, _) = match (union.tagged_branches(node), &union.tag) {
@@ -221,7 +205,7 @@ impl<'a, 'v> FaultSearch<'a, 'v> {
         // That one of its members has none of the values that a branch lists.
         let wrong_tag = |&group: &usize| {
             let mut of_members = this.groups[group].below.iter().flat_map(|&member| findings(member));
-            of_members.find(|finding| matches!(&*finding.violation.keyword, "const" | "enum"))
+            of_members.find(|finding| matches!(finding.violation.keyword, "const" | "enum"))
         };
         let first = |&group: &usize| {
             std::iter::successors(Some(group), |&group| this.groups[group].below.first().copied())
@@ -235,11 +219,8 @@ impl<'a, 'v> FaultSearch<'a, 'v> {
             [] => {
                 let sorts =
                     branches.iter().filter_map(misfit).flat_map(|finding| finding.violation.expected.clone());
-                Err(Violation::wrong_sort(
-                    keyword,
-                    sorts.collect::<IndexSet<_>>().into_iter().collect(),
-                    node,
-                ))
+                let sorts: IndexSet<_> = sorts.collect();
+                Err(Violation::wrong_sort(keyword, sorts.iter().cloned().collect(), sorts.len(), node))
             }
             several => {
                 let firsts = several.iter().filter_map(|group| wrong_tag(group).or_else(|| first(group)));
