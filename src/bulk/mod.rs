@@ -5,7 +5,6 @@
 mod error;
 mod pool;
 
-pub mod fork;
 mod input;
 mod output;
 

@@ -7,8 +7,6 @@ use std::thread;
 
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 
-use super::fork::between_forks;
-
 /// More threads than this only take memory.
 const MOST_THREADS: usize = 256;
 
@@ -23,7 +21,7 @@ type Order<T, R> = (T, Sender<R>);
 
 fn carry_out<T, R>((task, result): Order<T, R>, run: &mut dyn FnMut(T) -> R) {
     // If nobody waits for it any more, the job has stopped.
-    let _ = result.send(between_forks(|| run(task)));
+    let _ = result.send(run(task));
 }
 
 /// See the module's documentation.

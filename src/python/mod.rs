@@ -48,7 +48,6 @@ mod _core {
         module.add("LENIENT_NAMES", Lenient::all().names().collect::<Vec<_>>())?;
         module
             .add("RECOMMENDED", pyo3::types::PyFrozenSet::new(module.py(), Lenient::RECOMMENDED.names())?)?;
-        super::api::fork_hooks::register(module.py())?;
         super::api::fast_path::add_to(module)
     }
 

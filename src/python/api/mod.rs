@@ -14,7 +14,6 @@ pub mod coercer;
 pub mod declared;
 pub mod extract;
 pub mod fast_path;
-pub mod fork_hooks;
 pub mod inspect;
 pub mod items;
 pub mod markup;

@@ -1,8 +1,7 @@
 //! The keys that a schema declares for one object, whichever of its branches applies.
 
-use std::sync::OnceLock;
-
 use foldhash::HashMap;
+use once_cell::race::OnceBox;
 
 use super::plan::Plan;
 use super::rule::{Family, RuleId};
@@ -71,7 +70,7 @@ impl Plan {
                 each().any(|rule| rule.has_open_keys),
                 each().flat_map(|rule| rule.titles.clone()).collect(),
             );
-            Box::new(Family { has_open_keys, titles, keys, by_folded, rules, words: OnceLock::new() })
+            Box::new(Family { has_open_keys, titles, keys, by_folded, rules, words: OnceBox::new() })
         })
     }
 
@@ -92,7 +91,7 @@ impl Plan {
                     alike.push(word);
                 }
             }
-            by_lowercase
+            Box::new(by_lowercase)
         });
         by_lowercase.get(&text.to_utf8().to_lowercase()).map_or(&[], Vec::as_slice)
     }

@@ -79,7 +79,7 @@ impl Plan {
 
     /// `id` and every rule that is joined to it, directly or not, each once.
     pub fn conjuncts(&self, id: RuleId) -> &[RuleId] {
-        self.rules[id].conjuncts.get_or_init(|| self.reachable(id, |rule| rule.joined.clone()))
+        self.rules[id].conjuncts.get_or_init(|| Box::new(self.reachable(id, |rule| rule.joined.clone())))
     }
 
     /// `id` and every rule that `next` leads to, each once.

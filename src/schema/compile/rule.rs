@@ -1,8 +1,9 @@
 //! A rule: one subschema, compiled.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use foldhash::HashMap;
+use once_cell::race::OnceBox;
 
 use super::assertion::{Assertion, Listed, Test};
 use super::pattern::Pattern;
@@ -61,8 +62,9 @@ pub struct Rule {
     pub titles: Vec<OwnedText>,
     /// What its text spells, if formats are checked or it is a decimal.
     pub format: Option<Format>,
-    pub(super) conjuncts: OnceLock<Vec<RuleId>>,
-    pub(super) family: OnceLock<Box<Family>>,
+    // No thread waits for another to fill these, so a `fork` at any moment is safe.
+    pub(super) conjuncts: OnceBox<Vec<RuleId>>,
+    pub(super) family: OnceBox<Family>,
 }
 
 #[derive(Clone, Copy)]
@@ -113,7 +115,7 @@ pub struct Family {
     pub has_open_keys: bool,
     pub(super) titles: Vec<OwnedText>,
     /// The words that they list, by their lower case.
-    pub(super) words: OnceLock<HashMap<String, Vec<OwnedText>>>,
+    pub(super) words: OnceBox<HashMap<String, Vec<OwnedText>>>,
 }
 
 /// A format that has a type of its own in a column.
