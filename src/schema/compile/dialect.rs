@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 use super::error::SchemaError;
 use super::keywords::{Holds, keyword};
 use super::spellings;
+use crate::text::message::double_quoted;
 
 // What a pydantic class or a tool's definition knows, and JSON Schema has no keyword for.
 /// Marks a schema whose patterns know all of Unicode.
@@ -163,7 +164,10 @@ fn declared_draft(schema: &mut Value) -> Result<Option<Draft>, SchemaError> {
             root.remove("$schema");
             Ok(None)
         }
-        Draft::Unknown => Err(SchemaError::UnknownDraft { uri: uri.to_owned() }),
+        Draft::Unknown => Err(SchemaError(format!(
+            "$schema names {}, which is no known draft, and nothing is ever fetched",
+            double_quoted(uri)
+        ))),
         draft => Ok(Some(draft)),
     }
 }

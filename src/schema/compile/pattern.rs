@@ -8,12 +8,15 @@ use fancy_regex::{Regex, RegexBuilder};
 use foldhash::HashMap;
 
 use super::ecma;
-use super::error::{LARGEST_PATTERN, LARGEST_PATTERNS, SchemaError};
+use super::error::SchemaError;
 use super::runs::Runs;
 use crate::text::Text;
 use crate::text::message::double_quoted;
 use crate::value::stack::with_stack_for;
 
+/// The most bytes that one pattern, and all of a schema's patterns, may take once compiled.
+const LARGEST_PATTERN: usize = 32 << 20;
+const LARGEST_PATTERNS: usize = 512 << 20;
 /// The engine's own limits, in bytes: on a compiled pattern, and on what it learns as it matches.
 const LARGEST_PROGRAM: usize = 2 * LARGEST_PATTERN;
 const LARGEST_CACHE: usize = 128 * 1024;
@@ -83,10 +86,14 @@ impl Patterns {
         let guarded = longest_string.map(|_| format!("{LENGTH_GUARD}(?:{own})"));
         let (spelling, size) = with_large_repeats_counted(guarded.as_ref().unwrap_or(&own));
         self.size += size;
-        if size > LARGEST_PATTERN {
-            return Err(SchemaError::LargePattern { pattern: written.into() });
-        } else if self.size > LARGEST_PATTERNS {
-            return Err(SchemaError::LargePatterns);
+        for (subject, size, limit) in
+            [("it", size, LARGEST_PATTERN), ("with it, the patterns", self.size, LARGEST_PATTERNS)]
+        {
+            if size > limit {
+                let reason =
+                    format!("{subject} would compile to more than the size limit of {} MiB", limit >> 20);
+                return Err(SchemaError::at(&pointer(), &reason));
+            }
         }
         let engine = || {
             let mut builder = RegexBuilder::new(&spelling);
@@ -95,7 +102,7 @@ impl Patterns {
         };
         let reason = || format!("{} is not a regular expression", double_quoted(written));
         let matcher = with_stack_for(LEVELS, || Runs::new(&spelling).map(Matcher::Runs).or_else(engine))
-            .ok_or_else(|| SchemaError::Invalid { pointer: pointer(), reason: reason() })?;
+            .ok_or_else(|| SchemaError::at(&pointer(), &reason()))?;
         let compiled = Arc::new(Pattern { written: written.into(), longest_string, matcher });
         self.compiled.insert(written.into(), Arc::clone(&compiled));
         Ok(compiled)

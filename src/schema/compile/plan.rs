@@ -2,9 +2,10 @@
 
 use foldhash::HashSet;
 
-use super::error::{LONGEST_CHAIN, SchemaError};
+use super::error::SchemaError;
 use super::rule::{Conditional, Rule, RuleId};
 use super::types::Types;
+use crate::text::message::name;
 use crate::value::stack::with_stack_for;
 
 /// Every rule that can be reached from the root.
@@ -14,6 +15,8 @@ pub struct Plan {
     pub pattern_size: usize,
 }
 
+/// How many subschemas may apply to one value, each through the one before.
+const LONGEST_CHAIN: usize = 256;
 /// The `chain` of a rule that is being settled.
 const OPEN: usize = usize::MAX;
 
@@ -38,11 +41,13 @@ impl Plan {
         id: RuleId,
         depth: usize,
     ) -> Result<usize, SchemaError> {
-        let too_long = || SchemaError::LongChain { pointer: pointer_to(id) };
+        let error =
+            |reason| SchemaError(format!("the subschema at '#{}' is in {reason}", name(&*pointer_to(id))));
+        let too_long = || error(format!("a chain of more than {LONGEST_CHAIN} references and combinators"));
         match self.rules[id].chain {
             0 if depth > LONGEST_CHAIN => return Err(too_long()),
             0 => self.rules[id].chain = OPEN,
-            OPEN => return Err(SchemaError::Cycle { pointer: pointer_to(id) }),
+            OPEN => return Err(error("a reference cycle that consumes nothing of the value".into())),
             known => return Ok(known),
         }
         let mut chain = 1;

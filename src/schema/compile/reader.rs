@@ -7,13 +7,17 @@ use serde_json::Value;
 use super::assertion::{Assertion, Test};
 use super::dialect::{ALIASES, DECIMAL_PLACES, TOOL_NAME, UNICODE_PATTERNS, references_hide_siblings};
 use super::document::Document;
-use super::error::{MOST_RULES, SchemaError};
+use super::error::SchemaError;
 use super::keywords::{Holds, is_names, keyword};
 use super::pattern::Patterns;
 use super::plan::Plan;
 use super::rule::{Conditional, Format, Property, Rule, RuleId, Union};
 use super::types::Types;
 use crate::text::OwnedText;
+use crate::text::message::name;
+
+/// The most subschemas in one schema.
+const MOST_RULES: usize = 50_000;
 
 /// The rules of `document`, the root first.
 pub fn read_plan(document: &Document, checks_formats: bool) -> Result<Plan, SchemaError> {
@@ -25,7 +29,7 @@ pub fn read_plan(document: &Document, checks_formats: bool) -> Result<Plan, Sche
     let mut rules = Vec::new();
     while let Some((place, anchors)) = reader.found.get(rules.len()).cloned() {
         if reader.found.len() > MOST_RULES {
-            return Err(SchemaError::TooManySubschemas);
+            return Err(SchemaError(format!("it has more than {MOST_RULES} subschemas")));
         }
         rules.reserve(reader.found.len() - rules.len());
         rules.push(RuleReader { reader: &mut reader, place, anchors }.read()?);
@@ -60,7 +64,7 @@ impl<'d> Place<'d> {
     fn lookup(&self, reference: &str, root: &'d Value) -> Result<Self, SchemaError> {
         let Some(resolver) = &self.resolver else {
             let missing =
-                || SchemaError::BrokenReference { reason: format!("there is nothing at '{reference}'") };
+                || SchemaError(format!("a $ref cannot be resolved: there is nothing at {}", name(reference)));
             let schema = reference.get(1..).and_then(|pointer| root.pointer(pointer)).ok_or_else(missing)?;
             return Ok(Self { schema, ..self.clone() });
         };
@@ -101,9 +105,10 @@ struct RuleReader<'d, 'r> {
 impl<'d> RuleReader<'d, '_> {
     fn check(&self, holds: Holds, value: &Value) -> Result<(), SchemaError> {
         let Some(expected) = holds.expected_instead_of(value) else { return Ok(()) };
-        let (pointer, reason) =
-            (self.reader.document.pointer_to(value), format!("expected {expected}, got {value}"));
-        Err(SchemaError::Invalid { pointer, reason })
+        Err(SchemaError::at(
+            &self.reader.document.pointer_to(value),
+            &format!("expected {expected}, got {value}"),
+        ))
     }
 
     fn child(&mut self, schema: &'d Value) -> Result<RuleId, SchemaError> {
