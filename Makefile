@@ -29,27 +29,27 @@ test-python: build $(VENV)/.test
 
 # The real pflow command, with and without fastcoerce.
 test-pflow: build $(VENV)/.test $(VENV)/.pflow
-	$(PY) -m pytest -q tests/test_pflow_command.py
+	$(PY) -m pytest -q tests/pflow_hooks/test_command.py
 
 test-dataframes: build $(VENV)/.test $(VENV)/.group-dataframes
-	$(PY) -m pytest -q -n auto tests/test_bulk_columns.py tests/test_bulk_examples.py
+	$(PY) -m pytest -q -n auto tests/bulk/test_columns.py tests/bulk/test_programs.py
 
 test-frameworks: build $(VENV)/.test $(VENV)/.group-frameworks $(VENV)/.git-server
-	$(PY) -m pytest -q -n auto tests/test_frameworks.py
+	$(PY) -m pytest -q -n auto tests/integrations/test_frameworks.py
 
 # It needs Java.
 test-spark: build $(VENV)/.test $(VENV)/.group-spark
-	$(PY) -m pytest -q tests/test_bulk_examples.py -k spark
+	$(PY) -m pytest -q tests/bulk/test_programs.py -k spark
 
 # From a wheel, the sdist and a git URL, each into an empty environment.
 test-install: $(VENV)/.group-build
-	$(PY) tests/installing.py
+	$(PY) tests/support/installing.py
 
 lint: build $(VENV)/.test $(VENV)/.group-lint $(VENV)/.group-frameworks
 	"$(BIN)/ruff" check
 	"$(BIN)/ruff" format --check
 	"$(BIN)/mypy"
-	$(PY) -m mypy.stubtest fastcoerce._core --allowlist tests/stubtest-allowlist.txt
+	$(PY) -m mypy.stubtest fastcoerce._core --allowlist tests/support/stubtest-allowlist.txt
 	cargo fmt --check
 	cargo clippy --locked --all-targets --features python -- -D warnings
 	for crate in $(OTHER_CRATES); do \

@@ -22,11 +22,10 @@ from typing_extensions import NotRequired, TypedDict
 import fastcoerce
 import inputs
 import peers
-import pflow_command
-import reference
 from bulk_contests import column, lines
 from contender import Contender
 from results import OURS
+from support import pflow_command, reference
 
 
 def reject(name):

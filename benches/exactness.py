@@ -4,10 +4,10 @@ import logging
 
 import fastcoerce
 import peers
-import reference
 from cases.json_edges import EDGES
-from corpora import DATA
-from support import flatten
+from support import reference
+from support.corpora import DATA
+from support.helpers import flatten
 from tables import table
 
 

@@ -5,7 +5,7 @@ import itertools
 import json
 import random
 
-from corpora import DATA
+from support.corpora import DATA
 
 VOCABULARY = [
     *("alpha", "build", "cache", "deploy", "engine", "fetch", "graph", "host"),

@@ -7,8 +7,8 @@ import msgspec
 import orjson
 import ssrjson
 
-import reference
 import serde_baseline
+from support import reference
 
 
 def msgspec_or_json(text):

@@ -9,9 +9,9 @@ import json_repair
 import repairjson
 
 import fastcoerce
-import spellings
-from corpora import DATA
-from support import flatten
+from support import spellings
+from support.corpora import DATA
+from support.helpers import flatten
 from tables import table
 
 REFUSED = object()

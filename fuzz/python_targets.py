@@ -9,8 +9,8 @@ import sys
 import atheris
 
 import fastcoerce
-import reference
-from support import READS_UNTIL_WARM, assert_same
+from support import reference
+from support.helpers import READS_UNTIL_WARM, assert_same
 
 with atheris.instrument_imports(include=["fastcoerce"]):
     from fastcoerce.pipelines._catalogue import Catalogue

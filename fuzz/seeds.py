@@ -5,7 +5,7 @@ import random
 from pathlib import Path
 
 from cases.json_edges import EDGES
-from support import ROOT
+from support.helpers import ROOT
 
 LINES = [
     line

@@ -15,7 +15,7 @@ import pytest
 
 from fastcoerce import Coercer, CoercionError, Error
 from fastcoerce.bulk import coerce_lines
-from schemas import INTEGER, record
+from support.schemas import INTEGER, record
 
 SCHEMA = record(n=INTEGER)
 COUNT = Coercer(SCHEMA)

@@ -10,8 +10,8 @@ import pytest
 from pydantic import AliasChoices, AliasPath, BaseModel, ConfigDict, Discriminator, Field, Tag, TypeAdapter
 
 from fastcoerce import RECOMMENDED, Change, Coercer, CoercionError, SchemaError
-from schemas import BOOLEAN, INTEGER, NUMBER, STRING, any_of, array_of, record
-from support import digit_limit
+from support.helpers import digit_limit
+from support.schemas import BOOLEAN, INTEGER, NUMBER, STRING, any_of, array_of, record
 
 PAGE = record(max_rows=INTEGER, sort=STRING)
 NAMES = array_of(STRING)

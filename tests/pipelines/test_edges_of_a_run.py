@@ -11,7 +11,7 @@ import pytest
 
 from fastcoerce import CoercionError
 from fastcoerce.pipelines import Registry, RunError, load_pipeline
-from support import run_script
+from support.helpers import run_script
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
 

@@ -7,7 +7,7 @@ import textwrap
 import pytest
 
 from fastcoerce.pipelines import TypeValidationError, load_pipeline
-from support import ROOT
+from support.helpers import ROOT
 
 GIVEN = """\
 inputs:

@@ -11,10 +11,10 @@ import threading
 
 import pytest
 
-from corpora import DATA
 from fastcoerce import CoercionError
 from fastcoerce.pipelines import Registry, RunError, TypeValidationError, load_pipeline
-from support import ROOT
+from support.corpora import DATA
+from support.helpers import ROOT
 
 A, B = "https://a.gov", "https://b.com"
 PNG = b"\x89PNG\r\n\x1a\n"

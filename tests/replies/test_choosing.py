@@ -8,8 +8,8 @@ import random
 import pytest
 
 from fastcoerce import RECOMMENDED, Coercer, CoercionError, extract_json, find_json
-from schemas import INTEGER, STRING, array_of, record
-from support import field_cases
+from support.helpers import field_cases
+from support.schemas import INTEGER, STRING, array_of, record
 
 OPTIONAL = record(city=STRING, days=INTEGER) | {"title": "Trip"}
 TRIP = OPTIONAL | {"required": ["days"]}

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from fastcoerce import Condition, Params, merge_script_output
-from support import run_script
+from support.helpers import run_script
 
 FIELDS = merge_script_output(
     '{"route": "planning", "n": 3, "plan": {"items": [{"id": "A b"}], "my-key": null}, "url": "http://x.gov"}'

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from fastcoerce import Params, TemplateError, batch_items
 from fastcoerce.bulk import render_lines
-from schemas import any_of, record
-from support import assert_same
+from support.helpers import assert_same
+from support.schemas import any_of, record
 
 SECRET = "sk-9f8e7d"
 CONTEXT = {"secrets": {"key": SECRET}}

@@ -9,8 +9,8 @@ import pydantic
 import pytest
 
 from fastcoerce import RECOMMENDED, Coercer, Params, TemplateError
-from schemas import record
-from support import assert_same
+from support.helpers import assert_same
+from support.schemas import record
 
 ORDER = record(qty={"type": "integer", "maximum": 9}, zip={"type": "string"})
 TODAY = datetime.date(2026, 1, 2)

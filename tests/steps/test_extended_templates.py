@@ -24,7 +24,7 @@ from fastcoerce import (
     lookup,
     resolve,
 )
-from support import assert_same, field_cases
+from support.helpers import assert_same, field_cases
 
 DATA = {
     "a b": {'x"}??': 1, "": 2},

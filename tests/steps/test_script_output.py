@@ -4,7 +4,7 @@ import logging
 import pytest
 
 from fastcoerce import merge_script_output
-from support import field_cases
+from support.helpers import field_cases
 
 STANDARD = ("stdout", "stderr", "exit_code")
 

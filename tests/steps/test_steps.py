@@ -20,8 +20,8 @@ from fastcoerce import (
     merge_script_output,
     resolve,
 )
-from strategies import CONTEXTS, PATHS
-from support import assert_same, nested
+from support.helpers import assert_same, nested
+from support.strategies import CONTEXTS, PATHS
 
 STDOUT = json.dumps({"items": [{"id": 1, "tags": ["a"]}, {"id": 2}], "none": None, "text": "plain"}) + "\n"
 CONTEXT = {"fetch": {"stdout": STDOUT}, "list": "[1, 2]\n", "digits": "0042", "n": 7, "map": {"k": "\xe9"}}

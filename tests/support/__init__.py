@@ -1,0 +1,1 @@
+"""What the tests share with each other, the benchmarks and the fuzzers."""
