@@ -17,7 +17,7 @@ mod _core {
     #[pymodule_export]
     use super::api::{
         cache::{cache_clear, cache_configure, cache_info},
-        coercer::{Coercer, coerce_args},
+        coercer::{Coercer, coerce_args, is_wholly_quick},
         column::{CoercedColumn, run_column},
         commands::{coerce_text, extract_text, parse_text, render_text},
         declared::{coerce_declared, for_display},

@@ -141,7 +141,6 @@ impl Coercer {
     }
 
     /// Bytes are the text of arguments, unless they could as well be a string's own value.
-    #[inline]
     fn decoded<'py>(&self, arguments: &Bound<'py, PyAny>) -> FfiResult<Result<Bound<'py, PyAny>, Problem>> {
         let is_binary = |bytes: &Bound<'py, PyBytes>| {
             self.compiled.schema.admits_text() && !opens_container(Text::Latin1(bytes.as_bytes()))
@@ -157,7 +156,6 @@ impl Coercer {
         DeclaredSchema { schema: Arc::clone(&self.compiled.schema), options: self.options }
     }
 
-    #[inline]
     pub(super) fn core(&self) -> schema::Coercer<'_> {
         schema::Coercer { schema: &self.compiled.schema, options: &self.options }
     }
@@ -275,4 +273,10 @@ pub fn coerce_args<'py>(
     max_size: MaxSize,
 ) -> PyResult<Bound<'py, PyAny>> {
     Coercer::new(schema, lenient, None, false, max_size)?.coerce(arguments)
+}
+
+/// Whether no valid value needs the full walk. The benchmarks count the schemas for which that holds.
+#[pyfunction]
+pub fn is_wholly_quick(coercer: &Coercer) -> bool {
+    coercer.compiled.schema.is_wholly_quick()
 }
