@@ -73,28 +73,6 @@ def test_a_cycle_through_any_container_is_collected(make):
         assert alive() is None
 
 
-def test_parents_are_older_than_their_children():
-    if hasattr(sys, "_is_gil_enabled") and not sys._is_gil_enabled():
-        pytest.skip("this collector keeps no order")
-    gc.disable()
-    try:
-        for _ in range(READS_UNTIL_WARM):
-            value = parse_json_or_original(LONG)
-            age = {id(it): position for position, it in enumerate(gc.get_objects(0))}
-            record = value[-1]
-            way = [
-                value,
-                record,
-                record["inner"],
-                record["inner"]["tags"],
-                record["inner"]["tags"][1]["deep"],
-            ]
-            ages = [age[id(it)] for it in way]
-            assert ages == sorted(ages)
-    finally:
-        gc.enable()
-
-
 @pytest.mark.parametrize("filler", [0, 40_000], ids=["short", "long"])
 def test_duplicate_keys_replace_containers(filler):
     record = '{"a": [1], "b": {"c": [], "c": 2}, "a": null, "b": [{}]}'

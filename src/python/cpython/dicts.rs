@@ -10,32 +10,21 @@ use super::gc::{needs_tracking, track};
 use super::{ErrorSet, FfiResult, guarded, layout, owned};
 
 /// An empty dict.
-#[inline]
 pub fn dict(py: Python<'_>) -> FfiResult<Bound<'_, PyDict>> {
     // SAFETY: the call returns a new dict or null.
     unsafe { owned(py, guarded!(ffi::PyDict_New)) }
 }
 
 /// A plain dict with the items of a dict. Its table is copied whole, with no hashing.
-#[inline]
 pub fn dict_copy<'py>(dict: &Bound<'py, PyDict>) -> FfiResult<Bound<'py, PyDict>> {
     // SAFETY: the argument is a dict, and the call returns a new dict or null.
     unsafe { owned(dict.py(), guarded!(ffi::PyDict_Copy, dict.as_ptr())) }
 }
 
 /// `dict[key] = value`.
-#[inline]
 pub fn dict_set(dict: &Bound<'_, PyDict>, key: &Py<PyAny>, value: &Py<PyAny>) -> FfiResult<()> {
     // SAFETY: all three objects are alive, and the call takes its own references.
     let status = unsafe { guarded!(ffi::PyDict_SetItem, dict.as_ptr(), key.as_ptr(), value.as_ptr()) };
-    if status == 0 { Ok(()) } else { Err(ErrorSet) }
-}
-
-/// Gives an empty dict the items of another. Its table is copied whole, with no hashing.
-#[inline]
-pub fn dict_update(dict: &Bound<'_, PyDict>, source: &Bound<'_, PyDict>) -> FfiResult<()> {
-    // SAFETY: both objects are dicts, and the call takes its own references.
-    let status = unsafe { ffi::PyDict_Update(dict.as_ptr(), source.as_ptr()) };
     if status == 0 { Ok(()) } else { Err(ErrorSet) }
 }
 
@@ -51,7 +40,6 @@ pub fn insert_from_stack(dict: &Bound<'_, PyDict>, stack: &mut Vec<Py<PyAny>>, m
 ///
 /// # Safety
 /// Nobody else has `dict`, and it has just those keys, in that order, each with `None`.
-#[inline]
 pub unsafe fn replace_from_stack(
     dict: &Bound<'_, PyDict>,
     stack: &mut Vec<Py<PyAny>>,
@@ -131,7 +119,6 @@ pub fn dict_get<'py>(dict: &Bound<'py, PyDict>, key: &Py<PyAny>) -> FfiResult<Op
 }
 
 /// Whether `value` is a `frozendict`, which Python has from 3.15 on.
-#[inline]
 #[cfg_attr(not(Py_3_15), expect(unused_variables))]
 pub fn is_frozen_dict(value: &Bound<'_, PyAny>) -> bool {
     #[cfg(Py_3_15)]

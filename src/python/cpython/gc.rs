@@ -13,7 +13,6 @@ pub struct CollectorPause<'py>(Option<Python<'py>>);
 
 impl<'py> CollectorPause<'py> {
     /// Pauses the collector, if it is running.
-    #[inline]
     pub fn new(py: Python<'py>) -> Self {
         // SAFETY: the thread is attached.
         Self((cfg!(not(Py_3_12)) && unsafe { ffi::PyGC_Disable() } != 0).then_some(py))
@@ -21,7 +20,6 @@ impl<'py> CollectorPause<'py> {
 }
 
 impl Drop for CollectorPause<'_> {
-    #[inline]
     fn drop(&mut self) {
         if self.0.is_some() {
             // SAFETY: the token shows that the thread is still attached.
@@ -31,7 +29,6 @@ impl Drop for CollectorPause<'_> {
 }
 
 /// Has the collector watch `dict`. Before 3.14 it ignores one until a container is put into it.
-#[inline]
 pub fn track(dict: &Bound<'_, PyDict>) {
     // SAFETY: the dict is alive and whole, and is tracked only if it was not.
     unsafe {
@@ -42,7 +39,6 @@ pub fn track(dict: &Bound<'_, PyDict>) {
 }
 
 /// Whether a dict that is given `value` behind Python's back must be [`track`]ed.
-#[inline]
 pub(super) fn needs_tracking(value: &Bound<'_, PyAny>) -> bool {
     // SAFETY: a live object has a live type.
     super::layout::is_known() && cfg!(not(Py_3_14)) && unsafe { ffi::PyType_IS_GC(value.get_type_ptr()) } != 0

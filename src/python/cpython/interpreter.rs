@@ -21,7 +21,6 @@ impl Lazy {
     }
 
     /// The object. It is fetched outside the cell's lock, which a `fork` in the meantime would leave taken.
-    #[inline]
     pub fn get<'py>(
         &'static self,
         py: Python<'py>,
@@ -99,7 +98,6 @@ pub fn excerpt(value: &Bound<'_, PyAny>) -> FfiResult<String> {
 pub const FEWEST_DIGITS: usize = 640;
 
 /// The limits for reading a text of `len` characters, of at most `size`, with this interpreter's limit on digits.
-#[inline]
 pub fn limits_for(py: Python<'_>, len: usize, size: usize) -> FfiResult<Limits> {
     #[inline(never)]
     fn digit_limit(py: Python<'_>) -> FfiResult<usize> {

@@ -19,7 +19,6 @@ impl InterruptCheck {
     const TURN: Duration = Duration::from_millis(25);
 
     /// Counts one step of the loop.
-    #[inline]
     pub fn step(&mut self, py: Python<'_>) -> FfiResult<()> {
         self.steps += 1;
         if self.steps < Self::STEPS_BETWEEN_CHECKS { Ok(()) } else { self.check(py) }

@@ -16,7 +16,6 @@ pub struct KeepAlive(RefCell<Vec<Py<PyAny>>>);
 impl KeepAlive {
     /// Takes over at most `most` of the `objects`, which run no Python code as they come. Returns
     /// their numbers.
-    #[inline]
     pub fn keep<'py, const N: usize>(
         &self,
         most: usize,
@@ -33,7 +32,6 @@ impl KeepAlive {
     }
 
     /// The object that was given this number.
-    #[inline]
     pub fn get<'a, 'py>(&'a self, py: Python<'py>, number: u32) -> Borrowed<'a, 'py, PyAny> {
         let object = self.0.borrow()[number as usize].as_ptr();
         // SAFETY: it is an object, and is held for as long as `self` is borrowed.
@@ -41,7 +39,6 @@ impl KeepAlive {
     }
 
     /// Lets go of everything. Keeps room for `room` objects at most.
-    #[inline]
     pub fn clear(&mut self, py: Python<'_>, room: usize) {
         let kept = self.0.get_mut();
         kept.drain(..).for_each(|object| object.drop_ref(py));
@@ -50,7 +47,6 @@ impl KeepAlive {
 }
 
 /// The characters of `object`, if it is a string, for as long as it is borrowed.
-#[inline]
 pub fn text_of<'a>(object: Borrowed<'a, '_, PyAny>) -> FfiResult<Option<Text<'a>>> {
     let Some(string) = super::TryCast::as_a::<PyString>(&*object) else { return Ok(None) };
     // SAFETY: the characters are in the string object, which never moves and is alive for `'a`.

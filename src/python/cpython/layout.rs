@@ -17,7 +17,6 @@ use crate::text::same_bytes;
 static VERIFIED: AtomicBool = AtomicBool::new(false);
 
 /// Whether `build.rs` lists this interpreter, and [`verify_layout`] found it as described.
-#[inline]
 pub fn is_known() -> bool {
     cfg!(known_layout) && VERIFIED.load(Ordering::Relaxed)
 }
@@ -112,7 +111,6 @@ pub struct DictEntry {
 /// position that `PyDict_Next` keeps is an index into them.
 ///
 /// They stay where they are until the dict changes, which any Python code could make it do.
-#[inline]
 pub fn entries(dict: &Bound<'_, PyDict>) -> *mut [DictEntry] {
     let none = ptr::slice_from_raw_parts_mut(ptr::dangling_mut(), 0);
     if !is_known() {
@@ -165,7 +163,6 @@ pub fn scan_for<'py>(dict: &Bound<'py, PyDict>, key: &Bound<'py, PyAny>) -> Scan
 }
 
 /// The characters of a string that has ASCII straight after its header, as most do.
-#[inline]
 pub fn compact_ascii<'a>(string: &'a Bound<'_, PyString>) -> Option<&'a [u8]> {
     /// The bits `compact` and `ascii`, which come after `interned: 2` and `kind: 3`.
     const FLAGS: u32 = 0b11 << 5;
@@ -179,7 +176,6 @@ pub fn compact_ascii<'a>(string: &'a Bound<'_, PyString>) -> Option<&'a [u8]> {
 }
 
 /// Where the characters start in a string that `PyUnicode_New` has made.
-#[inline]
 pub fn compact_data(string: &Bound<'_, PyString>, is_ascii: bool) -> Option<*mut c_void> {
     let header =
         if is_ascii { size_of::<ffi::PyASCIIObject>() } else { size_of::<ffi::PyCompactUnicodeObject>() };
@@ -188,7 +184,6 @@ pub fn compact_data(string: &Bound<'_, PyString>, is_ascii: bool) -> Option<*mut
 
 /// Moves the references in `stack[mark..]` into a list that has never had an item, and says whether
 /// it could.
-#[inline]
 pub fn move_into_list(list: &Bound<'_, PyList>, stack: &mut Vec<Py<PyAny>>, mark: usize) -> bool {
     let (list, items) = (list.as_ptr().cast::<ffi::PyListObject>(), &stack[mark..]);
     // SAFETY: a list without storage takes over a block from `PyMem_Malloc`, which it later frees

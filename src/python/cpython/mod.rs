@@ -79,7 +79,6 @@ impl From<ErrorSet> for ErrorKind {
 
 /// # Safety
 /// `object` is null with an exception set, or a new reference to a `T`.
-#[inline]
 unsafe fn owned<T>(py: Python<'_>, object: *mut ffi::PyObject) -> FfiResult<Bound<'_, T>> {
     // SAFETY: as the caller promises.
     unsafe {
@@ -96,13 +95,11 @@ pub trait TryCast<'py> {
 }
 
 impl<'py> TryCast<'py> for Bound<'py, PyAny> {
-    #[inline]
     fn as_a<T: PyTypeInfo>(&self) -> Option<&Bound<'py, T>> {
         // SAFETY: the type has just been checked.
         T::is_type_of(self).then(|| unsafe { self.cast_unchecked() })
     }
 
-    #[inline]
     fn as_exactly<T: PyTypeInfo>(&self) -> Option<&Bound<'py, T>> {
         // SAFETY: the type has just been checked.
         T::is_exact_type_of(self).then(|| unsafe { self.cast_unchecked() })

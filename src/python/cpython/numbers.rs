@@ -12,7 +12,6 @@ use super::{ErrorSet, FfiResult, owned, string};
 use crate::text::Text;
 
 /// An `int`.
-#[inline]
 pub fn integer(py: Python<'_>, value: i64) -> FfiResult<Bound<'_, PyAny>> {
     // SAFETY: the call returns a new reference or null.
     unsafe { owned(py, ffi::PyLong_FromLongLong(value)) }
@@ -26,7 +25,6 @@ pub fn long_integer<'py>(py: Python<'py>, digits: &str) -> FfiResult<Bound<'py, 
 }
 
 /// The value of an `int` or of a subclass's instance, if it fits. Runs no Python code.
-#[inline]
 pub fn integer_value(integer: &Bound<'_, PyInt>) -> Option<i64> {
     let mut overflow = 0;
     // SAFETY: given an `int`, the call can only fail by overflow, which it reports without raising.
@@ -45,7 +43,6 @@ pub fn integer_digits<'py>(integer: &Bound<'py, PyInt>) -> PyResult<Option<Bound
 }
 
 /// A `float`.
-#[inline]
 pub fn float(py: Python<'_>, value: f64) -> FfiResult<Bound<'_, PyAny>> {
     // SAFETY: the call returns a new reference or null.
     unsafe { owned(py, ffi::PyFloat_FromDouble(value)) }

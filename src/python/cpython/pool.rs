@@ -10,7 +10,6 @@ use crate::cache::{self, NUMBERED_THREADS};
 const PLACES: usize = if cfg!(Py_GIL_DISABLED) { NUMBERED_THREADS } else { 16 };
 
 /// The number of this thread where threads run at once, and 0 under the GIL.
-#[inline]
 pub fn thread_number() -> usize {
     if cfg!(Py_GIL_DISABLED) { cache::thread_number() } else { 0 }
 }
@@ -30,7 +29,6 @@ unsafe impl<T: Send> Sync for Place<T> {}
 
 impl<T> Place<T> {
     /// Takes the place if it is free. Under the GIL no other thread can come between the two steps.
-    #[inline]
     fn take(&self, _: Python<'_>) -> bool {
         if cfg!(Py_GIL_DISABLED) {
             return !self.taken.swap(true, Ordering::Acquire);
@@ -40,7 +38,6 @@ impl<T> Place<T> {
         !was_taken
     }
 
-    #[inline]
     fn give_back(&self) {
         self.taken.store(false, Ordering::Release);
     }

@@ -7,7 +7,6 @@ use pyo3::types::{PyList, PyTuple};
 use super::{ErrorSet, FfiResult, guarded, layout, owned};
 
 /// A tuple of `items`.
-#[inline]
 pub fn tuple<'py, const N: usize>(
     py: Python<'py>,
     items: [Bound<'py, PyAny>; N],
@@ -23,7 +22,6 @@ pub fn tuple<'py, const N: usize>(
 }
 
 /// A list of `items`.
-#[inline]
 pub fn list<'py>(py: Python<'py>, items: &[Py<PyAny>]) -> FfiResult<Bound<'py, PyList>> {
     // SAFETY: the list is new and has a slot for each item, which takes over a new reference.
     unsafe {
@@ -61,7 +59,7 @@ pub fn list_from_stack<'py>(
 
 /// Moves `stack[mark..]` to the end of a list.
 #[inline(always)]
-pub fn extend_from_stack(list: &Bound<'_, PyList>, stack: &mut Vec<Py<PyAny>>, mark: usize) -> FfiResult<()> {
+fn extend_from_stack(list: &Bound<'_, PyList>, stack: &mut Vec<Py<PyAny>>, mark: usize) -> FfiResult<()> {
     if layout::move_into_list(list, stack, mark) {
         return Ok(());
     }
@@ -73,14 +71,12 @@ pub fn extend_from_stack(list: &Bound<'_, PyList>, stack: &mut Vec<Py<PyAny>>, m
 }
 
 /// A plain list with the items of a list.
-#[inline]
 pub fn list_copy<'py>(list: &Bound<'py, PyList>) -> FfiResult<Bound<'py, PyList>> {
     // SAFETY: the call clamps the bounds, and returns a new list or null.
     unsafe { owned(list.py(), guarded!(ffi::PyList_GetSlice, list.as_ptr(), 0, isize::MAX)) }
 }
 
 /// The item at `index`, if the list is that long.
-#[inline]
 pub fn list_item<'py>(list: &Bound<'py, PyList>, index: usize) -> Option<Bound<'py, PyAny>> {
     if index < list.len() { list.get_item(index).ok() } else { None }
 }

@@ -11,7 +11,6 @@ use super::{FfiResult, TryCast, layout, owned};
 use crate::text::{Ascii, Text, Unit, Utf8, copy_narrowing};
 
 /// A string's characters, where they lie.
-#[inline]
 #[cfg_attr(Py_3_12, expect(clippy::unnecessary_wraps, reason = "it can fail before 3.12"))]
 pub fn text<'a>(string: &'a Bound<'_, PyString>) -> FfiResult<Text<'a>> {
     if let Some(bytes) = layout::compact_ascii(string) {
@@ -37,7 +36,6 @@ pub fn text<'a>(string: &'a Bound<'_, PyString>) -> FfiResult<Text<'a>> {
 }
 
 /// A string with the characters of `text`.
-#[inline]
 pub fn string<'py>(py: Python<'py>, text: Text<'_>) -> FfiResult<Bound<'py, PyString>> {
     // Python has the shorter ones ready.
     if let Text::Latin1(bytes @ [_, _, ..]) = text
@@ -85,7 +83,6 @@ fn from_utf8<'py>(py: Python<'py>, bytes: &[u8]) -> FfiResult<Bound<'py, PyStrin
 }
 
 /// A new string of `ascii`.
-#[inline]
 pub fn ascii_string<'py, U: Unit>(py: Python<'py>, ascii: Ascii<'_, U>) -> FfiResult<Bound<'py, PyString>> {
     let units = ascii.units();
     // SAFETY: every character is written, and is ASCII.

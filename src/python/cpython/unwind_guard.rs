@@ -41,7 +41,6 @@ macro_rules! impl_may_unwind {
         impl<R, $($argument),*> MayUnwind for unsafe extern "C" fn($($argument),*) -> R {
             type Twin = unsafe extern "C-unwind" fn($($argument),*) -> R;
 
-            #[inline]
             fn may_unwind(self) -> Self::Twin {
                 // SAFETY: the two ABIs differ only in whether unwinding is allowed.
                 unsafe { std::mem::transmute::<Self, Self::Twin>(self) }

@@ -153,7 +153,6 @@ pub fn padded<U: Unit>(text: &[U], start: usize, len: usize) -> [u64; 2] {
     [bytes as u64 & MASKS[len][0], (bytes >> 64) as u64 & MASKS[len][1]]
 }
 
-#[inline]
 #[allow(clippy::cast_possible_truncation)] // Only the top bits are left.
 fn set_of(words: Spelling) -> usize {
     let word = words[0] ^ words[1].rotate_left(13) ^ words[2].rotate_left(29) ^ words[3].rotate_left(43);

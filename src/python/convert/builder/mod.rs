@@ -1,7 +1,6 @@
 //! Makes Python objects from what the parser reads.
 
 mod keys;
-mod parents;
 mod repeats;
 mod scalars;
 mod shapes;
@@ -9,7 +8,6 @@ mod shapes;
 use pyo3::prelude::*;
 
 use self::keys::KeyCache;
-use self::parents::Parents;
 use self::repeats::{Integers, Words};
 pub use self::scalars::unescaped_utf8;
 use self::shapes::Shapes;
@@ -52,7 +50,6 @@ pub struct Built<'py> {
 
 impl Workspace {
     /// The value that starts at `start`, or why there is none.
-    #[inline]
     pub fn value_at<'py>(
         &mut self,
         py: Python<'py>,
@@ -67,7 +64,6 @@ impl Workspace {
             #[inline(always)]
             |builder| {
                 (builder.unchecked, builder.limits) = (Some((text, start)), limits);
-                builder.parents = Parents::for_text_of(text.len() - start);
                 let end = with_units!(text, |units| json::parse_value(units, start, builder));
                 let end = end.map_err(|error| builder.late_fault.unwrap_or(error))?;
                 let value = builder.take().ok_or_else(|| ErrorKind::ExpectedValue.at(start))?;
@@ -82,7 +78,6 @@ impl Workspace {
     }
 
     /// What `read` makes of `text` with a builder, if anything.
-    #[inline]
     pub fn value_by<'py, T>(
         &mut self,
         py: Python<'py>,
@@ -90,15 +85,11 @@ impl Workspace {
         read: impl FnOnce(&mut Builder<'py, '_, '_>) -> Option<T>,
     ) -> FfiResult<Option<T>> {
         let _pause = (text.len() > SHORTEST_PAUSED).then(|| CollectorPause::new(py));
-        let value = self.with_builder(py, |builder| {
-            builder.parents = Parents::for_text_of(text.len());
-            read(builder)
-        });
+        let value = self.with_builder(py, read);
         if value.is_none() && PyErr::occurred(py) { Err(ErrorSet) } else { Ok(value) }
     }
 
     /// Lends `work` a builder with an empty stack.
-    #[inline]
     pub(super) fn with_builder<'py, 't, T>(
         &mut self,
         py: Python<'py>,
@@ -109,7 +100,6 @@ impl Workspace {
             py,
             workspace: self,
             limits: Limits::NONE,
-            parents: None,
             containers: 0,
             longest_integer: 0,
             unchecked: None,
@@ -130,7 +120,6 @@ pub struct Builder<'py, 't, 'w> {
     pub py: Python<'py>,
     workspace: &'w mut Workspace,
     limits: Limits,
-    parents: Option<Parents<'py>>,
     containers: usize,
     longest_integer: usize,
     /// The text being read, and where its value starts.
@@ -151,7 +140,6 @@ impl<'py> Builder<'py, '_, '_> {
     }
 
     /// Adds a key that has no escapes left to undo.
-    #[inline]
     pub fn decoded_key(&mut self, key: Text<'_>) -> Flow {
         if let Text::Latin1(bytes) = key
             && bytes.last() != Some(&0)
@@ -163,7 +151,6 @@ impl<'py> Builder<'py, '_, '_> {
     }
 
     /// The value that was finished last.
-    #[inline]
     pub fn last(&self) -> Option<&Bound<'py, PyAny>> {
         Some(self.workspace.stack.last()?.bind(self.py))
     }
@@ -183,7 +170,7 @@ impl<'py> Builder<'py, '_, '_> {
 }
 
 impl Sink for Builder<'_, '_, '_> {
-    #[inline]
+    #[inline(always)]
     fn constant(&mut self, constant: Constant, _: usize) -> Flow {
         self.push(scalars::constant(self.py, constant)?)
     }
@@ -217,11 +204,7 @@ impl Sink for Builder<'_, '_, '_> {
         self.push(key.into_any())
     }
 
-    #[inline]
-    fn open(&mut self, _: usize, is_object: bool) -> Flow<usize> {
-        if let Some(parents) = &mut self.parents {
-            parents.open(self.py, is_object)?;
-        }
+    fn open(&mut self, _: usize, _: bool) -> Flow<usize> {
         self.containers += 1;
         if self.containers == CONTAINERS_ON_TRUST {
             self.check_the_rest()?;
@@ -231,19 +214,14 @@ impl Sink for Builder<'_, '_, '_> {
 
     #[inline(always)]
     fn close_array(&mut self, mark: usize) -> Flow {
-        let stack = &mut self.workspace.stack;
-        let list = match self.parents.as_mut().and_then(Parents::close_array) {
-            Some(list) => cpython::extend_from_stack(&list, stack, mark).map(|()| list)?,
-            None => cpython::list_from_stack(self.py, stack, mark)?,
-        };
+        let list = cpython::list_from_stack(self.py, &mut self.workspace.stack, mark)?;
         self.push(list.into_any())
     }
 
     #[inline(always)]
     fn close_object(&mut self, mark: usize) -> Flow {
         let Workspace { shapes, stack, .. } = self.workspace;
-        let dict =
-            shapes.dict(self.py, stack, mark, self.parents.as_mut().and_then(Parents::close_object))?;
+        let dict = shapes.dict(self.py, stack, mark)?;
         self.push(dict.into_any())
     }
 }

@@ -58,7 +58,6 @@ impl Default for Words {
 
 impl Words {
     /// Starts on a text of `len` characters. In a short one too little repeats.
-    #[inline]
     pub fn start(&mut self, len: usize) {
         self.credit = if len > 4096 { WORDS / 2 } else { 0 };
     }
@@ -99,7 +98,6 @@ impl Words {
     }
 
     /// Lets go of every string.
-    #[inline]
     pub fn clear(&mut self, py: Python<'_>) {
         self.credit = 0;
         while let Some(at) = self.filled.pop() {

@@ -13,7 +13,6 @@ use crate::text::buffer::OutOfMemory;
 use crate::text::{Ascii, Text, Unit, Utf8};
 
 /// The value of a constant.
-#[inline]
 pub fn constant(py: Python<'_>, constant: Constant) -> FfiResult<Bound<'_, PyAny>> {
     // Containers compare by identity first, so only a shared NaN makes two parses of `[NaN]` equal,
     // as they are with `json.loads`.
@@ -96,7 +95,7 @@ pub fn unescaped_utf8<'py>(
 
 /// # Safety
 /// `string` is what scanning `text` gave, and `ceiling` and `Out` are as [`cpython::filled_string`] requires.
-#[inline]
+#[inline(always)]
 unsafe fn decoded<'py, U: Unit, Out: Unit>(
     py: Python<'py>,
     text: &[U],

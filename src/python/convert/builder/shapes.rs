@@ -32,30 +32,24 @@ impl Default for Shapes {
 }
 
 impl Shapes {
-    /// A dict of the keys and values in `stack[mark..]`, which it removes. It is the `early`
-    /// one, if there is one.
+    /// A dict of the keys and values in `stack[mark..]`, which it removes.
     #[inline(never)]
     pub fn dict<'py>(
         &mut self,
         py: Python<'py>,
         stack: &mut Vec<Py<PyAny>>,
         mark: usize,
-        early: Option<Bound<'py, PyDict>>,
     ) -> FfiResult<Bound<'py, PyDict>> {
         let members: &[Member] = stack[mark..].as_chunks().0;
         let Some(Shape { prototype: Some(prototype), .. }) = self.find(py, members)? else {
-            let dict = early.map_or_else(|| cpython::dict(py), Ok)?;
+            let dict = cpython::dict(py)?;
             return cpython::insert_from_stack(&dict, stack, mark).map(|()| dict);
         };
-        let dict = match early {
-            Some(dict) => cpython::dict_update(&dict, prototype.bind(py)).map(|()| dict)?,
-            None => cpython::dict_copy(prototype.bind(py))?,
-        };
+        let dict = cpython::dict_copy(prototype.bind(py))?;
         // SAFETY: the dict is new, and has the prototype's keys, which `find` matched with the stack's.
         unsafe { cpython::replace_from_stack(&dict, stack, mark) }.map(|()| dict)
     }
 
-    #[inline]
     #[allow(clippy::cast_possible_truncation)] // Only the top bits are left.
     fn find(&mut self, py: Python<'_>, members: &[Member]) -> FfiResult<Option<&Shape>> {
         if !(1..=MOST_KEYS).contains(&members.len()) {
@@ -83,7 +77,6 @@ impl Shapes {
 }
 
 impl Shape {
-    #[inline]
     fn forget(&mut self) {
         if !self.keys.is_empty() {
             cpython::release((std::mem::take(&mut self.keys), self.prototype.take()));
