@@ -44,7 +44,6 @@ pub struct CacheStats {
 pub const NUMBERED_THREADS: usize = 64;
 
 /// A small number that other living threads seldom have, so that they need not write to the same memory.
-#[inline]
 pub fn thread_number() -> usize {
     static NEXT: AtomicUsize = AtomicUsize::new(0);
     thread_local!(static NUMBER: usize = NEXT.fetch_add(1, Ordering::Relaxed) % NUMBERED_THREADS);
@@ -77,7 +76,6 @@ impl<T: Cacheable> SharedCache<T> {
     }
 
     /// The entry under `key`. Counts as a hit or a miss.
-    #[inline]
     pub fn find(&self, key: usize) -> Option<Arc<T>> {
         let found = self.cache.read().unwrap_or_else(PoisonError::into_inner).find(key);
         let pair = &self.counters[thread_number() % self.counters.len()];
@@ -142,7 +140,6 @@ impl<T: Cacheable> Cache<T> {
         Self { slots, hand: 0, clock: 0, bytes: 0, max_bytes }
     }
 
-    #[inline]
     fn find(&self, key: usize) -> Option<Arc<T>> {
         let slot = self.slots.get(&key)?;
         if slot.last_used.load(Ordering::Relaxed) != self.clock {

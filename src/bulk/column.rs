@@ -110,7 +110,6 @@ impl Task<'_> {
     }
 
     /// The value of a text and the members of it that the column has no field for, or the row's error.
-    #[inline]
     fn row<'n>(&'n self, arena: &'n Arena, text: Text<'n>) -> Result<(&'n Node<'n>, &'n Node<'n>), RowError> {
         if let Text::Utf8(units) = text {
             check_utf8(Utf8::bytes(units))?;

@@ -187,7 +187,6 @@ impl From<OutOfMemory> for JobError {
 }
 
 /// Refuses bytes that are not UTF-8.
-#[inline]
 pub fn check_utf8(bytes: &[u8]) -> Result<(), RowError> {
     let column = |valid| Text::from_utf8(&bytes[..valid]).char_count() + 1;
     simdutf8::compat::from_utf8(bytes)

@@ -148,7 +148,6 @@ impl CoerceJob<'_> {
         Ok(is_changed)
     }
 
-    #[inline]
     fn first_value<'n>(
         &self,
         at: impl Fn(&RowPath) -> Result<Option<&'n Node<'n>>, RowError>,
@@ -169,7 +168,6 @@ impl CoerceJob<'_> {
         })
     }
 
-    #[inline]
     fn convert<'n>(&'n self, arena: &'n Arena, source: &'n Node<'n>) -> Result<Extracted<'n>, RowError> {
         self.coercer.map_or(Ok(Extracted { source, value: source, is_changed: false }), |coercer| {
             convert(coercer, arena, source, self.extract)
@@ -178,7 +176,6 @@ impl CoerceJob<'_> {
 }
 
 /// What `coercer` makes of `source`.
-#[inline]
 pub fn convert<'a>(
     coercer: Coercer<'a>,
     arena: &'a Arena,
@@ -196,7 +193,6 @@ pub fn convert<'a>(
     }
 }
 
-#[inline]
 fn is_nothing(node: &Node<'_>) -> bool {
     match node.kind {
         Kind::Null => true,

@@ -126,7 +126,6 @@ fn work(mut task: Task, row: &mut RowFn<'_>, arena: &mut Arena, tape: &mut Tape,
 }
 
 /// A line's text, if it is UTF-8 and within the limit.
-#[inline]
 fn checked(bytes: &[u8], limit: usize) -> Result<Text<'_>, RowError> {
     let text = Text::Utf8(Utf8::from_bytes(bytes));
     check_utf8(bytes)?;

@@ -143,7 +143,6 @@ impl<'a> Splitter<'a> {
     }
 
     /// Numbers a line, and gives it unless it is blank.
-    #[inline]
     fn count(&mut self, mut span: Range<usize>) -> Option<Line> {
         self.lines_seen += 1;
         let text = Text::Utf8(Utf8::from_bytes(&self.buffer[span.clone()]));

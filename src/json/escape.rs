@@ -4,7 +4,6 @@ use super::{Error, ErrorKind};
 use crate::text::{Unit, byte_at, has_word_at};
 
 /// What the escape that starts at `backslash` stands for, if it is two characters long.
-#[inline]
 pub(super) fn short_escape_at<U: Unit>(text: &[U], backslash: usize) -> Option<u8> {
     static MEANINGS: [u8; 256] = {
         let (mut meanings, mut pairs) = ([0; 256], b"\"\"\\\\//b\x08f\x0Cn\nr\rt\t".as_slice());
@@ -17,7 +16,6 @@ pub(super) fn short_escape_at<U: Unit>(text: &[U], backslash: usize) -> Option<u
 }
 
 /// The code point of the escape that starts at `backslash`, and the position after it.
-#[inline]
 pub fn escape_at<U: Unit>(text: &[U], backslash: usize) -> Result<(u32, usize), Error> {
     if let Some(byte) = short_escape_at(text, backslash) {
         return Ok((byte.into(), backslash + 2));
@@ -30,7 +28,6 @@ pub fn escape_at<U: Unit>(text: &[U], backslash: usize) -> Result<(u32, usize), 
 }
 
 /// The code point of a `\u` escape at `at` that is no surrogate. Text in most scripts is a run of them.
-#[inline]
 pub(super) fn basic_escape_at<U: Unit>(text: &[U], at: usize) -> Option<u32> {
     let escape: &[U; 6] = text.get(at..at + 6)?.first_chunk()?;
     has_word_at(escape, 0, b"\\u").then(|| hex_at(escape, 2))?.filter(|code| !(0xD800..0xE000).contains(code))
@@ -58,7 +55,6 @@ pub(super) fn unicode_escape_at<U: Unit>(text: &[U], backslash: usize) -> Result
     Ok((code, next))
 }
 
-#[inline]
 fn hex_at<U: Unit>(text: &[U], at: usize) -> Option<u32> {
     // Anything but a digit has every bit set, which survives the shifts and shows in the result.
     static VALUES: [u32; 256] = {

@@ -18,7 +18,6 @@ pub enum Outline {
 /// Judges a stripped text by its first and last character.
 ///
 /// `NaN` and `Infinity` are refused here although the parser knows them: alone, they are words.
-#[inline]
 pub fn outline(stripped: Text<'_>) -> Outline {
     let closer = match stripped.byte_at(0) {
         b'{' => b'}',
@@ -30,7 +29,6 @@ pub fn outline(stripped: Text<'_>) -> Outline {
 }
 
 /// Whether its producer evidently meant `text` as an object or an array, whether or not it parses.
-#[inline]
 pub fn opens_container(text: Text<'_>) -> bool {
     matches!(text.content().byte_at(0), b'{' | b'[')
 }

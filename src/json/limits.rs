@@ -22,7 +22,6 @@ impl Limits {
     pub const NONE: Self = Self { size: usize::MAX, digits: usize::MAX };
 
     /// Refuses an integer of too many digits.
-    #[inline]
     pub fn check_digits(self, digits: usize) -> Result<(), ErrorKind> {
         if digits > self.digits { Err(ErrorKind::IntegerTooLong) } else { Ok(()) }
     }

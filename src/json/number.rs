@@ -40,31 +40,27 @@ static POWERS_OF_TEN: [u64; MOST_DIGITS + 1] = {
 
 impl RawNumber {
     /// Its characters.
-    #[inline]
     pub fn literal<U>(self, text: &[U]) -> &[U] {
         &text[self.start..self.end]
     }
 
     /// Whether it has neither a fraction nor an exponent.
-    #[inline]
     pub fn is_integer(self) -> bool {
         self.end == self.whole_end
     }
 
     /// Whether it has no exponent, and so few digits that both 64 bits and a float hold them all.
-    #[inline]
     pub fn is_short(self) -> bool {
         self.end == self.fraction_end && self.end - self.first_digit <= 15
     }
 
     /// How many digits it has if it is an integer, and 0 otherwise.
-    #[inline]
     pub fn integer_digits(self) -> usize {
         if self.is_integer() { self.end - self.first_digit } else { 0 }
     }
 
     /// The value of an integer, if it fits.
-    #[inline]
+    #[inline(always)]
     pub fn to_i64(self) -> Option<i64> {
         let magnitude = (self.end - self.first_digit <= MOST_DIGITS).then_some(self.digits)?;
         if self.first_digit > self.start {
@@ -75,13 +71,13 @@ impl RawNumber {
     }
 
     /// The nearest float, unless the literal is unusually long.
-    #[inline]
+    #[inline(always)]
     pub fn to_f64<U: Unit>(self, text: &[U]) -> Option<f64> {
         self.plain_decimal(text).or_else(|| any_float(self.literal(text)))
     }
 
     /// The nearest float, for most literals that have a point and no exponent.
-    #[inline]
+    #[inline(always)]
     fn plain_decimal<U: Unit>(self, text: &[U]) -> Option<f64> {
         if self.end != self.fraction_end || self.is_integer() {
             return None;
@@ -97,7 +93,7 @@ impl RawNumber {
 }
 
 /// The float nearest to `digits` over ten to the power of `places`, unless it is a close call.
-#[inline]
+#[inline(always)]
 #[allow(clippy::cast_precision_loss, clippy::cast_possible_truncation)]
 fn scaled_down(digits: u64, places: usize) -> Option<f64> {
     /// For each power of ten, its reciprocal times the power of two that makes it fill 64 bits,
@@ -161,7 +157,7 @@ pub fn scan<U: Unit>(text: &[U], start: usize) -> Result<RawNumber, Error> {
 }
 
 /// Reads one or more digits, eight at a time. Gives their end, and `value` with them appended, wrapped to 64 bits.
-#[inline]
+#[inline(always)]
 fn read_digits<U: Unit>(text: &[U], start: usize, mut value: u64) -> Result<(usize, u64), Error> {
     const EACH: u64 = u64::MAX / 0xFF;
     let mut at = start;
@@ -183,7 +179,7 @@ fn read_digits<U: Unit>(text: &[U], start: usize, mut value: u64) -> Result<(usi
 }
 
 /// The number that eight digits spell, one in each byte and the first in the lowest.
-#[inline]
+#[inline(always)]
 fn joined(digits: u64) -> u64 {
     // Each multiplication joins neighbours: into pairs, fours, and the eight.
     let pairs = digits.wrapping_mul(10 << 8 | 1) >> 8;
@@ -192,7 +188,7 @@ fn joined(digits: u64) -> u64 {
 }
 
 /// The [`Unit::byte`] of eight characters from `at`, the first in the lowest byte, and zeros past the end.
-#[inline]
+#[inline(always)]
 #[allow(clippy::cast_possible_truncation)] // The first half.
 fn eight_at<U: Unit>(text: &[U], at: usize) -> u64 {
     #[inline(never)]

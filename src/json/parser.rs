@@ -28,13 +28,11 @@ pub type Flow<T = ()> = Result<T, ErrorKind>;
 /// Receives a document's parts in order.
 pub trait Sink {
     /// Whether strings may hold raw tabs and line breaks.
-    #[inline]
     fn allows_raw_line_breaks(&self) -> bool {
         false
     }
 
     /// Lets the sink read the array or object at `at` by itself, in which case it gives the position after it.
-    #[inline]
     fn takes_container(&mut self, _at: usize, _is_object: bool) -> Flow<Option<usize>> {
         Ok(None)
     }
@@ -56,7 +54,6 @@ pub trait Sink {
 }
 
 /// Reads a stripped text that must hold exactly one value.
-#[inline]
 pub fn parse<U: Unit>(text: &[U], sink: &mut impl Sink) -> Result<(), Error> {
     let end = parse_value(text, 0, sink)?;
     if end == text.len() { Ok(()) } else { Err(ErrorKind::ExtraData.at(skip_blanks(text, end).1)) }
@@ -68,7 +65,6 @@ pub fn validate<U: Unit>(text: &[U], limits: Limits) -> Result<(), Error> {
 }
 
 /// Whether a stripped text is `true`, `false`, `null`, `-Infinity` or a number of any length.
-#[inline]
 pub fn is_bare_scalar<U: Unit>(text: &[U]) -> bool {
     let is = |word: &[u8]| text.len() == word.len() && has_word_at(text, 0, word);
     is(b"true")
@@ -226,7 +222,6 @@ fn string<const KEY: bool, U: Unit, S: Sink>(text: &[U], quote: usize, sink: &mu
     }
 }
 
-#[inline]
 fn constant<U: Unit>(
     text: &[U],
     at: usize,

@@ -43,7 +43,6 @@ impl Problem {
     }
 
     /// Refuses a text of more than `limit` characters.
-    #[inline]
     pub fn check_size(text: Text<'_>, limit: usize) -> Result<(), Self> {
         if text.len() > limit && text.char_count() > limit {
             return Err(Self::TooLarge { len: text.char_count(), limit });

@@ -29,19 +29,16 @@ pub struct ScannedString<'t, U> {
 impl<'t, U: Unit> ScannedString<'t, U> {
     /// # Safety
     /// `raw` is what scanning `text` gave.
-    #[inline]
     pub(super) unsafe fn new(text: &'t [U], raw: RawString) -> Self {
         Self { text, raw }
     }
 
     /// The text, and the string's place in it.
-    #[inline]
     pub fn parts(self) -> (&'t [U], RawString) {
         (self.text, self.raw)
     }
 
     /// Its characters, if they are ASCII and have no escapes.
-    #[inline]
     pub fn as_ascii(self) -> Option<Ascii<'t, U>> {
         // SAFETY: the scan has seen every character.
         (self.raw.is_ascii() && self.raw.shrinkage == 0)
@@ -51,7 +48,6 @@ impl<'t, U: Unit> ScannedString<'t, U> {
 
 impl<'t> From<Ascii<'t, u8>> for ScannedString<'t, u8> {
     /// The string that has just these characters.
-    #[inline]
     fn from(ascii: Ascii<'t, u8>) -> Self {
         Self { text: ascii.units(), raw: RawString::plain(0, ascii.units().len()) }
     }
@@ -59,25 +55,21 @@ impl<'t> From<Ascii<'t, u8>> for ScannedString<'t, u8> {
 
 impl RawString {
     /// A string, or the start of one, that is all ASCII and has no escapes.
-    #[inline]
     pub fn plain(start: usize, end: usize) -> Self {
         Self { start, end, shrinkage: 0, bits: 0 }
     }
 
     /// Whether it is all ASCII without its escapes.
-    #[inline]
     pub fn is_ascii(self) -> bool {
         self.bits < 0x80
     }
 
     /// The characters between the quotes.
-    #[inline]
     pub fn body<U>(self, text: &[U]) -> &[U] {
         &text[self.start..self.end]
     }
 
     /// Its length without its escapes, unless it is UTF-8 that goes beyond ASCII.
-    #[inline]
     pub fn decoded_len(self) -> usize {
         self.end - self.start - self.shrinkage
     }
@@ -85,7 +77,7 @@ impl RawString {
 
 /// Reads from `quote` to the first character that is not plain ASCII. If that is the closing quote,
 /// the result is the whole string; otherwise [`scan_on`] finishes it.
-#[inline]
+#[inline(always)]
 pub fn scan_plain<U: Unit>(text: &[U], quote: usize) -> RawString {
     RawString::plain(quote + 1, simd::find(text, quote + 1, Stop::SpecialOrNonAscii))
 }

@@ -76,19 +76,16 @@ impl Tape {
     }
 
     /// The position of a token's first character.
-    #[inline]
     pub fn start(&self, token: TokenId) -> usize {
         self.0[token as usize].start as usize
     }
 
     /// An upper bound on the characters that a token spans, given the length of the text.
-    #[inline]
     pub fn reach(&self, token: TokenId, text_len: usize) -> usize {
         self.0.get(self.after(token) as usize).map_or(text_len, |next| next.start as usize)
             - self.start(token)
     }
 
-    #[inline]
     fn after(&self, token: TokenId) -> TokenId {
         let extent = self.0[token as usize].extent;
         if extent & CONTAINER == 0 { token + 1 } else { extent & !CONTAINER }
@@ -102,18 +99,15 @@ impl Tape {
     }
 
     /// The elements of an array.
-    #[inline]
     pub fn elements(&self, array: TokenId) -> impl Iterator<Item = TokenId> {
         self.children(array, 0)
     }
 
     /// The keys of an object. Each one's value is the token after it.
-    #[inline]
     pub fn keys(&self, object: TokenId) -> impl Iterator<Item = TokenId> {
         self.children(object, 1)
     }
 
-    #[inline]
     fn children(&self, container: TokenId, key_nodes: u32) -> impl Iterator<Item = TokenId> {
         let (mut next, tokens) = (container + 1, &self.0[..self.after(container) as usize]);
         std::iter::from_fn(move || {
@@ -168,14 +162,12 @@ impl Tape {
     }
 
     /// Where a string's body is and whether it has escapes, if the token is a string.
-    #[inline]
     pub fn string(&self, text: Text<'_>, token: TokenId) -> Option<(Range<usize>, bool)> {
         let (start, extent) = (self.start(token) + 1, self.0[token as usize].extent);
         (text.byte_at(start - 1) == b'"' && text.len() < ESCAPED as usize)
             .then(|| (start..start + (extent & !ESCAPED) as usize, extent & ESCAPED != 0))
     }
 
-    #[inline]
     fn key_body<'a>(&self, text: Text<'a>, key: TokenId) -> Text<'a> {
         let start = self.start(key) + 1;
         text.slice(start..start + (self.0[key as usize].extent & !ESCAPED) as usize)
@@ -243,7 +235,6 @@ impl Recorder {
         self.push(string.start - 1, ((string.end - string.start) as u32).min(ESCAPED - 1) | escaped)
     }
 
-    #[inline]
     fn close(&mut self, container: usize) {
         self.tokens[container].extent = self.tokens.len() as u32 | CONTAINER;
     }
@@ -278,13 +269,11 @@ impl Sink for Recorder {
         Ok(self.tokens.len() - 1)
     }
 
-    #[inline]
     fn close_array(&mut self, mark: usize) -> Flow {
         self.close(mark);
         Ok(())
     }
 
-    #[inline]
     fn close_object(&mut self, mark: usize) -> Flow {
         self.close(mark);
         Ok(())

@@ -45,7 +45,6 @@ pub fn decode_into<U: Unit, Out: Slot>(text: &[U], string: RawString, out: &mut 
 }
 
 /// Copies the runs between escapes, and has `write` put each escape's code point in so many units.
-#[inline]
 fn decode<U: Unit, Out: Slot>(
     text: &[U],
     string: RawString,

@@ -48,13 +48,12 @@ pub struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     /// Appends to `out`.
-    #[inline]
     pub fn new(out: &'a mut TextBuffer, style: Style) -> Self {
         Self { out, style, follows_value: false }
     }
 
     /// Makes way for a value, and gives the buffer to write it to.
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self) -> Result<&mut TextBuffer, OutOfMemory> {
         if std::mem::replace(&mut self.follows_value, true) {
             if self.style.compact { self.out.push_ascii(",") } else { self.out.push_ascii(", ") }?;
@@ -63,7 +62,6 @@ impl<'a> Writer<'a> {
     }
 
     /// Starts an object or an array.
-    #[inline]
     pub fn open(&mut self, is_object: bool) -> Written {
         self.value()?.push_char(if is_object { b'{' } else { b'[' }.into())?;
         self.follows_value = false;
@@ -71,14 +69,12 @@ impl<'a> Writer<'a> {
     }
 
     /// Ends the innermost object or array.
-    #[inline]
     pub fn close(&mut self, is_object: bool) -> Written {
         self.follows_value = true;
         self.out.push_char(if is_object { b'}' } else { b']' }.into())
     }
 
     /// A member's key.
-    #[inline]
     pub fn key(&mut self, key: Text<'_>) -> Written {
         self.string(key)?;
         self.follows_value = false;
@@ -86,7 +82,6 @@ impl<'a> Writer<'a> {
     }
 
     /// A string.
-    #[inline]
     pub fn string(&mut self, text: Text<'_>) -> Written {
         if let Text::Latin1(bytes) = text
             && is_plain(bytes)
@@ -99,26 +94,22 @@ impl<'a> Writer<'a> {
     }
 
     /// A number or a keyword that is spelled already.
-    #[inline]
     pub fn literal(&mut self, ascii: &str) -> Written {
         self.value()?.push_ascii(ascii)
     }
 
     /// `true` or `false`.
-    #[inline]
     pub fn boolean(&mut self, flag: bool) -> Written {
         self.literal(if flag { "true" } else { "false" })
     }
 }
 
 /// Appends what stands between the quotes of a string.
-#[inline]
 pub fn write_string_body(out: &mut TextBuffer, text: Text<'_>, escape: Escape) -> Written {
     with_units!(text, |units| write_body(out, units, escape))
 }
 
 /// Whether `bytes` are a little ASCII that needs no escape, as most keys and many values are.
-#[inline]
 fn is_plain(bytes: &[u8]) -> bool {
     static IS_PLAIN: [bool; 256] = {
         let (mut table, mut byte) = ([false; 256], b' ');

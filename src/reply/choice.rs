@@ -75,7 +75,6 @@ type Sorted<'r, 'a, M> = (SmallVec<[Answer<'r, 'a>; 2]>, Vec<Objection<'r, 'a, M
 
 impl<'a> Reply<'a> {
     /// The one answer.
-    #[inline]
     pub fn answer<J: Judge<'a>>(&self, judge: &J) -> Result<Answer<'_, 'a>, ChoiceError<'a, J::Misfit>> {
         let (fitting, objections) = self.sort(judge)?;
         // Of equals, the last is taken.
@@ -143,7 +142,6 @@ impl<'a> Reply<'a> {
         Ok(fitting.iter().copied().filter(|(candidate, _)| !is_citation(candidate)).collect())
     }
 
-    #[inline]
     fn sort<J: Judge<'a>>(&self, judge: &J) -> Result<Sorted<'_, 'a, J::Misfit>, ChoiceError<'a, J::Misfit>> {
         if self.is_still_reasoning {
             return Err(ChoiceError::StillReasoning);

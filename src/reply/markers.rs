@@ -11,7 +11,6 @@ pub fn token_end<U: Unit>(text: &[U], at: usize) -> Option<usize> {
 }
 
 /// Whether a fence's marker stands at `at`.
-#[inline]
 pub fn is_fence<U: Unit>(text: &[U], at: usize) -> bool {
     has_word_at(text, at, b"```") || has_word_at(text, at, b"~~~")
 }
@@ -24,7 +23,6 @@ pub fn fence_label<U: Unit>(text: &[U], at: usize) -> (usize, usize) {
 }
 
 /// Whether a character is an ASCII letter, a digit or an underscore.
-#[inline]
 pub fn is_word(code: u32) -> bool {
     code.byte().is_ascii_alphanumeric() || code.byte() == b'_'
 }

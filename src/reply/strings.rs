@@ -13,7 +13,6 @@ const LEFT_SINGLE: u32 = 0x2018;
 const RIGHT_SINGLE: u32 = 0x2019;
 
 /// The quote that closes a string that `opener` opens, and the repair that it is.
-#[inline]
 pub fn closer_of(opener: u32) -> Option<(u32, Repairs)> {
     match opener {
         0x22 => Some((opener, Repairs::empty())),
@@ -85,7 +84,6 @@ pub fn read<'a, U: Unit>(
     Ok(Quoted { value, end, repairs, doubt })
 }
 
-#[inline]
 fn is_notable(byte: u8, closer: u32) -> bool {
     matches!(byte, b'"' | b'\'' | b'\\' | ..b' ') || byte >= 0x80 && closer >= 0x80
 }

@@ -199,7 +199,6 @@ struct SchemaJudge<'a> {
 impl<'a> Judge<'a> for SchemaJudge<'a> {
     type Misfit = Attempt<'a>;
 
-    #[inline]
     fn judge(&self, candidate: &Candidate<'a>, node: &'a Node<'a>) -> Verdict<'a, Attempt<'a>> {
         let (Coercer { schema, options }, wanted) = (self.coercer, self.coercer.schema.wanted());
         if self.is_echoed_schema(node) {
@@ -271,7 +270,6 @@ impl<'a> SchemaJudge<'a> {
     }
 
     /// Whether `node` describes the wanted keys, as the schema in the prompt did, alone or in its envelope.
-    #[inline]
     fn is_echoed_schema(&self, node: &Node<'_>) -> bool {
         let describes = |schema: &Node<'_>| {
             let properties = schema.member("properties".into()).map_or(&[][..], Node::members);
@@ -309,7 +307,6 @@ fn names_all_keys(family: &Family) -> bool {
 }
 
 /// Whether `value` is an object that has keys, but none that the schema declares.
-#[inline]
 fn is_about_something_else(family: &Family, value: &Node<'_>) -> bool {
     !value.members().is_empty()
         && names_all_keys(family)

@@ -4,7 +4,6 @@
 thread_local!(static ALLOWED: std::cell::Cell<usize> = const { std::cell::Cell::new(usize::MAX) });
 
 /// Counts one step. Outside tests it does nothing.
-#[inline]
 pub fn step() {
     #[cfg(test)]
     ALLOWED.set(ALLOWED.get().checked_sub(1).expect("more steps than the test allows"));

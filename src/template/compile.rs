@@ -94,7 +94,6 @@ impl<C> Template<C> {
     }
 
     /// The path that is all of it, if there is one.
-    #[inline]
     pub fn lone_path(&self) -> Option<&Path<C>> {
         match self.parts.first() {
             Some(Part::Expression(Expression { operands, filters, .. }))

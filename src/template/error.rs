@@ -144,7 +144,6 @@ impl Key {
     /// Whether the key at `position` in a dict is one to list, or to compare with the `wanted` one.
     ///
     /// Each item of a long batch may fail, so in a wide dict only keys that look alike at a glance are compared.
-    #[inline]
     pub fn is_of_interest(position: usize, key: Text<'_>, wanted: Option<Text<'_>>) -> bool {
         const ALWAYS_COMPARED: usize = 200;
         let Some(wanted) = wanted else { return position < LISTED_KEYS };

@@ -107,14 +107,12 @@ impl<C> Hole<C> {
     }
 
     /// The path whose value, whatever that is, fills it.
-    #[inline]
     pub fn plain_path(&self) -> Option<&Path<C>> {
         let is_plain = matches!((self.reading, &self.position.declared), (Reading::AsItIs, Declared::Any));
         if is_plain { self.template.lone_path() } else { None }
     }
 
     /// Whether its value goes into a dict or list that then becomes JSON text.
-    #[inline]
     pub fn is_part_of_text(&self) -> bool {
         matches!(self.position.declared, Declared::PartOfText)
     }

@@ -84,13 +84,11 @@ pub struct Unfolder<'a> {
 
 impl<'a> Unfolder<'a> {
     /// One that has read nothing yet.
-    #[inline]
     pub fn new(arena: &'a Arena, limits: Limits) -> Self {
         Self { arena, limits, parsed: None.into(), members: None.into() }
     }
 
     /// The object or array that `node` holds, if it is text that does.
-    #[inline]
     fn container(&self, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
         let Kind::Text(text) = node.kind else { return None };
         let parse = || {
@@ -105,7 +103,6 @@ impl<'a> Unfolder<'a> {
         *self.parsed.borrow_mut().get_or_insert_default().entry(node.address()).or_insert_with(parse)
     }
 
-    #[inline]
     fn member(&self, node: &'a Node<'a>, name: &OwnedText) -> Option<&'a Node<'a>> {
         if !matches!(node.kind, Kind::Object(members) if members.len() > 32) {
             return node.member(name.text());
@@ -120,7 +117,6 @@ impl<'a> Unfolder<'a> {
     }
 
     /// Follows `steps[at..]` from `node`.
-    #[inline]
     fn walk(
         &self,
         scope: &impl Scope<Constant = OwnedText, Error = EvalError>,
@@ -173,7 +169,6 @@ pub struct JsonScope<'s, 'a, 'c: 'a> {
 
 impl<'a> JsonScope<'_, 'a, '_> {
     /// Follows `steps[at..]` from `item`.
-    #[inline]
     pub fn walk_item(
         &self,
         item: Item<'a>,
@@ -198,12 +193,10 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
     type Value = &'a Node<'a>;
     type Error = EvalError;
 
-    #[inline]
     fn rules(&self) -> Rules {
         Rules::Steps
     }
 
-    #[inline]
     fn text<'t>(&'t self, constant: &'t OwnedText) -> Result<Text<'t>, EvalError> {
         Ok(constant.text())
     }
@@ -228,7 +221,6 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
         Ok(Node::alloc(arena, kind))
     }
 
-    #[inline]
     fn string(
         &self,
         write: impl FnOnce(&mut TextBuffer) -> Result<(), EvalError>,
@@ -242,7 +234,6 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
         written
     }
 
-    #[inline]
     fn walk(&self, steps: &[Step<OwnedText>]) -> Result<Result<Self::Value, Stop>, EvalError> {
         if let (Some((alias, item, index)), Some(Step::Field(root))) = (self.item, steps.first()) {
             if root.text() == alias {
@@ -260,7 +251,6 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
         Ok(if let Kind::Int(index) = value.kind { index.try_into().ok() } else { None })
     }
 
-    #[inline]
     fn shape<'v>(&self, value: &'v Self::Value) -> Result<Shape<'v>, EvalError> {
         Ok(match value.kind {
             Kind::Null => Shape::Null,
@@ -290,7 +280,6 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
             .and_then(|()| value::parse(self.row.arena, stripped, limits).ok()))
     }
 
-    #[inline]
     fn parse_container(&self, value: &Self::Value) -> Result<Option<Self::Value>, EvalError> {
         let known =
             self.shared.parsed.borrow().as_ref().and_then(|parsed| parsed.get(&value.address()).copied());
@@ -313,7 +302,6 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
         Ok(Ok(value::parse(arena, json, Limits::NONE).map_err(|_| OutOfMemory)?))
     }
 
-    #[inline]
     fn write_text(
         &self,
         out: &mut TextBuffer,
@@ -326,7 +314,6 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
         }
     }
 
-    #[inline]
     fn write_json(
         &self,
         out: &mut TextBuffer,

@@ -183,7 +183,6 @@ impl<C> Expression<C> {
     }
 
     /// Appends its value to a text.
-    #[inline]
     fn write<S: Scope<Constant = C>>(
         &self,
         scope: &S,
@@ -226,7 +225,6 @@ impl<C> Expression<C> {
 }
 
 /// Whether `path` stopped for a reason that a default must not hide.
-#[inline]
 fn is_mistake<S: Scope>(scope: &S, path: &Path<S::Constant>, stop: Stop) -> Result<bool, S::Error> {
     let Step::Indirect(index) = &path.steps[stop.at] else { return Ok(stop.is_unreadable) };
     Ok(stop.is_unreadable

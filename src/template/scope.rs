@@ -47,7 +47,6 @@ pub struct Stop {
 
 impl Stop {
     /// There is nothing at this step.
-    #[inline]
     pub fn absent(at: usize) -> Self {
         Self { at, is_unreadable: false }
     }
@@ -136,7 +135,6 @@ pub trait Scope: Sized {
     }
 
     /// The style in which a value is written into text.
-    #[inline]
     fn text_style(&self) -> Style {
         Style { keeps_literals: self.rules() == Rules::Steps, ..Style::UNICODE }
     }
@@ -156,7 +154,6 @@ pub trait Scope: Sized {
     }
 
     /// Takes steps from `token` until the path ends or comes to a string, moving `at` past them.
-    #[inline]
     fn walk_tape(
         &self,
         reader: &impl TapeReader,
@@ -187,7 +184,6 @@ pub trait TapeReader {
     fn parts(&self) -> (Text<'_>, &Tape);
 
     /// The value under `name` in an object.
-    #[inline]
     fn member(&self, object: TokenId, name: Text<'_>) -> Option<TokenId> {
         let (text, tape) = self.parts();
         tape.member(text, object, name)
@@ -199,14 +195,12 @@ pub trait TapeReader {
     }
 
     /// The element at `index` in an array.
-    #[inline]
     fn element(&self, array: TokenId, index: usize) -> Option<TokenId> {
         self.parts().1.elements(array).nth(index)
     }
 }
 
 impl TapeReader for (Text<'_>, &Tape) {
-    #[inline]
     fn parts(&self) -> (Text<'_>, &Tape) {
         *self
     }

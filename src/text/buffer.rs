@@ -31,14 +31,12 @@ impl TextBuffer {
     }
 
     /// Appends text that is all ASCII.
-    #[inline]
     pub fn push_ascii(&mut self, ascii: &str) -> Result<(), OutOfMemory> {
         debug_assert!(ascii.is_ascii());
         self.extend(ascii.as_bytes())
     }
 
     /// Appends ASCII between two short pieces of it, all in one go.
-    #[inline]
     pub fn push_between(&mut self, before: &str, ascii: &[u8], after: &str) -> Result<(), OutOfMemory> {
         debug_assert!(before.is_ascii() && ascii.is_ascii() && after.is_ascii());
         self.reserve(before.len() + ascii.len() + after.len())?;
@@ -49,18 +47,15 @@ impl TextBuffer {
     }
 
     /// Appends one code point.
-    #[inline]
     pub fn push_char(&mut self, code: u32) -> Result<(), OutOfMemory> {
         if code < 0x80 { self.extend(&[code.byte()]) } else { self.push_encoding(Text::Ucs4(&[code])) }
     }
 
     /// Appends an integer in decimal.
-    #[inline]
     pub fn push_integer(&mut self, integer: i64) -> Result<(), OutOfMemory> {
         self.push_ascii(itoa::Buffer::new().format(integer))
     }
 
-    #[inline]
     fn reserve(&mut self, len: usize) -> Result<(), OutOfMemory> {
         if self.bytes.capacity() - self.bytes.len() < len {
             // With room to spare, so that most texts are allocated once.
@@ -69,7 +64,6 @@ impl TextBuffer {
         Ok(())
     }
 
-    #[inline]
     fn extend(&mut self, bytes: &[u8]) -> Result<(), OutOfMemory> {
         self.reserve(bytes.len())?;
         self.bytes.extend_from_slice(bytes);
@@ -92,7 +86,6 @@ impl TextBuffer {
     }
 
     /// Empties it, keeping room for a short text.
-    #[inline]
     pub fn clear(&mut self) {
         self.bytes.clear();
         self.bytes.shrink_to(4096);
@@ -100,7 +93,6 @@ impl TextBuffer {
     }
 
     /// Its bytes, which are UTF-8 if it was made by [`TextBuffer::utf8`].
-    #[inline]
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
@@ -111,13 +103,11 @@ impl TextBuffer {
     }
 
     /// Takes back all but the first `len` bytes.
-    #[inline]
     pub fn truncate(&mut self, len: usize) {
         self.bytes.truncate(len);
     }
 
     /// Everything appended so far.
-    #[inline]
     pub fn text(&self) -> Text<'_> {
         if self.is_utf8 { Text::Utf8(Utf8::from_bytes(&self.bytes)) } else { Text::Latin1(&self.bytes) }
     }

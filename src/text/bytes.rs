@@ -2,7 +2,6 @@
 
 /// Sixteen bytes or fewer as little-endian words, padded with zeros. For names, which are seldom longer, two
 /// overlapping loads beat both a loop and a call.
-#[inline]
 pub fn short_words(bytes: &[u8]) -> Option<[u64; 2]> {
     let len = bytes.len();
     let word = |at: usize| bytes[at..].first_chunk().copied().map_or(0, u64::from_le_bytes);
@@ -24,7 +23,6 @@ pub struct Ascii<'t, U>(&'t [U]);
 
 impl<'t> Ascii<'t, u8> {
     /// `bytes`, if they are ASCII.
-    #[inline]
     pub fn new(bytes: &'t [u8]) -> Option<Self> {
         is_ascii(bytes).then_some(Self(bytes))
     }
@@ -33,13 +31,11 @@ impl<'t> Ascii<'t, u8> {
 impl<'t, U> Ascii<'t, U> {
     /// # Safety
     /// Each of `units` is below 0x80.
-    #[inline]
     pub unsafe fn new_unchecked(units: &'t [U]) -> Self {
         Self(units)
     }
 
     /// Its units.
-    #[inline]
     pub fn units(self) -> &'t [U] {
         self.0
     }
@@ -48,7 +44,6 @@ impl<'t, U> Ascii<'t, U> {
 /// `left == right`, without a call for names.
 #[inline(always)]
 pub fn same_bytes(left: &[u8], right: &[u8]) -> bool {
-    #[inline]
     fn same_ends<const N: usize>(left: &[u8], right: &[u8]) -> bool {
         left.first_chunk::<N>() == right.first_chunk() && left.last_chunk::<N>() == right.last_chunk()
     }
@@ -62,7 +57,6 @@ pub fn same_bytes(left: &[u8], right: &[u8]) -> bool {
 }
 
 /// `bytes.is_ascii()`, which takes the last few bytes one by one.
-#[inline]
 pub fn is_ascii(bytes: &[u8]) -> bool {
     let [low, high] = short_words(bytes).unwrap_or_else(|| {
         let blocks = bytes.as_chunks().0.iter().chain(bytes.last_chunk());

@@ -46,7 +46,6 @@ macro_rules! with_units {
 }
 
 impl<'a> From<&'a str> for Text<'a> {
-    #[inline]
     fn from(text: &'a str) -> Self {
         Self::from_utf8(text.as_bytes())
     }
@@ -54,13 +53,11 @@ impl<'a> From<&'a str> for Text<'a> {
 
 impl<'a> Text<'a> {
     /// The text of UTF-8 `bytes`. ASCII counts as Latin-1, which is quicker to work with.
-    #[inline]
     pub fn from_utf8(bytes: &'a [u8]) -> Self {
         if is_ascii(bytes) { Self::Latin1(bytes) } else { Self::Utf8(Utf8::from_bytes(bytes)) }
     }
 
     /// The length in characters.
-    #[inline]
     pub fn char_count(self) -> usize {
         match self {
             Self::Utf8(units) => units.iter().filter(|&&unit| !is_continuation(unit)).count(),
@@ -69,7 +66,6 @@ impl<'a> Text<'a> {
     }
 
     /// The length in units.
-    #[inline]
     pub fn len(self) -> usize {
         with_units!(self, |units| units.len())
     }
@@ -90,7 +86,6 @@ impl<'a> Text<'a> {
     }
 
     /// Whether it has a lone surrogate, which UTF-8 proper cannot hold.
-    #[inline]
     pub fn has_surrogate(self) -> bool {
         with_units!(self, |units| before_surrogate(units) < units.len())
     }
@@ -101,20 +96,18 @@ impl<'a> Text<'a> {
     }
 
     /// The characters in `span`.
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub fn slice(self, span: Range<usize>) -> Self {
         with_units!(self, |units| Unit::text(&units[span]))
     }
 
     /// The code point at `at`.
-    #[inline]
     pub fn code_at(self, at: usize) -> Option<u32> {
         with_units!(self, |units| char_at(units, at).map(|(code, _)| code))
     }
 
     /// See [`byte_at`].
-    #[inline]
     pub fn byte_at(self, at: usize) -> u8 {
         with_units!(self, |units| byte_at(units, at))
     }
@@ -139,7 +132,6 @@ impl<'a> Text<'a> {
     }
 
     /// The span that is left without white space, and without byte order marks at the start.
-    #[inline]
     pub fn content_span(self) -> Range<usize> {
         with_units!(self, |units| {
             let end = skip_back_while(units, units.len(), is_space);
@@ -148,7 +140,6 @@ impl<'a> Text<'a> {
     }
 
     /// The text in [`Text::content_span`].
-    #[inline]
     #[must_use]
     pub fn content(self) -> Self {
         self.slice(self.content_span())
@@ -175,13 +166,11 @@ impl<'a> Text<'a> {
     }
 
     /// Whether it starts with the ASCII `word`.
-    #[inline]
     pub fn starts_with(self, word: &[u8]) -> bool {
         with_units!(self, |units| has_word_at(units, 0, word))
     }
 
     /// The text as UTF-8, with U+FFFD for each surrogate.
-    #[inline]
     pub fn to_utf8(self) -> Cow<'a, str> {
         match self {
             Self::Latin1(bytes) if is_ascii(bytes) => {
@@ -276,14 +265,12 @@ impl OwnedText {
     }
 
     /// Its characters.
-    #[inline]
     pub fn text(&self) -> Text<'_> {
         if self.is_ascii { Text::Latin1(&self.utf8) } else { Text::Utf8(Utf8::from_bytes(&self.utf8)) }
     }
 }
 
 /// Whether Python's `str.isspace` holds, which is also what `\s` matches.
-#[inline]
 pub fn is_space(code: u32) -> bool {
     if code < 0x80 {
         return code <= 0x20 && matches!(code, 0x09..=0x0D | 0x1C..=0x20);

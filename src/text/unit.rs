@@ -20,7 +20,6 @@ pub trait Unit: Copy + Eq + Default + BitOr<Output = Self> + sealed::Sealed + 's
     fn units(text: Text<'_>) -> Option<&[Self]>;
 
     /// Its value if that fits a byte and 0xFF otherwise, which is enough to match ASCII syntax.
-    #[inline]
     fn byte(self) -> u8 {
         u8::try_from(self.code()).unwrap_or(0xFF)
     }
@@ -33,14 +32,12 @@ pub trait Slot: Copy {
 }
 
 impl<U: Unit> Slot for U {
-    #[inline]
     fn holding(code: u32) -> Self {
         U::narrow(code)
     }
 }
 
 impl<U: Unit> Slot for MaybeUninit<U> {
-    #[inline]
     fn holding(code: u32) -> Self {
         Self::new(U::narrow(code))
     }
@@ -58,21 +55,18 @@ pub struct Utf8(u8);
 
 impl Utf8 {
     /// Bytes as units.
-    #[inline]
     pub fn from_bytes(bytes: &[u8]) -> &[Self] {
         // SAFETY: `Utf8` is a transparent `u8` that allows every value.
         unsafe { std::slice::from_raw_parts(bytes.as_ptr().cast(), bytes.len()) }
     }
 
     /// Units as bytes.
-    #[inline]
     pub fn bytes(units: &[Self]) -> &[u8] {
         // SAFETY: `Utf8` is a transparent `u8`.
         unsafe { std::slice::from_raw_parts(units.as_ptr().cast(), units.len()) }
     }
 
     /// The bytes of a code point, and how many of the four it takes.
-    #[inline]
     #[allow(clippy::cast_possible_truncation)] // Each byte takes its own bits.
     pub fn encode(code: u32) -> ([u8; 4], usize) {
         let tail = |shift: u32| 0x80 | (code >> shift & 0x3F) as u8;
@@ -88,7 +82,6 @@ impl Utf8 {
 impl BitOr for Utf8 {
     type Output = Self;
 
-    #[inline]
     fn bitor(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
@@ -101,24 +94,20 @@ macro_rules! impl_unit {
         impl Unit for $unit {
             const IS_UTF8: bool = matches!(Text::$variant(&[]), Text::Utf8(_));
 
-            #[inline]
             fn code(self) -> u32 {
                 let $this = self;
                 $value.into()
             }
 
-            #[inline]
             #[allow(clippy::cast_possible_truncation)]
             fn narrow($code: u32) -> Self {
                 $narrowed
             }
 
-            #[inline]
             fn text(units: &[Self]) -> Text<'_> {
                 Text::$variant(units)
             }
 
-            #[inline]
             fn units(text: Text<'_>) -> Option<&[Self]> {
                 if let Text::$variant(units) = text { Some(units) } else { None }
             }
@@ -132,7 +121,6 @@ impl_unit!(u32, Ucs4, |unit| unit, |code| code);
 impl_unit!(Utf8, Utf8, |unit| unit.0, |code| Utf8(code as u8));
 
 /// The code point that starts at `at`, and the position after it. A stray byte reads as U+FFFD.
-#[inline]
 pub fn char_at<U: Unit>(units: &[U], at: usize) -> Option<(u32, usize)> {
     let first = units.get(at)?.code();
     if !U::IS_UTF8 || first < 0x80 {
@@ -146,7 +134,6 @@ pub fn char_at<U: Unit>(units: &[U], at: usize) -> Option<(u32, usize)> {
 }
 
 /// The code point that ends before `end`, and its position.
-#[inline]
 pub fn char_before<U: Unit>(units: &[U], end: usize) -> Option<(u32, usize)> {
     let mut at = end.checked_sub(1)?;
     while U::IS_UTF8 && at > end.saturating_sub(4) && is_continuation(units[at]) {
@@ -156,13 +143,11 @@ pub fn char_before<U: Unit>(units: &[U], end: usize) -> Option<(u32, usize)> {
 }
 
 /// Whether it is a part of a character, other than its first.
-#[inline]
 pub(super) fn is_continuation<U: Unit>(unit: U) -> bool {
     U::IS_UTF8 && unit.code() & 0xC0 == 0x80
 }
 
 /// The first position from `at` whose character is not `wanted`.
-#[inline]
 pub fn skip_while<U: Unit>(units: &[U], mut at: usize, wanted: impl Fn(u32) -> bool) -> usize {
     while let Some((_, next)) = char_at(units, at).filter(|&(code, _)| wanted(code)) {
         at = next;
@@ -171,7 +156,6 @@ pub fn skip_while<U: Unit>(units: &[U], mut at: usize, wanted: impl Fn(u32) -> b
 }
 
 /// The position after the last character before `end` that is not `wanted`, or 0.
-#[inline]
 pub fn skip_back_while<U: Unit>(units: &[U], mut end: usize, wanted: impl Fn(u32) -> bool) -> usize {
     while let Some((_, at)) = char_before(units, end).filter(|&(code, _)| wanted(code)) {
         end = at;
@@ -180,7 +164,6 @@ pub fn skip_back_while<U: Unit>(units: &[U], mut end: usize, wanted: impl Fn(u32
 }
 
 /// The position of the first surrogate, or the length.
-#[inline]
 pub fn before_surrogate<U: Unit>(units: &[U]) -> usize {
     match U::text(units) {
         Text::Latin1(_) => None,
@@ -193,13 +176,11 @@ pub fn before_surrogate<U: Unit>(units: &[U]) -> usize {
 }
 
 /// The [`Unit::byte`] at `at`, or 0 past the end.
-#[inline]
 pub fn byte_at<U: Unit>(units: &[U], at: usize) -> u8 {
     units.get(at).map_or(0, |unit| unit.byte())
 }
 
 /// Whether the ASCII `word` stands at `at`.
-#[inline]
 pub fn has_word_at<U: Unit>(units: &[U], at: usize, word: &[u8]) -> bool {
     units.get(at..at + word.len()).is_some_and(|found| {
         found.iter().zip(word).fold(true, |same, (unit, &byte)| same & (unit.code() == u32::from(byte)))

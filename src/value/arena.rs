@@ -22,7 +22,6 @@ fn out_of_memory<E, T>(_: E) -> T {
 }
 
 /// Runs `work`, which may use an [`Arena`].
-#[inline]
 pub fn catch_out_of_memory<T>(work: impl FnOnce() -> T) -> Result<T, OutOfMemory> {
     catch_unwind(AssertUnwindSafe(work))
         .map_err(|payload| if payload.is::<OutOfMemory>() { OutOfMemory } else { resume_unwind(payload) })
@@ -34,31 +33,26 @@ impl Arena {
     const KEPT: usize = 64 * 1024;
 
     /// Moves `value` in. It is never dropped.
-    #[inline]
     pub fn alloc<T>(&self, value: T) -> &mut T {
         self.0.try_alloc(value).unwrap_or_else(out_of_memory)
     }
 
     /// A copy of `items`.
-    #[inline]
     pub fn copy<T: Copy>(&self, items: &[T]) -> &mut [T] {
         self.0.try_alloc_slice_copy(items).unwrap_or_else(out_of_memory)
     }
 
     /// `len` copies of `item`.
-    #[inline]
     pub fn filled<T: Copy>(&self, len: usize, item: T) -> &mut [T] {
         self.0.try_alloc_slice_fill_copy(len, item).unwrap_or_else(out_of_memory)
     }
 
     /// A slice of `items`.
-    #[inline]
     pub fn collect<T>(&self, items: impl ExactSizeIterator<Item = T>) -> &mut [T] {
         self.0.try_alloc_slice_fill_iter(items).unwrap_or_else(out_of_memory)
     }
 
     /// A copy of `text`.
-    #[inline]
     pub fn str(&self, text: &str) -> &str {
         self.0.try_alloc_str(text).unwrap_or_else(out_of_memory)
     }
@@ -69,13 +63,11 @@ impl Arena {
     }
 
     /// The value of an allocation that was made elsewhere, and must succeed as those here must.
-    #[inline]
     pub fn expect<T, E>(allocation: Result<T, E>) -> T {
         allocation.unwrap_or_else(out_of_memory)
     }
 
     /// Frees every node, keeping room for a small value.
-    #[inline]
     pub fn clear(&mut self) {
         if self.0.allocated_bytes() > Self::KEPT {
             self.0 = Bump::new();

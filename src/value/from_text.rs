@@ -17,13 +17,11 @@ use crate::text::{Text, Unit, Utf8};
 use crate::with_units;
 
 /// The value of a stripped text.
-#[inline]
 pub fn parse<'a>(arena: &'a Arena, text: Text<'a>, limits: Limits) -> Result<&'a Node<'a>, Error> {
     TreeBuilder::new(arena, text, limits).parse()
 }
 
 /// The value that starts at `start`, and the position after it.
-#[inline]
 pub fn parse_at<'a>(
     arena: &'a Arena,
     text: Text<'a>,
@@ -36,7 +34,6 @@ pub fn parse_at<'a>(
 }
 
 /// The value of a token. A string is not scanned again, since the tape knows its end.
-#[inline]
 pub fn parse_token<'a>(
     arena: &'a Arena,
     text: Text<'a>,
@@ -80,27 +77,23 @@ pub struct TreeBuilder<'a> {
 
 impl<'a> TreeBuilder<'a> {
     /// A builder for the parts of `text`.
-    #[inline]
     pub fn new(arena: &'a Arena, text: Text<'a>, limits: Limits) -> Self {
         Self { arena, text, limits, raw_line_breaks: false, values: SmallVec::new(), keys: SmallVec::new() }
     }
 
     /// Lets strings hold raw tabs and line breaks.
-    #[inline]
     pub fn allow_raw_line_breaks(&mut self) -> &mut Self {
         self.raw_line_breaks = true;
         self
     }
 
     /// The value of the whole text, which is stripped.
-    #[inline]
     pub fn parse(&mut self) -> Result<&'a Node<'a>, Error> {
         with_units!(self.text, |units| json::parse(units, self))?;
         self.take().ok_or_else(|| ErrorKind::ExpectedValue.at(0))
     }
 
     /// Removes the value that was finished last.
-    #[inline]
     pub fn take(&mut self) -> Option<&'a Node<'a>> {
         self.values.pop()
     }
@@ -111,7 +104,7 @@ impl<'a> TreeBuilder<'a> {
         self.push_node(Node::alloc(self.arena, kind));
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_node(&mut self, node: &'a Node<'a>) {
         if self.values.len() == self.values.capacity() {
             Arena::expect(self.values.try_reserve(1));
@@ -120,7 +113,7 @@ impl<'a> TreeBuilder<'a> {
     }
 
     /// Adds a key.
-    #[inline]
+    #[inline(always)]
     pub fn push_key(&mut self, key: Text<'a>) {
         if self.keys.len() == self.keys.capacity() {
             Arena::expect(self.keys.try_reserve(1));
@@ -153,7 +146,6 @@ impl<'a> TreeBuilder<'a> {
         Text::Ucs4(out)
     }
 
-    #[inline]
     fn literal(&self, number: RawNumber) -> &'a str {
         let literal = match self.text.slice(number.start..number.end) {
             Text::Utf8(units) => Text::Latin1(Utf8::bytes(units)),
@@ -182,7 +174,6 @@ impl Sink for TreeBuilder<'_> {
         self.raw_line_breaks
     }
 
-    #[inline]
     fn constant(&mut self, constant: Constant, _: usize) -> Flow {
         self.push(match constant {
             Constant::Null => Kind::Null,
@@ -194,7 +185,6 @@ impl Sink for TreeBuilder<'_> {
         Ok(())
     }
 
-    #[inline]
     fn number<U: Unit>(&mut self, text: &[U], number: RawNumber) -> Flow {
         if !number.is_integer() {
             let literal = self.literal(number);
@@ -223,7 +213,6 @@ impl Sink for TreeBuilder<'_> {
         Ok(())
     }
 
-    #[inline]
     fn open(&mut self, _: usize, _: bool) -> Flow<usize> {
         Ok(self.values.len())
     }
@@ -267,7 +256,6 @@ impl Sink for TreeBuilder<'_> {
     }
 }
 
-#[inline]
 fn are_few_and_distinct(keys: &[Text<'_>]) -> bool {
     // A bit for each key seen, by its length and its ends, so that few need to be compared.
     let mut seen = 0_u64;

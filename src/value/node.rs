@@ -57,7 +57,6 @@ const KEY_TWICE: u8 = 4;
 const REVISION: u8 = 0;
 const REPEATED_KEY: u8 = u8::MAX;
 
-#[inline]
 fn sort_of_float(value: f64, literal: &str) -> u8 {
     // A float holds any fifteen digits.
     if literal.is_empty() || literal.len() <= 15 && value.is_normal() {
@@ -89,7 +88,7 @@ impl<'a> Node<'a> {
     }
 
     /// A node that mirrors no object of the caller's.
-    #[inline]
+    #[inline(always)]
     pub fn alloc(arena: &'a Arena, kind: Kind<'a>) -> &'a Self {
         arena.alloc(Self::new(kind, None))
     }
@@ -106,7 +105,6 @@ impl<'a> Node<'a> {
     }
 
     /// The node that this was made from, and by which rule, unless it is only a revision.
-    #[inline]
     pub fn origin(&self) -> Option<(&'a Self, Option<NonZeroU8>)> {
         self.origin.filter(|_| self.rule != REPEATED_KEY).map(|origin| (origin, NonZeroU8::new(self.rule)))
     }
@@ -118,7 +116,6 @@ impl<'a> Node<'a> {
     }
 
     /// Whether it is, or holds, such an object.
-    #[inline]
     pub fn has_key_twice(&self) -> bool {
         self.marks & KEY_TWICE != 0
     }
@@ -141,25 +138,21 @@ impl<'a> Node<'a> {
     }
 
     /// How many containers deep it is.
-    #[inline]
     pub fn height(&self) -> usize {
         self.height.into()
     }
 
     /// Whether it is, or holds, a float without a fraction.
-    #[inline]
     pub fn has_whole_float(&self) -> bool {
         self.marks & WHOLE != 0
     }
 
     /// Whether it is, or holds, a literal that is not finite or says more than its float does.
-    #[inline]
     pub fn has_inexact_float(&self) -> bool {
         self.marks & INEXACT != 0
     }
 
     /// Its identity.
-    #[inline]
     pub fn address(&self) -> usize {
         std::ptr::from_ref(self).addr()
     }
@@ -181,7 +174,6 @@ impl<'a> Node<'a> {
     }
 
     /// The value under `key`, if this is an object that has it.
-    #[inline]
     pub fn member(&self, key: Text<'_>) -> Option<&'a Self> {
         let Kind::Object(members) = self.kind else { return None };
         members.iter().find(|member| member.key == key).map(|member| member.value)

@@ -16,7 +16,6 @@ pub struct NotJsonError {
 
 impl Node<'_> {
     /// Refuses a value that holds `NaN` or `Infinity`, which only Python takes for JSON.
-    #[inline]
     pub fn check_finite(&self) -> Result<(), NotJsonError> {
         if !self.has_inexact_float() {
             return Ok(());

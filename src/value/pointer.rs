@@ -123,13 +123,11 @@ pub struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     /// Goes down to a child.
-    #[inline]
     pub fn enter(&mut self, step: Step<'a>) {
         self.steps.push(step);
     }
 
     /// Goes back up.
-    #[inline]
     pub fn leave(&mut self) {
         self.steps.pop();
         self.ids.truncate(self.steps.len());

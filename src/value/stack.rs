@@ -3,7 +3,6 @@
 /// Runs `work`, which recurses `levels` deep with frames of ordinary size.
 ///
 /// A new stack is little larger than that, since Windows commits all of it at once.
-#[inline]
 pub fn with_stack_for<T>(levels: usize, work: impl FnOnce() -> T) -> T {
     const BASE: usize = 64 * 1024;
     const LEVEL: usize = if cfg!(debug_assertions) { 12 * 1024 } else { 3 * 1024 };

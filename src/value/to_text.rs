@@ -14,7 +14,7 @@ impl Node<'_> {
     }
 
     /// Gives it to `writer` as the next value.
-    #[inline]
+    #[inline(always)]
     pub fn write(&self, writer: &mut Writer<'_>) -> Result<(), OutOfMemory> {
         if self.height() <= 2 {
             return self.write_parts(writer);

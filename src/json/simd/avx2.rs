@@ -34,7 +34,6 @@ pub fn skip<U: Unit>(text: &[U], mut at: usize, stop: Stop) -> usize {
 }
 
 /// The [`Unit::byte`] of each character, in no particular order.
-#[inline]
 #[target_feature(enable = "avx2")]
 #[allow(clippy::cast_ptr_alignment)]
 fn load_shuffled<U: Unit>(units: &[U; LANES]) -> __m256i {

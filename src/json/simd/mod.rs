@@ -33,7 +33,7 @@ pub enum Stop {
 
 impl Stop {
     /// Whether the character with this [`Unit::byte`] ends the run.
-    #[inline]
+    #[inline(always)]
     pub fn matches(self, byte: u8) -> bool {
         match self {
             Self::Special => matches!(byte, b'"' | b'\\' | ..0x20),
@@ -44,7 +44,7 @@ impl Stop {
 }
 
 /// The block that starts at `at`, if the text is long enough.
-#[inline]
+#[inline(always)]
 pub fn block_at<U: Unit>(text: &[U], at: usize) -> Option<Block> {
     // One comparison, since the bound does not depend on `at`.
     if at > text.len().checked_sub(LANES)? {
@@ -123,7 +123,7 @@ fn find_far<U: Unit>(text: &[U], mut at: usize, stop: Stop) -> usize {
     find_in_tail(text, at, stop)
 }
 
-#[inline]
+#[inline(always)]
 fn find_in_tail<U: Unit>(text: &[U], mut at: usize, stop: Stop) -> usize {
     if let Some(last) = text.last_chunk()
         && let Some(left @ 1..LANES) = text.len().checked_sub(at)

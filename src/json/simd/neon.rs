@@ -12,7 +12,6 @@ pub struct Block(uint8x16_t);
 
 impl Block {
     /// Narrows sixteen characters.
-    #[inline]
     pub fn load<U: Unit>(units: &[U; LANES]) -> Self {
         let start = units.as_ptr();
         // SAFETY: NEON is part of the architecture. Each arm reads exactly the sixteen units,
@@ -32,14 +31,14 @@ impl Block {
     }
 
     /// The first lane that holds a `stop`.
-    #[inline]
+    #[inline(always)]
     pub fn first(self, stop: Stop) -> Option<usize> {
         let nibbles = self.nibbles(stop);
         (nibbles != 0).then(|| nibbles.trailing_zeros() as usize / 4)
     }
 
     /// A bit for each lane that holds a `stop`, the first lane's lowest.
-    #[inline]
+    #[inline(always)]
     #[allow(clippy::cast_possible_truncation)] // Sixteen bits are left.
     pub fn bits(self, stop: Stop) -> u32 {
         // Neighbours are joined into fours, and the multiplication brings those together at the top.
@@ -49,7 +48,7 @@ impl Block {
     }
 
     /// Four bits for each lane that holds a `stop`.
-    #[inline]
+    #[inline(always)]
     fn nibbles(self, stop: Stop) -> u64 {
         // SAFETY: NEON is part of the architecture, and nothing here touches memory.
         unsafe {
@@ -68,7 +67,6 @@ impl Block {
     }
 
     /// The sixteen bytes.
-    #[inline]
     pub fn bytes(self) -> [u8; LANES] {
         // SAFETY: the two types have the same size, and every bit pattern is valid for both.
         unsafe { std::mem::transmute::<uint8x16_t, [u8; LANES]>(self.0) }

@@ -12,7 +12,6 @@ pub struct Block(__m128i);
 
 impl Block {
     /// Narrows sixteen characters.
-    #[inline]
     #[allow(clippy::cast_ptr_alignment)]
     pub fn load<U: Unit>(units: &[U; LANES]) -> Self {
         // SAFETY: SSE2 is part of x86-64. `units` spans `size_of::<U>()` vectors, no more than that
@@ -35,14 +34,14 @@ impl Block {
     }
 
     /// The first lane that holds a `stop`.
-    #[inline]
+    #[inline(always)]
     pub fn first(self, stop: Stop) -> Option<usize> {
         let bits = self.bits(stop);
         (bits != 0).then(|| bits.trailing_zeros() as usize)
     }
 
     /// A bit for each lane that holds a `stop`, the first lane's lowest.
-    #[inline]
+    #[inline(always)]
     pub fn bits(self, stop: Stop) -> u32 {
         // SAFETY: SSE2 is part of x86-64, and nothing here touches memory.
         let mask = unsafe {
@@ -66,7 +65,6 @@ impl Block {
     }
 
     /// The sixteen bytes.
-    #[inline]
     pub fn bytes(self) -> [u8; LANES] {
         // SAFETY: the two types have the same size, and every bit pattern is valid for both.
         unsafe { std::mem::transmute::<__m128i, [u8; LANES]>(self.0) }

@@ -33,7 +33,6 @@ impl<const WITH_VERDICT: bool> FastPath for Parse<WITH_VERDICT> {
         &FUNCTIONS[usize::from(WITH_VERDICT)]
     }
 
-    #[inline]
     fn call<'py>(value: &Bound<'py, PyAny>) -> FfiResult<Option<Bound<'py, PyAny>>> {
         let answer = |parsed: Option<Bound<'py, PyAny>>| {
             Ok(Some(if WITH_VERDICT {

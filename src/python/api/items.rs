@@ -115,7 +115,6 @@ impl Items {
     }
 
     /// The next item. After a line that is not JSON, it goes on with the line after.
-    #[inline]
     pub fn next<'py>(&mut self, scope: &PyScope<'_, 'py>) -> FfiResult<Option<Value<'py>>> {
         match self {
             Self::Iterator(iterator) => Ok(calls::next(iterator.bind(scope.py()))?.map(Value::Object)),

@@ -39,13 +39,11 @@ impl MaxSize {
     }
 
     /// The limit.
-    #[inline]
     pub fn get(self) -> PyResult<usize> {
         self.0.ok_or_else(|| PyTypeError::new_err("max_size must be a number"))
     }
 
     /// The limit for reading `string`, which needs none if it is blank.
-    #[inline]
     pub fn for_string(self, string: &Bound<'_, PyString>) -> PyResult<usize> {
         if self.0.is_none() && cpython::text(string)?.stripped_span().is_empty() { Ok(0) } else { self.get() }
     }

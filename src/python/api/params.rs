@@ -168,7 +168,6 @@ impl Params {
 }
 
 impl Params {
-    #[inline]
     fn scope<'a, 'py>(&self, context: &'a Bound<'py, PyAny>) -> PyScope<'a, 'py> {
         PyScope::new(context, self.max_size, Rules::Steps)
     }
@@ -178,7 +177,6 @@ impl Params {
         type_of(name, &self.declared)
     }
 
-    #[inline]
     fn resolve_in<'py>(
         &self,
         scope: &PyScope<'_, 'py>,
@@ -264,7 +262,6 @@ impl Batch {
     }
 
     /// The parameters for the next item. One that could not be read has a position all the same.
-    #[inline]
     fn resolve<'py>(
         &mut self,
         params: &Params,

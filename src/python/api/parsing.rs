@@ -11,7 +11,7 @@ use crate::python::errors::{WarningMode, json_problem};
 use crate::python::eval::parse::Parser;
 
 /// `(True, parsed)`, or `(False, original)` if there is nothing.
-#[inline]
+#[inline(always)]
 pub(super) fn verdict<'py>(
     parsed: Option<Bound<'py, PyAny>>,
     original: &Bound<'py, PyAny>,
@@ -21,7 +21,6 @@ pub(super) fn verdict<'py>(
 }
 
 /// The value that `value` holds, if it is a string of JSON.
-#[inline]
 pub(super) fn parsed<'py>(
     value: &Bound<'py, PyAny>,
     max_size: MaxSize,

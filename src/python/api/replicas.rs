@@ -18,7 +18,6 @@ impl<T> Replicas<T> {
     }
 
     /// This thread's copy, which `copy` makes the first time.
-    #[inline]
     pub fn own(&self, copy: impl FnOnce(&T) -> FfiResult<T>) -> FfiResult<&T> {
         let thread = thread_number();
         if !cfg!(Py_GIL_DISABLED) || thread == self.owner {

@@ -9,7 +9,6 @@ use crate::python::cpython::{FfiResult, TryCast};
 use crate::text::Text;
 
 /// `given`, as a `str` if it is bytes. Those that are not UTF-8, or stop in the middle of a character, have a problem.
-#[inline]
 pub fn decoded<'py>(given: &Bound<'py, PyAny>) -> FfiResult<Result<Bound<'py, PyAny>, Problem>> {
     if let Some(bytes) = given.as_a::<PyBytes>() {
         return decode(given.py(), bytes.as_bytes());

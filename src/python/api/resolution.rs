@@ -19,7 +19,6 @@ pub struct Resolution {
 }
 
 impl Resolution {
-    #[inline]
     pub fn with_unresolved<'py>(
         value: Bound<'py, PyAny>,
         unresolved: &[Bound<'py, PyString>],

@@ -52,7 +52,6 @@ pub fn checked_value_at<'py>(py: Python<'py>, text: Text<'_>, start: usize) -> F
 }
 
 /// The Python value of a node: the caller's own object wherever it mirrors one.
-#[inline]
 pub fn to_python<'a, 'py>(snapshot: Snapshot<'a, 'py>, node: &'a Node<'a>) -> FfiResult<Bound<'py, PyAny>> {
     match node.handle {
         Some(handle) => Ok(snapshot.object(handle).to_owned()),
@@ -74,7 +73,6 @@ pub fn to_python_once<'a, 'py>(
 }
 
 /// The Python value of arguments that are JSON text, or why they have none, unless it takes a tree to say.
-#[inline]
 pub fn coerced_text<'a, 'py>(
     snapshot: Snapshot<'a, 'py>,
     coercer: Coercer<'a>,
@@ -89,7 +87,6 @@ pub fn coerced_text<'a, 'py>(
 }
 
 /// Lends `work` an empty snapshot. If its arena runs out of memory, that is a `MemoryError`.
-#[inline]
 pub fn with_snapshot<'py, T>(
     py: Python<'py>,
     work: impl FnOnce(Snapshot<'_, 'py>) -> FfiResult<T>,
@@ -104,7 +101,6 @@ pub fn with_snapshot<'py, T>(
 }
 
 /// Lends `work` an empty buffer.
-#[inline]
 pub fn with_buffer<T>(py: Python<'_>, work: impl FnOnce(&mut TextBuffer) -> T) -> T {
     BUFFERS.lend(
         py,

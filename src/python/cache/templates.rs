@@ -69,7 +69,6 @@ impl Default for Recent {
 }
 
 /// Lends `work` the templates that earlier calls used.
-#[inline]
 pub fn with_recent<T>(py: Python<'_>, work: impl FnOnce(&mut Recent) -> T) -> T {
     RECENT.lend(py, work)
 }
@@ -82,7 +81,6 @@ pub(super) fn clear(py: Python<'_>) {
 
 impl Recent {
     /// Lends `work` the template for `source`.
-    #[inline]
     pub fn with<T>(
         &mut self,
         source: &Bound<'_, PyString>,

@@ -84,7 +84,6 @@ impl<Hole> Blueprint<Hole> {
     }
 
     /// Makes the value, asking `fill` for each hole in document order.
-    #[inline]
     pub fn make<'py>(
         &self,
         py: Python<'py>,

@@ -46,7 +46,6 @@ enum Halt {
 
 impl<'a, 'py> Snapshot<'a, 'py> {
     /// The object that a node mirrors.
-    #[inline]
     pub fn object(self, handle: Handle) -> Borrowed<'a, 'py, PyAny> {
         self.held.get(self.py, handle)
     }
@@ -102,7 +101,6 @@ impl<'a, 'py> Snapshot<'a, 'py> {
     }
 
     /// Holds the children as they are now, so that no later change to the container shows.
-    #[inline]
     fn open(self, handle: Handle, container: &Container<'py>, pending: &'a Node<'a>) -> FfiResult<Open<'a>> {
         let (mut position, mut indexes) = (0, 0..);
         let held = match container {
@@ -127,7 +125,6 @@ impl<'a, 'py> Snapshot<'a, 'py> {
     }
 
     /// Mirrors children for as long as they are scalars.
-    #[inline]
     fn scalars(self, open: &mut Open<'a>, finite: bool, interrupts: &mut InterruptCheck) -> FfiResult<Halt> {
         loop {
             interrupts.step(self.py)?;
@@ -214,7 +211,6 @@ impl<'a, 'py> Snapshot<'a, 'py> {
     }
 }
 
-#[inline]
 fn container_of<'py>(value: &Bound<'py, PyAny>) -> FfiResult<Option<Container<'py>>> {
     Ok(match Container::of(value)? {
         None if is_mapping(value)? => Some(Container::Dict(calls::plain_dict(value)?)),

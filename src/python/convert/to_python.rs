@@ -24,7 +24,6 @@ enum Rest<'r, 'a> {
 
 impl<'a, 'py> Snapshot<'a, 'py> {
     /// The Python value of a node: the caller's own object wherever it mirrors one, and any container that is `made` already.
-    #[inline]
     pub fn to_python(
         self,
         workspace: &mut Workspace,
@@ -43,7 +42,6 @@ impl<'a> NodeSink<'a> for Builder<'_, '_, '_> {
         self.push_tree(node, None, &Made::new())
     }
 
-    #[inline]
     fn last_object_len(&self) -> Option<usize> {
         self.last()?.as_exactly::<PyDict>().map(PyDictMethods::len)
     }

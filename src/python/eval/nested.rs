@@ -11,7 +11,6 @@ use crate::python::errors::template_error;
 use crate::template::{Language, Mode, Unresolved, find_opening};
 
 /// A walk over a value that may hold templates.
-#[inline]
 pub fn tree_of<'py>(value: &Bound<'py, PyAny>) -> TreeCopy<'py> {
     TreeCopy::new(value, |py, nesting| template_error(py, "the value to resolve", nesting))
 }

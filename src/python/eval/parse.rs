@@ -25,13 +25,11 @@ pub struct Parser<'a> {
 
 impl Parser<'_> {
     /// One that logs its warnings.
-    #[inline]
     pub const fn new(max_size: usize) -> Self {
         Self { max_size, warnings: WarningMode::Log, batch: None }
     }
 
     /// Whether a stripped text is small enough to read. Warns if not.
-    #[inline]
     pub fn admits(&self, py: Python<'_>, stripped: Text<'_>) -> FfiResult<bool> {
         if stripped.len() <= self.max_size {
             return Ok(true);
@@ -41,13 +39,11 @@ impl Parser<'_> {
     }
 
     /// The limits on reading `text`.
-    #[inline]
     pub fn limits(&self, py: Python<'_>, text: Text<'_>) -> FfiResult<Limits> {
         limits_for(py, text.len(), self.max_size)
     }
 
     /// Applies the guard. Gives the stripped span and whether it is a container, if it may parse.
-    #[inline]
     fn screen(&self, py: Python<'_>, text: Text<'_>) -> FfiResult<Option<(Range<usize>, Outline)>> {
         let span = text.stripped_span();
         let stripped = text.slice(span.clone());
@@ -72,13 +68,11 @@ impl Parser<'_> {
             .or_else(|error| self.warn_if_too_deep(py, error))
     }
 
-    #[inline]
     fn warn_if_too_deep(&self, py: Python<'_>, error: Error) -> FfiResult<()> {
         if error.kind == ErrorKind::TooDeep { self.warnings.warn(py, &Warning::TooDeep) } else { Ok(()) }
     }
 
     /// The value that `string` holds, if it is JSON.
-    #[inline]
     pub fn any_value<'py>(&self, string: &Bound<'py, PyString>) -> FfiResult<Option<Bound<'py, PyAny>>> {
         let (py, text) = (string.py(), cpython::text(string)?);
         match self.screen(py, text)? {

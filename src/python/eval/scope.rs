@@ -39,12 +39,10 @@ pub struct PyScope<'a, 'py> {
 
 impl<'a, 'py> PyScope<'a, 'py> {
     /// A scope of the context alone, which logs its warnings.
-    #[inline]
     pub fn new(context: &'a Object<'py>, max_size: usize, rules: Rules) -> Self {
         Self { context, locals: &[], parser: Parser::new(max_size), rules }
     }
 
-    #[inline]
     pub fn py(&self) -> Python<'py> {
         self.context.py()
     }
@@ -119,7 +117,6 @@ impl<'a, 'py> PyScope<'a, 'py> {
             .transpose()
     }
 
-    #[inline]
     fn walk_json(
         &self,
         reader: &PathReader,
@@ -141,17 +138,14 @@ impl<'py> Scope for PyScope<'_, 'py> {
     type Value = Value<'py>;
     type Error = ErrorSet;
 
-    #[inline]
     fn rules(&self) -> Rules {
         self.rules
     }
 
-    #[inline]
     fn text<'a>(&'a self, constant: &'a Py<PyAny>) -> FfiResult<Text<'a>> {
         Ok(cpython::text_of(constant.bind_borrowed(self.py()))?.unwrap_or(Text::Latin1(&[])))
     }
 
-    #[inline]
     fn scalar(&self, constant: &Py<PyAny>) -> FfiResult<Value<'py>> {
         let constant = constant.bind(self.py());
         let Some(pair) = constant.as_exactly::<PyTuple>() else { return Ok(Value::Object(constant.clone())) };
@@ -175,7 +169,6 @@ impl<'py> Scope for PyScope<'_, 'py> {
         Ok(Value::Object(dict.into_any()))
     }
 
-    #[inline]
     fn string(&self, write: impl FnOnce(&mut TextBuffer) -> FfiResult<()>) -> FfiResult<Value<'py>> {
         let string = cache::with_buffer(
             self.py(),
@@ -223,7 +216,6 @@ impl<'py> Scope for PyScope<'_, 'py> {
         }
     }
 
-    #[inline]
     fn shape<'a>(&self, value: &'a Value<'py>) -> FfiResult<Shape<'a>> {
         let value = match value {
             Value::Object(object) => object,

@@ -43,13 +43,11 @@ impl<'py> Value<'py> {
     }
 
     /// The string that it is, if it is one.
-    #[inline]
     pub fn as_string(&self) -> Option<&Bound<'py, PyString>> {
         if let Self::Object(object) = self { object.as_a() } else { None }
     }
 
     /// The Python object that it is.
-    #[inline]
     pub fn into_object(self, py: Python<'py>) -> FfiResult<Bound<'py, PyAny>> {
         match self {
             Self::Object(object) => Ok(object),

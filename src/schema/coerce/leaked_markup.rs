@@ -16,7 +16,6 @@ fn tag_ends<U: Unit>(units: &[U]) -> impl Iterator<Item = usize> {
 }
 
 /// Whether `text`, or the JSON that it is, may hold such a tag.
-#[inline]
 pub fn may_be_in(text: Text<'_>) -> bool {
     // Most text has neither a `<` nor an escape that may be one, and this search is quick.
     let has_opener = |text| {

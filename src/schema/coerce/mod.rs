@@ -66,7 +66,6 @@ impl<'a> Attempt<'a> {
 
 impl<'a> Coercer<'a> {
     /// Arguments that are valid, sharing with `arguments` every part that did not have to change.
-    #[inline]
     pub fn coerce(self, arena: &'a Arena, arguments: &'a Node<'a>) -> Result<&'a Node<'a>, Attempt<'a>> {
         let mut value = arguments;
         if let Kind::Text(text) = arguments.kind
@@ -91,7 +90,6 @@ impl<'a> Coercer<'a> {
             && (text.slice(without_fence(text)).byte_at(0) == b'{' || text.content().starts_with(b"\"{"))
     }
 
-    #[inline]
     fn convert(self, arena: &'a Arena, arguments: &'a Node<'a>) -> Result<&'a Node<'a>, Attempt<'a>> {
         let mut walk = QuickWalk::new(self.schema, arena, self.options);
         let Fitted { node, fits } = walk.fit(ROOT, arguments, 0, None);
@@ -137,7 +135,6 @@ impl<'a> Coercer<'a> {
 
     /// Gives `sink` what [`Coercer::coerce`] makes of arguments that are JSON text, without a tree of all of them.
     /// `None` if that could not be done. A refusal has no `best_effort`.
-    #[inline]
     pub fn read_into(
         self,
         arena: &'a Arena,

@@ -17,7 +17,6 @@ impl Consumer {
     /// `node`, which was just read from text, with each number as the consumer can take it.
     ///
     /// For Python, a whole number that no float holds becomes an integer, unless it has an exponent.
-    #[inline]
     pub(crate) fn accept<'a>(self, arena: &'a Arena, node: &'a Node<'a>) -> Mapped<'a> {
         if !node.has_inexact_float() {
             return Ok(node);
@@ -33,7 +32,6 @@ impl Consumer {
     }
 
     /// `node` as the consumer will see it, if that is not exactly as it is.
-    #[inline]
     pub(crate) fn rounded<'a>(self, arena: &'a Arena, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
         let round = |_, nearest, _: &str| Ok(Node::alloc(arena, Kind::Float(nearest, "")));
         (self == Self::Python && node.has_inexact_float()).then(|| map_inexact(arena, node, &round).ok())?

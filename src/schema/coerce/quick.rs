@@ -42,18 +42,16 @@ pub struct Misfit<'a> {
 pub const MOST_MISFITS: usize = 64;
 
 impl<'a> QuickWalk<'a> {
-    #[inline]
     pub fn new(schema: &'a Schema, arena: &'a Arena, options: &'a Options) -> Self {
         Self { full: FullWalk::new(schema, arena, options), misfits: Vec::new(), has_converted_misfit: false }
     }
 
-    #[inline]
     pub(super) fn rule(&self, id: RuleId) -> &'a Rule {
         self.full.validator.rule(id)
     }
 
     /// The best that can be made of `node`, which stands at `place` inside `depth` containers.
-    #[inline]
+    #[inline(always)]
     pub fn fit(
         &mut self,
         id: RuleId,
@@ -205,7 +203,7 @@ impl<'a> QuickWalk<'a> {
     }
 
     /// Whether an option may take `key` for a misspelling or a wrapper.
-    #[inline]
+    #[inline(always)]
     pub(super) fn may_reshape(&self, id: RuleId, rule: &Rule, key: Text<'a>) -> bool {
         let is_undeclared = || {
             let family = self.full.validator.schema.plan.family(id);
@@ -218,7 +216,6 @@ impl<'a> QuickWalk<'a> {
     }
 
     /// The object with its members fitted, and whether it has each required key and no forbidden one.
-    #[inline]
     fn object(
         &mut self,
         id: RuleId,
@@ -265,7 +262,6 @@ impl<'a> QuickWalk<'a> {
         Some((Fitted { node, fits }, required == rule.required.len() && !has_forbidden))
     }
 
-    #[inline]
     fn array(&mut self, rule: &Rule, node: &'a Node<'a>, depth: usize) -> Fitted<'a> {
         let (arena, items) = (self.full.validator.arena, node.items());
         let (mut fits, mut revised) = (true, None);

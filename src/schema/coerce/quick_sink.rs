@@ -27,7 +27,6 @@ fn ensure(is_sure: bool) -> Flow {
 impl<'a> QuickWalk<'a> {
     /// Gives `sink` what coercion makes of the object or array in `text`, or finds its `misfits`, and says whether it
     /// could. The sink has the value only if it could and there are none.
-    #[inline]
     pub fn read_into(&mut self, text: Text<'a>, sink: &mut impl NodeSink<'a>) -> bool {
         let (root, options, text) = (self.rule(ROOT), self.full.options, text.content());
         let container = match text.byte_at(0) {
@@ -85,7 +84,6 @@ struct CheckingSink<'a, 's, S> {
 
 impl<'a, S: NodeSink<'a>> CheckingSink<'a, '_, S> {
     /// The rule for the value that starts now.
-    #[inline]
     fn next_rule(&mut self) -> Option<RuleId> {
         if !self.open.is_array {
             return self.next;
@@ -141,7 +139,7 @@ impl<'a, S: NodeSink<'a>> CheckingSink<'a, '_, S> {
     }
 
     /// The rule that is all that `id` asks of the container at `start`, if it can be checked as it passes.
-    #[inline]
+    #[inline(always)]
     fn container_rule(&self, id: RuleId, own_type: Types, start: usize) -> Option<&'a Rule> {
         let only = match self.walk.rule(id).routes.of(own_type) {
             Route::Rule(only) => only,
@@ -162,7 +160,7 @@ impl<'a, S: NodeSink<'a>> CheckingSink<'a, '_, S> {
         tag.key.is(self.text.slice(key)).then_some(only)
     }
 
-    #[inline]
+    #[inline(always)]
     fn close(&mut self, own_type: Types) -> Flow<Open<'a>> {
         let closed = std::mem::replace(&mut self.open, self.outer.pop().ok_or(DOUBT)?);
         let assertions = closed.rule.map_or(&[][..], |rule| &rule.assertions);
@@ -238,8 +236,8 @@ impl<'a, S: NodeSink<'a>> Sink for CheckingSink<'a, '_, S> {
     #[inline(always)]
     fn takes_container(&mut self, at: usize, is_object: bool) -> Flow<Option<usize>> {
         let id = self.next_rule();
-        let rule = id
-            .and_then(|id| self.container_rule(id, if is_object { Types::OBJECT } else { Types::ARRAY }, at));
+        let own_type = if is_object { Types::OBJECT } else { Types::ARRAY };
+        let rule = if let Some(id) = id { self.container_rule(id, own_type, at) } else { None };
         if id.is_some() && rule.is_none() || self.outer.is_full() {
             ensure(!self.outer.is_empty())?;
             return self.through_tree(id, at).map(Some);
@@ -250,18 +248,16 @@ impl<'a, S: NodeSink<'a>> Sink for CheckingSink<'a, '_, S> {
         Ok(None)
     }
 
-    #[inline]
     fn open(&mut self, at: usize, is_object: bool) -> Flow<usize> {
         self.sink.open(at, is_object)
     }
 
-    #[inline]
     fn close_array(&mut self, mark: usize) -> Flow {
         self.close(Types::ARRAY)?;
         self.sink.close_array(mark)
     }
 
-    #[inline]
+    #[inline(always)]
     fn close_object(&mut self, mark: usize) -> Flow {
         let Open { id, rule, len, required, key, .. } = self.close(Types::OBJECT)?;
         if let Some(rule) = rule {

@@ -49,7 +49,6 @@ impl<'a> Validator<'a> {
         Self { schema, arena, verdicts: None.into(), has_given_up: false.into() }
     }
 
-    #[inline]
     pub fn rule(&self, id: RuleId) -> &'a Rule {
         &self.schema.plan.rules[id]
     }
@@ -88,7 +87,6 @@ impl<'a> Validator<'a> {
     }
 
     /// Gives `judge` each thing that the rule's own keywords ask of `node`, for as long as it returns `true`.
-    #[inline]
     pub fn all_demands(
         &self,
         id: RuleId,
@@ -148,7 +146,6 @@ impl<'a> Validator<'a> {
             .collect()
     }
 
-    #[inline]
     pub fn meets(&self, demand: Demand<'a>, node: &'a Node<'a>) -> bool {
         match demand {
             Demand::Type(types) => types.intersects(Types::of(node)),
@@ -163,12 +160,10 @@ impl<'a> Validator<'a> {
     }
 
     /// Whether `node` passes the rule's own assertions.
-    #[inline]
     pub fn passes(&self, rule: &Rule, node: &'a Node<'a>) -> bool {
         rule.assertions.iter().all(|assertion| self.holds(assertion, node))
     }
 
-    #[inline]
     fn holds(&self, assertion: &Assertion, node: &'a Node<'a>) -> bool {
         if !assertion.types.intersects(Types::of(node)) {
             return true;
@@ -205,7 +200,6 @@ impl<'a> Validator<'a> {
     }
 
     /// The rules that `rule` gives for the member called `key`.
-    #[inline]
     pub fn member_rules(&self, rule: &Rule, key: Text<'_>) -> SmallVec<[RuleId; 2]> {
         let mut rules = SmallVec::new();
         let matching =

@@ -93,7 +93,6 @@ impl Test {
     }
 
     /// Whether `count` passes, if this is a test of a count.
-    #[inline]
     pub fn allows_count(&self, count: usize) -> Option<bool> {
         match *self {
             Self::AtLeast(least) => Some(count >= least),
@@ -121,7 +120,6 @@ impl Limit {
     }
 
     /// How `number` compares with it.
-    #[inline]
     pub fn order_of(&self, number: &Node<'_>) -> Option<Ordering> {
         #[allow(clippy::cast_precision_loss)] // Rounding keeps the order of numbers that it leaves apart.
         let nearest = match number.kind {
@@ -177,7 +175,6 @@ impl Listed {
         Self { values: values.to_vec(), words, integers, has_only_tags }
     }
 
-    #[inline]
     pub fn contains(&self, node: &Node<'_>) -> bool {
         match node.kind {
             Kind::Text(text) => self.words.get(text).is_some(),

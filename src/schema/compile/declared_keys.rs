@@ -99,7 +99,6 @@ impl Plan {
 
 impl Family {
     /// Whether it names `key`.
-    #[inline]
     pub fn declares(&self, key: Text<'_>) -> bool {
         self.keys.get(key).is_some()
     }

@@ -46,7 +46,6 @@ enum Matcher {
 
 impl Pattern {
     /// Whether it matches somewhere in `text`. `None` if it has reached its limit on backtracking.
-    #[inline]
     pub fn is_match(&self, text: Text<'_>) -> Option<bool> {
         match &self.matcher {
             Matcher::Runs(runs) => Some(runs.is_match(text)),

@@ -98,7 +98,6 @@ pub enum Route {
 
 impl Routes {
     /// The route for the one of [`Types::SORTS`] that `types` is, or is a part of.
-    #[inline]
     pub fn of(&self, types: Types) -> Route {
         self.by_sort[types.sort_index()]
     }
@@ -144,7 +143,6 @@ pub struct Tag {
 
 impl Tag {
     /// The branches that list `value`. `None` for a float, which may equal an integer, and for text that may be dropped.
-    #[inline]
     pub fn branches(&self, value: Kind<'_>) -> Option<&[RuleId]> {
         let branches = match value {
             Kind::Text(word) if !word.is_empty() => self.by_word.get(word),
@@ -158,7 +156,6 @@ impl Tag {
 
 impl Union {
     /// The branches that list the tag of `node`, if it has one that says so.
-    #[inline]
     pub fn tagged_branches(&self, node: &Node<'_>) -> Option<&[RuleId]> {
         let tag = self.tag.as_ref()?;
         tag.branches(node.member(tag.key.text())?.kind)
@@ -174,7 +171,6 @@ pub struct Conditional {
 
 impl Rule {
     /// The rule that `properties` gives for `key`.
-    #[inline]
     pub fn property(&self, key: Text<'_>) -> Option<RuleId> {
         self.properties.get(key)?.rule
     }
@@ -185,13 +181,11 @@ impl Rule {
     }
 
     /// The rule for the item at `index`.
-    #[inline]
     pub fn item(&self, index: usize) -> Option<RuleId> {
         self.prefix.get(index).copied().or(self.items)
     }
 
     /// The rule for the unevaluated children of a value of this type.
-    #[inline]
     pub fn unevaluated(&self, own_type: Types) -> Option<RuleId> {
         match own_type {
             Types::ARRAY => self.unevaluated_items,

@@ -61,7 +61,6 @@ impl Runs {
 }
 
 impl Run {
-    #[inline]
     fn contains(&self, character: char) -> bool {
         let ranges = self.class.ranges();
         let candidate = ranges.get(ranges.partition_point(|range| range.end() < character));

@@ -30,7 +30,6 @@ impl Types {
         [Self::NULL, Self::BOOLEAN, Self::NUMBER, Self::STRING, Self::ARRAY, Self::OBJECT];
 
     /// The position in [`Types::SORTS`] of the set that this is, or is a part of.
-    #[inline]
     pub fn sort_index(self) -> usize {
         [0, 1, 2, 2, 3, 4, 5, 5, 5][self.bits().trailing_zeros() as usize]
     }
@@ -70,7 +69,6 @@ impl Types {
     }
 
     /// The type of a value. A whole float counts as an integer, as it does in JSON Schema.
-    #[inline]
     pub fn of(node: &Node<'_>) -> Self {
         match Self::as_written(node) {
             Self::FLOAT if node.has_whole_float() => Self::INTEGER,
@@ -79,7 +77,6 @@ impl Types {
     }
 
     /// The same, except that every float is a float.
-    #[inline]
     pub fn as_written(node: &Node<'_>) -> Self {
         match node.kind {
             Kind::Null => Self::NULL,

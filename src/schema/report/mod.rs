@@ -14,7 +14,6 @@ use crate::value::{Arena, Node};
 
 impl<'a> Coercer<'a> {
     /// Coerces a value that was read from text, and so may hold `NaN` or a key twice, or says why not.
-    #[inline]
     pub fn coerce_parsed(
         self,
         arena: &'a Arena,

@@ -67,13 +67,12 @@ impl Document {
     }
 
     /// Whether a string whose stripped text is `len` long may be cached.
-    #[inline]
     pub fn is_cacheable(source: &Bound<'_, PyString>, len: usize) -> bool {
         len >= SHORTEST_CACHED && source.is_exact_instance_of::<PyString>()
     }
 
     /// The document of this very string, if it is cached and would still parse.
-    #[inline]
+    #[inline(always)]
     pub fn find(source: &Bound<'_, PyString>) -> FfiResult<Option<Arc<Self>>> {
         let Some(document) = DOCUMENTS.find(source.as_ptr().addr()) else { return Ok(None) };
         let limits = limits_for(source.py(), document.longest_integer, usize::MAX)?;

@@ -113,7 +113,6 @@ impl PathReader {
     }
 
     /// It with its text.
-    #[inline]
     pub fn bind<'a, 'py: 'a>(&'a self, py: Python<'py>) -> FfiResult<BoundReader<'a, 'py>> {
         let tape = self.lent.as_ref().or(self.document.tape.get()).expect("one of the two has it");
         Ok(BoundReader { py, text: self.document.text(py)?, document: &self.document, tape })
@@ -130,13 +129,11 @@ pub struct BoundReader<'a, 'py> {
 
 impl<'a, 'py> BoundReader<'a, 'py> {
     /// The text from where `token` starts.
-    #[inline]
     pub fn text_from(&self, token: TokenId) -> Text<'a> {
         self.text.slice(self.tape.start(token)..self.text.len())
     }
 
     /// Whether `token` is an object, an array, or a number whose digits a float would lose.
-    #[inline]
     pub fn may_lose_digits(&self, token: TokenId) -> bool {
         let start = self.tape.start(token);
         with_units!(self.text, |units| matches!(byte_at(units, start), b'{' | b'[')
@@ -172,7 +169,6 @@ impl<'a, 'py> BoundReader<'a, 'py> {
 }
 
 impl TapeReader for BoundReader<'_, '_> {
-    #[inline]
     fn parts(&self) -> (Text<'_>, &Tape) {
         (self.text, self.tape)
     }
@@ -217,7 +213,6 @@ fn is_spelled_as_repr<U: Unit>(text: &[U], start: usize) -> bool {
     (end == point || is_plain_float) && !matches!(byte_at(text, end), b'e' | b'E')
 }
 
-#[inline]
 fn is_unusual_number<U: Unit>(text: &[U], start: usize) -> bool {
     matches!(byte_at(text, start), b'-' | b'0'..=b'9') && !is_spelled_as_repr(text, start)
 }

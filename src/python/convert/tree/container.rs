@@ -25,7 +25,6 @@ pub enum Container<'py> {
 
 impl<'py> Container<'py> {
     /// What `json.dumps` reads as an object or array.
-    #[inline]
     pub fn of(value: &Bound<'py, PyAny>) -> FfiResult<Option<Self>> {
         Ok(if let Some(dict) = value.as_exactly::<PyDict>() {
             Some(Self::Dict(dict.clone()))
@@ -39,7 +38,6 @@ impl<'py> Container<'py> {
     }
 
     /// A plain, shallow copy of a dict or a list.
-    #[inline]
     pub(super) fn copy_of(value: &Bound<'py, PyAny>) -> FfiResult<Self> {
         Ok(if let Some(dict) = value.as_exactly::<PyDict>() {
             Self::Dict(cpython::dict_copy(dict)?)
@@ -53,7 +51,6 @@ impl<'py> Container<'py> {
     }
 
     /// The container as any other value.
-    #[inline]
     pub fn as_any(&self) -> &Bound<'py, PyAny> {
         match self {
             Self::Dict(dict) => dict.as_any(),
@@ -64,13 +61,11 @@ impl<'py> Container<'py> {
 }
 
 /// Whether `value` is a dict or a list, or an instance of a subclass.
-#[inline]
 pub fn is_container(value: &Bound<'_, PyAny>) -> bool {
     value.is_instance_of::<PyDict>() || value.is_instance_of::<PyList>()
 }
 
 impl<'py> Children<'py> {
-    #[inline]
     pub(super) fn new(container: Container<'py>) -> Self {
         let len = match &container {
             Container::Dict(dict) => dict.len(),
@@ -99,25 +94,21 @@ impl<'py> Children<'py> {
     }
 
     /// The current child's key, in a dict.
-    #[inline]
     pub fn key(&self) -> Option<&Bound<'py, PyAny>> {
         self.key.as_ref()
     }
 
     /// The current child's position.
-    #[inline]
     pub fn index(&self) -> usize {
         self.taken - 1
     }
 
     /// Where the current child stands: its index in a list, or its place in a dict's table.
-    #[inline]
     pub fn place(&self) -> usize {
         if self.are_keyed() { self.position.cast_unsigned().wrapping_sub(1) } else { self.index() }
     }
 
     /// The container that they are read from.
-    #[inline]
     pub fn container(&self) -> &Container<'py> {
         &self.container
     }

@@ -28,7 +28,6 @@ pub struct TreeCopy<'py> {
 
 impl<'py> TreeCopy<'py> {
     /// Starts before `root`. `refuse` makes the error for a cyclic or over-deep value.
-    #[inline]
     pub fn new(root: &Bound<'py, PyAny>, refuse: fn(Python<'_>, &WriteError) -> PyErr) -> Self {
         Self {
             root: root.clone(),

@@ -7,7 +7,6 @@ use super::container::{Children, Container};
 use crate::json::{MAX_DEPTH, WriteError};
 
 /// Refuses a container that is among the `outer` ones, or that is `depth` levels in, where that is too deep.
-#[inline]
 pub fn check_nesting(
     container: &Bound<'_, PyAny>,
     mut outer: impl Iterator<Item = impl AsRef<Py<PyAny>>>,
@@ -30,7 +29,6 @@ pub struct PathStack<'py> {
 
 impl<'py> PathStack<'py> {
     /// Goes into `original`, whose children `container` holds.
-    #[inline]
     pub fn enter(
         &mut self,
         original: Bound<'py, PyAny>,
@@ -48,13 +46,11 @@ impl<'py> PathStack<'py> {
     }
 
     /// The walk through the innermost container.
-    #[inline]
     pub fn innermost(&mut self) -> Option<&mut Children<'py>> {
         self.levels.last_mut().map(|(_, children)| children)
     }
 
     /// Leaves the innermost container.
-    #[inline]
     pub fn leave(&mut self) {
         self.levels.pop();
         self.restarts.pop_if(|level| *level == self.levels.len());

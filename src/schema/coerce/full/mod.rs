@@ -90,7 +90,6 @@ pub struct FullWalk<'a> {
 }
 
 impl<'a> FullWalk<'a> {
-    #[inline]
     pub fn new(schema: &'a Schema, arena: &'a Arena, options: &'a Options) -> Self {
         let (depth, wrapped, wrappers, in_wrapper, place, memo, obstacles) = Default::default();
         let validator = Validator::new(schema, arena);
@@ -159,7 +158,6 @@ impl<'a> FullWalk<'a> {
         self.remembered(|memo| &mut memo.converted, id, node, Self::convert)
     }
 
-    #[inline]
     fn remembered(
         &mut self,
         table: impl for<'m> Fn(&'m mut Memo<'a>) -> &'m mut HashMap<(RuleId, usize), Outcome<'a>>,
@@ -178,7 +176,6 @@ impl<'a> FullWalk<'a> {
     }
 
     /// Converts inside a value whose own type fits.
-    #[inline]
     fn refine(&mut self, id: RuleId, node: &'a Node<'a>) -> Outcome<'a> {
         match node.kind {
             Kind::Float(value, literal)
