@@ -1,9 +1,12 @@
-"""What a released version offered is still there. Only add to these tables."""
+"""Every public name is in `released_api.txt`, and still is what that says."""
 
 import dataclasses
 import importlib
 import inspect
+import operator
 import pickle
+import re
+from pathlib import Path
 
 import pytest
 
@@ -11,69 +14,10 @@ import fastcoerce
 from fastcoerce import pipelines
 from fastcoerce.cli._arguments import parse_arguments
 
-SIGNATURES = {
-    "fastcoerce": {
-        "try_parse_json": "value, *, max_size=10485760",
-        "parse_json_or_original": "value, *, max_size=10485760",
-        "diagnose_json": "value, *, max_size=10485760",
-        "extract_json": "text",
-        "cache_info": "",
-        "cache_clear": "",
-        "cache_configure": "*, max_bytes",
-        "resolve": "value, context, *, auto_parse=False, escape=None",
-        "lookup": "path, context",
-        "scan": "text",
-        "has_templates": "value",
-        "extract_variables": "text",
-        "is_simple_template": "text",
-        "Resolution": "value, unresolved=None, issues=None",
-        "Params": "params, types=None",
-        "Params.resolve": "self, /, context",
-        "Params.resolve_batch": "self, /, items, context, *, alias='item'",
-        "coerce_declared": "value, declared_type",
-        "batch_items": "items, context",
-        "for_display": "value",
-        "merge_script_output": "stdout, stderr='', exit_code=0, *, last_line=False, shadow=True",
-        "Coercer": "schema, *, lenient=()",
-        "Coercer.coerce": "self, /, arguments",
-        "Coercer.explain": "self, /, arguments",
-        "coerce_args": "arguments, schema",
-        "TemplateError": "message, *, parameter=None, index=None, path=None, segment=None, suggestion=None, problem=None",
-        "CoercionError": "message, *, errors=(), note='', source=None, target=None",
-    },
-    "fastcoerce.json_utils": dict.fromkeys(
-        ["try_parse_json", "parse_json_or_original", "diagnose_json"], "value, *, max_size=10485760"
-    ),
-    "fastcoerce.pflow": {"install": "", "uninstall": ""},
-    "fastcoerce.pipelines": {
-        "Registry": "",
-        "Registry.standard": "",
-        "Registry.define": "self, name, *, base, constraints=(), coerce_from=()",
-        "Registry.add_operation": "self, signature, *, batch=False",
-        "Registry.compatibility": "self, source, target",
-        "Registry.validate": "self, value, type",
-        "Registry.coerce": "self, value, source, target, *, lossy=None",
-        "Registry.bind": "self, operation, function",
-        "Condition": "expression",
-        "Condition.filter": "self, items",
-        "load_pipeline": "yaml_text, registry=None",
-        "Pipeline.coerce_inputs": "self, values",
-        "Pipeline.raise_for_errors": "self",
-        "TypeValidationError": "message, diagnostics=()",
-    },
-}
-TUPLES = {
-    "JsonProblem": "kind message line column",
-    "CacheInfo": "hits misses entries bytes max_bytes",
-    "Segment": "kind text span",
-    "Report": "ok value changes errors",
-    "Change": "pointer before after dropped",
-    "Fault": "pointer keyword message note",
-}
-DATACLASSES = {
-    "Step": "operation line stage params input input_type takes batched lost output output_type",
-    "Diagnostic": "message line severity operation field expected actual",
-}
+SECTIONS = re.findall(
+    r"^\[(.+)\]\n((?:.+\n)+)", Path(__file__).with_name("released_api.txt").read_text("utf-8"), re.M
+)
+RELEASED = {module: lines.splitlines() for module, lines in SECTIONS}
 COMMAND_LINES = [
     "--max-size 5 parse f --path a",
     "parse --max-size 5",
@@ -85,33 +29,64 @@ COMMAND_LINES = [
     ),
     "check f --json",
     "check --mermaid",
+    "extract f --schema s --all --lenient key_case",
+    *(
+        f"{command} --lines f --output o --rejects r --compact --jobs 2"
+        for command in ["parse", "render p", "coerce --schema s --from a --extract --keep id=b"]
+    ),
+    "run p.yaml a=1 --functions f.py --lossless",
+    "mcp --quiet --lenient none -- server --flag",
+    "pflow",
 ]
 
 
-@pytest.mark.parametrize(
-    ("module", "name"), [(module, name) for module in SIGNATURES for name in SIGNATURES[module]]
-)
-def test_a_signature_only_gains_optional_keywords(module, name):
-    function = importlib.import_module(module)
-    for part in name.split("."):
-        function = getattr(function, part)
-    released = inspect.signature(eval(f"lambda {SIGNATURES[module][name]}: None")).parameters
-    now = [it.replace(annotation=it.empty) for it in inspect.signature(function).parameters.values()]
-    assert [
-        it for it in now if it.name in released or it.kind != it.KEYWORD_ONLY or it.default is it.empty
-    ] == list(released.values())
+def imported(module):
+    if ".integrations." in module:
+        framework = module.rpartition(".")[2]
+        pytest.importorskip({"openai_agents": "agents"}.get(framework, framework))
+    return importlib.import_module(module)
 
 
-@pytest.mark.parametrize("name", TUPLES)
-def test_a_named_tuple_keeps_its_fields(name):
-    assert getattr(fastcoerce, name)._fields == tuple(TUPLES[name].split())
-
-
-@pytest.mark.parametrize("name", DATACLASSES)
-def test_a_record_keeps_its_fields(name):
-    assert {field.name for field in dataclasses.fields(getattr(pipelines, name))} >= set(
-        DATACLASSES[name].split()
+def fields_of(record):
+    return (
+        record._fields if issubclass(record, tuple) else [field.name for field in dataclasses.fields(record)]
     )
+
+
+@pytest.mark.parametrize(
+    ("module", "line"), [(module, line) for module in RELEASED for line in RELEASED[module]], ids=str
+)
+def test_a_name_is_what_it_was(module, line):
+    name, parameters, fields = re.fullmatch(r"([\w.]+)(?:\((.*)\)|: (.+))?", line).groups()
+    found = operator.attrgetter(name)(imported(module))
+    if fields and issubclass(found, tuple):
+        assert found._fields == tuple(fields.split())
+    elif fields:
+        assert set(fields_of(found)) >= set(fields.split())
+    elif parameters is not None:
+        released = inspect.signature(
+            eval(f"lambda {parameters.replace('...', 'fastcoerce.RECOMMENDED')}: None")
+        ).parameters
+        now = [one.replace(annotation=one.empty) for one in inspect.signature(found).parameters.values()]
+        # A signature may only gain optional keywords.
+        kept = [
+            one
+            for one in now
+            if one.name in released or one.kind != one.KEYWORD_ONLY or one.default is one.empty
+        ]
+        assert kept == list(released.values())
+
+
+@pytest.mark.parametrize("module", RELEASED)
+def test_every_public_name_is_listed(module):
+    public = set(imported(module).__all__)
+    for name in list(public) if ".integrations." not in module else []:
+        if inspect.isclass(found := getattr(imported(module), name)):
+            fields = fields_of(found) if issubclass(found, tuple) or dataclasses.is_dataclass(found) else []
+            public |= {
+                f"{name}.{member}" for member in vars(found) if member[0] != "_" and member not in fields
+            }
+    assert public - {re.match(r"[\w.]+", line)[0] for line in RELEASED[module]} == set()
 
 
 @pytest.mark.parametrize("line", COMMAND_LINES)
