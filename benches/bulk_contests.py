@@ -19,7 +19,6 @@ from contender import Contender
 from fastcoerce import Coercer
 from fastcoerce.bulk import coerce_column
 from results import OURS
-from targets import TWO_THREADS
 
 LINE_COUNTS = {"coerce": 300_000, "render": 600_000}
 # jq 1.6 spells the float 1.0 as 1.
@@ -62,7 +61,7 @@ def lines(job):
         "--compact",
         "--jobs",
     ]
-    commands = {OURS: [*ours, "1"], TWO_THREADS: [*ours, "2"]}
+    commands = {OURS: [*ours, "1"], "two threads": [*ours, "2"]}
     commands["msgspec"] = [sys.executable, bulk_by_hand.__file__, job, source, out]
     if job == "render" and shutil.which("jq"):
         program = json.dumps(bulk_by_hand.request(r"r-\(.id)", JQ_PROMPT)).replace("\\\\", "\\")

@@ -3,10 +3,10 @@
 import matplotlib
 from matplotlib import pyplot
 
+from headlines import HEADLINES
 from report import measured
 from results import OURS
 from tables import times
-from targets import HEADLINES
 
 
 def draw(results, path):

@@ -8,7 +8,10 @@ import pydantic
 import classes
 import fastcoerce
 from contender import Contender
+from fastcoerce._core import is_wholly_quick
 from results import OURS
+from support.corpora import DATA
+from tables import table
 
 
 def coercer(schema):
@@ -69,3 +72,13 @@ def class_first_call(name):
 
 
 KINDS = (class_text, class_dict, class_stringified, class_refusal, class_first_call)
+
+
+def print_quick_share():
+    files = (DATA / "tool-schemas").glob("*.jsonl")
+    schemas = [json.loads(line)["schema"] for path in files for line in path.read_text("utf-8").splitlines()]
+    quick = sum(is_wholly_quick(coercer(schema)) for schema in schemas)
+    table(
+        ["Schemas of real tools", "Wholly on the quick walk"],
+        [[str(len(schemas)), str(quick)]] if schemas else [],
+    )

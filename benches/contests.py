@@ -19,6 +19,8 @@ import repairjson
 import simdjson
 from typing_extensions import NotRequired, TypedDict
 
+import class_contests
+import classes
 import fastcoerce
 import inputs
 import peers
@@ -206,6 +208,7 @@ CONTESTS = {
         resolve: inputs.PARAMS,
         params: ["plain"],
         coerce: inputs.ARGUMENTS,
+        **dict.fromkeys(class_contests.KINDS, classes.CASES),
         replies: ["extract_all"],
         lines: ["coerce", "render"],
         column: ["labels"],

@@ -69,7 +69,7 @@ TOOL_CALL = {
 }
 EMOJI = [*VOCABULARY, *map(chr, range(0x1F600, 0x1F605))]
 
-# How to make the documents that the targets are stated on, less those of the corpus if it is absent.
+# How to make the six main documents, less those of the corpus if it is absent.
 DOCUMENTS = {
     "tool_call": lambda: stdout(TOOL_CALL),
     "page_10k": lambda: stdout(listing(25)),

@@ -1,10 +1,8 @@
-"""Prints a run's headline ratios, its ratios beside their targets, and then every row."""
+"""Prints a run's headline ratios, and then every row."""
 
-import sys
-
+from headlines import HEADLINES
 from results import FOUR_PEERS, OURS
 from tables import duration, table, times
-from targets import HEADLINES, targets
 
 
 def measured(rows, results):
@@ -16,13 +14,15 @@ def print_tables(results):
         ["Job", "Against the fastest of", "Times as fast"],
         [[row.work, row.against(), times(ratio)] for row, ratio in measured(HEADLINES, results)],
     )
-    table(
-        ["Work", "Against the fastest of", "Target", "Measured"],
-        [
-            [row.work, row.against(), f"{row.target:,}x", times(ratio) + " (short)" * (ratio < row.target)]
-            for row, ratio in measured(targets(sys.version_info), results)
-        ],
-    )
+    by_class = {contest: own for contest, own in results.items() if contest.startswith("class_")}
+    rows = {}
+    for contest, own in by_class.items():
+        [rival] = set(own.contenders) - {OURS}
+        cell = f"{times(own.ratio(rival))} ({duration(own.seconds(OURS))})"
+        rows.setdefault((contest.partition("/")[0], rival), []).append(cell)
+    names = dict.fromkeys(contest.partition("/")[2] for contest in by_class)
+    if rows:
+        table(["Work", "Against", *names], [[*work, *cells] for work, cells in rows.items()])
     parses = {contest: own for contest, own in results.items() if "ssrjson" in own.contenders}
     rivals = [*FOUR_PEERS, "serde_json", "msgspec or json", "pflow"]
     table(
@@ -41,6 +41,6 @@ def print_tables(results):
                 ", ".join(f"{who} {times(own.ratio(who))}" for who in own.contenders if who != OURS),
             ]
             for contest, own in results.items()
-            if contest not in parses
+            if contest not in parses and contest not in by_class
         ],
     )

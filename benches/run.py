@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import chart
+import class_contests
 import exactness
 import repairs
 import report
@@ -47,8 +48,8 @@ def print_memory():
         growth.seconds_and_peak(case, 10_000_000)[1]
         for case in ("try_parse_json: a listing", "json.loads: the same listing")
     )
-    row = ["Cold parse of a 10 MB listing", f"{ours / 1e6:.0f} MB", "1.25x", f"{ours / theirs:.2f}x"]
-    table(["Peak memory", "fastcoerce", "Limit, against `json.loads`", "Measured"], [row])
+    row = ["Cold parse of a 10 MB listing", f"{ours / 1e6:.0f} MB", f"{ours / theirs:.2f}x"]
+    table(["Peak memory", "fastcoerce", "As a share of what `json.loads` takes"], [row])
 
 
 def main():
@@ -63,6 +64,8 @@ def main():
     pytest("test_the_contenders_agree", contests)
     results = {contest: timed(contest) for contest in contests}
     report.print_tables(results)
+    if any(contest.startswith("class_") for contest in contests):
+        class_contests.print_quick_share()
     if options.only:
         return
     if sys.platform == "linux":

@@ -13,7 +13,6 @@ from tables import duration, table, times
 
 PASSES = 15
 TURN_SECONDS = 0.05
-TARGETS = {"own": 1.6, "shared": 1}
 
 
 def copy(value):
@@ -77,18 +76,14 @@ def gain(call, argument):
 def row(name, call, value):
     shared = copy(value)
     (seconds, own), (_, together) = gain(call, lambda: copy(value)), gain(call, lambda: shared)
-    cells = [
-        times(ratio) + " (short)" * (ratio < target and not name.startswith("For scale"))
-        for ratio, target in zip([own, together], TARGETS.values(), strict=True)
-    ]
-    return [name, duration(seconds), *cells]
+    return [name, duration(seconds), times(own), times(together)]
 
 
 def main():
     if getattr(sys, "_is_gil_enabled", lambda: True)():
         sys.exit("this Python has a GIL; run it on a free-threaded one, such as python3.14t")
     only = "".join(sys.argv[1:])
-    header = [f"Two threads, {data} data (target {target}x)" for data, target in TARGETS.items()]
+    header = ["Two threads, own data", "Two threads, shared data"]
     table(["Work", "One thread", *header], (row(name, *it) for name, it in works().items() if only in name))
 
 
