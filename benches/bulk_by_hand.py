@@ -57,7 +57,7 @@ def request(name, prompt):
 
 def requested(line):
     item = item_of(line)
-    return request(f"r-{item.id}", f"{item.title}, by {item.author.login} ({item.score or 0}): {item.body}")
+    return request(f"r-{item.id}", f"{item.title}, by {item.author.login} ({item.score}): {item.body}")
 
 
 def main(job, source, destination):

@@ -22,7 +22,8 @@ from results import OURS
 
 LINE_COUNTS = {"coerce": 300_000, "render": 600_000}
 # jq 1.6 spells the float 1.0 as 1.
-JQ_PROMPT = r"\(.title), by \(.author.login) (\(if .score == 1 then '1.0' else .score end)): \(.body)"
+JQ_SCORE = r"if .score == 1 then '1.0' elif .score == 0 then '0.0' else .score end"
+JQ_PROMPT = rf"\(.title), by \(.author.login) (\({JQ_SCORE})): \(.body)"
 
 
 def lines(job):
