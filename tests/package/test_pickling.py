@@ -56,7 +56,8 @@ def test_exceptions(kind, fail):
     with pytest.raises(kind) as caught:
         fail()
     twin = round_trip(caught.value)
-    assert (type(twin), str(twin), vars(twin)) == (kind, str(caught.value), vars(caught.value))
+    assert (type(twin), str(twin)) == (kind, str(caught.value))
+    assert vars(twin) == {name: getattr(caught.value, name) for name in vars(twin) | vars(caught.value)}
 
 
 def test_reprs():

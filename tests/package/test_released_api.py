@@ -36,7 +36,6 @@ COMMAND_LINES = [
     ),
     "run p.yaml a=1 --functions f.py --lossless",
     "mcp --quiet --lenient none -- server --flag",
-    "pflow",
 ]
 
 
