@@ -7,6 +7,7 @@ pub mod json;
 #[cfg(feature = "python")]
 mod python;
 pub mod reply;
+pub mod response;
 pub mod schema;
 pub mod template;
 pub mod text;

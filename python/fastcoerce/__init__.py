@@ -34,6 +34,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from fastcoerce._conditions import Condition
     from fastcoerce._errors import CoercionError, Error, SchemaError, TemplateError
+    from fastcoerce._parser import Parser, ReplyStream
     from fastcoerce._records import (
         CacheInfo,
         Candidate,
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
         Segment,
     )
     from fastcoerce._script_output import merge_script_output
+    from fastcoerce._toolbox import Toolbox, ToolCall, Turn, TurnStream
 else:
     _LAZY = {
         "CacheInfo": "_records",
@@ -58,10 +60,16 @@ else:
         "Fault": "_records",
         "JsonProblem": "_records",
         "LenientOption": "_records",
+        "Parser": "_parser",
+        "ReplyStream": "_parser",
         "Report": "_records",
         "SchemaError": "_errors",
         "Segment": "_records",
         "TemplateError": "_errors",
+        "ToolCall": "_toolbox",
+        "Toolbox": "_toolbox",
+        "Turn": "_toolbox",
+        "TurnStream": "_toolbox",
         "merge_script_output": "_script_output",
     }
 
@@ -98,11 +106,17 @@ __all__ = [
     "JsonStream",
     "LenientOption",
     "Params",
+    "Parser",
+    "ReplyStream",
     "Report",
     "Resolution",
     "SchemaError",
     "Segment",
     "TemplateError",
+    "ToolCall",
+    "Toolbox",
+    "Turn",
+    "TurnStream",
     "__version__",
     "batch_items",
     "cache_clear",

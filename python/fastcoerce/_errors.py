@@ -55,6 +55,8 @@ class CoercionError(Error):
 
     kind: FailureKind = "invalid"
     """Why there is no value, for a program to branch on."""
+    code: str | int | None = None
+    """The provider's HTTP status, or its word for an error or for why it stopped."""
     errors: tuple[Fault, ...] = ()
     """From a `Coercer`: what is wrong with the arguments as they came."""
     remaining: tuple[Fault, ...] = ()
@@ -71,6 +73,7 @@ class CoercionError(Error):
         message: str,
         *,
         kind: FailureKind = "invalid",
+        code: str | int | None = None,
         errors: tuple[Fault, ...] = (),
         note: str = "",
         source: str | None = None,
@@ -79,6 +82,7 @@ class CoercionError(Error):
     ) -> None:
         super().__init__(message)
         self.kind = kind
+        self.code = code
         self.errors = errors
         self.remaining = remaining
         self.note = note

@@ -147,7 +147,7 @@ class _ReportFields(NamedTuple):
 
 
 class Report(_ReportFields):
-    """What `Coercer.coerce` does with some arguments. If it refuses, `value` is them as they came.
+    """What a `Coercer` or a `Parser` does with its input. If it refuses, `value` is the input as it came.
 
     The attributes below are no part of the tuple.
     """
@@ -158,6 +158,8 @@ class Report(_ReportFields):
     """The faults of `best_effort`."""
     undeclared: tuple[str, ...] = ()
     """The pointers of the keys in `best_effort` that no part of the schema names."""
+    repairs: tuple[Repair, ...] = ()
+    """From a `Parser`: what it took to read the reply's JSON."""
 
 
 class Candidate(NamedTuple):

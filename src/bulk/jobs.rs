@@ -6,7 +6,8 @@ use super::error::RowError;
 use crate::json::tape::Tape;
 use crate::json::writer::{Style, Writer};
 use crate::json::{Error, ErrorKind, Limits, Problem};
-use crate::schema::{Coercer, Extracted, changes, describe_change};
+use crate::reply::Repairs;
+use crate::schema::{Coercer, Extracted, Parser, changes, describe_change};
 use crate::template::{self, Item, JsonCompiler, JsonParams, JsonScope, Step, Stop, Unfolder};
 use crate::text::buffer::TextBuffer;
 use crate::text::{OwnedText, Text};
@@ -119,7 +120,8 @@ impl CoerceJob<'_> {
             Item::Node(node) => node,
             Item::Text(..) => self.first_value(at)?,
         };
-        let Extracted { source, value, is_changed } = self.convert(arena, source)?;
+        let found @ Extracted { source, value, .. } = self.convert(arena, source)?;
+        let is_changed = found.is_changed();
         if self.explain {
             let (changes, pointers) = changes(source, value);
             notes.extend(changes.iter().map(|change| describe_change(change, &pointers)));
@@ -169,7 +171,7 @@ impl CoerceJob<'_> {
     }
 
     fn convert<'n>(&'n self, arena: &'n Arena, source: &'n Node<'n>) -> Result<Extracted<'n>, RowError> {
-        self.coercer.map_or(Ok(Extracted { source, value: source, is_changed: false }), |coercer| {
+        self.coercer.map_or(Ok(Extracted { source, value: source, repairs: Repairs::empty() }), |coercer| {
             convert(coercer, arena, source, self.extract)
         })
     }
@@ -183,12 +185,12 @@ pub fn convert<'a>(
     extract: bool,
 ) -> Result<Extracted<'a>, RowError> {
     if let (Kind::Text(reply), true) = (source.kind, extract) {
-        return coercer.extract(arena, reply).map_err(RowError::Refused);
+        return Parser::from(coercer).extract(arena, reply).map_err(RowError::Refused);
     }
     match coercer.coerce_parsed(arena, source) {
         // A coercer takes nothing for a call without arguments, but here it would be an empty row.
         Ok(Node { kind: Kind::Object(_), .. }) | Err(_) if is_nothing(source) => Err(RowError::Blank),
-        Ok(value) => Ok(Extracted { source, value, is_changed: !std::ptr::eq(value, source) }),
+        Ok(value) => Ok(Extracted { source, value, repairs: Repairs::empty() }),
         Err(refusal) => Err(RowError::Refused(refusal)),
     }
 }

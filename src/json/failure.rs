@@ -13,6 +13,8 @@ pub enum FailureKind {
     NoValue,
     Ambiguous,
     TooLarge,
+    Declined,
+    ProviderError,
 }
 
 impl FailureKind {
@@ -25,6 +27,8 @@ impl FailureKind {
             Self::NoValue => "no_value",
             Self::Ambiguous => "ambiguous",
             Self::TooLarge => "too_large",
+            Self::Declined => "declined",
+            Self::ProviderError => "provider_error",
         }
     }
 }

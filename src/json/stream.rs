@@ -18,7 +18,8 @@ pub struct Frame {
     pub settled: usize,
     /// In an object, the body of the latest key.
     pub key: Option<Range<usize>>,
-    count: usize,
+    /// How many members or elements are whole.
+    pub count: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -237,6 +238,11 @@ impl Stream {
     /// All that has been read.
     pub fn text(&self) -> Text<'_> {
         self.text.text()
+    }
+
+    /// How far it has read. That is the end of a whole value, or the place of a fault.
+    pub fn position(&self) -> usize {
+        self.at
     }
 
     /// The open containers, from the outermost.

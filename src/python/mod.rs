@@ -31,6 +31,8 @@ mod _core {
         paths::{follow, record_fields, split_path, template_paths},
         pflow::{parse_or_defer, resolve_or_defer, walk_or_defer},
         proxy::mend_calls,
+        reader::Reader,
+        reading::Reading,
         resolution::Resolution,
         resolve::{lookup, resolve},
         stream::JsonStream,

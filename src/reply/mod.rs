@@ -20,10 +20,12 @@ mod lone_value;
 mod search;
 
 mod choice;
+mod preview;
 
 pub use candidate::{Candidate, Role};
 pub use choice::{AnyValue, ChoiceError, Judge, Verdict};
 pub use lone_value::read_lone_value;
 pub use markers::{has_open_fence, opens_fence, without_fence};
+pub use preview::Preview;
 pub use repairs::Repairs;
-pub use search::{Reply, find};
+pub use search::{Reply, find, split_reasoning};

@@ -95,17 +95,58 @@ pub fn marker_at<U: Unit>(text: &[U], at: usize) -> Option<Marker> {
     })
 }
 
-/// Where the answer starts in a reply whose first words are at `start`. `None` if they open reasoning that never ends.
-pub fn after_opening_words<U: Unit>(text: &[U], start: usize) -> Option<usize> {
-    let Some((end, markers)) =
-        OPENINGS.iter().find_map(|markers| Some((end_of(text, start, markers.opener)?, markers)))
-    else {
-        return Some(start);
-    };
+/// Whether the text ends inside what may be `pattern`, from `at`.
+fn may_become<U: Unit>(text: &[U], at: usize, pattern: &str) -> bool {
+    let mut starts = pattern.char_indices().map(|(len, _)| &pattern[..len]);
+    text.len() - at < pattern.len() + 32 && starts.any(|start| end_of(text, at, start) == Some(text.len()))
+}
+
+/// Whether a marker may stand at `at` once more text has come.
+pub fn may_become_marker<U: Unit>(text: &[U], at: usize) -> bool {
+    TAGS.iter()
+        .any(|markers| may_become(text, at, markers.opener) || may_become(text, at, markers.closers[0]))
+}
+
+/// The same for the words that open reasoning at the start of a reply. The character after them counts too.
+pub fn may_become_opening<U: Unit>(text: &[U], at: usize) -> bool {
+    OPENINGS.iter().any(|markers| {
+        may_become(text, at, markers.opener) || end_of(text, at, markers.opener) == Some(text.len())
+    })
+}
+
+fn opening_words<U: Unit>(text: &[U], start: usize) -> Option<(usize, &'static Markers, bool)> {
+    let (end, markers) =
+        OPENINGS.iter().find_map(|markers| Some((end_of(text, start, markers.opener)?, markers)))?;
     // A reply may also begin with the ordinary word.
     let may_be_prose = markers.opener == STRIPPED_ANALYSIS
         && !(byte_at(text, start) == b'a' && byte_at(text, end).is_ascii_alphabetic());
+    Some((end, markers, may_be_prose))
+}
+
+/// The markers of the reasoning that a reply's first words, at `start`, surely open.
+pub fn opening_at<U: Unit>(text: &[U], start: usize) -> Option<&'static Markers> {
+    opening_words(text, start).filter(|&(.., may_be_prose)| !may_be_prose).map(|(_, markers, _)| markers)
+}
+
+/// Where the answer starts in a reply whose first words are at `start`. `None` if they open reasoning that never ends.
+pub fn after_opening_words<U: Unit>(text: &[U], start: usize) -> Option<usize> {
+    let Some((end, markers, may_be_prose)) = opening_words(text, start) else { return Some(start) };
     markers.end(text, end).or(may_be_prose.then_some(start))
+}
+
+/// The span of `reasoning` without the marker at its start and the one at its end.
+pub fn without_markers<U: Unit>(reasoning: &[U]) -> std::ops::Range<usize> {
+    let start = match marker_at(reasoning, 0) {
+        Some(Marker::Opener(end, _)) => end,
+        _ => opening_words(reasoning, 0).map_or(0, |(end, ..)| end),
+    };
+    let closers = || TAGS.iter().chain(&OPENINGS).flat_map(|markers| markers.closers);
+    let is_closer =
+        |&at: &usize| closers().any(|closer| end_of(reasoning, at, closer) == Some(reasoning.len()));
+    start
+        ..(start.max(reasoning.len().saturating_sub(64))..reasoning.len())
+            .find(is_closer)
+            .unwrap_or(reasoning.len())
 }
 
 impl Markers {

@@ -24,6 +24,8 @@ pub struct Reply<'a> {
     pub candidates: SmallVec<[Candidate<'a>; 2]>,
     /// What follows the last reasoning, which is where a bare scalar would be.
     pub answer: Text<'a>,
+    /// Whether any reasoning has ended before that.
+    pub has_reasoning: bool,
     /// Whether it ends in the middle of its reasoning.
     pub is_still_reasoning: bool,
 }
@@ -50,6 +52,24 @@ pub fn find<'a>(arena: &'a Arena, text: Text<'a>, limits: Limits, repair: bool) 
     with_units!(text.slice(0..span.end), |units| Search::new(arena, units, limits, repair).run(span.start))
 }
 
+/// The reasoning that `text` holds between markers, and what follows it. With `is_growing`, what may become an opening
+/// marker is neither.
+pub fn split_reasoning<'a>(arena: &'a Arena, text: Text<'a>, is_growing: bool) -> (Text<'a>, Text<'a>) {
+    let (content, nothing) = (text.content(), text.slice(0..0));
+    let reply = with_units!(content, |units| {
+        if is_growing && (reasoning::may_become_marker(units, 0) || reasoning::may_become_opening(units, 0)) {
+            return (nothing, nothing);
+        }
+        Search::new(arena, units, Limits::DEFAULT, false).run(0)
+    });
+    let answer = if reply.is_still_reasoning { nothing } else { reply.answer };
+    if answer.len() == content.len() {
+        return (nothing, text);
+    }
+    let marked = content.slice(0..content.len() - answer.len()).content();
+    (marked.slice(with_units!(marked, |units| reasoning::without_markers(units))).content(), answer)
+}
+
 /// The candidates of a reply that is one JSON string with escapes, or the start of one.
 #[cold]
 fn find_encoded<'a>(
@@ -67,7 +87,12 @@ fn find_encoded<'a>(
         }
         Err(error @ Error { kind: ErrorKind::Truncated, .. }) if opens_encoded_container(content) => {
             let candidate = Candidate::new(span.clone(), Err(error), Repairs::empty(), Standing::InProse);
-            Reply { candidates: SmallVec::from_iter([candidate]), answer: text, is_still_reasoning: false }
+            Reply {
+                candidates: SmallVec::from_iter([candidate]),
+                answer: text,
+                has_reasoning: false,
+                is_still_reasoning: false,
+            }
         }
         _ => return None,
     };
@@ -173,6 +198,7 @@ impl<'a, U: Unit> Search<'a, U> {
         Reply {
             candidates: self.found,
             answer: U::text(&text[self.answer..]),
+            has_reasoning: self.answer > start,
             is_still_reasoning: self.is_still_reasoning,
         }
     }

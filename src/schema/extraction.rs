@@ -4,31 +4,19 @@ use std::ptr;
 
 use super::coerce::{Attempt, Coercer, ConversionError};
 use super::compile::{Family, ROOT, Types};
-use super::report::CoercionError;
+use super::parser::{Extracted, Outcome, Parser};
+use super::report::{CoercionError, Subject};
 use crate::json::{ErrorKind, FailureKind, Limits, Locator, Problem};
-use crate::reply::{self, AnyValue, Candidate, ChoiceError, Judge, Reply, Role, Verdict};
-use crate::text::Text;
+use crate::reply::{self, AnyValue, Candidate, ChoiceError, Judge, Repairs, Reply, Role, Verdict};
 use crate::text::message::{self, double_quoted};
+use crate::text::{OwnedText, Text};
 use crate::value::{self, Arena, Kind, Node};
-
-/// A value from a reply.
-#[derive(Clone, Copy)]
-pub struct Extracted<'a> {
-    /// As it was read.
-    pub source: &'a Node<'a>,
-    /// As it fits the schema.
-    pub value: &'a Node<'a>,
-    /// Whether that took a repair or a conversion.
-    pub is_changed: bool,
-}
-
-type Outcome<T> = Result<T, Box<CoercionError>>;
 
 #[cold]
 #[allow(clippy::unnecessary_box_returns)] // It is the error of results that should stay small.
 fn of_reply(refusal: impl Into<CoercionError>) -> Box<CoercionError> {
     let mut refusal = refusal.into();
-    refusal.is_of_reply = true;
+    refusal.subject = Subject::Reply;
     Box::new(refusal)
 }
 
@@ -80,18 +68,16 @@ pub fn extract_any<'a>(
     Ok(answers.map_err(refuse)?.into_iter().map(|(_, value)| value).collect())
 }
 
-impl<'a> Coercer<'a> {
+impl<'a> Parser<'a> {
     /// The one value of `text` that fits once coerced.
     pub fn extract(self, arena: &'a Arena, text: Text<'a>) -> Outcome<Extracted<'a>> {
         let reply = self.search(arena, text)?;
-        match reply.answer(&SchemaJudge { coercer: self, arena, takes_all: false }) {
+        if self.reasoning_open && !reply.has_reasoning {
+            return Err(self.word(arena, text, ChoiceError::StillReasoning));
+        }
+        match reply.answer(&SchemaJudge { parser: self, arena, text, takes_all: false }) {
             Ok((candidate, value)) => {
-                let source = candidate.value.unwrap_or(value);
-                Ok(Extracted {
-                    source,
-                    value,
-                    is_changed: !candidate.repairs.is_empty() || !ptr::eq(value, source),
-                })
+                Ok(Extracted { source: candidate.value.unwrap_or(value), value, repairs: candidate.repairs })
             }
             Err(ChoiceError::Nothing) => {
                 self.bare_scalar(arena, &reply).map_err(|why| self.word(arena, text, why))
@@ -104,7 +90,7 @@ impl<'a> Coercer<'a> {
     pub fn extract_all(self, arena: &'a Arena, text: Text<'a>) -> Outcome<&'a Node<'a>> {
         let reply = self.search(arena, text)?;
         let answers = reply
-            .answers(&SchemaJudge { coercer: self, arena, takes_all: true })
+            .answers(&SchemaJudge { parser: self, arena, text, takes_all: true })
             .map_err(|why| self.word(arena, text, why))?;
         let mut values: Vec<_> = answers.into_iter().map(|(_, value)| value).collect();
         match values.is_empty().then(|| self.bare_scalar(arena, &reply)) {
@@ -119,11 +105,11 @@ impl<'a> Coercer<'a> {
 
     fn search(self, arena: &'a Arena, text: Text<'a>) -> Outcome<Reply<'a>> {
         if let Err(Problem::TooLarge { len, limit }) =
-            Problem::check_size(text.content(), self.options.limits.size)
+            Problem::check_size(text.content(), self.coercer.options.limits.size)
         {
             return Err(of_reply(ConversionError::TooLarge { len, limit }));
         }
-        Ok(reply::find(arena, text, self.options.limits, true))
+        Ok(reply::find(arena, text, self.coercer.options.limits, true))
     }
 
     /// The reply as one scalar, if the schema asks for one.
@@ -132,8 +118,10 @@ impl<'a> Coercer<'a> {
         arena: &'a Arena,
         reply: &Reply<'a>,
     ) -> Result<Extracted<'a>, ChoiceError<'a, Attempt<'a>>> {
-        let (scalars, text) =
-            (self.schema.wanted() & Types::SCALAR, reply.answer.slice(reply::without_fence(reply.answer)));
+        let (scalars, text) = (
+            self.coercer.schema.wanted() & Types::SCALAR,
+            reply.answer.slice(reply::without_fence(reply.answer)),
+        );
         if scalars.is_empty() || text.is_empty() {
             return Err(ChoiceError::Nothing);
         }
@@ -147,15 +135,20 @@ impl<'a> Coercer<'a> {
                 &Node::NULL,
             )))
         };
-        let source = match (text.byte_at(0) == b'"').then(|| value::parse(arena, text, self.options.limits)) {
-            Some(Ok(unquoted)) => unquoted,
-            Some(Err(error)) if error.kind == ErrorKind::Truncated => return cut_off(),
-            _ if reply::has_open_fence(reply.answer) => return cut_off(),
-            _ => Node::alloc(arena, Kind::Text(text)),
-        };
-        match self.coerce(arena, source) {
+        let source =
+            match (text.byte_at(0) == b'"').then(|| value::parse(arena, text, self.coercer.options.limits)) {
+                Some(Ok(unquoted)) => unquoted,
+                Some(Err(error)) if error.kind == ErrorKind::Truncated => return cut_off(),
+                _ if reply::has_open_fence(reply.answer) => return cut_off(),
+                _ => Node::alloc(arena, Kind::Text(text)),
+            };
+        let fitted = self.fit(arena, source, None, false).or_else(|attempt| {
+            let word = self.listed_word(source).ok_or(attempt)?;
+            self.fit(arena, Node::alloc(arena, Kind::Text(word)), None, false)
+        });
+        match fitted {
             Ok(value) if scalars.intersects(Types::of(value)) => {
-                Ok(Extracted { source, value, is_changed: !ptr::eq(value, source) })
+                Ok(Extracted { source, value, repairs: Repairs::empty() })
             }
             // One word may be a wrong answer. More of them, where no text is wanted, are no answer at all.
             Err(misfit) if scalars.intersects(Types::STRING) || !text.codes().any(crate::text::is_space) => {
@@ -165,11 +158,33 @@ impl<'a> Coercer<'a> {
         }
     }
 
+    /// The one listed word that a whole reply is, but for its letter case, quotes and a final full stop.
+    fn listed_word(self, reply: &Node<'a>) -> Option<Text<'a>> {
+        const QUOTES: [(char, char); 5] = [('"', '"'), ('\'', '\''), ('`', '`'), ('“', '”'), ('‘', '’')];
+        let Kind::Text(text) = reply.kind else { return None };
+        let (whole, plan) = (text.to_utf8(), &self.coercer.schema.plan);
+        let without_stop = |text: &'_ str| text.strip_suffix(['.', '。']).unwrap_or(text).to_owned();
+        let bare = without_stop(&whole);
+        let unquoted = QUOTES.iter().find_map(|&(open, close)| bare.strip_prefix(open)?.strip_suffix(close));
+        let readings = [
+            Some(whole.to_string()),
+            Some(bare.clone()),
+            unquoted.map(String::from),
+            unquoted.map(without_stop),
+        ];
+        readings.into_iter().flatten().find_map(|reading| {
+            match plan.words_like(ROOT, reading.as_str().into()) {
+                [only] => Some(only.text()),
+                several => several.iter().map(OwnedText::text).find(|&word| word == reading.as_str().into()),
+            }
+        })
+    }
+
     #[cold]
     #[allow(clippy::unnecessary_box_returns)] // It is the error of results that should stay small.
     fn word(self, arena: &'a Arena, text: Text<'a>, why: ChoiceError<'a, Attempt<'a>>) -> Box<CoercionError> {
-        let family = self.schema.plan.family(ROOT);
-        let nothing = || match self.schema.wanted() {
+        let family = self.coercer.schema.plan.family(ROOT);
+        let nothing = || match self.coercer.schema.wanted() {
             Types::OBJECT if family.keys.is_empty() || family.has_open_keys => "JSON object".into(),
             Types::OBJECT => {
                 format!(
@@ -185,13 +200,14 @@ impl<'a> Coercer<'a> {
             Types::ARRAY => "JSON array".into(),
             _ => "value of the wanted type".into(),
         };
-        of_reply(explain(text, why, nothing, |misfit| self.refusal(arena, &misfit)))
+        of_reply(explain(text, why, nothing, |misfit| self.coercer.refusal(arena, &misfit)))
     }
 }
 
 struct SchemaJudge<'a> {
-    coercer: Coercer<'a>,
+    parser: Parser<'a>,
     arena: &'a Arena,
+    text: Text<'a>,
     /// Whether every value is wanted, so that none may be passed over unseen.
     takes_all: bool,
 }
@@ -200,12 +216,21 @@ impl<'a> Judge<'a> for SchemaJudge<'a> {
     type Misfit = Attempt<'a>;
 
     fn judge(&self, candidate: &Candidate<'a>, node: &'a Node<'a>) -> Verdict<'a, Attempt<'a>> {
-        let (Coercer { schema, options }, wanted) = (self.coercer, self.coercer.schema.wanted());
+        let (Coercer { schema, options }, wanted) =
+            (self.parser.coercer, self.parser.coercer.schema.wanted());
         if self.is_echoed_schema(node) {
             return Verdict::Unrelated;
         }
         let fitted = match options.consumer.accept(self.arena, node) {
-            Ok(accepted) => self.coercer.coerce(self.arena, accepted),
+            Ok(accepted) => {
+                let is_as_written = candidate.repairs.is_empty() && ptr::eq(accepted, node);
+                self.parser.fit(
+                    self.arena,
+                    accepted,
+                    is_as_written.then(|| self.text.slice(candidate.span.clone())),
+                    true,
+                )
+            }
             Err(number) => Err(Attempt::because(ConversionError::Holds(number), node)),
         };
         let may_be_citation = matches!(candidate.role, Role::Citation | Role::Numbers);
@@ -213,8 +238,7 @@ impl<'a> Judge<'a> for SchemaJudge<'a> {
             // As in `no count is given [1]`.
             Ok(value) if candidate.role == Role::Citation && !ptr::eq(value, node) => Verdict::Unrelated,
             Ok(value)
-                if wanted.intersects(Types::of(value))
-                    && !is_about_something_else(schema.plan.family(ROOT), value) =>
+                if wanted.intersects(Types::of(value)) && !schema.plan.family(ROOT).is_foreign(value) =>
             {
                 Verdict::Fits(value)
             }
@@ -224,13 +248,13 @@ impl<'a> Judge<'a> for SchemaJudge<'a> {
                 let is_of_wanted_sort = wanted.intersects(Types::of(node))
                     && (is_recognised
                         || node.members().is_empty()
-                        || !names_all_keys(schema.plan.family(ROOT)));
+                        || !schema.plan.family(ROOT).names_all_keys());
                 // A value that is wrapped, or one of a list, would be lost if it were passed over.
                 if !(is_of_wanted_sort || is_recognised || self.takes_all && self.holds_an_answer(node)) {
                     return Verdict::Unrelated;
                 }
                 let is_presented =
-                    candidate.role == Role::Presented && !names_all_keys(schema.plan.family(ROOT));
+                    candidate.role == Role::Presented && !schema.plan.family(ROOT).names_all_keys();
                 Verdict::Misfit {
                     why,
                     is_attempt: !may_be_citation
@@ -241,14 +265,14 @@ impl<'a> Judge<'a> for SchemaJudge<'a> {
     }
 
     fn takes_arrays(&self, _: &Node<'_>) -> bool {
-        self.coercer.schema.wanted() != Types::OBJECT
+        self.parser.coercer.schema.wanted() != Types::OBJECT
     }
 }
 
 impl<'a> SchemaJudge<'a> {
     /// The families of the objects that are wanted, by themselves or as items.
     fn families(&self) -> impl Iterator<Item = &'a Family> {
-        let plan = &self.coercer.schema.plan;
+        let plan = &self.parser.coercer.schema.plan;
         std::iter::once(plan.family(ROOT))
             .chain(plan.item_families(ROOT))
             .filter(|family| !family.keys.is_empty())
@@ -261,11 +285,11 @@ impl<'a> SchemaJudge<'a> {
 
     /// Whether `node` is a list with an element that would fit.
     fn holds_an_answer(&self, node: &'a Node<'a>) -> bool {
-        let wanted = self.coercer.schema.wanted();
+        let wanted = self.parser.coercer.schema.wanted();
         elements(node).any(|element| {
             element.height() > 0
                 && wanted.intersects(Types::of(element))
-                && self.coercer.coerce(self.arena, element).is_ok()
+                && self.parser.coercer.coerce(self.arena, element).is_ok()
         })
     }
 
@@ -299,16 +323,4 @@ fn elements<'n, 'a>(node: &'n Node<'a>) -> impl Iterator<Item = &'n Node<'a>> {
     let below =
         node.items().iter().flat_map(|&item| std::iter::once(item).chain(item.items().iter().copied()));
     std::iter::once(node).chain(below)
-}
-
-/// Whether a schema has `properties`, and gives other keys no meaning.
-fn names_all_keys(family: &Family) -> bool {
-    !family.keys.is_empty() && !family.has_open_keys
-}
-
-/// Whether `value` is an object that has keys, but none that the schema declares.
-fn is_about_something_else(family: &Family, value: &Node<'_>) -> bool {
-    !value.members().is_empty()
-        && names_all_keys(family)
-        && !value.members().iter().any(|member| family.declares(member.key))
 }

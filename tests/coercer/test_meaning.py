@@ -151,6 +151,9 @@ def test_a_root_with_properties_and_no_type():
         for text in ('{"n": "2"}', b'{"n": 2}', '```json\n{"n": 2}\n```', '{"n": "x"}', '{"n', "plain")
     ]
     assert outcomes == [{"n": 2}] * 3 + ["<invalid>", "<truncated>", "plain"]
+    assert [str(fault) for fault in Coercer(schema).explain('{"n": []}').errors] == [
+        "/n: expected an integer, got an array of length 0"
+    ]
 
 
 def test_schemas_as_generators_write_them():

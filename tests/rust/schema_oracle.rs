@@ -5,7 +5,7 @@ use std::ptr;
 
 use fastcoerce::json::Limits;
 use fastcoerce::json::writer::Style;
-use fastcoerce::schema::{Coercer, Consumer, Lenient, Options, Schema, changes};
+use fastcoerce::schema::{Coercer, Consumer, Lenient, Options, Parser, Schema, changes};
 use fastcoerce::text::Text;
 use fastcoerce::value::{Arena, Kind, Node, TreeBuilder, parse, to_json};
 
@@ -58,7 +58,7 @@ pub fn check(schema_text: &str, values: &[String], has_oracle: bool) -> usize {
                 }
             }
             check_text(coercer, arena, text);
-            if let Err(error) = coercer.extract_all(arena, text) {
+            if let Err(error) = Parser::from(coercer).extract_all(arena, text) {
                 checked_message(&error);
             }
         }
@@ -68,7 +68,7 @@ pub fn check(schema_text: &str, values: &[String], has_oracle: bool) -> usize {
 
 fn check_text<'a>(coercer: Coercer<'a>, arena: &'a Arena, text: Text<'a>) {
     let mut builder = TreeBuilder::new(arena, text.content(), Limits::DEFAULT);
-    let Some(read) = coercer.read_into(arena, text, &mut builder) else { return };
+    let Some(read) = coercer.read_into(arena, text, false, &mut builder) else { return };
     let outcomes =
         [read.map(|()| builder.take().unwrap()), coercer.coerce(arena, Node::alloc(arena, Kind::Text(text)))];
     let [as_text, as_tree] = outcomes.map(|outcome| match outcome {

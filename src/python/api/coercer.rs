@@ -34,7 +34,7 @@ const DEFAULT_MAX_SIZE: MaxSize = MaxSize::of(128 * 1024 * 1024);
 #[pyclass(frozen, module = "fastcoerce")]
 pub struct Coercer {
     pub(super) compiled: Arc<CompiledSchema>,
-    options: Options,
+    pub(super) options: Options,
     /// The same, for results that are written as JSON text.
     text_options: Options,
 }
@@ -71,7 +71,7 @@ impl Coercer {
             let (core, arena) = (self.core(), snapshot.arena);
             let refused = |attempt| coercion_error(py, &core.refusal(arena, &attempt)).into();
             if let Some(text) = cpython::text_of(arguments.as_borrowed())?
-                && let Some(outcome) = coerced_text(snapshot, core, text)?
+                && let Some(outcome) = coerced_text(snapshot, core, text, false)?
             {
                 return outcome.map_err(refused);
             }
@@ -92,7 +92,7 @@ impl Coercer {
     fn extract<'py>(&self, text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let text = &reply(text)?;
         Ok(with_snapshot(text.py(), |snapshot| {
-            match self.core().extract(snapshot.arena, cpython::text(text)?) {
+            match schema::Parser::from(self.core()).extract(snapshot.arena, cpython::text(text)?) {
                 Ok(found) => to_python(snapshot, found.value),
                 Err(refusal) => Err(coercion_error(snapshot.py, &refusal).into()),
             }
@@ -105,7 +105,7 @@ impl Coercer {
     fn extract_all<'py>(&self, text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let text = &reply(text)?;
         Ok(with_snapshot(text.py(), |snapshot| {
-            match self.core().extract_all(snapshot.arena, cpython::text(text)?) {
+            match schema::Parser::from(self.core()).extract_all(snapshot.arena, cpython::text(text)?) {
                 Ok(values) => to_python(snapshot, values),
                 Err(refusal) => Err(coercion_error(snapshot.py, &refusal).into()),
             }
@@ -204,7 +204,7 @@ impl Coercer {
     }
 }
 
-fn undecodable(problem: &Problem) -> CoercionError {
+pub(super) fn undecodable(problem: &Problem) -> CoercionError {
     CoercionError::single(problem.into(), Vec::new(), format!("it is not UTF-8 text: {problem}"))
 }
 

@@ -16,7 +16,7 @@ use crate::python::cpython::interpreter::ThisPython;
 use crate::python::cpython::into_py::IntoPy;
 use crate::python::cpython::{self, ErrorSet, FfiResult};
 use crate::python::errors::{Class, coercion_error};
-use crate::schema::extract_any;
+use crate::schema::{Parser, extract_any};
 use crate::template::{
     self, Item, JsonCompiler, JsonParams, JsonScope, Language, Mode, Place, Scope, Signals, Template,
     Unfolder,
@@ -125,7 +125,7 @@ pub fn extract_text<'py>(
 ) -> PyResult<Bound<'py, PyAny>> {
     let (py, text) = (text.py(), cpython::text(text)?);
     Ok(with_snapshot(py, |snapshot| {
-        let values = match coercer.map(Coercer::core_for_text) {
+        let values = match coercer.map(|coercer| Parser::from(coercer.core_for_text())) {
             Some(core) if all => core.extract_all(snapshot.arena, text).map(|list| list.items().to_vec()),
             Some(core) => core.extract(snapshot.arena, text).map(|found| vec![found.value]),
             None => extract_any(snapshot.arena, text, Limits::DEFAULT, all),

@@ -1,33 +1,32 @@
-//! The public names, a file for each group. A file uses only those above it.
+//! The public names, a file for each group.
 
 mod bulk_io;
-mod max_size;
-pub mod paths;
-mod replicas;
-mod reply_text;
-pub mod resolution;
-
-pub mod parsing;
-
 pub mod cache;
+mod class;
 pub mod coercer;
+pub mod column;
+pub mod commands;
 pub mod declared;
+mod declared_types;
 pub mod extract;
 pub mod fast_path;
 pub mod inspect;
 pub mod items;
-pub mod markup;
-pub mod resolve;
-pub mod wording;
-
-pub mod column;
-pub mod commands;
-mod declared_types;
-pub mod pflow;
-
-pub mod params;
-
 pub mod lines;
-
+pub mod markup;
+mod max_size;
+pub mod params;
+pub mod parsing;
+pub mod paths;
+pub mod pflow;
 pub mod proxy;
+pub mod reader;
+pub mod reading;
+mod replicas;
+mod reply_text;
+pub mod resolution;
+pub mod resolve;
+mod snapshots;
+mod source;
 pub mod stream;
+pub mod wording;

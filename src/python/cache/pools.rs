@@ -77,9 +77,10 @@ pub fn coerced_text<'a, 'py>(
     snapshot: Snapshot<'a, 'py>,
     coercer: Coercer<'a>,
     text: Text<'a>,
+    is_reply: bool,
 ) -> FfiResult<Option<Result<Bound<'py, PyAny>, Attempt<'a>>>> {
     let Snapshot { py, arena, .. } = snapshot;
-    let read = |builder: &mut Builder<'py, '_, '_>| match coercer.read_into(arena, text, builder)? {
+    let read = |builder: &mut Builder<'py, '_, '_>| match coercer.read_into(arena, text, is_reply, builder)? {
         Ok(()) => builder.take().map(Ok),
         Err(attempt) => Some(Err(attempt)),
     };

@@ -7,7 +7,7 @@ use super::records::{faults, json_problem};
 use crate::bulk::{JobError, RowError};
 use crate::json::WriteError;
 use crate::python::cpython::into_py::IntoPy;
-use crate::python::cpython::{ErrorSet, FfiResult};
+use crate::python::cpython::{self, ErrorSet, FfiResult};
 use crate::schema::{CoercionError, SchemaError};
 use crate::template::{self, EvalError};
 
@@ -24,7 +24,12 @@ pub fn coercion_error(py: Python<'_>, refusal: &CoercionError) -> PyErr {
 
 fn coercion_error_saying(py: Python<'_>, message: &dyn ToString, refusal: &CoercionError) -> PyErr {
     let attributes = || -> FfiResult<_> {
+        let code = match refusal.code.as_deref().map(|code| code.parse::<i64>().map_err(|_| code)) {
+            Some(Ok(status)) => cpython::integer(py, status)?,
+            word => word.and_then(Result::err).into_py(py)?,
+        };
         Ok([
+            ("code", code),
             ("errors", faults(py, &refusal.errors, &refusal.pointers)?),
             ("remaining", faults(py, &refusal.remaining, &refusal.pointers)?),
             ("kind", refusal.kind().name().into_py(py)?),

@@ -20,7 +20,7 @@ pub fn faults<'py>(py: Python<'py>, faults: &[Fault], pointers: &Pointers) -> Ff
     pointers.start_list();
     let records = faults.iter().map(|Fault { pointer, keyword, message, note, kind }| {
         let record =
-            Class::Fault.record(py, (pointers.spell(*pointer), *keyword, &**message, note.as_str()))?;
+            Class::Fault.record(py, (pointers.spell(*pointer), &**keyword, &**message, note.as_str()))?;
         if *kind != FailureKind::Invalid {
             calls::set_attribute(&record, &"kind".into_py(py)?, &kind.name().into_py(py)?)?;
         }

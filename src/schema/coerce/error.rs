@@ -9,11 +9,21 @@ use crate::text::message::double_quoted;
 use crate::value::pointer::{Step, describe_pointer};
 use crate::value::{Node, describe};
 
+/// One of a class's objections to a value.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub struct ClassFault<'a> {
+    pub pointer: &'a str,
+    pub keyword: &'a str,
+    pub message: &'a str,
+}
+
 /// Why a text could not be converted.
 #[derive(Clone, Copy)]
 pub enum ConversionError<'a> {
     Blank,
     Backtracking,
+    Class(&'a [ClassFault<'a>]),
     Swallowed(Text<'a>),
     SpellsNone(Types),
     NotWhole,
@@ -54,6 +64,7 @@ impl Display for ConversionError<'_> {
             Self::Backtracking => {
                 write!(out, "a pattern reached its limit on backtracking, so the value could not be checked")
             }
+            Self::Class(_) => write!(out, "its class refuses it"),
             Self::NotWhole => write!(out, "it is not a whole number"),
             Self::Grouped => write!(out, "its point may separate thousands; write the integer without one"),
             Self::KeyTwice(node) => {

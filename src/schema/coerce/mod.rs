@@ -16,7 +16,7 @@ mod validate;
 use std::mem::take;
 use std::ptr;
 
-pub use self::error::ConversionError;
+pub use self::error::{ClassFault, ConversionError};
 pub use self::from_text::{Options, read_as_json};
 use self::full::{Fitted, FullWalk, Obstacles};
 pub use self::lenient::Lenient;
@@ -24,7 +24,8 @@ pub use self::numbers::Consumer;
 pub use self::quick::Misfit;
 use self::quick::{MOST_MISFITS, QuickWalk};
 pub use self::validate::{Demand, Validator};
-use super::compile::{ROOT, Schema, Types};
+use super::compile::{ROOT, RuleId, Schema, Types};
+use crate::json::FailureKind;
 use crate::json::writer::Style;
 use crate::reply::without_fence;
 use crate::text::Text;
@@ -53,6 +54,14 @@ pub struct Attempt<'a> {
 }
 
 impl<'a> Attempt<'a> {
+    /// Whether a class may yet accept the value. It may not if a part is cut off, has two readings or is past a limit.
+    pub(super) fn may_be_overruled(&self) -> bool {
+        let is_mere_misfit = |(_, error): &(_, ConversionError<'_>)| {
+            matches!(error.kind(), FailureKind::Invalid | FailureKind::Syntax)
+        };
+        self.cause.is_none() && self.obstacles.iter().all(is_mere_misfit)
+    }
+
     pub(crate) fn because(cause: ConversionError<'a>, arguments: &'a Node<'a>) -> Self {
         Self {
             arguments,
@@ -74,13 +83,31 @@ impl<'a> Coercer<'a> {
             value = from_text::read(arena, arguments, text, Types::OBJECT, self.options)
                 .map_err(|cause| Attempt::because(cause, arguments))?;
         }
-        let coerced = self.convert(arena, value).map_err(|misfit| Attempt { arguments, ..misfit })?;
+        let coerced = self.convert(arena, value)?;
         if self.options.lenient.intersects(Lenient::REPAIR_SYNTAX)
             && let Some(name) = leaked_markup::swallowed(&self.schema.plan, coerced)
         {
             return Err(Attempt::because(ConversionError::Swallowed(name), arguments));
         }
         Ok(coerced)
+    }
+
+    /// The object that the text of a call's arguments holds, even if the schema would take the text itself.
+    pub(super) fn read_arguments(
+        self,
+        arena: &'a Arena,
+        text: Text<'a>,
+    ) -> Result<&'a Node<'a>, ConversionError<'a>> {
+        let source = Node::alloc(arena, Kind::Text(text));
+        if text.content().is_empty() || text.content() == "null".into() {
+            return Ok(Node::alloc(arena, Kind::Object(&[])));
+        }
+        from_text::read(arena, source, text, Types::CONTAINER, self.options)
+    }
+
+    /// The best that can be made of `node` under one rule, whether or not that fits.
+    pub(super) fn best_effort(self, arena: &'a Arena, id: RuleId, node: &'a Node<'a>) -> &'a Node<'a> {
+        QuickWalk::new(self.schema, arena, self.options).fit(id, node, 1, None).node
     }
 
     /// Whether `text` starts like an object, and the schema names keys but no type.
@@ -135,14 +162,16 @@ impl<'a> Coercer<'a> {
 
     /// Gives `sink` what [`Coercer::coerce`] makes of arguments that are JSON text, without a tree of all of them.
     /// `None` if that could not be done. A refusal has no `best_effort`.
+    /// With `is_reply`, it is done only for text that is surely the answer, and no example, echo or citation.
     pub fn read_into(
         self,
         arena: &'a Arena,
         text: Text<'a>,
+        is_reply: bool,
         sink: &mut impl NodeSink<'a>,
     ) -> Option<Result<(), Attempt<'a>>> {
         let mut walk = QuickWalk::new(self.schema, arena, self.options);
-        let fits = walk.read_into(text, sink).then_some(walk.misfits.is_empty())?;
+        let fits = walk.read_into(text, is_reply, sink).then_some(walk.misfits.is_empty())?;
         let arguments = Node::alloc(arena, Kind::Text(text));
         debug_assert_eq!(fits, self.coerce(arena, arguments).is_ok());
         let (obstacles, misfits) = (walk.full.obstacles, walk.misfits.into());

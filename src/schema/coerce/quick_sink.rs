@@ -27,11 +27,11 @@ fn ensure(is_sure: bool) -> Flow {
 impl<'a> QuickWalk<'a> {
     /// Gives `sink` what coercion makes of the object or array in `text`, or finds its `misfits`, and says whether it
     /// could. The sink has the value only if it could and there are none.
-    pub fn read_into(&mut self, text: Text<'a>, sink: &mut impl NodeSink<'a>) -> bool {
+    pub fn read_into(&mut self, text: Text<'a>, is_reply: bool, sink: &mut impl NodeSink<'a>) -> bool {
         let (root, options, text) = (self.rule(ROOT), self.full.options, text.content());
         let container = match text.byte_at(0) {
             b'{' => Types::OBJECT,
-            b'[' => Types::ARRAY,
+            b'[' if !is_reply || text.slice(1..text.len()).content().byte_at(0) == b'{' => Types::ARRAY,
             _ => return false,
         };
         if root.admits.contains(Types::STRING)
@@ -43,7 +43,7 @@ impl<'a> QuickWalk<'a> {
         }
         let open = Open { id: ROOT, rule: None, is_array: false, len: 0, required: 0, key: 0..0 };
         let mut checker =
-            CheckingSink { walk: self, text, sink, next: Some(ROOT), open, outer: ArrayVec::new() };
+            CheckingSink { walk: self, text, is_reply, sink, next: Some(ROOT), open, outer: ArrayVec::new() };
         let is_read = with_units!(text, |units| json::parse(units, &mut checker)).is_ok();
         // If the list in it does not fit, the text itself may be an item.
         is_read
@@ -75,6 +75,7 @@ impl Open<'_> {
 struct CheckingSink<'a, 's, S> {
     walk: &'s mut QuickWalk<'a>,
     text: Text<'a>,
+    is_reply: bool,
     sink: &'s mut S,
     /// The rule for the value of the last key.
     next: Option<RuleId>,
@@ -227,6 +228,9 @@ impl<'a, S: NodeSink<'a>> Sink for CheckingSink<'a, '_, S> {
             ensure(key.shrinkage == 0)?;
             let name = U::text(key.body(U::units(self.text).ok_or(DOUBT)?));
             let property = self.walk.member(self.open.id, rule, name).ok_or(DOUBT)?;
+            if self.is_reply && self.outer.len() == 1 {
+                ensure(rule.property(name).is_some() && name != "properties".into())?;
+            }
             self.open.required += usize::from(property.is_required);
             (self.next, self.open.key) = (property.rule, key.start..key.end);
         }

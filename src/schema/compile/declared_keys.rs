@@ -103,6 +103,18 @@ impl Family {
         self.keys.get(key).is_some()
     }
 
+    /// Whether it has `properties`, and gives other keys no meaning.
+    pub fn names_all_keys(&self) -> bool {
+        !self.keys.is_empty() && !self.has_open_keys
+    }
+
+    /// Whether `value` is an object that has keys, but none that mean anything here.
+    pub fn is_foreign(&self, value: &Node<'_>) -> bool {
+        !value.members().is_empty()
+            && self.names_all_keys()
+            && !value.members().iter().any(|member| self.declares(member.key))
+    }
+
     /// Whether `name` is its title, or that of a reference to it.
     pub fn is_called(&self, name: Text<'_>) -> bool {
         self.titles.iter().any(|title| is_same_name(title.text(), name))

@@ -6,6 +6,7 @@ use super::error::SchemaError;
 use super::rule::{Conditional, Rule, RuleId};
 use super::types::Types;
 use crate::text::message::name;
+use crate::value::pointer::Step;
 use crate::value::stack::with_stack_for;
 
 /// Every rule that can be reached from the root.
@@ -13,6 +14,7 @@ pub struct Plan {
     pub rules: Vec<Rule>,
     /// About how many bytes its compiled patterns take.
     pub pattern_size: usize,
+    pub has_decimals: bool,
 }
 
 /// How many subschemas may apply to one value, each through the one before.
@@ -85,6 +87,22 @@ impl Plan {
     /// `id` and every rule that is joined to it, directly or not, each once.
     pub fn conjuncts(&self, id: RuleId) -> &[RuleId] {
         self.rules[id].conjuncts.get_or_init(|| Box::new(self.reachable(id, |rule| rule.joined.clone())))
+    }
+
+    /// The rules that may apply to a child of a value to which `ids` may apply, in any branch. Patterns are left out.
+    pub fn child_rules(&self, ids: &[RuleId], step: Step<'_>) -> Vec<RuleId> {
+        let rules = ids.iter().flat_map(|&id| &self.family(id).rules).map(|&id| &self.rules[id]);
+        let mut found: Vec<_> = match step {
+            Step::Index(at) => rules.filter_map(|rule| rule.item(at)).collect(),
+            Step::Key(key) => rules
+                .filter_map(|rule| {
+                    rule.property(key).or(rule.additional.filter(|_| rule.patterns.is_empty()))
+                })
+                .collect(),
+        };
+        found.sort_unstable();
+        found.dedup();
+        found
     }
 
     /// `id` and every rule that `next` leads to, each once.

@@ -34,7 +34,8 @@ pub fn read_plan(document: &Document, checks_formats: bool) -> Result<Plan, Sche
         rules.reserve(reader.found.len() - rules.len());
         rules.push(RuleReader { reader: &mut reader, place, anchors }.read()?);
     }
-    let mut plan = Plan { rules, pattern_size: reader.patterns.size };
+    let has_decimals = rules.iter().any(|rule| matches!(rule.format, Some(Format::Decimal(_))));
+    let mut plan = Plan { rules, has_decimals, pattern_size: reader.patterns.size };
     plan.settle(&|id| document.pointer_to(reader.found[id].0.schema))?;
     Ok(plan)
 }

@@ -1,12 +1,13 @@
 //! Why arguments were refused.
 
+use std::borrow::Cow;
 use std::fmt::{self, Display};
 
 use foldhash::{HashMap, HashSet};
 
 use super::faults::{FaultSearch, Finding};
 use crate::json::{FailureKind, WriteError};
-use crate::schema::coerce::{Attempt, ConversionError};
+use crate::schema::coerce::{Attempt, ClassFault, ConversionError};
 use crate::text::Text;
 use crate::text::message::{self, LONGEST_MESSAGE};
 use crate::value::NotJsonError;
@@ -18,7 +19,7 @@ pub struct Fault {
     /// Where.
     pub pointer: PointerId,
     /// The keyword that it breaks.
-    pub keyword: &'static str,
+    pub keyword: Cow<'static, str>,
     /// What was expected and what came.
     pub message: String,
     /// What converting the value came to, if it was tried.
@@ -38,8 +39,19 @@ pub struct CoercionError {
     pub remaining: Vec<Fault>,
     /// Whether there are more faults than were looked for.
     is_incomplete: bool,
-    /// Whether it is about a reply.
-    pub(crate) is_of_reply: bool,
+    pub(crate) subject: Subject,
+    /// The provider's status or word.
+    pub code: Option<String>,
+}
+
+/// What an error is about.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub enum Subject {
+    #[default]
+    Arguments,
+    Reply,
+    /// The response as a whole, of which its one fault says all.
+    Response,
 }
 
 /// A fault in one line, given its place as a message names it.
@@ -53,8 +65,14 @@ impl CoercionError {
     pub fn single(kind: FailureKind, segments: Vec<String>, message: String) -> Self {
         let mut pointers = Pointers::default();
         let pointer = segments.into_iter().fold(Pointers::ROOT, |id, segment| pointers.child(id, segment));
-        let errors = vec![Fault { pointer, keyword: "type", message, note: String::new(), kind }];
+        let errors = vec![Fault { pointer, keyword: "type".into(), message, note: String::new(), kind }];
         Self { pointers, remaining: errors.clone(), errors, ..Self::default() }
+    }
+
+    /// A refusal of a whole response.
+    #[allow(clippy::unnecessary_box_returns)] // It is the error of results that should stay small.
+    pub fn plain(kind: FailureKind, message: String, code: Option<String>) -> Box<Self> {
+        Box::new(Self { subject: Subject::Response, code, ..Self::single(kind, Vec::new(), message) })
     }
 
     /// Finds the faults of the arguments, and of the best that conversion made of them.
@@ -66,7 +84,7 @@ impl CoercionError {
             if std::ptr::eq(arguments, coerced) { remaining.clone() } else { search.run(arguments, &[]) };
         let fault = |finding: &Finding, note: Option<String>| Fault {
             pointer: finding.pointer,
-            keyword: finding.violation.keyword,
+            keyword: finding.violation.keyword.into(),
             message: finding.violation.message.clone(),
             note: note
                 .or_else(|| search.obstacles.get(&finding.violation.value).map(ToString::to_string))
@@ -79,7 +97,7 @@ impl CoercionError {
         let notes = notes(&search, &original, &remaining);
         let errors = original.iter().zip(notes).map(|(finding, note)| fault(finding, note)).collect();
         let remaining = remaining.iter().map(|finding| fault(finding, None)).collect();
-        Self { pointers: search.cursor.pointers, errors, remaining, is_incomplete, is_of_reply: false }
+        Self { pointers: search.cursor.pointers, errors, remaining, is_incomplete, ..Self::default() }
     }
 
     /// The kind of the first fault that is more than a whole value that does not fit.
@@ -106,7 +124,7 @@ impl CoercionError {
         let lines = self.remaining.iter().take(20).map(|Fault { pointer, keyword, message, .. }| {
             let place = self.pointers.describe(*pointer);
             // Whatever is said of a value comes after what was expected of it.
-            match (*keyword, message.split_once(", got ")) {
+            match (&**keyword, message.split_once(", got ")) {
                 ("required" | "additionalProperties" | "unevaluatedProperties", _) => {
                     format!("{place}: {message}")
                 }
@@ -173,16 +191,35 @@ impl From<NotJsonError> for CoercionError {
 
 impl From<ConversionError<'_>> for CoercionError {
     fn from(obstacle: ConversionError<'_>) -> Self {
-        Self::single(obstacle.kind(), Vec::new(), obstacle.to_string())
+        let ConversionError::Class(faults @ [_, ..]) = obstacle else {
+            return Self::single(obstacle.kind(), Vec::new(), obstacle.to_string());
+        };
+        let mut pointers = Pointers::default();
+        let fault = |&ClassFault { pointer, keyword, message }| Fault {
+            pointer: pointer
+                .split('/')
+                .skip(1)
+                .fold(Pointers::ROOT, |id, step| pointers.child(id, format!("/{step}"))),
+            keyword: message::name(keyword).into(),
+            message: message::excerpt(message, 1000),
+            note: String::new(),
+            kind: FailureKind::Invalid,
+        };
+        let errors: Vec<_> = faults.iter().map(fault).collect();
+        Self { pointers, remaining: errors.clone(), errors, ..Self::default() }
     }
 }
 
 impl Display for CoercionError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let subject = match self.subject {
+            Subject::Arguments => "The arguments do",
+            Subject::Reply => "The reply does",
+            Subject::Response => return out.write_str(&self.remaining[0].message),
+        };
         write!(
             out,
-            "{} not fit the schema:\n- {}",
-            if self.is_of_reply { "The reply does" } else { "The arguments do" },
+            "{subject} not fit the schema:\n- {}",
             self.list_remaining(20, "\n- ", LONGEST_MESSAGE - 100)
         )
     }

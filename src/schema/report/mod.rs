@@ -7,7 +7,7 @@ mod messages;
 mod undeclared;
 
 pub use self::changes::{Change, changes, describe_change};
-pub use self::error::{CoercionError, Fault, describe_fault};
+pub use self::error::{CoercionError, Fault, Subject, describe_fault};
 use self::faults::FaultSearch;
 use super::coerce::{Attempt, Coercer, ConversionError, Validator};
 use crate::value::{Arena, Node};

@@ -27,6 +27,9 @@ def schema_of(source: Any) -> _Schema:
 class _Generator(GenerateJsonSchema):
     _reads_names = False
 
+    def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> _Schema:
+        return {}
+
     def str_schema(self, schema: Any) -> _Schema:
         written, pattern = super().str_schema(schema), schema.get("pattern")
         if isinstance(pattern, re.Pattern):

@@ -1,0 +1,17 @@
+//! Providers' responses, events and batch lines, read as text, reasoning, calls and a reason to refuse.
+//!
+//! A whole response and the events of a stream fill in the same [`Response`], so the two cannot disagree.
+
+mod batch;
+mod call;
+mod events;
+mod parts;
+mod shapes;
+mod source;
+mod stop;
+mod verdict;
+
+pub use self::call::Call;
+pub use self::parts::{Choice, Response};
+pub use self::source::Source;
+pub use self::verdict::CheckedCall;

@@ -1,0 +1,202 @@
+//! A response, whoever sent it.
+
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
+use super::call::Call;
+use super::source::Source;
+use crate::json::FailureKind;
+use crate::text::buffer::TextBuffer;
+use crate::text::{Text, Utf8};
+
+/// The most choices, calls and blocks in one response, all together.
+const MOST_PARTS: usize = 100_000;
+
+/// A response, or as much of one as has come.
+#[derive(Default)]
+pub struct Response {
+    /// By their index, in the order in which they began.
+    pub choices: IndexMap<i64, Choice, RandomState>,
+    /// The gravest reason so far not to trust it.
+    pub(super) objection: Option<Objection>,
+    /// The numbered blocks of a stream that has them.
+    pub(super) blocks: HashMap<i64, Block>,
+    pub(super) sequence_number: Option<i64>,
+    /// Whether it came as events, which have one that ends them.
+    pub(super) is_events: bool,
+    /// It goes up whenever text is replaced, and not only added to.
+    pub revision: usize,
+    max_size: usize,
+    pub(super) size: usize,
+    parts: usize,
+}
+
+/// One of the answers in a response.
+pub struct Choice {
+    /// Its text, which may hold reasoning between markers.
+    pub text: TextBuffer,
+    /// The reasoning that the provider has set apart.
+    pub reasoning: TextBuffer,
+    /// In order.
+    pub calls: Vec<Call>,
+    pub(super) has_ended: bool,
+    /// The latest call with each `index`, and each call by its id.
+    pub(super) by_index: HashMap<i64, usize>,
+    pub(super) by_id: HashMap<String, usize>,
+}
+
+pub(super) struct Objection {
+    pub kind: FailureKind,
+    /// The provider's status or word.
+    pub code: String,
+    pub detail: String,
+}
+
+/// Where the pieces of a block go.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Target {
+    Text,
+    Reasoning,
+    Refusal,
+    Call(usize),
+    Nowhere,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Block {
+    pub target: Target,
+    pub has_pieces: bool,
+    pub is_closed: bool,
+}
+
+impl Response {
+    /// One that holds nothing yet, and never more than `max_size` characters.
+    pub fn new(max_size: usize) -> Self {
+        Self { max_size, ..Self::default() }
+    }
+
+    /// Whether it has passed its limit. Nothing is kept after that.
+    pub fn is_too_large(&self) -> bool {
+        self.objection.as_ref().is_some_and(|objection| objection.kind == FailureKind::TooLarge)
+    }
+
+    pub(super) fn refuse(&mut self, kind: FailureKind, code: &str, detail: &str) {
+        use FailureKind::{Declined, ProviderError, TooLarge, Truncated};
+        /// No more would fit in a message.
+        const LONGEST_DETAIL: usize = 2000;
+        let gravity =
+            |kind| [Truncated, Declined, ProviderError, TooLarge].iter().position(|&known| known == kind);
+        match &mut self.objection {
+            // A refusal comes in pieces.
+            Some(known) if known.kind == kind && kind == Declined && known.detail.len() < LONGEST_DETAIL => {
+                known.detail += detail;
+            }
+            Some(known) if gravity(known.kind) >= gravity(kind) => {}
+            known => *known = Some(Objection { kind, code: code.into(), detail: detail.into() }),
+        }
+    }
+
+    pub(super) fn refuse_order(&mut self) {
+        self.refuse(FailureKind::ProviderError, "out_of_order", "its events came out of order");
+    }
+
+    /// Counts more characters and parts, and says whether there is room for them.
+    pub(super) fn has_room(&mut self, characters: usize, parts: usize) -> bool {
+        (self.size, self.parts) = (self.size.saturating_add(characters), self.parts + parts);
+        if self.size > self.max_size {
+            self.refuse(
+                FailureKind::TooLarge,
+                "",
+                &format!("it is over the size limit of {} characters", self.max_size),
+            );
+        } else if self.parts > MOST_PARTS {
+            self.refuse(
+                FailureKind::TooLarge,
+                "",
+                &format!("it has more than {MOST_PARTS} choices, calls and blocks"),
+            );
+        }
+        !self.is_too_large()
+    }
+
+    /// The choice with this index, unless there is no room for it.
+    pub(super) fn choice(&mut self, index: i64) -> Option<&mut Choice> {
+        let new = || {
+            let (calls, has_ended, by_index, by_id) = Default::default();
+            Choice {
+                text: TextBuffer::utf8(),
+                reasoning: TextBuffer::utf8(),
+                calls,
+                has_ended,
+                by_index,
+                by_id,
+            }
+        };
+        let is_new = !self.choices.contains_key(&index);
+        self.has_room(0, is_new.into()).then(|| self.choices.entry(index).or_insert_with(new))
+    }
+
+    pub(super) fn end(&mut self, choice: i64) {
+        if let Some(choice) = self.choice(choice) {
+            choice.has_ended = true;
+        }
+    }
+
+    /// Forgets what the events have given, for the whole response that replaces it.
+    pub(super) fn start_again(&mut self) {
+        self.choices.clear();
+        (self.size, self.parts, self.revision) = (0, self.blocks.len(), self.revision + 1);
+    }
+
+    /// Adds a piece of a reply that is only text.
+    pub fn add_text(&mut self, piece: Text<'_>) {
+        self.push(0, Target::Text, piece);
+    }
+
+    /// Adds the string at `path`, if there is one.
+    pub(super) fn add(&mut self, choice: i64, target: Target, holder: &impl Source, path: &str) {
+        if let Some(piece) = holder.at(path).as_ref().and_then(Source::as_text) {
+            self.push(choice, target, piece);
+        }
+    }
+
+    pub(super) fn push(&mut self, index: i64, target: Target, piece: Text<'_>) {
+        if piece.is_empty()
+            || !self.has_room(if target == Target::Nowhere { 0 } else { piece.char_count() }, 0)
+        {
+            return;
+        }
+        let is_events = self.is_events;
+        let Some(choice) = self.choice(index) else { return };
+        let buffer = match target {
+            Target::Nowhere => return,
+            Target::Refusal => {
+                return self.refuse(FailureKind::Declined, "refusal", &piece.head(1000).to_utf8());
+            }
+            _ if choice.has_ended => return self.refuse_order(),
+            Target::Text => &mut choice.text,
+            Target::Reasoning => &mut choice.reasoning,
+            Target::Call(at) => {
+                let Some(call) = choice.calls.get_mut(at) else { return };
+                &mut call.arguments
+            }
+        };
+        // A server that counts in UTF-16 may cut a character in two.
+        let halves = Text::Utf8(Utf8::from_bytes(buffer.bytes().last_chunk::<3>().map_or(&[], |last| last)))
+            .code_at(0);
+        let pushed = match (halves, piece.code_at(0)) {
+            (Some(high @ 0xD800..0xDC00), Some(low @ 0xDC00..0xE000)) if is_events => {
+                buffer.truncate(buffer.bytes().len() - 3);
+                let pushed = buffer.push_char(0x1_0000 + ((high - 0xD800) << 10) + (low - 0xDC00));
+                let pushed = pushed.and(buffer.push(piece.slice(piece.head(1).len()..piece.len())));
+                self.revision += 1;
+                pushed
+            }
+            _ => buffer.push(piece),
+        };
+        if pushed.is_err() {
+            self.refuse(FailureKind::TooLarge, "", "there is no memory for it");
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! Tells whole responses apart by their marks, and reads each. One key such as `choices` proves nothing.
+
+use super::call::Paths;
+use super::parts::{Response, Target};
+use super::source::Source;
+use super::stop;
+use crate::json::FailureKind;
+
+pub(super) const FUNCTION: Paths = ["id", "function.name", "function.arguments"];
+pub(super) const RESPONSES_CALL: Paths = ["call_id", "name", "arguments"];
+const LANGCHAIN_CALL: Paths = ["id", "name", "args"];
+
+/// Whether an item or a block of the Responses API is a part of the answer, and no commentary.
+pub(super) fn is_final(item: &impl Source) -> bool {
+    matches!(&*item.word("phase"), "" | "final_answer")
+}
+
+pub(super) fn is_gemini(source: &impl Source) -> bool {
+    source
+        .items("candidates")
+        .first()
+        .is_some_and(|first| first.has("content.parts") || first.has("finishReason"))
+        || source.has("promptFeedback.blockReason")
+}
+
+pub(super) fn is_ollama(source: &impl Source) -> bool {
+    let has_text = source.get("response").is_some_and(|text| text.as_text().is_some());
+    source.flag("done").is_some()
+        && source.has("model")
+        && (has_text || source.has("message.role") || source.has("message.content"))
+}
+
+pub(super) fn is_langchain(source: &impl Source) -> bool {
+    matches!(&*source.word("type"), "ai" | "AIMessageChunk")
+        && source.has("content")
+        && source.has("response_metadata")
+}
+
+impl Response {
+    /// Reads a whole response or a line of a batch's results, and says whether `source` is one.
+    pub fn read(&mut self, source: &impl Source) -> bool {
+        self.read_body(source) || self.read_batch_line(source)
+    }
+
+    pub(super) fn read_body(&mut self, source: &impl Source) -> bool {
+        let (object, own_type) = (source.word("object"), source.word("type"));
+        let is_list = |key| source.get(key).is_some_and(|list| list.as_list().is_some());
+        let is_assistants = |holder: &_| Source::word(holder, "message.role") == "assistant";
+        if object == "chat.completion" || source.items("choices").first().is_some_and(is_assistants) {
+            self.chat(source);
+        } else if object == "response" && is_list("output") {
+            source.items("output").iter().for_each(|item| self.responses_item(item));
+            self.note_error(source);
+            self.stop_by_status(source);
+        } else if own_type == "message" && source.word("role") == "assistant" && is_list("content") {
+            self.anthropic(source);
+        } else if is_gemini(source) {
+            self.gemini(source);
+        } else if source.word("output.message.role") == "assistant" {
+            self.bedrock(source);
+        } else if is_ollama(source) {
+            self.ollama(source);
+        } else if source.has("finish_reason") && is_assistants(source) {
+            source.get("message").inspect(|message| self.message(0, message));
+            self.stop(0, &source.word("finish_reason"), &[stop::COHERE]);
+        } else if is_langchain(source) {
+            self.langchain(source);
+        } else {
+            let is_error = own_type == "error" && (source.has("error.message") || source.has("error.type"));
+            return (is_error || source.has("error.message") && source.has_only("error"))
+                && self.note_error(source);
+        }
+        true
+    }
+
+    /// Reads a completion, or a chunk of one.
+    pub(super) fn chat(&mut self, source: &impl Source) {
+        self.note_error(source);
+        for (position, choice) in (0..).zip(source.items("choices")) {
+            let index = if self.is_events { choice.integer("index").unwrap_or(0) } else { position };
+            self.choice(index);
+            self.note_error(&choice);
+            choice
+                .get("delta")
+                .or_else(|| choice.get("message"))
+                .inspect(|message| self.message(index, message));
+            self.stop(index, &choice.word("finish_reason"), &[stop::CHAT]);
+        }
+    }
+
+    /// Reads a message or a delta as Chat Completions has them. Ollama's and Cohere's are alike.
+    fn message(&mut self, choice: i64, message: &impl Source) {
+        // Some servers send the same reasoning under two keys.
+        if let Some(key) = ["reasoning_content", "reasoning", "thinking", "tool_plan"]
+            .iter()
+            .find(|key| !message.word(key).is_empty())
+        {
+            self.add(choice, Target::Reasoning, message, key);
+        }
+        self.content(choice, message);
+        self.add(choice, Target::Refusal, message, "refusal");
+        let old_form = message.get("function_call").map(|call| (call, ["id", "name", "arguments"]));
+        for (call, paths) in
+            message.items("tool_calls").into_iter().map(|call| (call, FUNCTION)).chain(old_form)
+        {
+            // Ollama's own calls come whole, with their arguments as an object.
+            if self.is_events && call.at(paths[2]).is_none_or(|arguments| arguments.as_text().is_some()) {
+                self.add_call_piece(choice, &call, paths);
+            } else {
+                self.add_call(choice, &call, paths);
+            }
+        }
+    }
+
+    /// Reads a `content` that is a string or a list of blocks, but no call in it.
+    fn content(&mut self, choice: i64, holder: &impl Source) {
+        self.add(choice, Target::Text, holder, "content");
+        for block in holder.items("content") {
+            match (block.as_text(), &*block.word("type")) {
+                (Some(text), _) => self.push(choice, Target::Text, text),
+                (_, "text" | "output_text") if is_final(&block) => {
+                    self.add(choice, Target::Text, &block, "text");
+                }
+                (_, "refusal") => self.refuse(FailureKind::Declined, "refusal", &block.word("refusal")),
+                (_, key @ ("thinking" | "reasoning")) => {
+                    self.add(choice, Target::Reasoning, &block, key);
+                    for part in block.items(key).iter().chain(&block.items("summary")) {
+                        self.add(choice, Target::Reasoning, part, "text");
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub(super) fn responses_item(&mut self, item: &impl Source) {
+        match &*item.word("type") {
+            "message" if is_final(item) => self.content(0, item),
+            "function_call" => {
+                if let Some(at) = self.add_call(0, item, RESPONSES_CALL) {
+                    self.with_call(0, at, |call| {
+                        call.is_cut = !matches!(&*item.word("status"), "" | "completed");
+                    });
+                }
+            }
+            // Commentary is kept with the reasoning, so that it is neither lost nor taken for the answer.
+            "reasoning" | "message" => {
+                for part in item.items("summary").iter().chain(&item.items("content")) {
+                    self.add(0, Target::Reasoning, part, "text");
+                    self.add(0, Target::Refusal, part, "refusal");
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn anthropic(&mut self, source: &impl Source) {
+        self.content(0, source);
+        for block in source.items("content").iter().filter(|block| block.word("type") == "tool_use") {
+            self.add_call(0, block, ["id", "name", "input"]);
+        }
+        self.anthropic_stop(source);
+    }
+
+    pub(super) fn anthropic_stop(&mut self, holder: &impl Source) {
+        let reason = holder.word("stop_reason");
+        self.stop(0, &reason, &[stop::ANTHROPIC]);
+        if reason == "refusal" {
+            self.add(0, Target::Refusal, holder, "stop_details.explanation");
+        }
+    }
+
+    /// Reads a response, or an event, which looks the same.
+    pub(super) fn gemini(&mut self, source: &impl Source) {
+        let reason = source.word("promptFeedback.blockReason");
+        if source.has("promptFeedback.blockReason") {
+            self.refuse(FailureKind::Declined, &reason, &source.word("promptFeedback.blockReasonMessage"));
+        }
+        for (position, candidate) in (0..).zip(source.items("candidates")) {
+            let index = if self.is_events { candidate.integer("index").unwrap_or(0) } else { position };
+            for part in candidate.items("content.parts") {
+                let is_thought = part.flag("thought") == Some(true);
+                self.add(index, if is_thought { Target::Reasoning } else { Target::Text }, &part, "text");
+                let Some(call) = part.at("functionCall").filter(|_| !is_thought) else { continue };
+                let is_piece = call.has("partialArgs") || call.flag("willContinue") == Some(true);
+                let goes_on = !call.has("name")
+                    && self.choice(index).is_some_and(|own| own.calls.last().is_some_and(|last| last.is_cut));
+                if !goes_on && let Some(at) = self.add_call(index, &call, ["id", "name", "args"]) {
+                    self.with_call(index, at, |call| call.is_cut = is_piece);
+                }
+            }
+            self.stop(index, &candidate.word("finishReason"), &[stop::GEMINI]);
+        }
+    }
+
+    fn bedrock(&mut self, source: &impl Source) {
+        for block in source.items("output.message.content") {
+            self.add(0, Target::Text, &block, "text");
+            self.add(0, Target::Reasoning, &block, "reasoningContent.reasoningText.text");
+            for cited in block.items("citationsContent.content") {
+                self.add(0, Target::Text, &cited, "text");
+            }
+            if let Some(call) = block.get("toolUse").filter(|call| call.word("type") != "server_tool_use") {
+                self.add_call(0, &call, ["toolUseId", "name", "input"]);
+            }
+        }
+        self.stop(0, &source.word("stopReason"), &[stop::BEDROCK]);
+    }
+
+    /// Reads a response, or an event, which looks the same.
+    pub(super) fn ollama(&mut self, source: &impl Source) {
+        self.add(0, Target::Reasoning, source, "thinking");
+        self.add(0, Target::Text, source, "response");
+        source.get("message").inspect(|message| self.message(0, message));
+        if source.flag("done") == Some(true) {
+            self.end(0);
+            self.stop(0, &source.word("done_reason"), &[stop::OLLAMA]);
+        } else if !self.is_events {
+            self.refuse(FailureKind::Truncated, "", "it is not done");
+        }
+    }
+
+    /// Reads a message, or a chunk of one.
+    pub(super) fn langchain(&mut self, source: &impl Source) {
+        self.add(0, Target::Reasoning, source, "additional_kwargs.reasoning_content");
+        self.content(0, source);
+        self.add(0, Target::Refusal, source, "additional_kwargs.refusal");
+        // LangChain completes arguments that are cut off, so their text is read wherever it is kept.
+        let pieces = source.items("tool_call_chunks");
+        let parsed = || [source.items("tool_calls"), source.items("invalid_tool_calls")].concat();
+        if self.is_events && !pieces.is_empty() {
+            for piece in &pieces {
+                self.add_call_piece(0, piece, LANGCHAIN_CALL);
+            }
+        } else {
+            for call in if pieces.is_empty() { parsed() } else { pieces } {
+                self.add_call(0, &call, LANGCHAIN_CALL);
+            }
+        }
+        let Some(metadata) = source.get("response_metadata") else { return };
+        let keys = ["status", "finish_reason", "stop_reason", "stopReason", "done_reason"];
+        match keys.into_iter().map(|key| (key, metadata.word(key))).find(|(_, word)| !word.is_empty()) {
+            Some(("status", word)) if word == "incomplete" => self.stop_by_status(&metadata),
+            Some((_, word)) => self.stop(0, &word, stop::ANY),
+            None => {}
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! What each provider's stop reasons mean. A new reason is a word in the table.
+
+use super::parts::Response;
+use super::source::Source;
+use crate::json::FailureKind;
+
+/// A provider's reasons for a normal stop, a cut and a refusal. Any other reason is an error of the provider's.
+pub type Reasons = [&'static str; 3];
+
+pub const CHAT: Reasons =
+    ["stop tool_calls function_call eos eos_token stop_sequence", "length model_length", "content_filter"];
+pub const RESPONSES: Reasons = ["completed", "incomplete in_progress queued", ""];
+pub const ANTHROPIC: Reasons = [
+    "end_turn stop_sequence tool_use",
+    "max_tokens model_context_window_exceeded pause_turn compaction server_timeout",
+    "refusal",
+];
+pub const GEMINI: Reasons = [
+    "STOP",
+    "MAX_TOKENS CONTINUATION",
+    "SAFETY RECITATION BLOCKLIST PROHIBITED_CONTENT SPII MODEL_ARMOR IMAGE_SAFETY IMAGE_PROHIBITED_CONTENT \
+     IMAGE_RECITATION LANGUAGE ESCALATION",
+];
+pub const BEDROCK: Reasons = [
+    "end_turn stop_sequence tool_use",
+    "max_tokens model_context_window_exceeded",
+    "guardrail_intervened content_filtered",
+];
+pub const OLLAMA: Reasons = ["stop", "length", ""];
+pub const COHERE: Reasons = ["COMPLETE STOP_SEQUENCE TOOL_CALL", "MAX_TOKENS", ""];
+/// A framework passes on the word of whichever provider it called.
+pub const ANY: &[Reasons] = &[CHAT, RESPONSES, ANTHROPIC, GEMINI, BEDROCK, OLLAMA, COHERE];
+
+impl Response {
+    /// Notes the `reason` for which a choice has stopped, if there is one.
+    pub(super) fn stop(&mut self, choice: i64, reason: &str, providers: &[Reasons]) {
+        if reason.is_empty() || reason == "FINISH_REASON_UNSPECIFIED" {
+            return;
+        }
+        self.end(choice);
+        // Adding up LangChain's chunks repeats the word.
+        let is_given = |word: &&str| reason.trim_start_matches(word).is_empty();
+        let among =
+            |column: usize| providers.iter().flat_map(|row| row[column].split_whitespace()).find(is_given);
+        match [0, 1, 2].map(among) {
+            [Some(_), ..] => {}
+            [_, Some(word), _] => self.refuse(FailureKind::Truncated, word, ""),
+            [.., Some(word)] => self.refuse(FailureKind::Declined, word, ""),
+            _ => self.refuse(FailureKind::ProviderError, reason, "that is no normal reason to stop"),
+        }
+    }
+
+    /// The same by the `status` of the Responses API.
+    pub(super) fn stop_by_status(&mut self, holder: &impl Source) {
+        let (status, reason) = (holder.word("status"), holder.word("incomplete_details.reason"));
+        if status == "incomplete" && !reason.is_empty() {
+            self.refuse(
+                if reason == "content_filter" { FailureKind::Declined } else { FailureKind::Truncated },
+                &reason,
+                "",
+            );
+        }
+        self.stop(0, &status, &[RESPONSES]);
+    }
+
+    /// Notes the `error` of `holder`, and says whether it has one.
+    pub(super) fn note_error(&mut self, holder: &impl Source) -> bool {
+        let error = holder
+            .get("error")
+            .filter(|error| error.as_flag() != Some(false) && error.as_text() != Some("".into()));
+        error.map(|error| self.fail(&error, None)).is_some()
+    }
+
+    /// Notes an error, which is a message or an object. Its code is the HTTP `status`, if that is known.
+    pub(super) fn fail(&mut self, error: &impl Source, status: Option<i64>) {
+        let first = |keys: &[&str]| {
+            keys.iter().map(|key| error.word(key)).find(|word| !word.is_empty()).unwrap_or_default()
+        };
+        let word = first(&["code", "errorCode", "type", "status"]);
+        let number = status.or(error.integer("code")).or(error.integer("errorCode"));
+        let message =
+            error.as_text().map_or_else(|| first(&["message", "errorMessage"]), |text| text.to_utf8().into());
+        let kind = if word == "content_filter" { FailureKind::Declined } else { FailureKind::ProviderError };
+        self.refuse(kind, &number.map_or(word, |number| number.to_string()), &message);
+    }
+}

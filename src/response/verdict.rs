@@ -1,0 +1,152 @@
+//! From a response to its one value, or to its calls.
+
+use super::call::{Call, without_empty_objects};
+use super::parts::{Choice, Objection, Response};
+use crate::json::{FailureKind, Limits, Problem};
+use crate::schema::{CoercionError, Extracted, Parser};
+use crate::text::Text;
+use crate::text::message::{excerpt, name};
+use crate::value::{self, Arena};
+
+type Outcome<T> = Result<T, Box<CoercionError>>;
+
+/// A call, and the JSON text of its arguments or the reason why it must not run.
+pub type CheckedCall<'a> = (&'a Call, Outcome<Text<'a>>);
+
+impl Objection {
+    #[allow(clippy::unnecessary_box_returns)] // It is the error of results that should stay small.
+    fn error(&self) -> Box<CoercionError> {
+        let what = match self.kind {
+            FailureKind::Truncated => "The reply is cut off",
+            FailureKind::Declined => "The model or a filter would not answer",
+            FailureKind::TooLarge => "The reply is too large",
+            _ => "The request failed",
+        };
+        let code = if self.code.is_empty() { String::new() } else { format!(" ({})", name(&*self.code)) };
+        let colon = if self.detail.is_empty() { "" } else { ": " };
+        let message = format!("{what}{code}{colon}{}", excerpt(&*self.detail, 1000));
+        CoercionError::plain(self.kind, message, (!self.code.is_empty()).then(|| self.code.clone()))
+    }
+}
+
+impl Response {
+    /// The reason not to trust it, if there is one. With `require_end`, events that stop before their end are one.
+    pub fn error(&self, require_end: bool) -> Outcome<()> {
+        let has_ended = !self.choices.is_empty() && self.choices.values().all(|choice| choice.has_ended);
+        match &self.objection {
+            Some(objection) => Err(objection.error()),
+            None if require_end && self.is_events && !has_ended => {
+                let detail = "the stream stopped before its end".into();
+                Err(Objection { kind: FailureKind::Truncated, code: String::new(), detail }.error())
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Makes it a stream of events, even if none ever comes.
+    pub fn expect_events(&mut self) {
+        self.is_events = true;
+    }
+
+    /// The value that all its choices give.
+    pub fn value<'a>(
+        &'a self,
+        parser: Parser<'a>,
+        arena: &'a Arena,
+        require_end: bool,
+    ) -> Outcome<Extracted<'a>> {
+        self.error(require_end)?;
+        let mut values = Vec::new();
+        for choice in self.choices.values() {
+            // Reasoning that the provider has set apart has no closing marker left.
+            let reasoning_open = parser.reasoning_open && choice.reasoning.bytes().is_empty();
+            let is_only_calls = !choice.calls.is_empty() && choice.text.text().content().is_empty();
+            let parser = Parser { reasoning_open: reasoning_open && !is_only_calls, ..parser };
+            match parser.extract(arena, choice.text.text()) {
+                Err(error) if error.kind() == FailureKind::NoValue && !choice.calls.is_empty() => {
+                    for call in &choice.calls {
+                        values.push(parser.arguments(arena, call.checked(arena)?)?);
+                    }
+                }
+                found => values.push(found?),
+            }
+        }
+        let Some((first, others)) = values.split_first() else { return parser.extract(arena, "".into()) };
+        if others.iter().any(|other| other.value.canonical() != first.value.canonical()) {
+            return Err(ambiguous(
+                "The reply has several choices or calls, with different values; give only one",
+            ));
+        }
+        Ok(*first)
+    }
+
+    /// Its first choice with each of its calls, unless the whole response must be refused.
+    pub fn calls<'a>(
+        &'a self,
+        arena: &'a Arena,
+        require_end: bool,
+    ) -> Outcome<(Option<&'a Choice>, Vec<CheckedCall<'a>>)> {
+        let first = self.first_choice();
+        let mut checked: Vec<_> =
+            first.iter().flat_map(|choice| &choice.calls).map(|call| (call, call.checked(arena))).collect();
+        match (self.error(require_end), checked.last_mut()) {
+            // Even arguments that parse may be only a part of what was meant.
+            (Err(error), Some((_, last))) if error.kind() == FailureKind::Truncated => *last = Err(error),
+            (error, _) => error?,
+        }
+        let written =
+            |choice: &'a Choice| choice.calls.iter().map(|call| (&call.name, call.arguments.bytes()));
+        if first.is_some_and(|first| self.choices.values().any(|other| !written(other).eq(written(first)))) {
+            if checked.is_empty() {
+                return Err(ambiguous("Only some of the response's choices make calls"));
+            }
+            for (_, arguments) in checked.iter_mut().filter(|(_, arguments)| arguments.is_ok()) {
+                *arguments = Err(ambiguous("The response's choices make different calls"));
+            }
+        }
+        Ok((first, checked))
+    }
+
+    /// The choice with the lowest index.
+    pub fn first_choice(&self) -> Option<&Choice> {
+        self.choices.iter().min_by_key(|&(index, _)| index).map(|(_, choice)| choice)
+    }
+}
+
+#[allow(clippy::unnecessary_box_returns)] // It is the error of results that should stay small.
+fn ambiguous(message: &str) -> Box<CoercionError> {
+    CoercionError::plain(FailureKind::Ambiguous, message.into(), None)
+}
+
+impl Call {
+    /// The text of its arguments, without what a server has repeated.
+    fn checked<'a>(&'a self, arena: &'a Arena) -> Outcome<Text<'a>> {
+        if let Some(reason) = &self.unwritable {
+            return Err(Box::new(CoercionError::single(FailureKind::Invalid, Vec::new(), reason.clone())));
+        } else if self.is_cut {
+            return Err(CoercionError::plain(FailureKind::Truncated, "The call is cut off".into(), None));
+        }
+        let text = self.joined_pieces().map_or(self.arguments.bytes(), |joined| arena.copy(&joined));
+        let parts: Vec<_> = without_empty_objects(text).into_iter().map(Text::from_utf8).collect();
+        let canonical = |part| {
+            value::parse(arena, part, Limits::DEFAULT)
+                .ok()
+                .filter(|node| !node.has_key_twice())
+                .map(value::Node::canonical)
+        };
+        let &[first, .., last] = &parts[..] else { return Ok(parts.first().copied().unwrap_or("{}".into())) };
+        let wanted = canonical(first);
+        match parts[1..].iter().map(|&part| canonical(part)).find(|other| *other != wanted || other.is_none())
+        {
+            None => Ok(first),
+            // Reading the last one will say that it is cut off.
+            Some(None)
+                if Problem::of(last, Limits::DEFAULT)
+                    .is_some_and(|problem| FailureKind::from(&problem) == FailureKind::Truncated) =>
+            {
+                Ok(last)
+            }
+            Some(_) => Err(ambiguous("The call has its arguments twice, with different values")),
+        }
+    }
+}
