@@ -34,8 +34,8 @@ test-pflow: build $(VENV)/.test $(VENV)/.pflow
 test-dataframes: build $(VENV)/.test $(VENV)/.group-dataframes
 	$(PY) -m pytest -q -n auto tests/bulk/test_columns.py tests/bulk/test_programs.py
 
-test-frameworks: build $(VENV)/.test $(VENV)/.group-frameworks $(VENV)/.git-server
-	$(PY) -m pytest -q -n auto tests/integrations/test_frameworks.py
+test-frameworks: build $(VENV)/.test $(VENV)/.group-frameworks $(VENV)/.git-server $(VENV)/.group-lint $(VENV)/.pyright
+	$(PY) -m pytest -q -n auto tests/integrations
 
 # It needs Java.
 test-spark: build $(VENV)/.test $(VENV)/.group-spark
@@ -136,6 +136,11 @@ $(VENV)/.git-server: $(VENV)/.created
 $(VENV)/.actionlint: $(VENV)/.created
 	command -v actionlint >/dev/null || \
 		micromamba create --quiet --yes --prefix "$(abspath $(VENV))/actionlint" --channel conda-forge actionlint shellcheck
+	@touch $@
+
+$(VENV)/.pyright: $(VENV)/.created
+	! command -v micromamba >/dev/null || \
+		micromamba create --quiet --yes --prefix "$(abspath $(VENV))/pyright" --channel conda-forge pyright 'nodejs>=20'
 	@touch $@
 
 $(VENV)/.serde-baseline: $(VENV)/.created benches/serde_baseline/src/lib.rs

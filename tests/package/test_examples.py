@@ -38,14 +38,6 @@ def test_demo_on_a_file_that_is_cut_off(tmp_path):
     assert (result.returncode, result.stderr) == (1, "data.json is not JSON: cut off at line 1, column 8\n")
 
 
-def test_pydantic_model():
-    pytest.importorskip("pydantic")
-    assert (
-        run_python(EXAMPLES / "pydantic_model.py")
-        == "Route(stops=[Stop(postcode='0420', minutes=5)], express=True, limit=None)\n"
-    )
-
-
 def test_mcp_server_over_stdio():
     mcp = pytest.importorskip("mcp")
 
