@@ -29,9 +29,17 @@ SEEDS = {
     "extract": [case["text"] for case in CASES if "text" in case]
     + ["a [1, x]\n\nB\n```json\n[{}]\n```\n~~~ </thinking>"],
     "coerce": [
-        f"{json.dumps(case['schema'])}\n{json.dumps(case['input'])}" for case in CASES if "input" in case
+        f"{json.dumps(case['schema'])}\n{json.dumps(case['input'])}"
+        for case in CASES
+        if {"schema", "input"} <= set(case)
     ]
     + [json.dumps(COMPOUND) + "\n" + json.dumps({"a": "['1', (2.0,), None]", "b": "Yes", "e": "X"})],
+    "response": [
+        "\n".join(map(json.dumps, case["input"] if case["kind"].endswith("stream") else [case["input"]]))
+        for case in CASES
+        if "provider" in case
+    ]
+    + ['<thi\nnk>{}</think> [1] ```json {"score\n": "1"} ```'],
     "templates": [
         "${a.b[1].c}\n",
         'x $${a{}} ${a.a.b[${i}] ?? "\\u00e9?" ?? -1.5} ${ }',
