@@ -1,4 +1,4 @@
-"""A `Coercer` with the recommended options against pydantic and jsonschema-rs, on the classes in classes.py."""
+"""`Coercer` with the recommended options, and `Parser`, against pydantic and jsonschema-rs on classes.py."""
 
 import json
 
@@ -71,7 +71,29 @@ def class_first_call(name):
     }
 
 
-KINDS = (class_text, class_dict, class_stringified, class_refusal, class_first_call)
+def class_parser(name):
+    model, text = classes.CASES[name].model, classes.as_text(classes.sample(name))
+    calls = {OURS: fastcoerce.Parser(model).parse, "pydantic": model.model_validate_json}
+    return {who: Contender(call, lambda: text, model.model_dump) for who, call in calls.items()}
+
+
+def class_parser_by_schema(name):
+    model, text = classes.CASES[name].model, classes.as_text(classes.sample(name))
+    return {
+        OURS: Contender(fastcoerce.Parser(model.model_json_schema()).parse, lambda: text),
+        "pydantic": Contender(model.model_validate_json, lambda: text, lambda it: it.model_dump(mode="json")),
+    }
+
+
+KINDS = (
+    class_text,
+    class_dict,
+    class_stringified,
+    class_refusal,
+    class_first_call,
+    class_parser,
+    class_parser_by_schema,
+)
 
 
 def print_quick_share():

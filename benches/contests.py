@@ -27,6 +27,7 @@ import peers
 from bulk_contests import column, lines
 from contender import Contender
 from results import OURS
+from stream_contests import reply_stream, turn_stream
 from support import pflow_command, reference
 
 
@@ -212,7 +213,7 @@ CONTESTS = {
         replies: ["extract_all"],
         lines: ["coerce", "render"],
         column: ["labels"],
-        stream: ["file", "rows"],
+        **dict.fromkeys([stream, reply_stream, turn_stream], ("file", "rows")),
         command: ["shell_seq", "item_only"] if pflow_command.PACKAGES.exists() else [],
         process: ["import"],
     }.items()

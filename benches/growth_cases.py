@@ -6,6 +6,7 @@ import json
 import fastcoerce as fc
 import inputs
 from fastcoerce import bulk, pipelines
+from support.providers import Said, chat
 
 INTEGERS = {"type": "array", "items": {"type": "integer"}}
 TREE = {"anyOf": [{"type": "integer"}, {"type": "array", "items": {"$ref": "#"}}]}
@@ -35,6 +36,15 @@ def stream(text):
     for start in range(0, len(text), 20):
         reader.feed(text[start : start + 20])
     return reader.finish()
+
+
+def shown(reader, chunks):
+    stream = reader.stream()
+    for number, chunk in enumerate(chunks):
+        stream.feed(chunk)
+        if number % 1000 == 0:
+            stream.snapshot()
+    return stream.snapshot()
 
 
 def each(call, arguments):
@@ -152,6 +162,18 @@ CASES = {
     "JsonStream: small objects": (lambda n: array('{"a": [1, "b"]}', n), stream),
     "JsonStream: one string": (lambda n: repeat("ab\\n", n, '"', '"'), stream),
     "JsonStream: one number": (lambda n: repeat("1", n, "[0.", "]"), stream),
+    "ReplyStream: brackets and markers": (
+        lambda n: ["[1] {x} <thi [TH <|"] * (n // 20),
+        lambda chunks: shown(fc.Parser({"type": "object"}), chunks),
+    ),
+    "ReplyStream: endless reasoning": (
+        lambda n: ["<think>"] + ["{'a': 1} </thin and "] * (n // 20),
+        lambda chunks: shown(fc.Parser({"type": "object"}), chunks),
+    ),
+    "Toolbox.read: many calls": (
+        lambda n: chat(Said(calls=[("Tool", "{}{}")] * (n // 200))),
+        fc.Toolbox([{"name": "tool"}]).read,
+    ),
     "find_json: many broken values": (lambda n: repeat('{"a": x}\n', n // 10), fc.find_json),
     "find_json: Python literals": (lambda n: array("{'a': (1, None), b: 'c',}", n), fc.find_json),
     "find_json: unclosed comments and quotes": (lambda n: repeat("[x /* {y ' [# ", n), fc.find_json),

@@ -261,10 +261,10 @@ def result_line(number, reply):
 PROMPT = "${item.title}, by ${item.author.login} (${item.score}): ${item.body}"
 
 
-def argument_deltas(shape):
-    """100 kB of arguments, 20 characters at a time: one long string, or many small objects."""
+def argument_deltas(shape, size=100_000):
+    """About `size` characters of arguments, 20 at a time: one long string, or many small objects."""
     rng = random.Random(6)
-    content = "\n".join(f'print("{words(rng, 8)}")' for _ in range(1600))
-    rows = [{"id": number, "name": f"n{number}", "ok": True} for number in range(2400)]
+    content = "\n".join(f'print("{words(rng, 8)}")' for _ in range(size * 16 // 1000))
+    rows = [{"id": number, "name": f"n{number}", "ok": True} for number in range(size * 24 // 1000)]
     text = json.dumps({"path": "a.py", "content": content} if shape == "file" else {"rows": rows})
     return [text[start : start + 20] for start in range(0, len(text), 20)]
