@@ -1,26 +1,10 @@
 //! A tool call, and the many ways in which servers send its pieces.
 
-use super::parts::{Response, Target};
+use super::parts::{Call, Response, Target};
 use super::source::Source;
 use crate::json::{Checker, Limits, parse_value, validate};
 use crate::text::buffer::TextBuffer;
 use crate::text::{Text, Utf8};
-
-/// A call of a tool, as the model wrote it.
-pub struct Call {
-    /// Empty if there is none.
-    pub id: String,
-    /// The tool's name.
-    pub name: String,
-    /// Their JSON text so far.
-    pub arguments: TextBuffer,
-    /// Why arguments that came as an object have no JSON text.
-    pub(super) unwritable: Option<String>,
-    /// Whether the provider has said that it is not whole.
-    pub(super) is_cut: bool,
-    /// While each piece has begun with the one before, the lengths of all but the last, which is `arguments`.
-    earlier: Option<Vec<usize>>,
-}
 
 /// The paths of a call's id, name and arguments.
 pub(super) type Paths = [&'static str; 3];

@@ -11,7 +11,6 @@ mod source;
 mod stop;
 mod verdict;
 
-pub use self::call::Call;
-pub use self::parts::{Choice, Response};
+pub use self::parts::{Call, Choice, Response};
 pub use self::source::Source;
 pub use self::verdict::CheckedCall;

@@ -4,7 +4,6 @@ use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use super::call::Call;
 use super::source::Source;
 use crate::json::FailureKind;
 use crate::text::buffer::TextBuffer;
@@ -44,6 +43,22 @@ pub struct Choice {
     /// The latest call with each `index`, and each call by its id.
     pub(super) by_index: HashMap<i64, usize>,
     pub(super) by_id: HashMap<String, usize>,
+}
+
+/// A call of a tool, as the model wrote it.
+pub struct Call {
+    /// Empty if there is none.
+    pub id: String,
+    /// The tool's name.
+    pub name: String,
+    /// Their JSON text so far.
+    pub arguments: TextBuffer,
+    /// Why arguments that came as an object have no JSON text.
+    pub(super) unwritable: Option<String>,
+    /// Whether the provider has said that it is not whole.
+    pub(super) is_cut: bool,
+    /// While each piece has begun with the one before, the lengths of all but the last, which is `arguments`.
+    pub(super) earlier: Option<Vec<usize>>,
 }
 
 pub(super) struct Objection {

@@ -1,7 +1,7 @@
 //! From a response to its one value, or to its calls.
 
-use super::call::{Call, without_empty_objects};
-use super::parts::{Choice, Objection, Response};
+use super::call::without_empty_objects;
+use super::parts::{Call, Choice, Objection, Response};
 use crate::json::{FailureKind, Limits, Problem};
 use crate::schema::{CoercionError, Extracted, Parser};
 use crate::text::Text;
