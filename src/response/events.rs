@@ -2,7 +2,7 @@
 
 use super::call::Paths;
 use super::parts::{Block, Response, Target};
-use super::shapes::{RESPONSES_CALL, is_final, is_gemini, is_langchain, is_ollama};
+use super::shapes::{RESPONSES_CALL, is_final, is_gemini, is_ollama};
 use super::source::Source;
 use super::stop;
 use crate::json::FailureKind;
@@ -23,7 +23,7 @@ impl Response {
         match &*own_type {
             "error" if event.has("error") => _ = self.note_error(event),
             "error" => self.fail(event, None),
-            "ai" | "AIMessageChunk" if is_langchain(event) => self.langchain(event),
+            "ai" | "AIMessageChunk" => _ = self.framework_message(event),
             // OpenAI's `stream()` wraps each chunk, and so does Mistral's SDK.
             "chunk" => _ = event.get("chunk").inspect(|chunk| self.chat(chunk)),
             "" if event.has("data.choices") => _ = event.get("data").inspect(|chunk| self.chat(chunk)),

@@ -5,6 +5,7 @@
 mod batch;
 mod call;
 mod events;
+mod frameworks;
 mod parts;
 mod shapes;
 mod source;

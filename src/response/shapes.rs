@@ -8,7 +8,6 @@ use crate::json::FailureKind;
 
 pub(super) const FUNCTION: Paths = ["id", "function.name", "function.arguments"];
 pub(super) const RESPONSES_CALL: Paths = ["call_id", "name", "arguments"];
-const LANGCHAIN_CALL: Paths = ["id", "name", "args"];
 
 /// Whether an item or a block of the Responses API is a part of the answer, and no commentary.
 pub(super) fn is_final(item: &impl Source) -> bool {
@@ -28,12 +27,6 @@ pub(super) fn is_ollama(source: &impl Source) -> bool {
     source.flag("done").is_some()
         && source.has("model")
         && (has_text || source.has("message.role") || source.has("message.content"))
-}
-
-pub(super) fn is_langchain(source: &impl Source) -> bool {
-    matches!(&*source.word("type"), "ai" | "AIMessageChunk")
-        && source.has("content")
-        && source.has("response_metadata")
 }
 
 impl Response {
@@ -63,9 +56,7 @@ impl Response {
         } else if source.has("finish_reason") && is_assistants(source) {
             source.get("message").inspect(|message| self.message(0, message));
             self.stop(0, &source.word("finish_reason"), &[stop::COHERE]);
-        } else if is_langchain(source) {
-            self.langchain(source);
-        } else {
+        } else if !self.framework_message(source) {
             let is_error = own_type == "error" && (source.has("error.message") || source.has("error.type"));
             return (is_error || source.has("error.message") && source.has_only("error"))
                 && self.note_error(source);
@@ -113,7 +104,7 @@ impl Response {
     }
 
     /// Reads a `content` that is a string or a list of blocks, but no call in it.
-    fn content(&mut self, choice: i64, holder: &impl Source) {
+    pub(super) fn content(&mut self, choice: i64, holder: &impl Source) {
         self.add(choice, Target::Text, holder, "content");
         for block in holder.items("content") {
             match (block.as_text(), &*block.word("type")) {
@@ -217,32 +208,6 @@ impl Response {
             self.stop(0, &source.word("done_reason"), &[stop::OLLAMA]);
         } else if !self.is_events {
             self.refuse(FailureKind::Truncated, "", "it is not done");
-        }
-    }
-
-    /// Reads a message, or a chunk of one.
-    pub(super) fn langchain(&mut self, source: &impl Source) {
-        self.add(0, Target::Reasoning, source, "additional_kwargs.reasoning_content");
-        self.content(0, source);
-        self.add(0, Target::Refusal, source, "additional_kwargs.refusal");
-        // LangChain completes arguments that are cut off, so their text is read wherever it is kept.
-        let pieces = source.items("tool_call_chunks");
-        let parsed = || [source.items("tool_calls"), source.items("invalid_tool_calls")].concat();
-        if self.is_events && !pieces.is_empty() {
-            for piece in &pieces {
-                self.add_call_piece(0, piece, LANGCHAIN_CALL);
-            }
-        } else {
-            for call in if pieces.is_empty() { parsed() } else { pieces } {
-                self.add_call(0, &call, LANGCHAIN_CALL);
-            }
-        }
-        let Some(metadata) = source.get("response_metadata") else { return };
-        let keys = ["status", "finish_reason", "stop_reason", "stopReason", "done_reason"];
-        match keys.into_iter().map(|key| (key, metadata.word(key))).find(|(_, word)| !word.is_empty()) {
-            Some(("status", word)) if word == "incomplete" => self.stop_by_status(&metadata),
-            Some((_, word)) => self.stop(0, &word, stop::ANY),
-            None => {}
         }
     }
 }

@@ -28,8 +28,17 @@ pub const BEDROCK: Reasons = [
 ];
 pub const OLLAMA: Reasons = ["stop", "length", ""];
 pub const COHERE: Reasons = ["COMPLETE STOP_SEQUENCE TOOL_CALL", "MAX_TOKENS", ""];
-/// A framework passes on the word of whichever provider it called.
-pub const ANY: &[Reasons] = &[CHAT, RESPONSES, ANTHROPIC, GEMINI, BEDROCK, OLLAMA, COHERE];
+/// The words into which frameworks translate those.
+pub const NORMALISED: Reasons = ["stop tool_call", "length context_exceeded", "content_filter refusal"];
+/// A framework may pass on the word of whichever provider it called.
+pub const ANY: &[Reasons] = &[CHAT, RESPONSES, ANTHROPIC, GEMINI, BEDROCK, OLLAMA, COHERE, NORMALISED];
+
+/// The first word in each column that `reason` is. Adding up a framework's chunks repeats the word.
+pub fn look_up(reason: &str, providers: &[Reasons]) -> [Option<&'static str>; 3] {
+    let is_given = |word: &&str| reason.starts_with(word) && reason.trim_start_matches(word).is_empty();
+    [0, 1, 2]
+        .map(|column| providers.iter().flat_map(|row| row[column].split_ascii_whitespace()).find(is_given))
+}
 
 impl Response {
     /// Notes the `reason` for which a choice has stopped, if there is one.
@@ -38,11 +47,7 @@ impl Response {
             return;
         }
         self.end(choice);
-        // Adding up LangChain's chunks repeats the word.
-        let is_given = |word: &&str| reason.trim_start_matches(word).is_empty();
-        let among =
-            |column: usize| providers.iter().flat_map(|row| row[column].split_whitespace()).find(is_given);
-        match [0, 1, 2].map(among) {
+        match look_up(reason, providers) {
             [Some(_), ..] => {}
             [_, Some(word), _] => self.refuse(FailureKind::Truncated, word, ""),
             [.., Some(word)] => self.refuse(FailureKind::Declined, word, ""),

@@ -32,6 +32,7 @@ pub enum Input<'i, 'py> {
 /// Makes values of one schema, and with a `validator` instances of its class.
 #[pyclass(frozen, module = "fastcoerce")]
 pub struct Reader {
+    #[pyo3(get)]
     pub(super) coercer: Py<Coercer>,
     validator: Option<Validator>,
     pub(super) reasoning_open: bool,
