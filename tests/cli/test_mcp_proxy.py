@@ -155,3 +155,16 @@ def test_a_child_of_the_server_does_not_keep_the_proxy():
     source = "import subprocess, sys; subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(20)']); print('bye')"
     with server(source) as proxy:
         assert (proxy.wait(15), proxy.stdout.readline().strip()) == (0, b"bye")
+
+
+def test_a_server_that_never_lists_its_tools_holds_up_one_call_for_a_moment():
+    source = "import sys\nfor line in sys.stdin:\n if 'tools/call' in line: print(line, end='', flush=True)"
+    with server(source) as proxy:
+        assert proxy.communicate(call(b'{"n":"1"}') * 200, timeout=60)[0] == call(b'{"n":"1"}') * 200
+
+
+def test_the_log_says_each_thing_once_and_leaves_room_in_a_pipe():
+    tools = listing({"t": {"additionalProperties": {"type": "integer"}}})
+    log = talk([*tools, *(call(b'{"n%d":"1"}' % (number // 2)) for number in range(400))])[1]
+    assert log.splitlines()[:2] == ["fastcoerce: 't': mended /n0", "fastcoerce: 't': mended /n1"]
+    assert (len(log) < 2200, log.endswith("unless stderr is a file\n")) == (True, True)

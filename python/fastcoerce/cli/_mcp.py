@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import os
-import shutil
 import signal
 import subprocess
 import threading
 import time
 from argparse import Namespace
 from collections.abc import Callable
+from functools import partial
 from typing import IO
 
-from fastcoerce.cli._console import CommandError, say
+from fastcoerce.cli._mcp_log import Log
+from fastcoerce.cli._mcp_server import start, watched
 from fastcoerce.cli._mcp_session import Session
 from fastcoerce.cli._schema import lenient_names
 
-# As a shell reports them.
-_NOT_FOUND, _NOT_RUNNABLE = 127, 126
 _PASSED_ON = [
     getattr(signal, f"SIG{it}") for it in ("INT", "TERM", "HUP", "QUIT") if hasattr(signal, f"SIG{it}")
 ]
@@ -39,8 +38,7 @@ class _Pump(threading.Thread):
         # Closing both ends tells each side what it would have seen without the proxy.
         with contextlib.suppress(OSError), self._source, self._destination:
             while line := self._next_line():
-                self._destination.write(self._edit(line))
-                self._destination.flush()
+                _send(self._destination, self._edit(line))
 
     def _next_line(self) -> bytes:
         self.waiting_since = time.monotonic()
@@ -50,24 +48,18 @@ class _Pump(threading.Thread):
 
 
 def run(options: Namespace) -> int:
-    session = Session(lenient_names(options.lenient or ["recommended"]), None if options.quiet else say)
-    program, *arguments = options.server
-    try:
-        # On Windows only `which` finds `npx.cmd` for `npx`.
-        server = subprocess.Popen(
-            [shutil.which(program) or program, *arguments], stdin=subprocess.PIPE, stdout=subprocess.PIPE
-        )
-    except OSError as error:
-        status = _NOT_FOUND if isinstance(error, FileNotFoundError) else _NOT_RUNNABLE
-        raise CommandError(f"cannot start {program}: {error.strerror}", status) from None
+    lenient, log = lenient_names(options.lenient or ["recommended"]), Log()
+    server = start(options.server[0], options.server[1:])
     assert server.stdin
     assert server.stdout
+    session = Session(lenient, (lambda _: None) if options.quiet else log.say, partial(_send, server.stdin))
     if os.name == "posix":
         for number in _PASSED_ON:
             signal.signal(number, lambda number, _: server.send_signal(number))
-    _Pump(_take_over(0, "rb"), server.stdin, session.from_client)
-    output = _Pump(server.stdout, _take_over(1, "wb"), session.from_server)
-    status, ended = _wait_for(server), time.monotonic()
+    with watched(server):
+        _Pump(_take_over(0, "rb"), server.stdin, session.from_client)
+        output = _Pump(server.stdout, _take_over(1, "wb"), session.from_server)
+        status, ended = _wait_for(server), time.monotonic()
     if os.name == "posix":
         for number in _PASSED_ON:
             signal.signal(number, signal.SIG_DFL)
@@ -76,11 +68,17 @@ def run(options: Namespace) -> int:
         and time.monotonic() - max(output.waiting_since or time.monotonic(), ended) < _LAST_WORDS
     ):
         output.join(0.05)
+    log.close(_LAST_WORDS)
     if status < 0:
         with contextlib.suppress(OSError):
             signal.signal(-status, signal.SIG_DFL)
         signal.raise_signal(-status)
     return status if status >= 0 else 128 - status
+
+
+def _send(destination: IO[bytes], line: bytes) -> None:
+    destination.write(line)
+    destination.flush()
 
 
 def _wait_for(server: subprocess.Popen[bytes]) -> int:

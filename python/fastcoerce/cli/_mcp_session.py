@@ -2,79 +2,141 @@
 
 from __future__ import annotations
 
-import functools
+import json
 import math
+import os
+import threading
+import time
 from collections.abc import Callable, Collection
 from typing import Any
 
 from fastcoerce._core import Coercer, mend_calls, parse_json_or_original
 from fastcoerce._errors import Error
+from fastcoerce._mender import Mender
 from fastcoerce._records import LenientOption
 from fastcoerce._wording import excerpt
 
 _LIST_CHANGED = "notifications/tools/list_changed"
+# What every request must repeat, since revision 2026-07-28 of the protocol.
+_META = [f"io.modelcontextprotocol/{key}" for key in ("protocolVersion", "clientCapabilities", "clientInfo")]
+# How many seconds a call waits for a list of tools that the proxy has asked for.
+_PATIENCE = 3
+_REMEMBERED_CALLS = 1024
 
 
 class Session:
-    """Each method takes a line and gives the line to pass on. They run on two threads."""
+    """`from_client` and `from_server` take a line and give the line to pass on. They run on two threads."""
 
-    def __init__(self, lenient: Collection[LenientOption], log: Callable[[str], None] | None) -> None:
-        self._lenient, self._log = lenient, log
+    def __init__(
+        self, lenient: Collection[LenientOption], log: Callable[[str], None], send: Callable[[bytes], None]
+    ) -> None:
+        self._mender, self._log, self._send = Mender(lenient), log, send
+        self._schemas: dict[str, Any] = {}
         self._listings: set[str] = set()
-        """The ids of the `tools/list` requests that have no answer yet."""
-        self._tools: dict[str, Callable[[], Coercer | None]] = {}
+        """The ids of the client's `tools/list` requests that have no answer yet."""
+        self._own_id = f"fastcoerce-{os.urandom(8).hex()}"
+        """How the ids of the proxy's own requests start."""
+        self._has_asked = False
+        self._answer: tuple[threading.Event, dict[str, Any]] = threading.Event(), {}
+        self._first_rounds: dict[int, Coercer | None] = {}
+        """What each recent call was mended with, by the hash of its name and arguments."""
 
     def from_client(self, line: bytes) -> bytes:
         text, messages = _read(line)
-        names = [self._note_request(message) for message in messages]
-        coercers = [
-            self._tools.get(name, lambda: None)() if isinstance(name, str) else None for name in names
-        ]
+        calls = [self._note_request(message) for message in messages]
+        coercers = [self._coercer(call) if call else None for call in calls]
         if not any(coercers):
             return line
         try:
             mended, pointers = mend_calls(text, coercers)
         except (Error, MemoryError):
             return line
-        if pointers and self._log:
-            tools = ", ".join(excerpt(name) for name in names if isinstance(name, str))
-            self._log(f"{tools}: mended {', '.join(pointers)}")
+        if pointers:
+            self._log(
+                f"{', '.join(excerpt(call['name']) for call in calls if call)}: mended {', '.join(pointers)}"
+            )
         return mended.encode() if pointers else line
 
     def from_server(self, line: bytes) -> bytes:
         # Results can be large, and are seldom of interest.
-        for message in _read(line)[1] if self._listings or b"list_changed" in line else []:
+        is_of_interest = self._listings or b"list_changed" in line or self._own_id.encode() in line
+        for message in _read(line)[1] if is_of_interest else []:
             if _field(message, "method") == _LIST_CHANGED:
                 # An outdated schema could break a call that is right.
-                self._tools = {}
+                self._schemas, self._has_asked = {}, False
+            elif str(_field(message, "id")).startswith(self._own_id):
+                self._learn(message)
+                has_come, answer = self._answer
+                answer.update(message)
+                has_come.set()
+                return b""
             elif _field(message, "method") is None and (key := _id_of(message)) in self._listings:
                 self._listings.discard(key)
-                self._learn(_field(message, "result", "tools"))
+                self._learn(message)
         return line
 
-    def _note_request(self, message: Any) -> object:
-        """Gives the tool's name, if the message is a call."""
+    def _note_request(self, message: Any) -> dict[str, Any] | None:
+        """Gives its `params`, if the message is a call."""
         method = _field(message, "method")
         if method == "tools/list" and "id" in message:
             self._listings.add(_id_of(message))
         elif method is not None:
             self._listings.discard(_id_of(message))
-        return _field(message, "params", "name") if method == "tools/call" else None
+        is_call = method == "tools/call" and isinstance(_field(message, "params", "name"), str)
+        return message["params"] if is_call else None
 
-    def _learn(self, tools: object) -> None:
+    def _learn(self, answer: object) -> None:
+        tools = _field(answer, "result", "tools")
         for tool in tools if isinstance(tools, list) else []:
-            if isinstance(name := _field(tool, "name"), str):
-                self._tools[name] = functools.cache(
-                    functools.partial(self._compile, name, tool.get("inputSchema"))
-                )
+            if isinstance(name := _field(tool, "name"), str) and isinstance(tool.get("inputSchema"), dict):
+                self._schemas[name] = tool["inputSchema"]
 
-    def _compile(self, name: str, schema: Any) -> Coercer | None:
+    def _coercer(self, call: dict[str, Any]) -> Coercer | None:
+        """A server may tie a call's later rounds to the arguments of its first, so all are mended alike."""
         try:
-            return Coercer(schema, lenient=self._lenient)
-        except (Error, TypeError, MemoryError):
-            if self._log:
-                self._log(f"{excerpt(name)}: its schema cannot be used, so its calls pass as they are")
+            key = hash(json.dumps([call["name"], call.get("arguments")], sort_keys=True))
+        except RecursionError:
             return None
+        is_later_round = "requestState" in call or "inputResponses" in call
+        if is_later_round and key in self._first_rounds:
+            coercer = self._first_rounds.pop(key)
+        else:
+            self._first_rounds.pop(key, None)
+            coercer = self._current_coercer(call)
+        self._first_rounds[key] = coercer
+        if len(self._first_rounds) > _REMEMBERED_CALLS:
+            del self._first_rounds[next(iter(self._first_rounds))]
+        return coercer
+
+    def _current_coercer(self, call: dict[str, Any]) -> Coercer | None:
+        name = call["name"]
+        if name not in self._schemas and not self._has_asked and call.get("arguments"):
+            self._ask_for_tools(
+                {key: found for key in _META if (found := _field(call, "_meta", key)) is not None}
+            )
+        if (schema := self._schemas.get(name)) is None:
+            return None
+        tool = self._mender.tool(name, schema)
+        if not tool.has_schema:
+            self._log(f"{excerpt(name)}: its schema cannot be used, so its calls pass as they are")
+        return tool.coercer if tool.has_schema else None
+
+    def _ask_for_tools(self, meta: dict[str, Any]) -> None:
+        """A client that has cached the list never asks for it."""
+        self._has_asked, deadline = True, time.monotonic() + _PATIENCE
+        params: dict[str, Any] = {"_meta": meta} if meta else {}
+        while (patience := deadline - time.monotonic()) > 0:
+            has_come, answer = self._answer = threading.Event(), {}
+            request = {
+                "id": f"{self._own_id}-{time.monotonic_ns()}",
+                "method": "tools/list",
+                "params": params,
+            }
+            self._send(json.dumps({"jsonrpc": "2.0", **request}).encode() + b"\n")
+            has_come.wait(patience)
+            params["cursor"] = _field(answer, "result", "nextCursor")
+            if params["cursor"] is None:
+                break
 
 
 def _read(line: bytes) -> tuple[str, list[Any]]:

@@ -1,0 +1,78 @@
+"""What an adapter or the proxy keeps for tools that come and go, and that validate their own arguments."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Callable, Collection
+from typing import Any
+
+from fastcoerce._core import Coercer, parse_json_or_original
+from fastcoerce._errors import CoercionError, SchemaError
+from fastcoerce._records import LenientOption
+from fastcoerce._toolbox import Toolbox
+
+# For these the tool's own validation has the last word. It cannot see any other failure.
+_LEFT_TO_THE_TOOL = ("invalid", "syntax", "unknown_tool")
+_NO_TOOLS = Toolbox({})
+
+
+class Tool(Toolbox):
+    """A toolbox of one tool. A schema that cannot be used converts nothing."""
+
+    def __init__(self, name: str, schema: object, lenient: Collection[LenientOption]) -> None:
+        self._name, self.has_schema = name, True
+        try:
+            super().__init__({name: schema}, lenient=lenient)
+        except SchemaError:
+            super().__init__({name: {}}, lenient=())
+            self.has_schema = False
+
+    @property
+    def coercer(self) -> Coercer:
+        return self._readers[self._name].coercer
+
+    def mend(self, arguments: object) -> dict[str, Any] | None:
+        """The arguments with all that could be converted, or `None` if they should stay as they are."""
+        call = self.check(self._name, arguments)
+        if call.error is None:
+            is_as_written = parse_json_or_original(arguments, max_size=math.inf) == call.arguments
+            mended = None if is_as_written and not call.changes else call.arguments
+        else:
+            mended = (
+                self.coercer.explain(arguments).best_effort if call.error.kind in _LEFT_TO_THE_TOOL else None
+            )
+        return mended if isinstance(mended, dict) and mended is not arguments else None
+
+    def refusal(self, arguments: object) -> CoercionError | None:
+        """Why the tool must not get these arguments at all: they are cut off, say, or have two readings."""
+        error = self.check(self._name, arguments).error
+        return error if error and error.kind not in _LEFT_TO_THE_TOOL else None
+
+
+class Mender:
+    """Keeps a `Tool` for each name, until that tool's schema changes."""
+
+    def __init__(self, lenient: Collection[LenientOption]) -> None:
+        # A wrong option is refused now, and not at the first call.
+        Toolbox({}, lenient=lenient)
+        self._lenient = tuple(lenient)
+        self._kept: dict[str, tuple[object, Tool]] = {}
+
+    def tool(self, name: str, source: object, schema_of: Callable[[], object] | None = None) -> Tool:
+        """`source` is the tool's schema, or else what `schema_of` makes it from."""
+        kept = self._kept.get(name)
+        if kept is None or kept[0] != source:
+            tool = Tool(name or "tool", schema_of() if schema_of else source, self._lenient)
+            kept = self._kept[name] = copy.deepcopy(source), tool
+        return kept[1]
+
+
+def unfinished(response: object, *ids: str | None) -> CoercionError | None:
+    """Why a response, or one of its calls with these ids, must not be used, whatever its tool."""
+    try:
+        calls, wanted = _NO_TOOLS.read(response).calls, {id or None for id in ids}
+    except CoercionError as error:
+        return error
+    errors = (call.error for call in calls if call.id in wanted)
+    return next((error for error in errors if error and error.kind not in _LEFT_TO_THE_TOOL), None)
