@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
 
 use flate2::bufread::GzDecoder;
 
-use super::error::InputError;
+use crate::bulk::error::InputError;
 
 type Source<'a> = Box<dyn Read + 'a>;
 

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use super::error::RowError;
+use crate::bulk::error::RowError;
 use crate::json::tape::Tape;
 use crate::json::writer::{Style, Writer};
 use crate::json::{Error, ErrorKind, Limits, Problem};

@@ -1,6 +1,6 @@
 //! Tells a file that is not JSON Lines at all from one whose first line is bad.
 
-use super::error::{InputError, RowError};
+use crate::bulk::error::{InputError, RowError};
 use crate::json::{ErrorKind, Limits, Problem};
 use crate::text::Text;
 

@@ -4,8 +4,8 @@ use arrow_buffer::{BooleanBufferBuilder, Buffer, MutableBuffer, NullBufferBuilde
 use arrow_data::ArrayData;
 use arrow_schema::{ArrowError, DataType, Field, TimeUnit};
 
-use super::arrow_cells as cells;
-use super::error::RowError;
+use super::cells;
+use crate::bulk::error::RowError;
 use crate::json::writer::{Style, Writer};
 use crate::schema::ColumnType;
 use crate::text::OwnedText;

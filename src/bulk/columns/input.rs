@@ -7,8 +7,8 @@ use arrow_schema::DataType;
 use arrow_schema::ffi::FFI_ArrowSchema;
 use serde_json::Value;
 
-use super::arrow_ffi::ArrayStream;
-use super::error::InputError;
+use super::ffi::ArrayStream;
+use crate::bulk::error::InputError;
 use crate::text::{Text, Utf8};
 
 #[derive(Clone, Copy)]

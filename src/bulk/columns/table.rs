@@ -5,11 +5,11 @@ use std::io;
 use arrow_data::ArrayData;
 use arrow_schema::{DataType, Field};
 
-use super::arrow_ffi::ArrayStream;
-use super::arrow_output::{ColumnBuilder, check, data_type};
-use super::error::{RowError, check_utf8};
-use super::jobs::convert;
-use super::pool::{Lend, with_pool};
+use super::ffi::ArrayStream;
+use super::output::{ColumnBuilder, check, data_type};
+use crate::bulk::error::{RowError, check_utf8};
+use crate::bulk::lines::convert;
+use crate::bulk::pool::{Lend, with_pool};
 use crate::schema::{Coercer, ColumnType};
 use crate::text::buffer::OutOfMemory;
 use crate::text::{Text, Utf8};

@@ -2,13 +2,13 @@
 
 use std::io::{self, Read};
 
-use super::error::{JobError, RowError, check_utf8};
 use super::input::{Transcode, as_utf8};
 use super::jobs::{Job, Row, RowFn};
 use super::output::{Destination, LineWriter, write_bytes_escaped};
-use super::pool::{Lend, Pool, with_pool};
 use super::sniff;
 use super::split::{Chunk, Line, Next, Splitter};
+use crate::bulk::error::{JobError, RowError, check_utf8};
+use crate::bulk::pool::{Lend, Pool, with_pool};
 use crate::json::Problem;
 use crate::json::tape::Tape;
 use crate::json::writer::{Style, Writer};
