@@ -32,7 +32,7 @@ test-pflow: build $(VENV)/.test $(VENV)/.pflow
 	$(PY) -m pytest -q tests/pflow_hooks/test_command.py
 
 test-dataframes: build $(VENV)/.test $(VENV)/.group-dataframes
-	$(PY) -m pytest -q -n auto tests/bulk/test_columns.py tests/bulk/test_programs.py
+	$(PY) -m pytest -q -n auto tests/bulk/test_columns.py tests/bulk/test_parquet.py tests/bulk/test_programs.py
 
 test-frameworks: build $(VENV)/.test $(VENV)/.group-frameworks $(VENV)/.git-server $(VENV)/.group-lint $(VENV)/.pyright
 	$(PY) -m pytest -q -n auto tests/integrations

@@ -4,9 +4,11 @@
 use std::sync::LazyLock;
 
 use fastcoerce::json::Limits;
+use fastcoerce::json::tape::Tape;
 use fastcoerce::reply::{Preview, split_reasoning};
-use fastcoerce::response::Response;
+use fastcoerce::response::{Document, Response, tokens_used};
 use fastcoerce::schema::{Coercer, Consumer, Lenient, Options, Parser, Schema};
+use fastcoerce::text::Text;
 use fastcoerce::value::{Arena, parse};
 
 const MAX_SIZE: usize = 1000;
@@ -40,9 +42,13 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     let (arena, mut stream, mut preview) = (&Arena::default(), Response::new(MAX_SIZE), Preview::new(false));
     for line in input.split('\n') {
         let revision = stream.revision;
-        if let Ok(event) = parse(arena, line.into(), Limits::DEFAULT) {
+        let text = Text::from(line).content();
+        if let Ok(tape) = &Tape::build(text, Limits::DEFAULT) {
+            let document = Document { text, tape, arena };
+            let event = document.root();
             let mut whole = Response::new(MAX_SIZE);
-            if whole.read(&event) {
+            if let Some(body) = whole.read(&event) {
+                tokens_used(&body);
                 judge(&whole);
             }
             stream.feed(&event);

@@ -15,6 +15,8 @@ from fastcoerce._wording import excerpt
 if TYPE_CHECKING:
     from typing_extensions import TypedDict, TypeForm, Unpack
 
+    from fastcoerce._pydantic import Validator
+
     class _Options(TypedDict, total=False):
         lenient: Collection[LenientOption]
         formats: bool
@@ -36,10 +38,7 @@ def is_schema(wanted: object) -> TypeGuard[Mapping[str, Any] | bool]:
     return isinstance(wanted, Mapping | bool)
 
 
-def class_reader(
-    wanted: object, lenient: Collection[LenientOption], max_size: float, reasoning_open: bool = False
-) -> Reader:
-    """The reader of a type that pydantic validates."""
+def validator_of(wanted: object) -> Validator:
     # Pydantic would evaluate a string, as the name of a type.
     if isinstance(wanted, str | bytes | list):
         raise TypeError(f"expected a type or a JSON Schema as a dict, not {excerpt(wanted)}")
@@ -49,8 +48,14 @@ def class_reader(
         raise ImportError(
             "reading into a class needs pydantic: pip install 'fastcoerce[pydantic]'"
         ) from error
-    validator = Validator(wanted)
-    # The class knows its own formats.
+    return Validator(wanted)
+
+
+def class_reader(
+    wanted: object, lenient: Collection[LenientOption], max_size: float, reasoning_open: bool = False
+) -> Reader:
+    """The reader of a type that pydantic validates. The type knows its own formats."""
+    validator = validator_of(wanted)
     return Reader(Coercer(validator.source, lenient=lenient, max_size=max_size), validator, reasoning_open)
 
 

@@ -25,6 +25,9 @@ pub enum RowError {
     Unholdable { pointer: String, value: String, column: &'static str },
     NoObject,
     Clash { name: String },
+    Duplicate,
+    Request,
+    NoRequest,
     Refused(Box<CoercionError>),
     Template(template::Error),
     OutOfMemory,
@@ -38,7 +41,8 @@ impl RowError {
             Self::TooLarge { .. } | Self::OutOfMemory => FailureKind::TooLarge,
             Self::CutOff => FailureKind::Truncated,
             Self::NotJson(problem) | Self::Unreadable { problem, .. } => problem.into(),
-            Self::NothingAt { .. } | Self::Blank => FailureKind::NoValue,
+            Self::NothingAt { .. } | Self::Blank | Self::Request | Self::NoRequest => FailureKind::NoValue,
+            Self::Duplicate => FailureKind::Duplicate,
             Self::NoObject | Self::Clash { .. } | Self::Unholdable { .. } => FailureKind::Invalid,
             Self::Refused(refusal) => refusal.kind(),
             Self::Template(error) => error.kind(),
@@ -93,6 +97,9 @@ impl Display for RowError {
                 "the value has a field {} already, and one of that name is to be kept",
                 double_quoted(&**name)
             ),
+            Self::Duplicate => write!(out, "an earlier line has given the row for this id"),
+            Self::Request => write!(out, "this is a request, and not its result"),
+            Self::NoRequest => write!(out, "this is no request with a custom_id, a key or a recordId"),
             Self::Refused(refusal) => out.write_str(&refusal.in_one_line()),
             Self::Template(error) => error.fmt(out),
             Self::OutOfMemory => write!(out, "out of memory"),
@@ -123,6 +130,7 @@ pub enum InputError {
     Binary,
     OneArray,
     OneDocument,
+    Requests,
     GzipCutOff,
     GzipDamaged(String),
     ColumnType(String),
@@ -147,6 +155,10 @@ impl Display for InputError {
                     "{start}: a JSON document in it is indented over several lines. Put each value on one line, as `jq -c .` does"
                 )
             }
+            Self::Requests => write!(
+                out,
+                "this file holds a batch's requests, and not its results: give it as requests (--requests)"
+            ),
             Self::GzipCutOff => write!(out, "the gzip data is cut off"),
             Self::GzipDamaged(reason) => write!(out, "the gzip data is damaged ({reason})"),
             Self::ColumnType(name) => write!(

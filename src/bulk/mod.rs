@@ -4,7 +4,11 @@ mod columns;
 mod error;
 mod lines;
 mod pool;
+mod results;
 
 pub use columns::{ArrayStream, Strings, Table, coerce_column};
 pub use error::{InputError, JobError, RowError};
-pub use lines::{CoerceJob, Destination, Host, Job, LinesOptions, RenderJob, RowPath, Summary, run_lines};
+pub use lines::{
+    CoerceJob, Destination, Host, Job, Ledger, LinesOptions, RenderJob, RowPath, Summary, run_lines,
+};
+pub use results::{Books, FileLedger, RequestsJob, ResultsJob, RetryLedger, RowLayout};

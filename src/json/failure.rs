@@ -15,6 +15,7 @@ pub enum FailureKind {
     TooLarge,
     Declined,
     ProviderError,
+    Duplicate,
 }
 
 impl FailureKind {
@@ -29,6 +30,7 @@ impl FailureKind {
             Self::TooLarge => "too_large",
             Self::Declined => "declined",
             Self::ProviderError => "provider_error",
+            Self::Duplicate => "duplicate",
         }
     }
 }

@@ -35,6 +35,7 @@ mod _core {
         reading::Reading,
         resolution::Resolution,
         resolve::{lookup, resolve},
+        results::{ResultBooks, ResultRows},
         stream::JsonStream,
         wording::{clip, describe_fault, describe_pointer, nearest},
     };

@@ -193,7 +193,7 @@ impl Response {
         } else if let Some((name, error)) =
             BEDROCK_ERRORS.iter().find_map(|name| Some((name, event.get(name)?)))
         {
-            self.refuse(FailureKind::ProviderError, name, &error.word("message"));
+            self.refuse(FailureKind::ProviderError, name, &error.string("message"));
         }
     }
 }

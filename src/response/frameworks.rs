@@ -46,14 +46,18 @@ impl Response {
             }
             return self.langchain_stop(metadata);
         }
-        let copies = [source.items("content"), source.items("additional_kwargs.tool_calls")].concat();
+        let copies = [source.items("content"), source.items("additional_kwargs.tool_calls")];
         let is_cut = |copy: &&_| {
             ["partial_json", "input", "arguments", "function.arguments"]
                 .iter()
                 .any(|path| is_cut_off(*copy, path))
         };
-        let cut: HashSet<_> =
-            copies.iter().filter(is_cut).flat_map(|copy| [copy.word("id"), copy.word("call_id")]).collect();
+        let cut: HashSet<_> = copies
+            .iter()
+            .flatten()
+            .filter(is_cut)
+            .flat_map(|copy| [copy.string("id"), copy.string("call_id")])
+            .collect();
         let (parsed, invalid) = (source.items("tool_calls"), source.items("invalid_tool_calls"));
         for call in &parsed {
             if let Some(at) = self.add_call(0, call, LANGCHAIN_CALL) {

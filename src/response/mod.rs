@@ -6,12 +6,15 @@ mod batch;
 mod call;
 mod events;
 mod frameworks;
+mod json_source;
 mod parts;
 mod shapes;
 mod source;
 mod stop;
 mod verdict;
 
+pub use self::batch::{id_of, is_request, tokens_used};
+pub use self::json_source::{Document, JsonSource};
 pub use self::parts::{Call, Choice, Response};
-pub use self::source::Source;
+pub use self::source::{Items, Source};
 pub use self::verdict::CheckedCall;

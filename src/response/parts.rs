@@ -24,6 +24,8 @@ pub struct Response {
     pub(super) sequence_number: Option<i64>,
     /// Whether it came as events, which have one that ends them.
     pub(super) is_events: bool,
+    /// Whether the provider's error blames the request, which would then only fail again.
+    pub is_requests_fault: bool,
     /// It goes up whenever text is replaced, and not only added to.
     pub revision: usize,
     max_size: usize,

@@ -30,13 +30,13 @@ pub(super) fn is_ollama(source: &impl Source) -> bool {
 }
 
 impl Response {
-    /// Reads a whole response or a line of a batch's results, and says whether `source` is one.
-    pub fn read(&mut self, source: &impl Source) -> bool {
-        self.read_body(source) || self.read_batch_line(source)
+    /// Reads a whole response or a line of a batch's results. If `source` is one, it gives the response itself.
+    pub fn read<S: Source>(&mut self, source: &S) -> Option<S> {
+        self.read_batch_line(source).or_else(|| self.read_body(source).then(|| source.clone()))
     }
 
     pub(super) fn read_body(&mut self, source: &impl Source) -> bool {
-        let (object, own_type) = (source.word("object"), source.word("type"));
+        let (object, own_type) = (source.word("object"), || source.word("type"));
         let is_list = |key| source.get(key).is_some_and(|list| list.as_list().is_some());
         let is_assistants = |holder: &_| Source::word(holder, "message.role") == "assistant";
         if object == "chat.completion" || source.items("choices").first().is_some_and(is_assistants) {
@@ -45,7 +45,7 @@ impl Response {
             source.items("output").iter().for_each(|item| self.responses_item(item));
             self.note_error(source);
             self.stop_by_status(source);
-        } else if own_type == "message" && source.word("role") == "assistant" && is_list("content") {
+        } else if own_type() == "message" && source.word("role") == "assistant" && is_list("content") {
             self.anthropic(source);
         } else if is_gemini(source) {
             self.gemini(source);
@@ -57,7 +57,7 @@ impl Response {
             source.get("message").inspect(|message| self.message(0, message));
             self.stop(0, &source.word("finish_reason"), &[stop::COHERE]);
         } else if !self.framework_message(source) {
-            let is_error = own_type == "error" && (source.has("error.message") || source.has("error.type"));
+            let is_error = own_type() == "error" && (source.has("error.message") || source.has("error.type"));
             return (is_error || source.has("error.message") && source.has_only("error"))
                 && self.note_error(source);
         }
@@ -112,7 +112,7 @@ impl Response {
                 (_, "text" | "output_text") if is_final(&block) => {
                     self.add(choice, Target::Text, &block, "text");
                 }
-                (_, "refusal") => self.refuse(FailureKind::Declined, "refusal", &block.word("refusal")),
+                (_, "refusal") => self.refuse(FailureKind::Declined, "refusal", &block.string("refusal")),
                 (_, key @ ("thinking" | "reasoning")) => {
                     self.add(choice, Target::Reasoning, &block, key);
                     for part in block.items(key).iter().chain(&block.items("summary")) {
@@ -165,7 +165,7 @@ impl Response {
     pub(super) fn gemini(&mut self, source: &impl Source) {
         let reason = source.word("promptFeedback.blockReason");
         if source.has("promptFeedback.blockReason") {
-            self.refuse(FailureKind::Declined, &reason, &source.word("promptFeedback.blockReasonMessage"));
+            self.refuse(FailureKind::Declined, &reason, &source.string("promptFeedback.blockReasonMessage"));
         }
         for (position, candidate) in (0..).zip(source.items("candidates")) {
             let index = if self.is_events { candidate.integer("index").unwrap_or(0) } else { position };

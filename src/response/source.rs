@@ -1,9 +1,47 @@
 //! What a response is read from: an SDK's object, a dict, or JSON.
 
-use crate::json::writer::Style;
+use std::ops::Deref;
+
+use arrayvec::ArrayString;
+use smallvec::SmallVec;
+
 use crate::text::Text;
 use crate::text::buffer::TextBuffer;
-use crate::value::{Kind, Node};
+
+/// The items of a list. Most have one.
+pub type Items<S> = SmallVec<[S; 1]>;
+
+/// The start of a string, which is all of any word that a provider defines.
+#[derive(Clone, Copy, Default)]
+pub struct Word(ArrayString<60>);
+
+impl Word {
+    fn new(text: Text<'_>) -> Self {
+        let mut word = ArrayString::new();
+        if text.len() > word.capacity() || word.try_push_str(&text.to_utf8()).is_err() {
+            _ = text
+                .head(word.capacity())
+                .to_utf8()
+                .chars()
+                .try_for_each(|character| word.try_push(character));
+        }
+        Self(word)
+    }
+}
+
+impl Deref for Word {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl PartialEq<&str> for Word {
+    fn eq(&self, other: &&str) -> bool {
+        &*self.0 == *other
+    }
+}
 
 /// A part of a response. A member that is null counts as absent, since an SDK's object has every key.
 pub trait Source: Clone {
@@ -12,10 +50,10 @@ pub trait Source: Clone {
     /// Whether it is an object with no member, or none but `key`.
     fn has_only(&self, key: &str) -> bool;
     /// Its items, if it is a list.
-    fn as_list(&self) -> Option<Vec<Self>>;
+    fn as_list(&self) -> Option<Items<Self>>;
     /// Its characters, if it is a string.
     fn as_text(&self) -> Option<Text<'_>>;
-    /// Its value, if it is an integer.
+    /// Its value, if it is a count or a code.
     fn as_integer(&self) -> Option<i64>;
     /// Its value, if it is a boolean.
     fn as_flag(&self) -> Option<bool>;
@@ -24,18 +62,10 @@ pub trait Source: Clone {
 
     /// What is at a `path` of keys with dots between them. Google's SDK writes a key such as `finishReason` in snake case.
     fn at(&self, path: &str) -> Option<Self> {
-        let (key, rest) = path.split_once('.').unwrap_or((path, ""));
-        let in_snake_case = || {
-            let words = key.split_inclusive(char::is_uppercase).map(|word| {
-                match word.strip_suffix(char::is_uppercase) {
-                    Some(start) => format!("{start}_{}", word[start.len()..].to_lowercase()),
-                    None => word.into(),
-                }
-            });
-            key.contains(char::is_uppercase).then(|| self.get(&words.collect::<String>()))?
-        };
-        let found = self.get(key).or_else(in_snake_case)?;
-        if rest.is_empty() { Some(found) } else { found.at(rest) }
+        let (key, rest) = path.split_at(path.bytes().position(|byte| byte == b'.').unwrap_or(path.len()));
+        let is_camel_case = || key.bytes().any(|byte| byte.is_ascii_uppercase());
+        let found = self.get(key).or_else(|| is_camel_case().then(|| self.get(&snake_case(key)))?)?;
+        if rest.is_empty() { Some(found) } else { found.at(&rest[1..]) }
     }
 
     /// Whether anything is at `path`.
@@ -44,16 +74,22 @@ pub trait Source: Clone {
     }
 
     /// The items of the list at `path`.
-    fn items(&self, path: &str) -> Vec<Self> {
+    fn items(&self, path: &str) -> Items<Self> {
         self.at(path).and_then(|list| list.as_list()).unwrap_or_default()
     }
 
-    /// The start of the string at `path`, or an empty one.
-    fn word(&self, path: &str) -> String {
-        const LONGEST: usize = 1000;
-        self.at(path)
-            .and_then(|found| Some(found.as_text()?.head(LONGEST).to_utf8().into_owned()))
-            .unwrap_or_default()
+    /// The word at `path`, or an empty one.
+    fn word(&self, path: &str) -> Word {
+        self.at(path).and_then(|found| found.as_text().map(Word::new)).unwrap_or_default()
+    }
+
+    /// The name, id or message at `path`, or an empty one. Of a very long one it is the start.
+    fn string(&self, path: &str) -> String {
+        const LONGEST: usize = 10_000;
+        let start = |text: Text<'_>| {
+            if text.len() > LONGEST { text.head(LONGEST) } else { text }.to_utf8().into_owned()
+        };
+        self.at(path).and_then(|found| found.as_text().map(start)).unwrap_or_default()
     }
 
     /// The integer at `path`.
@@ -67,35 +103,13 @@ pub trait Source: Clone {
     }
 }
 
-impl Source for &Node<'_> {
-    fn get(&self, key: &str) -> Option<Self> {
-        self.member(key.into()).filter(|member| !matches!(member.kind, Kind::Null))
-    }
-
-    fn has_only(&self, key: &str) -> bool {
-        matches!(self.kind, Kind::Object(members) if members.iter().all(|member| member.key == key.into()))
-    }
-
-    fn as_list(&self) -> Option<Vec<Self>> {
-        if let Kind::Array(items) = self.kind { Some(items.to_vec()) } else { None }
-    }
-
-    fn as_text(&self) -> Option<Text<'_>> {
-        if let Kind::Text(text) = self.kind { Some(text) } else { None }
-    }
-
-    fn as_integer(&self) -> Option<i64> {
-        if let Kind::Int(integer) = self.kind { Some(integer) } else { None }
-    }
-
-    fn as_flag(&self) -> Option<bool> {
-        if let Kind::Bool(flag) = self.kind { Some(flag) } else { None }
-    }
-
-    fn to_json(&self) -> Result<TextBuffer, String> {
-        if self.has_key_twice() {
-            return Err("the value has a key twice, with different values".into());
+fn snake_case(key: &str) -> ArrayString<60> {
+    let mut name = ArrayString::new();
+    for letter in key.chars() {
+        if letter.is_ascii_uppercase() {
+            name.push('_');
         }
-        self.to_text(Style::FILE).map_err(|_| "out of memory".into())
+        name.push(letter.to_ascii_lowercase());
     }
+    name
 }

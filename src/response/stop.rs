@@ -79,13 +79,21 @@ impl Response {
     /// Notes an error, which is a message or an object. Its code is the HTTP `status`, if that is known.
     pub(super) fn fail(&mut self, error: &impl Source, status: Option<i64>) {
         let first = |keys: &[&str]| {
-            keys.iter().map(|key| error.word(key)).find(|word| !word.is_empty()).unwrap_or_default()
+            keys.iter().map(|key| error.string(key)).find(|word| !word.is_empty()).unwrap_or_default()
         };
         let word = first(&["code", "errorCode", "type", "status"]);
         let number = status.or(error.integer("code")).or(error.integer("errorCode"));
         let message =
             error.as_text().map_or_else(|| first(&["message", "errorMessage"]), |text| text.to_utf8().into());
         let kind = if word == "content_filter" { FailureKind::Declined } else { FailureKind::ProviderError };
+        let names_request = ["code", "type", "status"]
+            .iter()
+            .any(|key| matches!(&*error.word(key), "invalid_request_error" | "INVALID_ARGUMENT"));
+        self.is_requests_fault |= match number.or_else(|| word.parse().ok()) {
+            // The last is gRPC's word for an invalid argument.
+            Some(code) => matches!(code, 400..=407 | 410..=428 | 430..=499 | 3),
+            None => names_request,
+        };
         self.refuse(kind, &number.map_or(word, |number| number.to_string()), &message);
     }
 }

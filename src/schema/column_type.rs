@@ -9,6 +9,7 @@ use crate::value::stack::with_stack_for;
 use crate::value::{Kind, Node};
 
 /// Each type can also hold null.
+#[derive(Clone)]
 #[allow(missing_docs)]
 pub enum ColumnType {
     Boolean,

@@ -5,6 +5,7 @@
 mod coerce;
 mod column_type;
 mod compile;
+mod defaults;
 mod display;
 mod extraction;
 #[cfg(test)]

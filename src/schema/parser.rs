@@ -5,6 +5,7 @@ use std::ptr;
 use super::coerce::{Attempt, ClassFault, Coercer, ConversionError, Lenient};
 use super::compile::{Format, ROOT, RuleId, Types};
 use super::report::{CoercionError, changes};
+use crate::json::FailureKind;
 use crate::reply::Repairs;
 use crate::text::Text;
 use crate::value::pointer::Step;
@@ -22,7 +23,12 @@ pub struct Extracted<'a> {
     pub repairs: Repairs,
 }
 
-impl Extracted<'_> {
+impl<'a> Extracted<'a> {
+    /// The earliest form of it, which may be the text of a call's arguments.
+    pub fn original(&self) -> &'a Node<'a> {
+        std::iter::successors(Some(self.source), |node| Some(node.origin()?.0)).last().unwrap_or(self.source)
+    }
+
     /// Whether it took a repair or a conversion.
     pub fn is_changed(&self) -> bool {
         !self.repairs.is_empty() || !ptr::eq(self.value, self.source)
@@ -70,8 +76,21 @@ impl<'a> From<Coercer<'a>> for Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    /// The value of plain data.
+    /// The value of a reply that is plain data.
     pub fn data(self, arena: &'a Arena, source: &'a Node<'a>) -> Outcome<Extracted<'a>> {
+        let (found, schema) = (self.fitted(arena, source)?, self.coercer.schema);
+        let is_object = Types::of(found.value) == Types::OBJECT;
+        // As a response of an unknown shape would be, to a schema that requires nothing.
+        if schema.wanted() == Types::OBJECT
+            && (!is_object || schema.plan.family(ROOT).is_foreign(found.value))
+        {
+            let message = "This is no response of a known provider, and has none of the schema's keys";
+            return Err(CoercionError::plain(FailureKind::NoValue, message.into(), None));
+        }
+        Ok(found)
+    }
+
+    fn fitted(self, arena: &'a Arena, source: &'a Node<'a>) -> Outcome<Extracted<'a>> {
         let value = self
             .fit(arena, source, None, false)
             .map_err(|attempt| Box::new(self.coercer.refusal(arena, &attempt)))?;
@@ -87,7 +106,8 @@ impl<'a> Parser<'a> {
     /// The value of a call's arguments, which are plain data. Null stands for none.
     pub fn call(self, arena: &'a Arena, source: &'a Node<'a>) -> Outcome<Extracted<'a>> {
         let is_null = matches!(source.kind, Kind::Null);
-        let found = self.data(arena, if is_null { Node::alloc(arena, Kind::Object(&[])) } else { source })?;
+        let found =
+            self.fitted(arena, if is_null { Node::alloc(arena, Kind::Object(&[])) } else { source })?;
         // A tool whose schema says nothing of its type is still called with an object.
         if self.coercer.schema.wanted().contains(Types::OBJECT) && Types::of(found.value) != Types::OBJECT {
             return Err(Box::new(ConversionError::ReadsAs(found.value).into()));

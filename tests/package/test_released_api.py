@@ -35,6 +35,7 @@ COMMAND_LINES = [
         for command in ["parse", "render p", "coerce --schema s --from a --extract --keep id=b"]
     ),
     "run p.yaml a=1 --functions f.py --lossless",
+    "results a --schema s b --output o --rejects r --report p --requests q --retry t --retry-kind invalid --keep m=p --lenient none --compact --jobs 2",
     "mcp --quiet --lenient none -- server --flag",
 ]
 

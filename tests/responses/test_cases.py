@@ -109,6 +109,15 @@ def test_the_callers_own_data_is_no_response(own):
     assert outcome(TOOLBOX.read, own) == "<provider_error>"
 
 
+def test_a_response_of_an_unknown_shape_is_no_value_even_if_nothing_is_required():
+    parser = Parser({"properties": {"n": {"type": "integer"}}})
+    assert [outcome(parser.parse, data) for data in ({"outputs": [{"text": GOOD}]}, 5, {})] == [
+        "<no_value>",
+        "<no_value>",
+        {},
+    ]
+
+
 @pytest.mark.parametrize("make", [MappingProxyType, lambda members: SimpleNamespace(**members)])
 def test_any_mapping_or_object_will_do(make):
     assert PARSER.parse(json.loads(json.dumps(chat(Said(GOOD))), object_hook=make)) == VALUE

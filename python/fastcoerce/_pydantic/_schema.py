@@ -30,6 +30,13 @@ class _Generator(GenerateJsonSchema):
     def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> _Schema:
         return {}
 
+    def default_schema(self, schema: Any) -> _Schema:
+        written, factory = super().default_schema(schema), schema.get("default_factory")
+        # Any other factory may give another value each time.
+        return (
+            {"default": {} if factory is dict else []} | written if factory in (list, set, dict) else written
+        )
+
     def str_schema(self, schema: Any) -> _Schema:
         written, pattern = super().str_schema(schema), schema.get("pattern")
         if isinstance(pattern, re.Pattern):

@@ -16,8 +16,17 @@ from fastcoerce._core import (
 )
 from fastcoerce.bulk._files import File
 from fastcoerce.bulk._lines import Summary, job_count, run_lines
+from fastcoerce.bulk._results import ResultsReport, coerce_results
 
-__all__ = ["CoercedColumn", "Summary", "coerce_column", "coerce_lines", "render_lines"]
+__all__ = [
+    "CoercedColumn",
+    "ResultsReport",
+    "Summary",
+    "coerce_column",
+    "coerce_lines",
+    "coerce_results",
+    "render_lines",
+]
 
 
 def coerce_lines(

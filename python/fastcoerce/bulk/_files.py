@@ -68,6 +68,10 @@ class Source:
         self._has_paused = False
         self._decoder: codecs.IncrementalDecoder | None = None
 
+    def position(self) -> int:
+        """How many bytes have been read of a regular file."""
+        return 0 if self._may_wait else int(self._file.tell())
+
     def transcode(self, data: bytes, is_last: bool) -> bytes | None:
         """The next piece as UTF-8, or `None` for the first four bytes of a file that is UTF-8 already."""
         if self._decoder is None and json.detect_encoding(data).startswith("utf-8"):

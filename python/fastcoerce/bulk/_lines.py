@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import contextlib
 import operator
 import os
 import sys
 import time
 from collections.abc import Callable
 from types import SimpleNamespace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fastcoerce._errors import Error
-from fastcoerce.bulk._files import File, reading, refuse_overwriting
-from fastcoerce.bulk._outputs import is_replaced, writing
+from fastcoerce.bulk._files import File, Source, reading, refuse_overwriting
+from fastcoerce.bulk._outputs import Destination, is_replaced, writing
 
 _PROGRESS_INTERVAL = 0.1
 
@@ -46,55 +45,72 @@ def how_far(stop: BaseException) -> str:
     return f"stopped after line {line:,}, with {summary.written:,} written and {summary.rejected:,} rejected"
 
 
+Job = Callable[[object], tuple[int, int, int, int, BaseException | None]]
+
+
+class Runner:
+    """Runs jobs with these settings. Its summary adds up all that it has run."""
+
+    def __init__(
+        self,
+        *,
+        compact: bool,
+        jobs: int | None,
+        max_size: float,
+        progress: Callable[[Summary], object] | None = None,
+        report: Callable[[int, str, bool], object] | None = None,
+    ) -> None:
+        self.summary, self._progress, self._due = Summary(0, 0, 0, 0), progress, 0.0
+        self._settings = {
+            "compact": bool(compact),
+            "jobs": job_count(jobs),
+            "max_size": int(max(0, min(max_size, sys.maxsize))),
+            "report": report,
+            "progress": self._tell if progress else None,
+        }
+
+    def run(
+        self, job: Job, source: Source, rows: Destination, rejects: Destination | None, is_discarded: bool
+    ) -> None:
+        """Whatever stops the job is raised with `summary` and `line`, the last one that was dealt with."""
+        plumbing = SimpleNamespace(
+            read=source.read, transcode=source.transcode, rows=rows, rejects=rejects, **self._settings
+        )
+        written, rejected, changed, line, stop = job(plumbing)
+        self.summary = self._plus(written, rejected, changed)
+        if stop is not None:
+            vars(stop).update(summary=self.summary, line=line, is_discarded=is_discarded)
+            raise _with_progress(stop)
+
+    def _plus(self, written: int, rejected: int, changed: int) -> Summary:
+        return Summary(*map(operator.add, self.summary, (written + rejected, written, rejected, changed)))
+
+    def _tell(self, written: int, rejected: int, changed: int) -> None:
+        if self._progress and time.monotonic() >= self._due:
+            self._progress(self._plus(written, rejected, changed))
+            self._due = time.monotonic() + _PROGRESS_INTERVAL
+
+
 def run_lines(
-    job: Callable[[object], tuple[int, int, int, int, BaseException | None]],
+    job: Job,
     source: File,
     destination: File,
     rejects: File | None,
     *,
-    compact: bool,
-    jobs: int | None,
     progress: Callable[[Summary], object] | None,
-    max_size: float,
-    report: Callable[[int, str, bool], object] | None = None,
+    **settings: Any,
 ) -> Summary:
-    """Whatever stops the job is raised with `summary` and `line`, the last one that was dealt with."""
-    due, settings = (
-        0.0,
-        {
-            "compact": bool(compact),
-            "jobs": job_count(jobs),
-            "max_size": int(max(0, min(max_size, sys.maxsize))),
-        },
+    runner, files = (
+        Runner(progress=progress, **settings),
+        [destination] if rejects is None else [destination, rejects],
     )
-
-    def tell(written: int, rejected: int, changed: int) -> None:
-        nonlocal due
-        if progress and time.monotonic() >= due:
-            progress(Summary(written + rejected, written, rejected, changed))
-            due = time.monotonic() + _PROGRESS_INTERVAL
-
-    files = [destination] if rejects is None else [destination, rejects]
-    with reading(source) as reader, contextlib.ExitStack() as outputs:
+    with reading(source) as reader:
         refuse_overwriting([source], files)
-        rows, *others = outputs.enter_context(writing(files))
-        plumbing = SimpleNamespace(
-            read=reader.read,
-            transcode=reader.transcode,
-            rows=rows,
-            rejects=others[0] if others else None,
-            report=report,
-            progress=tell if progress else None,
-            **settings,
-        )
-        written, rejected, changed, line, stop = job(plumbing)
-        summary = Summary(written + rejected, written, rejected, changed)
-        if stop is not None:
-            vars(stop).update(summary=summary, line=line, is_discarded=is_replaced(destination))
-            raise _with_progress(stop)
+        with writing(files) as (rows, *others):
+            runner.run(job, reader, rows, others[0] if others else None, is_replaced(destination))
     if progress:
-        progress(summary)
-    return summary
+        progress(runner.summary)
+    return runner.summary
 
 
 def _with_progress(stop: BaseException) -> BaseException:

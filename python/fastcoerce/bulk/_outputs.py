@@ -31,6 +31,14 @@ class Destination(NamedTuple):
     write: Callable[[bytes], int | None]
     is_pipe: bool
 
+    def write_all(self, data: bytes) -> None:
+        while data:
+            count = self.write(data)
+            data = b"" if count is None else data[count:]
+
+
+NOWHERE = Destination(len, is_pipe=False)
+
 
 def is_replaced(file: Any) -> bool:
     """Whether `file` is written under another name, and gets its own when the job has finished."""
@@ -41,15 +49,17 @@ def is_replaced(file: Any) -> bool:
 
 
 @contextlib.contextmanager
-def writing(files: Sequence[Any]) -> Iterator[list[Destination]]:
+def writing(files: Sequence[Any], *, first_is_parquet: bool = False) -> Iterator[list[Destination]]:
     """None of the files gets its name until all have been written."""
-    for name in (os.fsdecode(file) for file in files if is_path(file)):
+    for name in (os.fsdecode(file) for file in files[first_is_parquet:] if is_path(file)):
         if promised := _OTHER_FORMATS.search(name):
             raise Error(
                 f"{name!r} promises {promised[1]}, but this writes JSON Lines: name it .jsonl or .jsonl.gz"
             )
     with contextlib.ExitStack() as renames, contextlib.ExitStack() as opened:
-        yield [_destination(_open(file, renames, opened), opened) for file in files]
+        yield [
+            NOWHERE if file is None else _destination(_open(file, renames, opened), opened) for file in files
+        ]
 
 
 def _open(file: Any, renames: contextlib.ExitStack, opened: contextlib.ExitStack) -> Any:

@@ -66,7 +66,7 @@ def _run_command(options: Namespace) -> int:
         status: int = importlib.import_module(f"{__name__}._{options.command}").run(options)
     except CommandError as error:
         # For a bulk command, 1 says that it finished.
-        if error.status == BAD_DATA and getattr(options, "lines", False):
+        if error.status == BAD_DATA and (getattr(options, "lines", False) or options.command == "results"):
             error.status = UNFINISHED
         raise
     return status

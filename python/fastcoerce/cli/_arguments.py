@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import argparse
 import sys
-from typing import Any
+from typing import Any, get_args
 
 from fastcoerce._core import DEFAULT_MAX_JSON_SIZE, LENIENT_NAMES, __version__
+from fastcoerce._records import FailureKind
 from fastcoerce.cli._help import OVERVIEW, epilog
 
 _NEED_LINES = {name: f"--{name}" for name in ("output", "rejects", "compact", "jobs", "extract", "keep")} | {
@@ -35,6 +36,9 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
         )
         _add_max_size(own, argparse.SUPPRESS)
         return own
+
+    results = command("results", "turn a provider's batch results into rows, rejects and requests to retry")
+    _add_results(results)
 
     parse = command("parse", "print a file's value as JSON, or say why it is not JSON")
     parse.add_argument("file", nargs="?", default="-", metavar="FILE")
@@ -74,14 +78,7 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
         help="take the value at the first such path that is there and not null",
     )
     lines.add_argument("--extract", action="store_true", help="read the value as a model's reply")
-    lines.add_argument(
-        "--keep",
-        action="append",
-        default=[],
-        type=_name_and_text,
-        metavar="NAME=PATH",
-        help="put this field of the line before the value's own",
-    )
+    _add_keep(lines)
 
     extract = command("extract", "print the JSON value in a model's reply, repairing what has one reading")
     extract.add_argument("file", nargs="?", default="-", metavar="FILE")
@@ -123,14 +120,14 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
         options.server += arguments[end:]
         return options
     # Only a command's own parser can take options between its other arguments.
-    is_run = arguments[:1] == ["run"]
-    options = (
-        run.parse_intermixed_args(
-            arguments[1:], argparse.Namespace(command="run", max_size=DEFAULT_MAX_JSON_SIZE)
-        )
-        if is_run
-        else parser.parse_args(arguments)
-    )
+    mixed = {"run": run, "results": results}.get(arguments[0]) if arguments else None
+    if mixed:
+        start = argparse.Namespace(command=arguments[0], max_size=DEFAULT_MAX_JSON_SIZE)
+        options = mixed.parse_intermixed_args(arguments[1:], start)
+    else:
+        options = parser.parse_args(arguments)
+    if options.command == "results":
+        _check_results(results, options)
     if options.command == "pflow":
         parser.error("pflow takes none of fastcoerce's options, so it must come first")
     if options.command == "render":
@@ -140,7 +137,7 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
             parser.error("render needs --context, unless it has --lines")
         options.file = options.lines
     for name, flag in _NEED_LINES.items():
-        if getattr(options, name, None) and not options.lines:
+        if getattr(options, name, None) and not getattr(options, "lines", True):
             parser.error(f"{flag} needs --lines")
     for name, flag in [("keep", "--keep"), ("inputs", "NAME=VALUE")]:
         if len(dict(getattr(options, name, []))) < len(getattr(options, name, [])):
@@ -158,18 +155,71 @@ def _add_lines(parser: argparse.ArgumentParser, **flag: Any) -> argparse._Argume
         "--lines",
         **flag or {"action": "store_true", "help": "do each line; a bad one is reported, and the rest go on"},
     )
+    _add_outputs(lines)
+    return lines
+
+
+def _add_results(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "files", nargs="*", default=["-"], metavar="FILE", help="results, in any provider's shape"
+    )
+    parser.add_argument("--schema", required=True, help="a JSON Schema's file, or module:Class")
+    _add_outputs(parser, "; a name that ends in .parquet gives Parquet")
+    parser.add_argument("--report", metavar="FILE", help="write the counts here, as JSON")
+    parser.add_argument(
+        "--requests",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="the batch's requests, to find missing ids",
+    )
+    parser.add_argument(
+        "--retry", metavar="FILE", help="write the requests that are worth sending again here"
+    )
+    parser.add_argument(
+        "--retry-kind",
+        dest="retry_kinds",
+        action="append",
+        choices=get_args(FailureKind),
+        metavar="KIND",
+        help="retry the failures of this kind, and not the usual ones",
+    )
+    _add_keep(parser)
+    _add_lenient(parser, " (the default)")
+
+
+def _check_results(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
+    if (options.retry or options.retry_kinds) and not options.requests:
+        parser.error("--retry and --retry-kind need --requests")
+    if [*options.files, *options.requests, options.schema].count("-") > 1:
+        parser.error("only one of the files can be standard input")
+    if [options.output or "-", options.rejects, options.retry, options.report].count("-") > 1:
+        parser.error("only one of the outputs can be standard output, where the rows go without --output")
+
+
+def _add_keep(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--keep",
+        action="append",
+        default=[],
+        type=_name_and_text,
+        metavar="NAME=PATH",
+        help="put this field of the line before the value's own",
+    )
+
+
+def _add_outputs(lines: argparse._ActionsContainer, remark: str = "") -> None:
     lines.add_argument(
         "--output",
         metavar="FILE",
         type=lambda name: None if name == "-" else name,
-        help="write the rows here, and not to stdout",
+        help=f"write the rows here, and not to stdout{remark}",
     )
     lines.add_argument(
         "--rejects", metavar="FILE", help="write each bad line here, with its number and error"
     )
     lines.add_argument("--compact", action="store_true", help="write no space after commas and colons")
     lines.add_argument("--jobs", type=_jobs, metavar="N", help="how many cores to use (default: all)")
-    return lines
 
 
 def _jobs(text: str) -> int:

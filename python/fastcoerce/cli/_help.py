@@ -3,6 +3,12 @@
 _SCHEMA = """echo '{"properties": {"n": {"type": "integer"}}, "required": ["n"]}' > demo-schema.json"""
 _PIPELINE = "echo '- {op: search, params: {query: {type: query}}, output: urls}' > demo-pipeline.yaml"
 _EXAMPLES = {
+    "results": [
+        _SCHEMA,
+        """echo '{"key": "a", "response": {"candidates": [{"content": {"parts": [{"text": "{n: 3}"}]}}]}}' """
+        "> demo-results.jsonl",
+        "fastcoerce results demo-results.jsonl --schema demo-schema.json",
+    ],
     "parse": ["""echo '{"items": [{"id": 7}]}' | fastcoerce parse --path 'items[0].id'"""],
     "render": [
         """echo '{"id": 7}' | fastcoerce render '{"url": "/issues/${item.id}"}' --lines""",

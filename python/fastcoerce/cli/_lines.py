@@ -7,11 +7,11 @@ import signal
 import sys
 import threading
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from fastcoerce._errors import Error
 from fastcoerce.bulk._files import refuse_overwriting
-from fastcoerce.bulk._lines import how_far, run_lines
+from fastcoerce.bulk._lines import Job, how_far, run_lines
 from fastcoerce.cli._console import BAD_DATA, BAD_USAGE, CLOSED_PIPE, INTERRUPTED, CommandError, say
 from fastcoerce.cli._files import label, opened
 
@@ -19,9 +19,7 @@ from fastcoerce.cli._files import label, opened
 _LONGEST_STREAK = 20
 
 
-def run_job(
-    options: Namespace, job: Callable[[object], tuple[int, int, int, int, BaseException | None]]
-) -> int:
+def run_job(options: Namespace, job: Job) -> int:
     if options.rejects == "-" and options.output is None:
         raise CommandError(
             "the rows go to stdout, so the rejects cannot: name a file for one of them", BAD_USAGE
@@ -30,7 +28,7 @@ def run_job(
         raise CommandError("cannot write the result: stdout is closed", BAD_USAGE)
     name, output = label(options.file), options.output or sys.stdout.buffer
     rejects = sys.stdout.buffer if options.rejects == "-" else options.rejects
-    with opened(options.file) as source, _ending_cleanly():
+    with opened(options.file) as source, ending_cleanly():
         others = [vars(options).get(it) for it in ("schema", "params", "context")]
         try:
             refuse_overwriting([source, *filter(None, others)], filter(None, [output, rejects]))
@@ -40,7 +38,7 @@ def run_job(
         if sys.stderr.isatty():
             from fastcoerce.cli._progress import ProgressBar
 
-            bar = ProgressBar(source)
+            bar = ProgressBar([source], source.tell)
 
         # The last line that was rejected, and how many in a row have been.
         last, streak = 0, 0
@@ -72,7 +70,7 @@ def run_job(
                 report=report,
             )
         except (Error, OSError, MemoryError, KeyboardInterrupt) as stop:
-            raise _explained(stop, name) from None
+            raise explained(stop, name) from None
         finally:
             if bar:
                 bar.clear()
@@ -84,7 +82,7 @@ def run_job(
 
 
 @contextlib.contextmanager
-def _ending_cleanly() -> Iterator[None]:
+def ending_cleanly() -> Iterator[None]:
     """Makes SIGTERM an exception, so that a job which is killed removes its unfinished files."""
     if threading.current_thread() is not threading.main_thread():
         yield
@@ -96,7 +94,7 @@ def _ending_cleanly() -> Iterator[None]:
         signal.signal(signal.SIGTERM, before)
 
 
-def _explained(stop: BaseException, name: str) -> CommandError:
+def explained(stop: BaseException, name: str = "") -> CommandError:
     progress = f"; {how_far(stop)}" if how_far(stop) else ""
     if isinstance(stop, BrokenPipeError):
         return CommandError(f"the output was closed{progress}", CLOSED_PIPE)
@@ -104,7 +102,7 @@ def _explained(stop: BaseException, name: str) -> CommandError:
         place = f"cannot write {stop.filename}: " if stop.filename else ""
         return CommandError(f"{place}{stop.strerror or stop}{progress}")
     if isinstance(stop, Error):
-        return CommandError(f"{name}: {stop.message}" if "summary" in vars(stop) else stop.message)
+        return CommandError(f"{name}: {stop.message}" if name and "summary" in vars(stop) else stop.message)
     if isinstance(stop, MemoryError):
         return CommandError(f"out of memory{progress}")
     return CommandError(f"interrupted{progress}", INTERRUPTED)

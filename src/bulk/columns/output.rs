@@ -12,7 +12,7 @@ use crate::text::OwnedText;
 use crate::text::buffer::{OutOfMemory, TextBuffer};
 use crate::text::message::excerpt;
 use crate::value::pointer::Step;
-use crate::value::{Kind, Node};
+use crate::value::{Arena, Kind, Member, Node};
 
 /// The Arrow type of a column.
 pub fn data_type(column: &ColumnType) -> DataType {
@@ -82,6 +82,22 @@ pub fn check<'a>(column: &ColumnType, node: &Node<'a>, extra: &mut Extra<'a>) ->
         let value = node.to_text(Style::FILE).map(|json| excerpt(json.text(), 60)).unwrap_or_default();
         Err(RowError::Unholdable { pointer: String::new(), value, column })
     })
+}
+
+/// Checks `node`, and gives what the column has no field for as an object, if there is any.
+pub fn extra_object<'a>(
+    arena: &'a Arena,
+    column: &ColumnType,
+    node: &Node<'a>,
+) -> Result<Option<&'a Node<'a>>, RowError> {
+    let mut extra = Vec::new();
+    check(column, node, &mut extra)?;
+    let members = extra.iter().map(|(pointer, value)| Member {
+        key: arena.str(pointer).into(),
+        key_handle: None,
+        value,
+    });
+    Ok((!extra.is_empty()).then(|| Node::alloc(arena, Kind::Object(arena.collect(members)))))
 }
 
 /// An array that is being built.

@@ -6,26 +6,40 @@ use arrow_data::ArrayData;
 use arrow_schema::{DataType, Field};
 
 use super::ffi::ArrayStream;
-use super::output::{ColumnBuilder, check, data_type};
+use super::output::{ColumnBuilder, data_type, extra_object};
 use crate::bulk::error::{RowError, check_utf8};
 use crate::bulk::lines::convert;
 use crate::bulk::pool::{Lend, with_pool};
+use crate::json::Limits;
 use crate::schema::{Coercer, ColumnType};
 use crate::text::buffer::OutOfMemory;
 use crate::text::{Text, Utf8};
-use crate::value::{Arena, Kind, Member, Node, catch_out_of_memory};
+use crate::value::{self, Arena, Kind, Node, catch_out_of_memory};
 
 /// Each batch of the result has at most this many rows, and about this many bytes of input.
 const BATCH_ROWS: usize = 8192;
 const BATCH_BYTES: usize = 4 << 20;
 
-/// The columns `value`, `error`, `extra` and `kind`.
+/// Columns of one length.
 pub struct Table {
     data_type: DataType,
     batches: Vec<ArrayData>,
 }
 
 impl Table {
+    /// The table of JSON Lines that have passed the check for a struct of type `row`.
+    pub fn of_lines(row: &ColumnType, lines: &[u8]) -> io::Result<Self> {
+        let (mut builder, mut arena) = (ColumnBuilder::new(row), Arena::default());
+        for line in lines.split(|&byte| byte == b'\n').filter(|line| !line.is_empty()) {
+            let pushed = catch_out_of_memory(|| {
+                builder.push(Arena::expect(value::parse(&arena, Text::from_utf8(line), Limits::NONE)))
+            });
+            pushed.and_then(|pushed| pushed).map_err(|OutOfMemory| io::ErrorKind::OutOfMemory)?;
+            arena.clear();
+        }
+        Ok(Self { data_type: data_type(row), batches: vec![builder.finish().map_err(io::Error::other)?] })
+    }
+
     /// How many rows it has.
     pub fn rows(&self) -> usize {
         self.batches.iter().map(ArrayData::len).sum()
@@ -115,16 +129,6 @@ impl Task<'_> {
             check_utf8(Utf8::bytes(units))?;
         }
         let value = convert(self.coercer, arena, Node::alloc(arena, Kind::Text(text)), self.extract)?.value;
-        let mut extra = Vec::new();
-        check(self.column, value, &mut extra)?;
-        if extra.is_empty() {
-            return Ok((value, &Node::NULL));
-        }
-        let members = extra.iter().map(|(pointer, value)| Member {
-            key: arena.str(pointer).into(),
-            key_handle: None,
-            value,
-        });
-        Ok((value, Node::alloc(arena, Kind::Object(arena.collect(members)))))
+        Ok((value, extra_object(arena, self.column, value)?.unwrap_or(&Node::NULL)))
     }
 }

@@ -9,7 +9,7 @@ use crate::json::{Error, ErrorKind, Limits, Problem};
 use crate::reply::Repairs;
 use crate::schema::{Coercer, Extracted, Parser, changes, describe_change};
 use crate::template::{self, Item, JsonCompiler, JsonParams, JsonScope, Step, Stop, Unfolder};
-use crate::text::buffer::TextBuffer;
+use crate::text::buffer::{OutOfMemory, TextBuffer};
 use crate::text::{OwnedText, Text};
 use crate::value::{self, Arena, Kind, Node};
 
@@ -29,14 +29,38 @@ pub struct Row<'a> {
     pub notes: &'a mut Vec<String>,
 }
 
-/// Makes one row, and says whether its value had to be changed.
-pub type RowFn<'f> = dyn FnMut(Row<'_>) -> Result<bool, RowError> + 'f;
+/// Makes one row, and says whether its value had to be changed. The memo is what a ledger needs to know of the line.
+pub type RowFn<'f, Memo = ()> = dyn FnMut(Row<'_>, &mut Memo) -> Result<bool, RowError> + 'f;
 
 /// Something that makes a row of each line.
-pub trait Job: Sync {
+pub trait Job<Memo = ()>: Sync {
     /// Sets up what one thread keeps between lines, and lends `work` the function that does one.
-    fn with_worker(&self, work: &mut dyn FnMut(&mut RowFn<'_>));
+    fn with_worker(&self, work: &mut dyn FnMut(&mut RowFn<'_, Memo>));
 }
+
+/// Sees what the threads have made of each line, in the order of the lines.
+pub trait Ledger<Memo = ()> {
+    /// Says whether the line's row is written or passed over, unless the line is rejected.
+    fn enter(&mut self, _: &Memo, made: Result<(), RowError>) -> Result<bool, RowError> {
+        made.map(|()| true)
+    }
+
+    /// Writes the fields of a reject that come before its `error`. `line` is its number and its start.
+    fn write_reject(
+        &self,
+        writer: &mut Writer<'_>,
+        line: (usize, &[u8]),
+        _: &Memo,
+        error: &RowError,
+    ) -> Result<(), OutOfMemory> {
+        writer.key("line".into())?;
+        writer.literal(&line.0.to_string())?;
+        writer.key("kind".into())?;
+        writer.string(error.kind().name().into())
+    }
+}
+
+impl Ledger for () {}
 
 /// A path into a line.
 pub struct RowPath {
@@ -51,10 +75,35 @@ impl RowPath {
         let Ok(path) = path.compile(source.text(), compiler);
         Self { written: written.to_utf8().into_owned(), steps: path.steps }
     }
+
+    /// What is at the path in `item`, if anything.
+    pub(in crate::bulk) fn value<'a>(
+        &self,
+        item: Item<'a>,
+        arena: &'a Arena,
+        limits: Limits,
+    ) -> Result<Option<&'a Node<'a>>, RowError> {
+        let (unfolder, buffer) = (&Unfolder::new(arena, limits), &RefCell::default());
+        let scope = JsonScope { context: &Node::NULL, shared: unfolder, row: unfolder, item: None, buffer };
+        match scope.walk_item(item, &self.steps, 1)? {
+            Ok(node) => Ok(Some(node)),
+            // The value may well be in there, so no other path stands in for it.
+            Err(Stop { at, is_unreadable: true }) => {
+                let holder = scope.walk_item(item, &self.steps[..at], 1)?.ok().map(|holder| holder.kind);
+                let problem =
+                    if let Some(Kind::Text(text)) = holder { Problem::of(text, limits) } else { None };
+                problem.map_or(Ok(None), |problem| {
+                    Err(RowError::Unreadable { path: self.written.clone(), problem })
+                })
+            }
+            Err(_) => Ok(None),
+        }
+    }
 }
 
+/// Why `line` is not JSON.
 #[cold]
-fn not_json(line: Text<'_>, error: Error) -> RowError {
+pub fn not_json(line: Text<'_>, error: Error) -> RowError {
     match error.kind {
         ErrorKind::OutOfMemory => RowError::OutOfMemory,
         _ => RowError::NotJson(Problem::at(line, error.shifted(line.content_span().start))),
@@ -81,7 +130,7 @@ pub struct CoerceJob<'a> {
 
 impl Job for CoerceJob<'_> {
     fn with_worker(&self, work: &mut dyn FnMut(&mut RowFn<'_>)) {
-        work(&mut |row| self.row(row));
+        work(&mut |row, ()| self.row(row));
     }
 }
 
@@ -101,21 +150,7 @@ impl CoerceJob<'_> {
             tape.rebuild(text, self.limits).map_err(|error| not_json(line, error))?;
             Item::Text(text, tape)
         };
-        let (unfolder, buffer) = (&Unfolder::new(arena, self.limits), &RefCell::default());
-        let scope = JsonScope { context: &Node::NULL, shared: unfolder, row: unfolder, item: None, buffer };
-        let at = |path: &RowPath| match scope.walk_item(item, &path.steps, 1)? {
-            Ok(node) => Ok(Some(node)),
-            // The value may well be in there, so no other path stands in for it.
-            Err(Stop { at, is_unreadable: true }) => {
-                let holder = scope.walk_item(item, &path.steps[..at], 1)?.ok().map(|holder| holder.kind);
-                let problem =
-                    if let Some(Kind::Text(text)) = holder { Problem::of(text, self.limits) } else { None };
-                problem.map_or(Ok(None), |problem| {
-                    Err(RowError::Unreadable { path: path.written.clone(), problem })
-                })
-            }
-            Err(_) => Ok(None),
-        };
+        let at = |path: &RowPath| path.value(item, arena, self.limits);
         let source = match item {
             Item::Node(node) => node,
             Item::Text(..) => self.first_value(at)?,
@@ -219,7 +254,7 @@ impl Job for RenderJob<'_> {
     fn with_worker(&self, work: &mut dyn FnMut(&mut RowFn<'_>)) {
         let (lasting, buffer) = (Arena::default(), &RefCell::default());
         let shared = &Unfolder::new(&lasting, self.limits);
-        work(&mut |Row { line, index, arena, tape, out, .. }| {
+        work(&mut |Row { line, index, arena, tape, out, .. }, ()| {
             let text = line.content();
             tape.rebuild(text, self.limits).map_err(|error| not_json(line, error))?;
             let (row, item) =

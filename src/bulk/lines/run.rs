@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use super::input::{Transcode, as_utf8};
-use super::jobs::{Job, Row, RowFn};
+use super::jobs::{Job, Ledger, Row, RowFn};
 use super::output::{Destination, LineWriter, write_bytes_escaped};
 use super::sniff;
 use super::split::{Chunk, Line, Next, Splitter};
@@ -55,19 +55,24 @@ pub struct LinesOptions<'a> {
 }
 
 /// Runs `job` to the end of the input, or until something stops it.
-pub fn run_lines(job: &dyn Job, options: LinesOptions<'_>) -> (Summary, Result<(), JobError>) {
+pub fn run_lines<M: Default + Send>(
+    job: &dyn Job<M>,
+    ledger: &mut dyn Ledger<M>,
+    options: LinesOptions<'_>,
+) -> (Summary, Result<(), JobError>) {
     let LinesOptions { source, transcode, rows, rejects, host, style, max_size, jobs } = options;
     let splitter = match as_utf8(source, transcode) {
         Ok(source) => Splitter::new(source, max_size),
         Err(error) => return (Summary::default(), Err(error.into())),
     };
-    let worker = |lend: Lend<'_, Task, Done>| {
+    let worker = |lend: Lend<'_, Task, Done<M>>| {
         let (mut arena, mut tape) = Default::default();
         job.with_worker(&mut |row| lend(&mut |task| work(task, row, &mut arena, &mut tape, max_size)));
     };
     let (rows, rejects) = (LineWriter::new(rows), rejects.map(LineWriter::new));
     let mut run = Run {
         splitter,
+        ledger,
         rows,
         rejects,
         host,
@@ -94,22 +99,29 @@ enum Outcome {
     Reject(Box<RowError>),
 }
 
-/// A task, with the outcomes of its first lines.
-struct Done(Task, Vec<Outcome>);
+/// A task, with the outcomes and memos of its first lines.
+struct Done<M>(Task, Vec<(Outcome, M)>);
 
-fn work(mut task: Task, row: &mut RowFn<'_>, arena: &mut Arena, tape: &mut Tape, max_size: usize) -> Done {
+fn work<M: Default>(
+    mut task: Task,
+    row: &mut RowFn<'_, M>,
+    arena: &mut Arena,
+    tape: &mut Tape,
+    max_size: usize,
+) -> Done<M> {
     let Task { chunk, start, out } = &mut task;
     let (mut outcomes, mut remarks) = (Vec::with_capacity(chunk.lines.len() - *start), 0);
     for Line { index, span, .. } in &chunk.lines[*start..] {
-        let (before, mut notes) = (out.bytes().len(), Vec::new());
+        let (before, mut notes, mut memo) = (out.bytes().len(), Vec::new(), M::default());
         let made = catch_out_of_memory(|| {
             let line = checked(&chunk.bytes[span.clone()], max_size)?;
-            let is_changed = row(Row { line, index: *index, arena, tape, out, notes: &mut notes })?;
+            let is_changed =
+                row(Row { line, index: *index, arena, tape, out, notes: &mut notes }, &mut memo)?;
             Ok(out.push_ascii("\n").map(|()| is_changed)?)
         });
         arena.clear();
         remarks += notes.len();
-        outcomes.push(match made.unwrap_or(Err(RowError::OutOfMemory)) {
+        let outcome = match made.unwrap_or(Err(RowError::OutOfMemory)) {
             Ok(is_changed) if notes.is_empty() => Outcome::Row { is_changed },
             Ok(is_changed) => Outcome::Noted { is_changed, notes },
             Err(error) => {
@@ -117,7 +129,8 @@ fn work(mut task: Task, row: &mut RowFn<'_>, arena: &mut Arena, tape: &mut Tape,
                 remarks += 1;
                 Outcome::Reject(Box::new(error))
             }
-        });
+        };
+        outcomes.push((outcome, memo));
         if out.bytes().len() >= MOST_BYTES || remarks >= MOST_REMARKS {
             break;
         }
@@ -135,9 +148,16 @@ fn checked(bytes: &[u8], limit: usize) -> Result<Text<'_>, RowError> {
     Ok(text)
 }
 
+/// Takes the first `count` lines off `lines`.
+fn take_lines<'a>(lines: &mut &'a [u8], count: usize) -> &'a [u8] {
+    let last_end = count.checked_sub(1).and_then(|last| memchr::memchr_iter(b'\n', lines).nth(last));
+    lines.split_off(..last_end.map_or(0, |end| end + 1)).unwrap_or_default()
+}
+
 /// The side that reads and writes.
-struct Run<'a> {
+struct Run<'a, 'l, M> {
     splitter: Splitter<'a>,
+    ledger: &'l mut dyn Ledger<M>,
     rows: LineWriter<'a>,
     rejects: Option<LineWriter<'a>>,
     host: &'a mut dyn Host,
@@ -147,10 +167,10 @@ struct Run<'a> {
     spare: Vec<TextBuffer>,
 }
 
-type Tasks<'p> = Pool<'p, Task, Done>;
+type Tasks<'p, M> = Pool<'p, Task, Done<M>>;
 
-impl Run<'_> {
-    fn run(&mut self, pool: &mut Tasks<'_>) -> Result<(), JobError> {
+impl<M: Default> Run<'_, '_, M> {
+    fn run(&mut self, pool: &mut Tasks<'_, M>) -> Result<(), JobError> {
         let mut next = self.start(pool)?;
         loop {
             match next {
@@ -168,7 +188,7 @@ impl Run<'_> {
     }
 
     /// Does the first chunk by itself, to see whether the input is JSON Lines at all. Gives what follows it.
-    fn start(&mut self, pool: &mut Tasks<'_>) -> Result<io::Result<Next>, JobError> {
+    fn start(&mut self, pool: &mut Tasks<'_, M>) -> Result<io::Result<Next>, JobError> {
         let chunk = match self.next_lines() {
             Ok(Next::Lines(chunk)) => chunk,
             other => return Ok(other),
@@ -176,7 +196,7 @@ impl Run<'_> {
         self.submit(pool, chunk);
         let Some(done) = pool.pop_front() else { return Ok(Ok(Next::Pause)) };
         let mut next = Ok(Next::Pause);
-        if let (Task { chunk, .. }, Outcome::Reject(error)) = (&done.0, &done.1[0]) {
+        if let (Task { chunk, .. }, Outcome::Reject(error)) = (&done.0, &done.1[0].0) {
             let lines = |chunk: &Chunk| -> Vec<_> {
                 chunk
                     .lines
@@ -213,48 +233,49 @@ impl Run<'_> {
         }
     }
 
-    fn submit(&mut self, pool: &mut Tasks<'_>, chunk: Chunk) {
+    fn submit(&mut self, pool: &mut Tasks<'_, M>, chunk: Chunk) {
         pool.push_back(Task { chunk, start: 0, out: self.spare.pop().unwrap_or_else(TextBuffer::utf8) });
     }
 
-    fn drain(&mut self, pool: &mut Tasks<'_>) -> Result<(), JobError> {
+    fn drain(&mut self, pool: &mut Tasks<'_, M>) -> Result<(), JobError> {
         while self.write_next(pool)? {}
         Ok(())
     }
 
     /// Writes the oldest task's rows, and says whether there was one.
-    fn write_next(&mut self, pool: &mut Tasks<'_>) -> Result<bool, JobError> {
+    fn write_next(&mut self, pool: &mut Tasks<'_, M>) -> Result<bool, JobError> {
         pool.pop_front().map_or(Ok(false), |done| self.write(pool, done).map(|()| true))
     }
 
     fn write(
         &mut self,
-        pool: &mut Tasks<'_>,
-        Done(Task { chunk, start, mut out }, outcomes): Done,
+        pool: &mut Tasks<'_, M>,
+        Done(Task { chunk, start, mut out }, outcomes): Done<M>,
     ) -> Result<(), JobError> {
         let end = start + outcomes.len();
         // Rows are written up to each reject, so that whatever stops the job, all before some line is done.
         let (mut unwritten, mut waiting) = (out.bytes(), Vec::new());
-        for (line, outcome) in chunk.lines[start..].iter().zip(outcomes) {
-            match outcome {
-                Outcome::Row { is_changed } => waiting.push((line.number, is_changed)),
+        for (line, (outcome, memo)) in chunk.lines[start..].iter().zip(outcomes) {
+            let (is_changed, made) = match outcome {
+                Outcome::Row { is_changed } => (is_changed, Ok(())),
                 Outcome::Noted { is_changed, notes } => {
                     notes.iter().try_for_each(|note| self.host.report(line.number, note, false).map(drop))?;
-                    waiting.push((line.number, is_changed));
+                    (is_changed, Ok(()))
                 }
-                Outcome::Reject(error) => {
-                    let len = waiting
-                        .len()
-                        .checked_sub(1)
-                        .and_then(|last| memchr::memchr_iter(b'\n', unwritten).nth(last));
-                    self.write_rows(
-                        unwritten.split_off(..len.map_or(0, |end| end + 1)).unwrap_or_default(),
-                        &mut waiting,
-                    )?;
-                    self.reject(line.number, *error, |_| {
-                        Ok((chunk.bytes[line.span.clone()].to_vec(), true))
-                    })?;
-                }
+                Outcome::Reject(error) => (false, Err(*error)),
+            };
+            let has_row = made.is_ok();
+            let verdict = self.ledger.enter(&memo, made);
+            if matches!(verdict, Ok(true)) {
+                waiting.push((line.number, is_changed));
+                continue;
+            }
+            self.write_rows(take_lines(&mut unwritten, waiting.len()), &mut waiting)?;
+            take_lines(&mut unwritten, has_row.into());
+            if let Err(error) = verdict {
+                self.reject(line.number, &memo, error, |_| {
+                    Ok((chunk.bytes[line.span.clone()].to_vec(), true))
+                })?;
             }
         }
         self.write_rows(unwritten, &mut waiting)?;
@@ -284,6 +305,7 @@ impl Run<'_> {
     fn reject(
         &mut self,
         line: usize,
+        memo: &M,
         error: RowError,
         mut piece: impl FnMut(&mut Splitter<'_>) -> io::Result<(Vec<u8>, bool)>,
     ) -> Result<(), JobError> {
@@ -291,16 +313,13 @@ impl Run<'_> {
             let mut out = TextBuffer::utf8();
             let mut writer = Writer::new(&mut out, self.style);
             writer.open(true)?;
-            writer.key("line".into())?;
-            writer.literal(&line.to_string())?;
-            writer.key("kind".into())?;
-            writer.string(error.kind().name().into())?;
+            let (mut bytes, mut is_last) = piece(&mut self.splitter)?;
+            self.ledger.write_reject(&mut writer, (line, &bytes), memo, &error)?;
             writer.key("error".into())?;
             writer.string(error.to_string().as_str().into())?;
             writer.key("text".into())?;
             writer.literal("\"")?;
             loop {
-                let (bytes, is_last) = piece(&mut self.splitter)?;
                 write_bytes_escaped(&mut out, &bytes)?;
                 out.push_ascii(if is_last { "\"}\n" } else { "" })?;
                 rejects.write(out.bytes()).map_err(|it| it.1)?;
@@ -308,6 +327,7 @@ impl Run<'_> {
                 if is_last {
                     break;
                 }
+                (bytes, is_last) = piece(&mut self.splitter)?;
             }
         } else if self.host.report(line, &error, true)? {
             while !piece(&mut self.splitter)?.1 {}
@@ -329,17 +349,30 @@ impl Run<'_> {
             sniff::check_first_line(start, &error, Vec::new).map_err(JobError::Input)?;
         }
         #[expect(clippy::redundant_closure_for_method_calls, reason = "the path fixes one lifetime")]
-        self.reject(line, error, |splitter| splitter.piece())
+        self.reject_unread(line, error, |splitter| splitter.piece())
+    }
+
+    /// Rejects a line that no job has seen.
+    fn reject_unread(
+        &mut self,
+        line: usize,
+        error: RowError,
+        piece: impl FnMut(&mut Splitter<'_>) -> io::Result<(Vec<u8>, bool)>,
+    ) -> Result<(), JobError> {
+        let memo = &M::default();
+        self.ledger.enter(memo, Err(error)).map(drop).or_else(|error| self.reject(line, memo, error, piece))
     }
 
     /// Saves what can be saved of a damaged input. Anything else that stops the reading, stops the job at once.
-    fn stop_reading(&mut self, pool: &mut Tasks<'_>, cause: JobError) -> JobError {
+    fn stop_reading(&mut self, pool: &mut Tasks<'_, M>, cause: JobError) -> JobError {
         if !matches!(cause, JobError::Input(_)) {
             return cause;
         }
         let saved = self.drain(pool).and_then(|()| {
             match self.splitter.unfinished().map(|(line, text)| (line, text.to_vec())) {
-                Some((line, text)) => self.reject(line, RowError::CutOff, |_| Ok((text.clone(), true))),
+                Some((line, text)) => {
+                    self.reject_unread(line, RowError::CutOff, |_| Ok((text.clone(), true)))
+                }
                 None => Ok(()),
             }
         });

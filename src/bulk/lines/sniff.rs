@@ -13,6 +13,9 @@ pub fn check_first_line(
     error: &RowError,
     following: impl FnOnce() -> Vec<Vec<u8>>,
 ) -> Result<(), InputError> {
+    if matches!(error, RowError::Request) {
+        return Err(InputError::Requests);
+    }
     let text = Text::from_utf8(first).content();
     let (opener, last) = (text.byte_at(0), text.byte_at(text.len().saturating_sub(1)));
     let problem = |line: &[u8]| Problem::of(Text::from_utf8(line), Limits::NONE);

@@ -12,12 +12,13 @@ use crate::python::cache::with_snapshot;
 use crate::python::cpython::interpreter::type_name;
 use crate::python::cpython::{self, TryCast, calls, capsules};
 use crate::python::errors::Class;
+use crate::schema::ColumnType;
 use crate::text::Text;
 use crate::value::{self, Node};
 
 /// The columns `value`, `error`, `extra` and `kind`, for any reader of Arrow: `pyarrow.table(it)`, `polars.DataFrame(it)`.
 #[pyclass(frozen, module = "fastcoerce.bulk")]
-pub struct CoercedColumn(Table);
+pub struct CoercedColumn(pub(super) Table);
 
 #[pymethods]
 impl CoercedColumn {
@@ -45,11 +46,7 @@ pub fn run_column(
     jobs: usize,
 ) -> PyResult<CoercedColumn> {
     let py = column.py();
-    let column_type = with_snapshot(py, |snapshot| {
-        let source =
-            value::parse(snapshot.arena, coercer.compiled.json(), Limits::NONE).unwrap_or(&Node::NULL);
-        Ok(coercer.core().column_type(source, extract))
-    })?;
+    let column_type = column_type(py, coercer, extract)?;
     let run = |texts: &mut (dyn Iterator<Item = Option<Text<'_>>> + Send)| {
         py.detach(|| {
             bulk::coerce_column(texts, (coercer.core(), &column_type), extract, jobs, &mut || {
@@ -77,6 +74,14 @@ pub fn run_column(
         }
     };
     Ok(CoercedColumn(table))
+}
+
+pub(super) fn column_type(py: Python<'_>, coercer: &Coercer, extract: bool) -> PyResult<ColumnType> {
+    Ok(with_snapshot(py, |snapshot| {
+        let source =
+            value::parse(snapshot.arena, coercer.compiled.json(), Limits::NONE).unwrap_or(&Node::NULL);
+        Ok(coercer.core().column_type(source, extract))
+    })?)
 }
 
 /// Whether `item` is one of the ways in which a data frame's `tolist` says that a value is missing.

@@ -11,7 +11,9 @@ use pyo3::types::PyDict;
 use super::bulk_io::{PyDestination, PyHost, PySource, transcoded};
 use super::coercer::Coercer;
 use super::params::Params;
-use crate::bulk::{CoerceJob, Destination, Job, LinesOptions, RenderJob, RowPath, Summary, run_lines};
+use crate::bulk::{
+    CoerceJob, Destination, Job, Ledger, LinesOptions, RenderJob, RowPath, Summary, run_lines,
+};
 use crate::json::writer::Style;
 use crate::json::{Limits, Problem};
 use crate::python::cache::with_snapshot;
@@ -40,14 +42,20 @@ pub struct Plumbing {
 }
 
 /// The rows written, rejected and changed; the last line that was dealt with; and what stopped the job, if anything.
-type Outcome = (usize, usize, usize, usize, Option<PyErr>);
+pub type Outcome = (usize, usize, usize, usize, Option<PyErr>);
 
 impl Plumbing {
-    fn style(&self) -> Style {
+    pub(super) fn style(&self) -> Style {
         Style { compact: self.compact, ..Style::FILE }
     }
 
-    fn run(mut self, py: Python<'_>, job: &dyn Job, for_rows: Class) -> Outcome {
+    pub(super) fn run<M: Default + Send>(
+        mut self,
+        py: Python<'_>,
+        job: &dyn Job<M>,
+        ledger: &mut (dyn Ledger<M> + Send),
+        for_rows: Class,
+    ) -> Outcome {
         let style = self.style();
         let (Summary { written, rejected, changed, line }, outcome) = py.detach(|| {
             let options = LinesOptions {
@@ -60,10 +68,18 @@ impl Plumbing {
                 max_size: self.max_size,
                 jobs: self.jobs,
             };
-            run_lines(job, options)
+            run_lines(job, ledger, options)
         });
         (written, rejected, changed, line, outcome.err().map(|error| job_error(py, error, for_rows)))
     }
+}
+
+fn row_path(py: Python<'_>, path: &str) -> RowPath {
+    RowPath::new(path.into(), &JsonCompiler(&ThisPython(py)))
+}
+
+pub(super) fn kept_fields(py: Python<'_>, keep: &[(String, String)]) -> Vec<(OwnedText, RowPath)> {
+    keep.iter().map(|(name, path)| (OwnedText::new(name.as_str()), row_path(py, path))).collect()
 }
 
 /// Takes a value from each line, and with a `coercer` makes it fit.
@@ -78,17 +94,16 @@ pub fn run_coerce(
     extract: bool,
     explain: bool,
 ) -> Outcome {
-    let path = |path: &String| RowPath::new(path.as_str().into(), &JsonCompiler(&ThisPython(py)));
     let job = CoerceJob {
         coercer: coercer.map(Coercer::core_for_text),
-        paths: paths.iter().map(path).collect(),
-        keep: keep.iter().map(|it| (OwnedText::new(it.0.as_str()), path(&it.1))).collect(),
+        paths: paths.iter().map(|path| row_path(py, path)).collect(),
+        keep: kept_fields(py, &keep),
         extract,
         explain,
         limits: Limits { size: plumbing.max_size, ..Limits::DEFAULT },
         style: plumbing.style(),
     };
-    plumbing.run(py, &job, Class::CoercionError)
+    plumbing.run(py, &job, &mut (), Class::CoercionError)
 }
 
 /// Resolves parameters for each line. They are a `Params` with a mapping as the context, or both are JSON text.
@@ -121,7 +136,7 @@ pub fn run_render<'py>(
             alias: alias.into(),
             limits,
         };
-        Ok(plumbing.run(py, &job, Class::TemplateError))
+        Ok(plumbing.run(py, &job, &mut (), Class::TemplateError))
     })?)
 }
 

@@ -26,6 +26,7 @@ mod replicas;
 mod reply_text;
 pub mod resolution;
 pub mod resolve;
+pub mod results;
 mod snapshots;
 mod source;
 pub mod stream;

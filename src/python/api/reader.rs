@@ -90,8 +90,9 @@ impl Reader {
         {
             let mut response = Response::new(limit);
             text.inspect(|&text| response.add_text(text));
-            let is_response =
-                text.is_some() || given.is_none() || source::read(&given, |source| response.read(source))?;
+            let is_response = text.is_some()
+                || given.is_none()
+                || source::read(&given, |source| response.read(source).is_some())?;
             whole = is_response.then_some(response);
         }
         Ok(with_snapshot(py, |snapshot| {
@@ -125,10 +126,7 @@ impl Reader {
             }
             let (undeclared, pointers) = core.undeclared(snapshot.arena, found.value);
             let undeclared: Vec<_> = undeclared.into_iter().map(|id| pointers.spell(id)).collect();
-            let first =
-                std::iter::successors(Some(found.source), |node| node.origin().map(|(origin, _)| origin))
-                    .last();
-            let changes = change_records(snapshot, first.unwrap_or(found.source), found.value)?;
+            let changes = change_records(snapshot, found.original(), found.value)?;
             (value, changes, found.repairs.names().collect::<Vec<_>>(), undeclared).into_py(py)
         })?)
     }

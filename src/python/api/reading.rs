@@ -56,7 +56,9 @@ impl Reading {
     fn read(&mut self, response: &Object<'_>) -> PyResult<()> {
         let (kind, message) = if response.is_none() {
             (FailureKind::NoValue, "There is no response".into())
-        } else if self.add_text(response)? || source::read(response, |source| self.response.read(source))? {
+        } else if self.add_text(response)?
+            || source::read(response, |source| self.response.read(source).is_some())?
+        {
             return Ok(());
         } else {
             let name = crate::text::message::name(&*type_name(response)?);

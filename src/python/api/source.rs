@@ -10,7 +10,7 @@ use crate::python::cache::with_snapshot;
 use crate::python::cpython::interpreter::is_mapping;
 use crate::python::cpython::into_py::IntoPy;
 use crate::python::cpython::{self, FfiResult, TryCast, calls};
-use crate::response::Source;
+use crate::response::{Items, Source};
 use crate::text::Text;
 use crate::text::buffer::TextBuffer;
 
@@ -87,7 +87,7 @@ impl Source for PySource<'_, '_> {
         self.attempt(|| self.object.as_a::<PyDict>().map(only_it).transpose()) == Some(true)
     }
 
-    fn as_list(&self) -> Option<Vec<Self>> {
+    fn as_list(&self) -> Option<Items<Self>> {
         let is_list = self.object.is_instance_of::<PyList>() || self.object.is_instance_of::<PyTuple>();
         let items = self.attempt(|| is_list.then(|| calls::list(&self.object)).transpose())?;
         Some(items.iter().map(|item| self.part(item)).collect())

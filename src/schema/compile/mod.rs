@@ -64,7 +64,7 @@ impl Schema {
     }
 
     /// The types that it asks for. One that only names keys or items asks for an object or an array.
-    pub(super) fn wanted(&self) -> Types {
+    pub fn wanted(&self) -> Types {
         let (plan, root) = (&self.plan, &self.plan.rules[ROOT]);
         if !root.wants.is_empty() {
             return root.wants;

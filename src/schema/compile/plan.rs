@@ -15,6 +15,7 @@ pub struct Plan {
     /// About how many bytes its compiled patterns take.
     pub pattern_size: usize,
     pub has_decimals: bool,
+    pub has_defaults: bool,
 }
 
 /// How many subschemas may apply to one value, each through the one before.

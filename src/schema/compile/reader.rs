@@ -35,7 +35,8 @@ pub fn read_plan(document: &Document, checks_formats: bool) -> Result<Plan, Sche
         rules.push(RuleReader { reader: &mut reader, place, anchors }.read()?);
     }
     let has_decimals = rules.iter().any(|rule| matches!(rule.format, Some(Format::Decimal(_))));
-    let mut plan = Plan { rules, has_decimals, pattern_size: reader.patterns.size };
+    let has_defaults = rules.iter().any(|rule| rule.default.is_some());
+    let mut plan = Plan { rules, has_decimals, has_defaults, pattern_size: reader.patterns.size };
     plan.settle(&|id| document.pointer_to(reader.found[id].0.schema))?;
     Ok(plan)
 }
@@ -288,6 +289,7 @@ impl<'d> RuleReader<'d, '_> {
         let places = || self.place.schema[DECIMAL_PLACES].as_u64().and_then(|places| places.try_into().ok());
         match (name, value.as_str()) {
             ("title" | TOOL_NAME, Some(title)) => rule.titles.push(OwnedText::new(title)),
+            ("default", _) => rule.default = Some(value.to_string()),
             (ALIASES, _) => rule.other_names.extend(names(value).map(OwnedText::new)),
             ("format", Some("decimal")) => rule.format = Some(Format::Decimal(places())),
             ("format", Some("date")) if self.reader.checks_formats => rule.format = Some(Format::Date),

@@ -60,6 +60,8 @@ pub struct Rule {
 
     /// Its title, the name of its tool, and the last word of each of its references.
     pub titles: Vec<OwnedText>,
+    /// The JSON text of its `default`.
+    pub default: Option<String>,
     /// What its text spells, if formats are checked or it is a decimal.
     pub format: Option<Format>,
     // No thread waits for another to fill these, so a `fork` at any moment is safe.

@@ -116,6 +116,9 @@ impl CoercionError {
 
     /// Every remaining fault that there is room for, in one line.
     pub fn in_one_line(&self) -> String {
+        if self.subject == Subject::Response {
+            return self.to_string();
+        }
         self.list_remaining(20, "; ", LONGEST_MESSAGE - 100)
     }
 

@@ -19,11 +19,14 @@ impl<'a> Coercer<'a> {
         arena: &'a Arena,
         value: &'a Node<'a>,
     ) -> Result<&'a Node<'a>, Box<CoercionError>> {
-        value.check_finite().map_err(CoercionError::from)?;
-        if value.has_key_twice() {
-            return Err(Box::new(ConversionError::KeyTwice(value).into()));
-        }
+        Self::check_parsed(value)?;
         self.coerce(arena, value).map_err(|misfit| Box::new(self.refusal(arena, &misfit)))
+    }
+
+    /// Refuses a value that was read from text, if it holds `NaN` or a key twice.
+    pub fn check_parsed(value: &'a Node<'a>) -> Result<(), Box<CoercionError>> {
+        value.check_finite().map_err(CoercionError::from)?;
+        if value.has_key_twice() { Err(Box::new(ConversionError::KeyTwice(value).into())) } else { Ok(()) }
     }
 
     /// Why the arguments do not fit.

@@ -1,0 +1,154 @@
+//! What has become of each id, over all the files, and the counts for the report.
+
+use foldhash::HashMap;
+
+use super::memo::{IdKey, Memo};
+use crate::bulk::error::RowError;
+use crate::bulk::lines::Ledger;
+use crate::json::FailureKind;
+use crate::json::writer::Writer;
+use crate::schema::Lenient;
+use crate::text::buffer::OutOfMemory;
+use crate::text::message::excerpt;
+use crate::text::{OwnedText, Text};
+use crate::value::pointer::Pointers;
+
+/// The report counts no more places than this, however many keys the replies make up.
+const MOST_PLACES: usize = 10_000;
+const LONGEST_PLACE: usize = 200;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fate {
+    /// It has a row, or its request has been seen to.
+    Settled,
+    WorthRetrying,
+    NotWorthRetrying,
+}
+
+/// See the module's documentation.
+#[derive(Default)]
+#[allow(missing_docs)] // They are the fields of the report.
+pub struct Books {
+    pub(super) fates: HashMap<IdKey, Fate>,
+    /// The names of the kinds to retry, if the caller has chosen them.
+    pub retry_kinds: Option<Vec<String>>,
+    pub written: usize,
+    pub rejected: HashMap<&'static str, usize>,
+    pub missing: usize,
+    pub retry: usize,
+    pub faults: HashMap<String, usize>,
+    /// By the bits of the rule.
+    changes: HashMap<u16, usize>,
+    pub tokens: [u64; 2],
+}
+
+impl Books {
+    /// How many changes each rule has made in the rows.
+    pub fn changes(&self) -> impl Iterator<Item = (String, usize)> {
+        let name = |bits| Lenient::from_bits_retain(bits).names().next().unwrap_or_else(|| "type".into());
+        self.changes.iter().map(move |(&bits, &count)| (name(bits), count))
+    }
+
+    fn note_row(&mut self, memo: &Memo) -> Result<(), RowError> {
+        if memo
+            .id
+            .as_ref()
+            .is_some_and(|&(key, _)| self.fates.insert(key, Fate::Settled) == Some(Fate::Settled))
+        {
+            return Err(RowError::Duplicate);
+        }
+        self.written += 1;
+        for rule in &memo.changes {
+            *self.changes.entry(rule.bits()).or_default() += 1;
+        }
+        Ok(())
+    }
+
+    fn note_reject(&mut self, memo: &Memo, error: &RowError) {
+        use FailureKind::{Declined, TooLarge, Truncated};
+        let kind = error.kind();
+        *self.rejected.entry(kind.name()).or_default() += 1;
+        self.note_faults(error);
+        let Some((key, _)) = memo.id.as_ref().filter(|_| !matches!(error, RowError::Request)) else { return };
+        let is_hopeless = memo.is_requests_fault || matches!(kind, Declined | Truncated | TooLarge);
+        // One line is enough to ask for a retry that the caller has named, or else to show that none would help.
+        let (usual, other, decides) = match &self.retry_kinds {
+            Some(kinds) => {
+                (Fate::NotWorthRetrying, Fate::WorthRetrying, kinds.iter().any(|name| name == kind.name()))
+            }
+            None => (Fate::WorthRetrying, Fate::NotWorthRetrying, is_hopeless),
+        };
+        let fate = self.fates.entry(*key).or_insert(usual);
+        if decides && *fate != Fate::Settled {
+            *fate = other;
+        }
+    }
+
+    fn note_faults(&mut self, error: &RowError) {
+        let mut places: Vec<_> = match error {
+            RowError::Refused(refusal) => {
+                let of_fields = refusal
+                    .remaining
+                    .iter()
+                    .filter(|fault| fault.pointer != Pointers::ROOT || fault.kind == FailureKind::Invalid);
+                of_fields.take(MOST_PLACES).map(|fault| refusal.pointers.spell(fault.pointer)).collect()
+            }
+            RowError::Unholdable { pointer, .. } => vec![pointer.clone()],
+            _ => return,
+        };
+        places.dedup();
+        for place in places {
+            let place = if place.len() > LONGEST_PLACE { excerpt(&*place, LONGEST_PLACE) } else { place };
+            if self.faults.len() < MOST_PLACES || self.faults.contains_key(&place) {
+                *self.faults.entry(place).or_default() += 1;
+            }
+        }
+    }
+}
+
+/// The books, while one file of results is read.
+#[allow(missing_docs)]
+pub struct FileLedger<'a> {
+    pub books: &'a mut Books,
+    pub file: Option<OwnedText>,
+}
+
+impl Ledger<Memo> for FileLedger<'_> {
+    fn enter(&mut self, memo: &Memo, made: Result<(), RowError>) -> Result<bool, RowError> {
+        let books = &mut *self.books;
+        books.tokens = [0, 1].map(|side| books.tokens[side].saturating_add(memo.tokens[side]));
+        made.and_then(|()| books.note_row(memo))
+            .map(|()| true)
+            .inspect_err(|error| books.note_reject(memo, error))
+    }
+
+    fn write_reject(
+        &self,
+        writer: &mut Writer<'_>,
+        (number, line): (usize, &[u8]),
+        memo: &Memo,
+        error: &RowError,
+    ) -> Result<(), OutOfMemory> {
+        writer.key("file".into())?;
+        match &self.file {
+            Some(name) => writer.string(name.text())?,
+            None => writer.literal("null")?,
+        }
+        writer.key("line".into())?;
+        writer.literal(&number.to_string())?;
+        writer.key("custom_id".into())?;
+        writer
+            .value()?
+            .push(memo.id.as_ref().map_or("null".into(), |(_, span)| Text::from_utf8(&line[span.clone()])))?;
+        writer.key("kind".into())?;
+        writer.string(error.kind().name().into())?;
+        writer.key("code".into())?;
+        match if let RowError::Refused(refusal) = error { refusal.code.as_deref() } else { None } {
+            Some(code) => match code.parse::<i64>() {
+                Ok(status) => writer.literal(&status.to_string()),
+                Err(_) => writer.string(code.into()),
+            },
+            None => writer.literal("null"),
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! From a provider's batch results to one row for each id, rejects, the requests to send again, and a report.
+
+mod job;
+mod ledger;
+mod memo;
+mod retry;
+mod row;
+
+pub use job::ResultsJob;
+pub use ledger::{Books, FileLedger};
+pub use retry::{RequestsJob, RetryLedger};
+pub use row::RowLayout;

@@ -1,0 +1,117 @@
+//! The fields of a row: its id, what is kept of its line, and its value.
+
+use crate::bulk::columns::{check, extra_object};
+use crate::bulk::error::RowError;
+use crate::bulk::lines::RowPath;
+use crate::json::Limits;
+use crate::json::writer::Writer;
+use crate::schema::{Coercer, ColumnType, Types};
+use crate::template::Item;
+use crate::text::message::double_quoted;
+use crate::text::{OwnedText, Text};
+use crate::value::{Arena, Kind, Member, Node};
+
+const ID: &str = "custom_id";
+const VALUE: &str = "value";
+
+/// See the module's documentation.
+pub struct RowLayout {
+    keep: Vec<(OwnedText, RowPath)>,
+    /// Whether the value's fields are the row's own. If not, it has one field for the value.
+    is_spread: bool,
+    /// The name of the field for keys that have no other place.
+    extra: OwnedText,
+    /// The type of the value, if the rows are for a table.
+    column: Option<ColumnType>,
+}
+
+impl RowLayout {
+    /// Says why not, if two fields would have one name.
+    pub fn new(
+        coercer: Coercer<'_>,
+        keep: Vec<(OwnedText, RowPath)>,
+        column: Option<ColumnType>,
+    ) -> Result<Self, String> {
+        let is_spread = coercer.schema.wanted() == Types::OBJECT
+            && column.as_ref().is_none_or(|column| matches!(column, ColumnType::Struct(_)));
+        let is_values = |name| if is_spread { coercer.declares(name) } else { name == VALUE.into() };
+        let kept = || keep.iter().map(|(name, _)| name.text());
+        if kept().any(|name| name == ID.into()) {
+            return Err(format!("each row has its {ID} already, so no kept field can have that name"));
+        } else if let Some(name) = kept().chain([ID.into()]).find(|&name| is_values(name)) {
+            return Err(format!(
+                "a row would have two fields called {}: the schema's, and one from the line. Rename one",
+                double_quoted(name)
+            ));
+        }
+        let mut extra = String::from("extra");
+        while is_spread && coercer.declares(extra.as_str().into())
+            || kept().any(|name| name == extra.as_str().into())
+        {
+            extra.push('_');
+        }
+        Ok(Self { keep, is_spread, extra: OwnedText::new(extra.as_str()), column })
+    }
+
+    fn own_names(&self) -> impl Iterator<Item = Text<'_>> {
+        std::iter::once(ID.into()).chain(self.keep.iter().map(|(name, _)| name.text()))
+    }
+
+    /// The type of a whole row, if the rows are for a table.
+    pub fn row_type(&self) -> Option<ColumnType> {
+        let mut fields: Vec<_> =
+            self.own_names().map(|name| (OwnedText::new(name), ColumnType::Digits)).collect();
+        match self.column.clone()? {
+            ColumnType::Struct(own) if self.is_spread => fields.extend(own),
+            column => fields.push((OwnedText::new(VALUE), column)),
+        }
+        fields.push((self.extra.clone(), ColumnType::Json));
+        Some(ColumnType::Struct(fields))
+    }
+
+    pub(super) fn write<'a>(
+        &self,
+        writer: &mut Writer<'_>,
+        arena: &'a Arena,
+        (line, limits): (Item<'a>, Limits),
+        id: &'a Node<'a>,
+        value: &'a Node<'a>,
+    ) -> Result<(), RowError> {
+        let is_taken = |member: &&Member<'_>| {
+            self.is_spread
+                && (member.key == self.extra.text() || self.own_names().any(|name| name == member.key))
+        };
+        writer.open(true)?;
+        let kept =
+            self.keep.iter().map(|(_, path)| Ok(path.value(line, arena, limits)?.unwrap_or(&Node::NULL)));
+        for (name, field) in self.own_names().zip(std::iter::once(Ok::<_, RowError>(id)).chain(kept)) {
+            let field = field?;
+            field.check_finite().map_err(|error| RowError::Refused(Box::new(error.into())))?;
+            self.column.as_ref().map(|_| check(&ColumnType::Digits, field, &mut Vec::new())).transpose()?;
+            writer.key(name)?;
+            field.write(writer)?;
+        }
+        let mut displaced = Vec::new();
+        for member in value.members().iter().filter(|_| self.is_spread) {
+            if is_taken(&member) {
+                displaced.push(*member);
+            } else {
+                writer.key(member.key)?;
+                member.value.write(writer)?;
+            }
+        }
+        if !self.is_spread {
+            writer.key(VALUE.into())?;
+            value.write(writer)?;
+        }
+        let extra = match &self.column {
+            Some(column) => extra_object(arena, column, value)?,
+            None => (!displaced.is_empty()).then(|| Node::alloc(arena, Kind::Object(arena.copy(&displaced)))),
+        };
+        if let Some(extra) = extra {
+            writer.key(self.extra.text())?;
+            extra.write(writer)?;
+        }
+        Ok(writer.close(true)?)
+    }
+}

@@ -1,0 +1,106 @@
+//! A response as JSON text, read by way of its tape.
+
+use std::ops::Range;
+
+use super::source::{Items, Source};
+use crate::json::tape::{ROOT, Tape, TokenId};
+use crate::json::{Checker, Limits, parse_value};
+use crate::text::Text;
+use crate::text::buffer::TextBuffer;
+use crate::value::{self, Arena, Kind, Node};
+use crate::with_units;
+
+/// A text and its tape. Strings with escapes are decoded into the arena.
+#[allow(missing_docs)]
+pub struct Document<'a> {
+    pub text: Text<'a>,
+    pub tape: &'a Tape,
+    pub arena: &'a Arena,
+}
+
+/// A value in a document.
+#[derive(Clone, Copy)]
+pub struct JsonSource<'a> {
+    document: &'a Document<'a>,
+    token: TokenId,
+    first_byte: u8,
+}
+
+impl<'a> Document<'a> {
+    /// Its whole value.
+    pub fn root(&'a self) -> JsonSource<'a> {
+        self.value(ROOT)
+    }
+
+    fn value(&'a self, token: TokenId) -> JsonSource<'a> {
+        JsonSource { document: self, token, first_byte: self.text.byte_at(self.tape.start(token)) }
+    }
+}
+
+impl<'a> JsonSource<'a> {
+    /// It as a tree.
+    pub fn node(self) -> &'a Node<'a> {
+        let Document { text, tape, arena } = *self.document;
+        Arena::expect(value::parse_token(arena, text, tape, self.token))
+    }
+
+    /// Where it stands in the text.
+    pub fn span(self) -> Range<usize> {
+        let Document { text, tape, .. } = *self.document;
+        let start = tape.start(self.token);
+        let parsed_end = || with_units!(text, |units| parse_value(units, start, &mut Checker(Limits::NONE)));
+        start
+            ..tape
+                .string(text, self.token)
+                .map_or_else(|| Arena::expect(parsed_end()), |(body, _)| body.end + 1)
+    }
+}
+
+impl Source for JsonSource<'_> {
+    fn get(&self, key: &str) -> Option<Self> {
+        let Document { text, tape, .. } = *self.document;
+        let member = (self.first_byte == b'{')
+            .then(|| tape.member(text, self.token, Text::Latin1(key.as_bytes())))??;
+        Some(self.document.value(member)).filter(|member| member.first_byte != b'n')
+    }
+
+    fn has_only(&self, key: &str) -> bool {
+        self.first_byte == b'{'
+            && self
+                .document
+                .tape
+                .keys(self.token)
+                .all(|own| self.document.value(own).as_text() == Some(key.into()))
+    }
+
+    fn as_list(&self) -> Option<Items<Self>> {
+        (self.first_byte == b'[')
+            .then(|| self.document.tape.elements(self.token).map(|item| self.document.value(item)).collect())
+    }
+
+    fn as_text(&self) -> Option<Text<'_>> {
+        if let Kind::Text(text) = (self.first_byte == b'"').then(|| self.node())?.kind {
+            Some(text)
+        } else {
+            None
+        }
+    }
+
+    fn as_integer(&self) -> Option<i64> {
+        let Document { text, tape, .. } = *self.document;
+        let bytes = (tape.start(self.token)..).map(|at| text.byte_at(at));
+        // Cohere counts tokens in floats.
+        let mut digits = bytes.take_while(u8::is_ascii_digit).map(|digit| i64::from(digit - b'0'));
+        let first = digits.next()?;
+        digits.try_fold(first, |number, digit| number.checked_mul(10)?.checked_add(digit))
+    }
+
+    fn as_flag(&self) -> Option<bool> {
+        matches!(self.first_byte, b't' | b'f').then_some(self.first_byte == b't')
+    }
+
+    fn to_json(&self) -> Result<TextBuffer, String> {
+        let mut copy = TextBuffer::utf8();
+        copy.push(self.document.text.slice(self.span())).map(|()| copy).map_err(|_| "out of memory".into())
+    }
+}
