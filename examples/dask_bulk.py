@@ -12,15 +12,22 @@ import pyarrow as pa
 from distributed import Client, LocalCluster
 
 from fastcoerce import Coercer
-from fastcoerce.bulk import Summary, coerce_column, coerce_lines
+from fastcoerce.bulk import ResultsReport, coerce_column, coerce_results
 
-RATING = Coercer({"type": "object", "properties": {"stars": {"type": "integer"}}, "required": ["stars"]})
+SCHEMA = {"type": "object", "properties": {"stars": {"type": "integer"}}, "required": ["stars"]}
+RATING = Coercer(SCHEMA)
 
 
-def rate_file(source: Path) -> Summary:
+def result_line(number: int, reply: str) -> str:
+    body = {"choices": [{"message": {"role": "assistant", "content": reply}, "finish_reason": "stop"}]}
+    return json.dumps({"custom_id": f"r-{number}", "response": {"status_code": 200, "body": body}}) + "\n"
+
+
+def rate_file(source: Path) -> ResultsReport:
     """Every worker must be able to reach the file."""
-    rows, rejects = source.with_suffix(".rows"), source.with_suffix(".rejects")
-    return coerce_lines(source, rows, RATING, paths=["reply"], extract=True, rejects=rejects, jobs=1)
+    return coerce_results(
+        source, source.with_suffix(".parquet"), SCHEMA, rejects=source.with_suffix(".bad"), jobs=1
+    )
 
 
 def rate_partition(replies: pd.Series) -> pd.DataFrame:
@@ -33,11 +40,16 @@ def main() -> None:
     cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
     with cluster, Client(cluster) as client, tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, f"part-{number}.jsonl") for number in range(4)]
+        lines = [result_line(number, reply) for number, reply in enumerate(replies)]
         for number, file in enumerate(files):
-            file.write_text("".join(json.dumps({"reply": reply}) + "\n" for reply in replies[number::4]))
-        summaries = client.gather(client.map(rate_file, files))
-        total = Summary(*map(sum, zip(*summaries, strict=True)))
-        print(f"files: {total.written} rows, {total.rejected} rejects")
+            # The last request was sent with every batch.
+            file.write_text("".join([*lines[number:-1:4], lines[-1]]))
+        reports = client.gather(client.map(rate_file, files))
+        # No task knows another's ids.
+        rows = dd.read_parquet(f"{folder}/*.parquet").drop_duplicates("custom_id")
+        print(
+            f"files: {len(rows)} rows, {sum(sum(report['rejected'].values()) for report in reports)} rejects"
+        )
 
         column = dd.from_pandas(pd.Series(replies), npartitions=4)
         rated = column.map_partitions(

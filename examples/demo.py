@@ -9,15 +9,16 @@ import io
 import json
 import subprocess
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 import path_reads
 
-from fastcoerce import Coercer, CoercionError
-from fastcoerce.bulk import coerce_lines
+from fastcoerce import CoercionError, Parser
+from fastcoerce.bulk import coerce_results, render_lines
 from fastcoerce.json_utils import try_parse_json
 
-RATING = Coercer({"type": "object", "properties": {"stars": {"type": "integer"}}, "required": ["stars"]})
+RATING = Parser({"type": "object", "properties": {"stars": {"type": "integer"}}, "required": ["stars"]})
 REPLIES = ['{"stars": "4"}', "Sure! Here it is: {'stars': 2,}", '{"stars": 5']
 ROWS = 30_000
 
@@ -30,7 +31,7 @@ def parse_output() -> None:
 def read_replies() -> None:
     for reply in REPLIES:
         try:
-            print(f"  {reply:32} -> {RATING.extract(reply)}")
+            print(f"  {reply:32} -> {RATING.parse(reply)}")
         except CoercionError as error:
             print(f"  {reply:32} -> refused: {error.errors[0].message}")
 
@@ -59,21 +60,37 @@ def fix_server() -> None:
 
 
 def clean_batch() -> None:
-    lines = (json.dumps({"custom_id": f"r-{n}", "reply": REPLIES[n % 3]}) + "\n" for n in range(ROWS))
-    results, rows, rejects = io.BytesIO("".join(lines).encode()), io.BytesIO(), io.BytesIO()
-    summary = coerce_lines(
-        results, rows, RATING, paths=["reply"], extract=True, keep={"id": "custom_id"}, rejects=rejects
+    def result(number: int) -> dict[str, object]:
+        message = {"role": "assistant", "content": REPLIES[number % 3]}
+        body = {"choices": [{"message": message, "finish_reason": "length" if number % 3 == 2 else "stop"}]}
+        return {
+            "custom_id": f"r-{number}",
+            "response": {"status_code": 500 if number % 1000 == 999 else 200, "body": body},
+        }
+
+    def as_file(lines: Iterable[object]) -> io.BytesIO:
+        return io.BytesIO("".join(json.dumps(line) + "\n" for line in lines).encode())
+
+    requests, rows, retry = io.BytesIO(), io.BytesIO(), io.BytesIO()
+    render_lines(
+        as_file(range(ROWS)), requests, {"custom_id": "r-${item}", "body": {"input": "Rate review ${item}"}}
+    )
+    requests.seek(0)
+    report = coerce_results(
+        as_file(map(result, range(ROWS))), rows, RATING.schema, requests=requests, retry=retry
     )
     for row in rows.getvalue().splitlines()[:2]:
         print(f"  {row.decode()}")
-    print(f"  {summary.written:,} rows written, and {summary.rejected:,} cut-off replies set aside")
+    print(f"  {report['lines']:,} results: {report['written']:,} rows, and rejected {report['rejected']}")
+    first = retry.getvalue().splitlines()[0].decode()
+    print(f"  {report['retry']} requests are worth sending again, from {first}")
 
 
 JOBS = {
+    "Turn a batch's results into rows, and the requests to send again": clean_batch,
     "Parse a step's output, if it is JSON": parse_output,
     "Get typed values out of a model's reply": read_replies,
     "Fix an MCP server": fix_server,
-    "Turn batch results into clean rows": clean_batch,
     "Read paths in a large output, without parsing it each time": path_reads.main,
 }
 

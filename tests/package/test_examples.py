@@ -18,7 +18,8 @@ def test_demo():
     assert "-> {'stars': 2}" in output
     assert "alone:      error: '5' is not an integer" in output
     assert "fastcoerce mcp: the last 5 commits" in output
-    assert "20,000 rows written, and 10,000 cut-off replies set aside" in output
+    assert "30,000 results: 19,980 rows, and rejected {'truncated': 9990, 'provider_error': 30}" in output
+    assert '30 requests are worth sending again, from {"custom_id": "r-999"' in output
     assert "${fetch.stdout.issues[0].author.login} -> 'user0'" in output
     assert "hits=1999, misses=1" in output
 
