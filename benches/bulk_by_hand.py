@@ -15,7 +15,7 @@ Item = defstruct("Item", [("id", int), ("title", str), ("body", str), ("score", 
 
 
 class Label(msgspec.Struct, kw_only=True, omit_defaults=True):
-    id: str = ""
+    custom_id: str = ""
     sentiment: Literal["pos", "neg", "neu"]
     score: float
     qty: int
@@ -45,7 +45,7 @@ def labelled(line):
     result = result_of(line)
     message = result.response.body.choices[0].message
     label = label_of(message.content or message.tool_calls[0].function.arguments)
-    label.id = result.custom_id
+    label.custom_id = result.custom_id
     return label
 
 
@@ -61,7 +61,7 @@ def requested(line):
 
 
 def main(job, source, destination):
-    row_of, encode = {"coerce": labelled, "render": requested}[job], msgspec.json.Encoder().encode
+    row_of, encode = requested if job == "render" else labelled, msgspec.json.Encoder().encode
     with open(source, "rb") as lines, open(destination, "wb") as rows:
         for line in lines:
             try:

@@ -2,6 +2,7 @@
 
 import atexit
 import hashlib
+import itertools
 import json
 import shutil
 import subprocess
@@ -20,7 +21,7 @@ from fastcoerce import Coercer
 from fastcoerce.bulk import coerce_column
 from results import OURS
 
-LINE_COUNTS = {"coerce": 300_000, "render": 600_000}
+LINE_COUNTS = {"results": 200_000, "results_2m": 2_000_000, "coerce": 300_000, "render": 600_000}
 # jq 1.6 spells the float 1.0 as 1.
 JQ_SCORE = r"if .score == 1 then '1.0' elif .score == 0 then '0.0' else .score end"
 JQ_PROMPT = rf"\(.title), by \(.author.login) (\({JQ_SCORE})): \(.body)"
@@ -30,23 +31,22 @@ def lines(job):
     folder = Path(tempfile.mkdtemp())
     atexit.register(shutil.rmtree, folder)
     source, out, count = folder / "in", folder / "out", LINE_COUNTS[job]
-    if job == "coerce":
-        rows = (inputs.result_line(*it) for it in enumerate(inputs.label_replies(count)))
-        (folder / "schema").write_text(json.dumps(inputs.LABEL_SCHEMA))
-        options = [
-            "--schema",
-            folder / "schema",
-            "--extract",
-            "--keep=id=custom_id",
-            "--rejects",
-            folder / "rejects",
-        ]
-        options += [f"--from={path}" for path in inputs.REPLY_PATHS]
+    job = job.partition("_")[0]
+    if job == "render":
+        rows = inputs.records(count)
+        options = [json.dumps(bulk_by_hand.request("r-${item.id}", inputs.PROMPT)), "--lines"]
     else:
-        rows, options = (
-            inputs.records(count),
-            [json.dumps(bulk_by_hand.request("r-${item.id}", inputs.PROMPT))],
-        )
+        replies = itertools.cycle(inputs.label_replies(min(count, 300_000)))
+        rows = map(inputs.result_line, range(count), replies)
+        (folder / "schema").write_text(json.dumps(inputs.LABEL_SCHEMA))
+        options = ["--schema", folder / "schema", "--rejects", folder / "rejects"]
+    if job == "coerce":
+        options += [
+            *(f"--from={path}" for path in inputs.REPLY_PATHS),
+            "--extract",
+            "--keep=custom_id=custom_id",
+            "--lines",
+        ]
     with source.open("w") as file:
         file.writelines(json.dumps(row) + "\n" for row in rows)
     ours = [
@@ -55,7 +55,6 @@ def lines(job):
         "fastcoerce",
         job,
         *options,
-        "--lines",
         source,
         "--output",
         out,

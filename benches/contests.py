@@ -24,7 +24,7 @@ import classes
 import fastcoerce
 import inputs
 import peers
-from bulk_contests import column, lines
+from bulk_contests import LINE_COUNTS, column, lines
 from contender import Contender
 from results import OURS
 from stream_contests import reply_stream, turn_stream
@@ -211,7 +211,7 @@ CONTESTS = {
         coerce: inputs.ARGUMENTS,
         **dict.fromkeys(class_contests.KINDS, classes.CASES),
         replies: ["extract_all"],
-        lines: ["coerce", "render"],
+        lines: LINE_COUNTS,
         column: ["labels"],
         **dict.fromkeys([stream, reply_stream, turn_stream], ("file", "rows")),
         command: ["shell_seq", "item_only"] if pflow_command.PACKAGES.exists() else [],

@@ -27,7 +27,7 @@ class Row(NamedTuple):
 HEADLINES = [
     Row("Show a long tool call as it streams", "stream/file", ("jiter",)),
     Row("Run a workflow that reads a large stdout", "command/shell_seq", ("pflow",)),
-    Row("Turn a batch results file into rows", "lines/coerce", ("msgspec",)),
+    Row("Turn a batch results file into rows", "lines/results", ("msgspec",)),
     Row("Get a tool call out of a reply", "replies/", ("repairjson", "fast-json-repair")),
     Row("Check JSON text by four usual classes", "class_text/", ("pydantic",)),
     Row("Check JSON text by plain types", "coerce/text", ("msgspec",)),
