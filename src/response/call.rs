@@ -1,5 +1,7 @@
 //! A tool call, and the many ways in which servers send its pieces.
 
+use smallvec::SmallVec;
+
 use super::parts::{Call, Response, Target};
 use super::source::Source;
 use crate::json::{Checker, Limits, parse_value, validate};
@@ -129,10 +131,14 @@ impl Call {
 }
 
 /// The objects that stand in a row in `arguments`, and whatever follows them, without those that are empty.
-pub(super) fn without_empty_objects(arguments: &[u8]) -> Vec<&[u8]> {
-    let (mut rest, mut parts) = (arguments.trim_ascii(), Vec::new());
+pub(super) fn without_empty_objects(arguments: &[u8]) -> SmallVec<[&[u8]; 2]> {
+    let (mut rest, mut parts) = (arguments.trim_ascii(), SmallVec::new());
+    let may_be_several =
+        memchr::memchr_iter(b'}', rest).any(|end| rest[end + 1..].trim_ascii_start().starts_with(b"{"));
     while !rest.is_empty() {
-        let end = parse_value(Utf8::from_bytes(rest), 0, &mut Checker(Limits::NONE)).ok();
+        let end = may_be_several
+            .then(|| parse_value(Utf8::from_bytes(rest), 0, &mut Checker(Limits::NONE)).ok())
+            .flatten();
         let is_in_a_row = |&end: &usize| rest[0] == b'{' && rest[end..].trim_ascii_start().starts_with(b"{");
         let (part, after) = rest.split_at(end.filter(is_in_a_row).unwrap_or(rest.len()));
         let is_empty = matches!(part, [b'{', inside @ .., b'}'] if inside.trim_ascii().is_empty());

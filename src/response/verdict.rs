@@ -1,5 +1,7 @@
 //! From a response to its one value, or to its calls.
 
+use smallvec::SmallVec;
+
 use super::call::without_empty_objects;
 use super::parts::{Call, Choice, Objection, Response};
 use crate::json::{FailureKind, Limits, Problem};
@@ -56,19 +58,26 @@ impl Response {
         require_end: bool,
     ) -> Outcome<Extracted<'a>> {
         self.error(require_end)?;
-        let mut values = Vec::new();
+        let mut values = SmallVec::<[_; 1]>::new();
         for choice in self.choices.values() {
+            let text = choice.text.text();
             // Reasoning that the provider has set apart has no closing marker left.
             let reasoning_open = parser.reasoning_open && choice.reasoning.bytes().is_empty();
-            let is_only_calls = !choice.calls.is_empty() && choice.text.text().content().is_empty();
-            let parser = Parser { reasoning_open: reasoning_open && !is_only_calls, ..parser };
-            match parser.extract(arena, choice.text.text()) {
-                Err(error) if error.kind() == FailureKind::NoValue && !choice.calls.is_empty() => {
-                    for call in &choice.calls {
-                        values.push(parser.arguments(arena, call.checked(arena)?)?);
+            if choice.calls.is_empty() || !text.content().is_empty() {
+                match (Parser { reasoning_open, ..parser }).extract(arena, text) {
+                    Err(error) if error.kind() == FailureKind::NoValue && !choice.calls.is_empty() => {}
+                    found => {
+                        values.push(found?);
+                        continue;
                     }
                 }
-                found => values.push(found?),
+            }
+            for call in &choice.calls {
+                values.push(answer_in(
+                    Parser { reasoning_open: false, ..parser },
+                    arena,
+                    call.checked(arena)?,
+                )?);
             }
         }
         let Some((first, others)) = values.split_first() else { return parser.extract(arena, "".into()) };
@@ -113,6 +122,18 @@ impl Response {
     }
 }
 
+/// The value in a call's arguments. A server that does not check them may pass on prose around it.
+fn answer_in<'a>(parser: Parser<'a>, arena: &'a Arena, arguments: Text<'a>) -> Outcome<Extracted<'a>> {
+    if matches!(arguments.byte_at(0), b'{' | b'[' | b'"') || arguments == "null".into() {
+        parser.arguments(arena, arguments).or_else(|error| match error.kind() {
+            FailureKind::Syntax => parser.extract(arena, arguments).map_err(|_| error),
+            _ => Err(error),
+        })
+    } else {
+        parser.extract(arena, arguments)
+    }
+}
+
 #[allow(clippy::unnecessary_box_returns)] // It is the error of results that should stay small.
 fn ambiguous(message: &str) -> Box<CoercionError> {
     CoercionError::plain(FailureKind::Ambiguous, message.into(), None)
@@ -127,7 +148,7 @@ impl Call {
             return Err(CoercionError::plain(FailureKind::Truncated, "The call is cut off".into(), None));
         }
         let text = self.joined_pieces().map_or(self.arguments.bytes(), |joined| arena.copy(&joined));
-        let parts: Vec<_> = without_empty_objects(text).into_iter().map(Text::from_utf8).collect();
+        let parts: SmallVec<[_; 2]> = without_empty_objects(text).into_iter().map(Text::from_utf8).collect();
         let canonical = |part| {
             value::parse(arena, part, Limits::DEFAULT)
                 .ok()

@@ -60,6 +60,9 @@ def test_a_filter_stops_everything(whole):
 @wholes
 def test_the_arguments_of_a_sole_call_are_the_answer(whole):
     assert PARSER.parse(whole(Said("Here it is.", (("any", GOOD),)))) == VALUE
+    if whole.__name__ in ("chat", "responses"):
+        for text in (f"As [1] says: {GOOD}", f"{GOOD} Anything else?", json.dumps(GOOD)):
+            assert PARSER.parse(whole(Said(calls=(("any", text),)))) == VALUE
     other = ("any", GOOD.replace("7", "8"))
     assert outcome(PARSER.parse, whole(Said(calls=(("any", GOOD), other)))) == "<ambiguous>"
 
