@@ -135,6 +135,23 @@ impl Tape {
         }
     }
 
+    /// The same in UTF-8 `text`, for an object none of whose keys has an escape.
+    #[inline(always)]
+    pub fn plain_member(&self, text: &[u8], object: TokenId, name: &str) -> Option<TokenId> {
+        let is_name = |&key: &TokenId| {
+            let Token { start, extent } = self.0[key as usize];
+            extent as usize == name.len()
+                && same_bytes(&text[start as usize + 1..][..name.len()], name.as_bytes())
+        };
+        self.keys(object).filter(is_name).last().map(|key| key + 1)
+    }
+
+    /// A bit for the length of each key of `object`, modulo 32. A key with escapes may have any length.
+    pub fn key_lengths(&self, object: TokenId) -> u32 {
+        let bit = |Token { extent, .. }| if extent & ESCAPED == 0 { 1 << (extent % 32) } else { u32::MAX };
+        self.keys(object).fold(0, |bits, key| bits | bit(self.0[key as usize]))
+    }
+
     #[inline(never)]
     fn member_decoded(&self, text: Text<'_>, object: TokenId, name: Text<'_>) -> Option<TokenId> {
         self.keys(object).filter(|&key| self.key_is(text, key, name)).last().map(|key| key + 1)

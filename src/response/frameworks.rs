@@ -84,11 +84,11 @@ impl Response {
         let normalised = metadata.word("normalized_finish_reason");
         if own == "incomplete" && metadata.has("status") {
             self.stop_by_status(metadata);
-        } else if normalised.is_empty() || stop::look_up(&own, stop::ANY) != [None; 3] {
+        } else if normalised.is_empty() || stop::look_up(&own, stop::ANY).is_some() {
             self.stop(0, &own, stop::ANY);
         }
         // `other` says nothing against a word of the provider's that is known.
-        if normalised != "other" || stop::look_up(&own, stop::ANY) == [None; 3] {
+        if normalised != "other" || stop::look_up(&own, stop::ANY).is_none() {
             self.stop(0, &normalised, stop::ANY);
         }
         self.note_state(&metadata.word("finish_state"));

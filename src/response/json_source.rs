@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::source::{Items, Source};
 use crate::json::tape::{ROOT, Tape, TokenId};
 use crate::json::{Checker, Limits, parse_value};
-use crate::text::Text;
 use crate::text::buffer::TextBuffer;
+use crate::text::{Text, Utf8};
 use crate::value::{self, Arena, Kind, Node};
 use crate::with_units;
 
@@ -24,6 +24,8 @@ pub struct JsonSource<'a> {
     document: &'a Document<'a>,
     token: TokenId,
     first_byte: u8,
+    /// For an object, see [`Tape::key_lengths`]. Most keys that are looked for are not there.
+    key_lengths: u32,
 }
 
 impl<'a> Document<'a> {
@@ -32,12 +34,30 @@ impl<'a> Document<'a> {
         self.value(ROOT)
     }
 
+    #[inline(always)]
     fn value(&'a self, token: TokenId) -> JsonSource<'a> {
-        JsonSource { document: self, token, first_byte: self.text.byte_at(self.tape.start(token)) }
+        let first_byte = self.text.byte_at(self.tape.start(token));
+        JsonSource {
+            document: self,
+            token,
+            first_byte,
+            key_lengths: if first_byte == b'{' { self.tape.key_lengths(token) } else { 0 },
+        }
     }
 }
 
 impl<'a> JsonSource<'a> {
+    #[inline(never)]
+    fn member(&self, key: &str) -> Option<Self> {
+        let member = match *self.document {
+            Document { text: Text::Utf8(units), tape, .. } if self.key_lengths != u32::MAX => {
+                tape.plain_member(Utf8::bytes(units), self.token, key)
+            }
+            Document { text, tape, .. } => tape.member(text, self.token, key.into()),
+        }?;
+        Some(self.document.value(member)).filter(|member| member.first_byte != b'n')
+    }
+
     /// It as a tree.
     pub fn node(self) -> &'a Node<'a> {
         let Document { text, tape, arena } = *self.document;
@@ -57,11 +77,9 @@ impl<'a> JsonSource<'a> {
 }
 
 impl Source for JsonSource<'_> {
+    #[inline(always)]
     fn get(&self, key: &str) -> Option<Self> {
-        let Document { text, tape, .. } = *self.document;
-        let member = (self.first_byte == b'{')
-            .then(|| tape.member(text, self.token, Text::Latin1(key.as_bytes())))??;
-        Some(self.document.value(member)).filter(|member| member.first_byte != b'n')
+        if self.key_lengths & 1 << (key.len() % 32) == 0 { None } else { self.member(key) }
     }
 
     fn has_only(&self, key: &str) -> bool {
@@ -79,6 +97,10 @@ impl Source for JsonSource<'_> {
     }
 
     fn as_text(&self) -> Option<Text<'_>> {
+        let Document { text, tape, .. } = *self.document;
+        if let (Text::Utf8(units), Some((body, false))) = (text, tape.string(text, self.token)) {
+            return Some(Text::from_utf8(Utf8::bytes(&units[body])));
+        }
         if let Kind::Text(text) = (self.first_byte == b'"').then(|| self.node())?.kind {
             Some(text)
         } else {

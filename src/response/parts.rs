@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 
 use super::source::Source;
 use crate::json::FailureKind;
+use crate::text::Text;
 use crate::text::buffer::TextBuffer;
-use crate::text::{Text, Utf8};
 
 /// The most choices, calls and blocks in one response, all together.
 const MOST_PARTS: usize = 100_000;
@@ -93,6 +93,13 @@ impl Response {
         Self { max_size, ..Self::default() }
     }
 
+    /// Makes it as new, but keeps the memory that every response needs.
+    pub fn clear(&mut self) {
+        let mut choices = std::mem::take(&mut self.choices);
+        choices.clear();
+        *self = Self { choices, ..Self::new(self.max_size) };
+    }
+
     /// Whether it has passed its limit. Nothing is kept after that.
     pub fn is_too_large(&self) -> bool {
         self.objection.as_ref().is_some_and(|objection| objection.kind == FailureKind::TooLarge)
@@ -150,6 +157,11 @@ impl Response {
                 by_id,
             }
         };
+        // Nearly always it is the latest, which takes no hashing to find.
+        let is_latest = self.choices.last().is_some_and(|(&latest, _)| latest == index);
+        if is_latest && !self.is_too_large() {
+            return self.choices.last_mut().map(|(_, choice)| choice);
+        }
         let is_new = !self.choices.contains_key(&index);
         self.has_room(0, is_new.into()).then(|| self.choices.entry(index).or_insert_with(new))
     }
@@ -172,6 +184,7 @@ impl Response {
     }
 
     /// Adds the string at `path`, if there is one.
+    #[inline(always)]
     pub(super) fn add(&mut self, choice: i64, target: Target, holder: &impl Source, path: &str) {
         if let Some(piece) = holder.at(path).as_ref().and_then(Source::as_text) {
             self.push(choice, target, piece);
@@ -200,10 +213,9 @@ impl Response {
             }
         };
         // A server that counts in UTF-16 may cut a character in two.
-        let halves = Text::Utf8(Utf8::from_bytes(buffer.bytes().last_chunk::<3>().map_or(&[], |last| last)))
-            .code_at(0);
-        let pushed = match (halves, piece.code_at(0)) {
-            (Some(high @ 0xD800..0xDC00), Some(low @ 0xDC00..0xE000)) if is_events => {
+        let last = buffer.bytes().last_chunk::<3>().filter(|last| is_events && last[0] == 0xED);
+        let pushed = match last.and_then(|last| Text::from_utf8(last).code_at(0).zip(piece.code_at(0))) {
+            Some((high @ 0xD800..0xDC00, low @ 0xDC00..0xE000)) => {
                 buffer.truncate(buffer.bytes().len() - 3);
                 let pushed = buffer.push_char(0x1_0000 + ((high - 0xD800) << 10) + (low - 0xDC00));
                 let pushed = pushed.and(buffer.push(piece.slice(piece.head(1).len()..piece.len())));

@@ -82,11 +82,12 @@ impl Response {
     /// Reads a message or a delta as Chat Completions has them. Ollama's and Cohere's are alike.
     fn message(&mut self, choice: i64, message: &impl Source) {
         // Some servers send the same reasoning under two keys.
-        if let Some(key) = ["reasoning_content", "reasoning", "thinking", "tool_plan"]
+        let mut reasonings = ["reasoning_content", "reasoning", "thinking", "tool_plan"]
             .iter()
-            .find(|key| !message.word(key).is_empty())
+            .filter_map(|key| message.get(key));
+        if let Some(reasoning) = reasonings.find(|found| found.as_text().is_some_and(|text| !text.is_empty()))
         {
-            self.add(choice, Target::Reasoning, message, key);
+            reasoning.as_text().inspect(|&text| self.push(choice, Target::Reasoning, text));
         }
         self.content(choice, message);
         self.add(choice, Target::Refusal, message, "refusal");
@@ -105,8 +106,9 @@ impl Response {
 
     /// Reads a `content` that is a string or a list of blocks, but no call in it.
     pub(super) fn content(&mut self, choice: i64, holder: &impl Source) {
-        self.add(choice, Target::Text, holder, "content");
-        for block in holder.items("content") {
+        let Some(content) = holder.get("content") else { return };
+        content.as_text().inspect(|&text| self.push(choice, Target::Text, text));
+        for block in content.as_list().unwrap_or_default() {
             match (block.as_text(), &*block.word("type")) {
                 (Some(text), _) => self.push(choice, Target::Text, text),
                 (_, "text" | "output_text") if is_final(&block) => {

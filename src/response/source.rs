@@ -16,8 +16,9 @@ pub type Items<S> = SmallVec<[S; 1]>;
 pub struct Word(ArrayString<60>);
 
 impl Word {
-    fn new(text: Text<'_>) -> Self {
-        let mut word = ArrayString::new();
+    #[inline(never)]
+    fn of(source: &impl Source) -> Self {
+        let (mut word, text) = (ArrayString::new(), source.as_text().unwrap_or("".into()));
         if text.len() > word.capacity() || word.try_push_str(&text.to_utf8()).is_err() {
             _ = text
                 .head(word.capacity())
@@ -61,26 +62,37 @@ pub trait Source: Clone {
     fn to_json(&self) -> Result<TextBuffer, String>;
 
     /// What is at a `path` of keys with dots between them. Google's SDK writes a key such as `finishReason` in snake case.
+    #[inline(always)]
     fn at(&self, path: &str) -> Option<Self> {
+        // For a literal, the compiler decides this.
+        let is_one_plain_key = path.bytes().min() > Some(b'Z');
+        if is_one_plain_key { self.get(path) } else { self.follow(path) }
+    }
+
+    /// The same, for any path.
+    fn follow(&self, path: &str) -> Option<Self> {
         let (key, rest) = path.split_at(path.bytes().position(|byte| byte == b'.').unwrap_or(path.len()));
         let is_camel_case = || key.bytes().any(|byte| byte.is_ascii_uppercase());
         let found = self.get(key).or_else(|| is_camel_case().then(|| self.get(&snake_case(key)))?)?;
-        if rest.is_empty() { Some(found) } else { found.at(&rest[1..]) }
+        if rest.is_empty() { Some(found) } else { found.follow(&rest[1..]) }
     }
 
     /// Whether anything is at `path`.
+    #[inline(always)]
     fn has(&self, path: &str) -> bool {
         self.at(path).is_some()
     }
 
     /// The items of the list at `path`.
+    #[inline(always)]
     fn items(&self, path: &str) -> Items<Self> {
         self.at(path).and_then(|list| list.as_list()).unwrap_or_default()
     }
 
     /// The word at `path`, or an empty one.
+    #[inline(always)]
     fn word(&self, path: &str) -> Word {
-        self.at(path).and_then(|found| found.as_text().map(Word::new)).unwrap_or_default()
+        self.at(path).map(|found| Word::of(&found)).unwrap_or_default()
     }
 
     /// The name, id or message at `path`, or an empty one. Of a very long one it is the start.
@@ -93,6 +105,7 @@ pub trait Source: Clone {
     }
 
     /// The integer at `path`.
+    #[inline(always)]
     fn integer(&self, path: &str) -> Option<i64> {
         self.at(path)?.as_integer()
     }

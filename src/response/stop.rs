@@ -33,11 +33,14 @@ pub const NORMALISED: Reasons = ["stop tool_call", "length context_exceeded", "c
 /// A framework may pass on the word of whichever provider it called.
 pub const ANY: &[Reasons] = &[CHAT, RESPONSES, ANTHROPIC, GEMINI, BEDROCK, OLLAMA, COHERE, NORMALISED];
 
-/// The first word in each column that `reason` is. Adding up a framework's chunks repeats the word.
-pub fn look_up(reason: &str, providers: &[Reasons]) -> [Option<&'static str>; 3] {
-    let is_given = |word: &&str| reason.starts_with(word) && reason.trim_start_matches(word).is_empty();
-    [0, 1, 2]
-        .map(|column| providers.iter().flat_map(|row| row[column].split_ascii_whitespace()).find(is_given))
+/// The column in which `reason` is, and its word. Adding up a framework's chunks repeats the word.
+pub fn look_up(reason: &str, providers: &[Reasons]) -> Option<(usize, &'static str)> {
+    let is_given = |word: &&str| {
+        !reason.is_empty() && reason.as_bytes().chunks(word.len()).all(|chunk| chunk == word.as_bytes())
+    };
+    (0..3).find_map(|column| {
+        Some((column, providers.iter().flat_map(|row| row[column].split_ascii_whitespace()).find(is_given)?))
+    })
 }
 
 impl Response {
@@ -48,10 +51,10 @@ impl Response {
         }
         self.end(choice);
         match look_up(reason, providers) {
-            [Some(_), ..] => {}
-            [_, Some(word), _] => self.refuse(FailureKind::Truncated, word, ""),
-            [.., Some(word)] => self.refuse(FailureKind::Declined, word, ""),
-            _ => self.refuse(FailureKind::ProviderError, reason, "that is no normal reason to stop"),
+            Some((0, _)) => {}
+            Some((1, word)) => self.refuse(FailureKind::Truncated, word, ""),
+            Some((_, word)) => self.refuse(FailureKind::Declined, word, ""),
+            None => self.refuse(FailureKind::ProviderError, reason, "that is no normal reason to stop"),
         }
     }
 

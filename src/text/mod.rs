@@ -60,7 +60,13 @@ impl<'a> Text<'a> {
     /// The length in characters.
     pub fn char_count(self) -> usize {
         match self {
-            Self::Utf8(units) => units.iter().filter(|&&unit| !is_continuation(unit)).count(),
+            Self::Utf8(units) => {
+                // Sums that fit in a byte are made many at a time.
+                let count = |chunk: &[Utf8]| {
+                    chunk.iter().map(|&unit| u8::from(!is_continuation(unit))).fold(0, u8::wrapping_add)
+                };
+                units.chunks(192).map(|chunk| usize::from(count(chunk))).sum()
+            }
             _ => self.len(),
         }
     }

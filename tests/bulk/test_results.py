@@ -173,6 +173,15 @@ def test_the_caller_may_name_the_kinds_to_retry():
         retried([], retry_kinds=["truncate"])
 
 
+def test_keys_with_escapes_and_keys_that_come_twice_are_read_as_json_loads_would():
+    line = (
+        as_lines([openai("a", GOOD)])
+        .replace(b'"choices"', b'"\\u0063hoices"')
+        .replace(b'"id": "b"', b'"custom_id": "b"')
+    )
+    assert run(line)[0] == [{"custom_id": "a", "label": "pos", "score": 7}]
+
+
 def test_ids():
     lines = as_lines(
         [

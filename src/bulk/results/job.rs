@@ -20,15 +20,24 @@ pub struct ResultsJob<'a> {
 
 impl Job<Memo> for ResultsJob<'_> {
     fn with_worker(&self, work: &mut dyn FnMut(&mut RowFn<'_, Memo>)) {
-        work(&mut |row, memo| self.row(row, memo));
+        let mut response = Response::new(self.coercer.options.limits.size);
+        work(&mut |row, memo| {
+            response.clear();
+            self.row(row, &mut response, memo)
+        });
     }
 }
 
 impl ResultsJob<'_> {
-    fn row(&self, Row { line, arena, tape, out, .. }: Row<'_>, memo: &mut Memo) -> Result<bool, RowError> {
+    fn row(
+        &self,
+        Row { line, arena, tape, out, .. }: Row<'_>,
+        response: &mut Response,
+        memo: &mut Memo,
+    ) -> Result<bool, RowError> {
         let (text, limits) = (line.content(), self.coercer.options.limits);
         tape.rebuild(text, limits).map_err(|error| not_json(line, error))?;
-        let (document, mut response) = (Document { text, tape, arena }, Response::new(limits.size));
+        let document = Document { text, tape, arena };
         let root = document.root();
         let body = response.read(&root);
         // In the caller's own data, a `key` may be anything.

@@ -1,15 +1,14 @@
 //! What the thread that reads a line tells the ledger about it.
 
-use std::hash::{BuildHasher, RandomState};
+use std::hash::{BuildHasher, Hasher, RandomState};
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use smallvec::SmallVec;
 
-use crate::response::JsonSource;
+use crate::response::{JsonSource, Source};
 use crate::schema::Lenient;
-use crate::text::Text;
-use crate::value::Kind;
+use crate::text::{Text, Utf8};
 
 /// Stands for an id of any length. It is 128 bits of a hash with a secret key, so no two ids can be made to share one.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -31,13 +30,17 @@ impl Memo {
         static KEYS: LazyLock<RandomState> = LazyLock::new(RandomState::new);
         let (span, offset) = (id.span(), line.content_span().start);
         let span = span.start + offset..span.end + offset;
-        let spelling = if let Kind::Text(text) = id.node().kind { text } else { line.slice(span.clone()) };
+        let spelling = id.as_text().unwrap_or_else(|| line.slice(span.clone()));
         let bytes = match spelling {
             Text::Latin1(bytes) => bytes,
-            Text::Utf8(units) => crate::text::Utf8::bytes(units),
+            Text::Utf8(units) => Utf8::bytes(units),
             _ => unreachable!("a line is UTF-8"),
         };
-        let key = IdKey([0_u8, 1].map(|half| KEYS.hash_one((half, bytes))));
+        let mut hasher = KEYS.build_hasher();
+        hasher.write(bytes);
+        let first = hasher.finish();
+        hasher.write_u8(0xFF);
+        let key = IdKey([first, hasher.finish()]);
         self.id = (!bytes.is_empty()).then_some((key, span));
     }
 }

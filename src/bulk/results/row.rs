@@ -9,18 +9,18 @@ use crate::schema::{Coercer, ColumnType, Types};
 use crate::template::Item;
 use crate::text::message::double_quoted;
 use crate::text::{OwnedText, Text};
-use crate::value::{Arena, Kind, Member, Node};
+use crate::value::{Arena, Kind, Node};
 
 const ID: &str = "custom_id";
 const VALUE: &str = "value";
 
 /// See the module's documentation.
 pub struct RowLayout {
-    keep: Vec<(OwnedText, RowPath)>,
+    /// The names of the id, the kept fields, and last the field for keys that have no other place.
+    names: Vec<OwnedText>,
+    kept: Vec<RowPath>,
     /// Whether the value's fields are the row's own. If not, it has one field for the value.
     is_spread: bool,
-    /// The name of the field for keys that have no other place.
-    extra: OwnedText,
     /// The type of the value, if the rows are for a table.
     column: Option<ColumnType>,
 }
@@ -50,11 +50,21 @@ impl RowLayout {
         {
             extra.push('_');
         }
-        Ok(Self { keep, is_spread, extra: OwnedText::new(extra.as_str()), column })
+        let names = [ID.into()]
+            .into_iter()
+            .chain(kept())
+            .chain([extra.as_str().into()])
+            .map(OwnedText::new)
+            .collect();
+        Ok(Self { names, kept: keep.into_iter().map(|(_, path)| path).collect(), is_spread, column })
     }
 
     fn own_names(&self) -> impl Iterator<Item = Text<'_>> {
-        std::iter::once(ID.into()).chain(self.keep.iter().map(|(name, _)| name.text()))
+        self.names[..=self.kept.len()].iter().map(OwnedText::text)
+    }
+
+    fn extra(&self) -> Text<'_> {
+        self.names[self.kept.len() + 1].text()
     }
 
     /// The type of a whole row, if the rows are for a table.
@@ -65,7 +75,7 @@ impl RowLayout {
             ColumnType::Struct(own) if self.is_spread => fields.extend(own),
             column => fields.push((OwnedText::new(VALUE), column)),
         }
-        fields.push((self.extra.clone(), ColumnType::Json));
+        fields.push((OwnedText::new(self.extra()), ColumnType::Json));
         Some(ColumnType::Struct(fields))
     }
 
@@ -77,13 +87,8 @@ impl RowLayout {
         id: &'a Node<'a>,
         value: &'a Node<'a>,
     ) -> Result<(), RowError> {
-        let is_taken = |member: &&Member<'_>| {
-            self.is_spread
-                && (member.key == self.extra.text() || self.own_names().any(|name| name == member.key))
-        };
         writer.open(true)?;
-        let kept =
-            self.keep.iter().map(|(_, path)| Ok(path.value(line, arena, limits)?.unwrap_or(&Node::NULL)));
+        let kept = self.kept.iter().map(|path| Ok(path.value(line, arena, limits)?.unwrap_or(&Node::NULL)));
         for (name, field) in self.own_names().zip(std::iter::once(Ok::<_, RowError>(id)).chain(kept)) {
             let field = field?;
             field.check_finite().map_err(|error| RowError::Refused(Box::new(error.into())))?;
@@ -93,7 +98,7 @@ impl RowLayout {
         }
         let mut displaced = Vec::new();
         for member in value.members().iter().filter(|_| self.is_spread) {
-            if is_taken(&member) {
+            if self.names.iter().any(|name| name.text() == member.key) {
                 displaced.push(*member);
             } else {
                 writer.key(member.key)?;
@@ -109,7 +114,7 @@ impl RowLayout {
             None => (!displaced.is_empty()).then(|| Node::alloc(arena, Kind::Object(arena.copy(&displaced)))),
         };
         if let Some(extra) = extra {
-            writer.key(self.extra.text())?;
+            writer.key(self.extra())?;
             extra.write(writer)?;
         }
         Ok(writer.close(true)?)
