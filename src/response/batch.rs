@@ -65,7 +65,7 @@ impl Response {
             } else if line.has("processed_time") && line.has("request") {
                 // Vertex, whose error is its `status`.
                 line.get("status")
-                    .filter(|_| !line.word("status").is_empty())
+                    .filter(|_| !line.string("status").is_empty() || line.has("status.message"))
                     .inspect(|error| self.fail(error, None));
                 response
             } else if line.has("recordId")

@@ -18,7 +18,7 @@ pub struct Word(ArrayString<60>);
 impl Word {
     #[inline(never)]
     fn of(source: &impl Source) -> Self {
-        let (mut word, text) = (ArrayString::new(), source.as_text().unwrap_or("".into()));
+        let (mut word, text) = (ArrayString::new(), source.as_text().unwrap_or("no text".into()));
         if text.len() > word.capacity() || word.try_push_str(&text.to_utf8()).is_err() {
             _ = text
                 .head(word.capacity())
@@ -89,7 +89,7 @@ pub trait Source: Clone {
         self.at(path).and_then(|list| list.as_list()).unwrap_or_default()
     }
 
-    /// The word at `path`, or an empty one.
+    /// The word at `path`, or an empty one. A number, say, gives a word that no provider has.
     #[inline(always)]
     fn word(&self, path: &str) -> Word {
         self.at(path).map(|found| Word::of(&found)).unwrap_or_default()

@@ -77,6 +77,12 @@ def test_the_arguments_of_a_sole_call_are_the_answer(whole):
             "new\\nreason",
         ),
         (anthropic(Said(GOOD, stop="length")), "truncated", "max_tokens", "cut off"),
+        (
+            {"candidates": [{"content": {"parts": [{"text": GOOD}]}, "finish_reason": 2}]},
+            "provider_error",
+            "no text",
+            "no normal",
+        ),
         (gemini(Said(stop="filter")), "declined", "SAFETY", "would not answer"),
         ({"error": {"message": "Slow down", "code": 429}}, "provider_error", 429, "Slow down"),
         (

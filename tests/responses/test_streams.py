@@ -164,6 +164,13 @@ def test_a_character_that_a_server_cuts_in_two():
     assert fed(TOOLBOX, chunks).finish().text == "a😀b"
 
 
+def test_none_adds_nothing_and_what_is_no_chunk_is_refused():
+    assert fed(PARSER, [None, GOOD, None]).finish() == VALUE
+    for junk in (7, chat_events(Said(GOOD))):
+        with pytest.raises(TypeError, match="expected one chunk"):
+            PARSER.stream().feed(junk)
+
+
 def test_text_has_no_calls():
     with pytest.raises(TypeError, match="a provider's event"):
         TOOLBOX.stream().feed('data: {"choices": []}')

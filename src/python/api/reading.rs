@@ -2,7 +2,7 @@
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyBytes};
+use pyo3::types::{PyByteArray, PyBytes, PyFloat, PyInt, PyList};
 use pyo3::{PyTraverseError, PyVisit};
 
 use super::coercer::undecodable;
@@ -73,7 +73,13 @@ impl Reading {
             && (cpython::text_of(chunk.as_borrowed())?.is_some() || chunk.is_instance_of::<PyBytes>())
         {
             return Err(PyTypeError::new_err("a chunk must be a provider's event, since text has no calls"));
-        } else if !self.response.is_too_large() && !self.add_text(chunk)? {
+        } else if chunk.is_instance_of::<PyInt>()
+            || chunk.is_instance_of::<PyFloat>()
+            || chunk.is_instance_of::<PyList>()
+        {
+            return Err(PyTypeError::new_err(format!("expected one chunk, not {}", type_name(chunk)?)));
+        // An SDK gives `None` for the text of an event that has none.
+        } else if !chunk.is_none() && !self.response.is_too_large() && !self.add_text(chunk)? {
             source::read(chunk, |event| self.response.feed(event))?;
         }
         let error = self.response.is_too_large().then(|| self.response.error(false).err()).flatten();
