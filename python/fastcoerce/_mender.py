@@ -9,6 +9,7 @@ from typing import Any
 
 from fastcoerce._core import Coercer, parse_json_or_original
 from fastcoerce._errors import CoercionError, SchemaError
+from fastcoerce._parser import option_names
 from fastcoerce._records import LenientOption
 from fastcoerce._toolbox import Toolbox
 
@@ -55,8 +56,8 @@ class Mender:
 
     def __init__(self, lenient: Collection[LenientOption]) -> None:
         # A wrong option is refused now, and not at the first call.
-        Toolbox({}, lenient=lenient)
-        self._lenient = tuple(lenient)
+        self._lenient = option_names(lenient)
+        Toolbox({}, lenient=self._lenient)
         self._kept: dict[str, tuple[object, Tool]] = {}
 
     def tool(self, name: str, source: object, schema_of: Callable[[], object] | None = None) -> Tool:

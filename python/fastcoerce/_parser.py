@@ -51,12 +51,9 @@ def validator_of(wanted: object) -> Validator:
     return Validator(wanted)
 
 
-def class_reader(
-    wanted: object, lenient: Collection[LenientOption], max_size: float, reasoning_open: bool = False
-) -> Reader:
-    """The reader of a type that pydantic validates. The type knows its own formats."""
-    validator = validator_of(wanted)
-    return Reader(Coercer(validator.source, lenient=lenient, max_size=max_size), validator, reasoning_open)
+def option_names(lenient: Any) -> Any:
+    """A copy that can be read again. A lone string is left for the core to refuse."""
+    return lenient if isinstance(lenient, str) else tuple(lenient)
 
 
 class Parser(Generic[T]):
@@ -90,14 +87,14 @@ class Parser(Generic[T]):
         reasoning_open: bool = False,
         max_size: float = MAX_SIZE,
     ) -> None:
-        if is_schema(type):
-            coercer = Coercer(type, lenient=lenient, formats=formats, max_size=max_size)
-            self._reader = Reader(coercer, None, reasoning_open)
-        else:
-            self._reader = class_reader(type, lenient, max_size, reasoning_open)
+        lenient, validator = option_names(lenient), None if is_schema(type) else validator_of(type)
+        # A class knows its own formats.
+        schema: Any = validator.schema() if validator else type
+        coercer = Coercer(schema, lenient=lenient, formats=formats and not validator, max_size=max_size)
+        self._reader = Reader(coercer, validator, reasoning_open)
         self._type: Any = type
         self._max_size = max_size
-        self._options = {"lenient": tuple(lenient), "formats": formats, "reasoning_open": reasoning_open}
+        self._options = {"lenient": lenient, "formats": formats, "reasoning_open": reasoning_open}
 
     @functools.cached_property
     def schema(self) -> dict[str, Any]:

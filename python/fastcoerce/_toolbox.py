@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from fastcoerce._core import RECOMMENDED, Coercer, Reader, Reading
 from fastcoerce._errors import CoercionError, SchemaError
-from fastcoerce._parser import MAX_SIZE, class_reader, is_schema
+from fastcoerce._parser import MAX_SIZE, is_schema, option_names, validator_of
 from fastcoerce._records import Change, FailureKind, Fault, LenientOption
 from fastcoerce._tool_definitions import named_tools
 from fastcoerce._wording import clip, excerpt, listed
@@ -60,9 +60,9 @@ class Toolbox:
         formats: bool = False,
         max_size: float = MAX_SIZE,
     ) -> None:
+        self._lenient, self._formats, self._max_size = option_names(lenient), formats, max_size
         # A wrong option is refused even if there is no tool.
-        Coercer({}, lenient=lenient, max_size=max_size)
-        self._lenient, self._formats, self._max_size = tuple(lenient), formats, max_size
+        Coercer({}, lenient=self._lenient, max_size=max_size)
         self._tools: dict[str, Any] = {}
         self._readers: dict[str, Reader] = {}
         self._by_folded_name: dict[str, set[str]] = {}
@@ -121,12 +121,17 @@ class Toolbox:
         self._by_folded_name.setdefault(_folded(name), set()).add(name)
 
     def _reader(self, name: str, wanted: Any) -> Reader:
-        if not is_schema(wanted):
-            return class_reader(wanted, self._lenient, self._max_size)
+        if wanted is None or isinstance(wanted, bool):
+            raise TypeError(f"expected a class or a JSON Schema as a dict, not {wanted}")
+        validator = None if is_schema(wanted) else validator_of(wanted)
         # With its name, arguments that a model has wrapped in that name can be unwrapped.
-        schema = wanted if wanted is False else {"name": name, "parameters": {} if wanted is True else wanted}
-        coercer = Coercer(schema, lenient=self._lenient, formats=self._formats, max_size=self._max_size)
-        return Reader(coercer, None, False)
+        definition = {"name": name, "parameters": validator.schema() if validator else dict(wanted)}
+        formats = self._formats and not validator
+        return Reader(
+            Coercer(definition, lenient=self._lenient, formats=formats, max_size=self._max_size),
+            validator,
+            False,
+        )
 
     def _own_name(self, name: object) -> str | None:
         if not isinstance(name, str):

@@ -66,6 +66,7 @@ def test_a_class_gives_an_instance(tools):
         ([{"name": 1}], "must be text"),
         ([{"name": "a", "parameters": "{}"}], "tool 'a'"),
         ({"a": {"type": "text"}}, "tool 'a'"),
+        ({"a": None}, "tool 'a': expected a class"),
         ([len], "is no tool's definition"),
     ],
 )
@@ -142,6 +143,14 @@ def test_absent_arguments_are_empty(arguments):
 def test_a_models_own_markup_stays_text():
     text = '<tool_call>{"name": "list_rooms", "arguments": {}}</tool_call>'
     assert TOOLBOX.read(chat(Said(f"<think>Hm.</think>{text}"))) == (text, "Hm.", ())
+
+
+def test_arguments_that_are_wrapped_in_the_tools_name_reach_its_class():
+    class Window(BaseModel):
+        days: int = 1
+
+    toolbox = Toolbox({"forecast": Window}, lenient=(name for name in ["unwrap"]))
+    assert toolbox.check("forecast", {"forecast": {"days": "3"}}).arguments == Window(days=3)
 
 
 def test_options():

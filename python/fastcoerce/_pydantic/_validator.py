@@ -11,6 +11,7 @@ from pydantic_core import ErrorDetails
 
 from fastcoerce._core import clip, parse_json_or_original
 from fastcoerce._errors import SchemaError
+from fastcoerce._pydantic._schema import schema_of
 from fastcoerce._wording import excerpt
 
 _SEE_RAW_VALUES = ("function-before", "function-wrap", "function-plain")
@@ -27,8 +28,12 @@ class Validator:
             self.validate = adapter.validator.validate_json
         except PydanticUserError as error:
             raise SchemaError(f"pydantic cannot validate {excerpt(wanted)}: {error.message}") from error
-        self.source = wanted if hasattr(wanted, "model_json_schema") else adapter
+        self._source = wanted if hasattr(wanted, "model_json_schema") else adapter
         self.reads_raw_values = _reads_raw_values(adapter.core_schema)
+
+    def schema(self) -> dict[str, Any]:
+        """The schema to coerce by."""
+        return schema_of(self._source)
 
     @staticmethod
     def faults(error: BaseException, text: str) -> list[tuple[str, str, str]] | None:

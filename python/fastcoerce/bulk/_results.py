@@ -136,7 +136,7 @@ def _opened(file: File) -> Iterator[Source]:
 
 
 def _coercer(schema: object, lenient: Collection[LenientOption], formats: bool, max_size: float) -> Coercer:
-    source = schema if is_schema(schema) else validator_of(schema).source
+    source = schema if is_schema(schema) else validator_of(schema).schema()
     return Coercer(source, lenient=lenient, formats=formats, max_size=max_size)
 
 
