@@ -68,6 +68,9 @@ class Mender:
             kept = self._kept[name] = copy.deepcopy(source), tool
         return kept[1]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Mender, (self._lenient,)
+
 
 def unfinished(response: object, *ids: str | None) -> CoercionError | None:
     """Why a response, or one of its calls with these ids, must not be used, whatever its tool."""

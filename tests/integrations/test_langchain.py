@@ -14,9 +14,10 @@ from langchain.agents.structured_output import ProviderStrategy, StructuredOutpu
 from langchain.tools import InjectedState, ToolRuntime, tool
 from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk, message_chunk_to_message
+from langchain_core.tools import BaseTool, Tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, v1
 
 from fastcoerce.integrations.langchain import CoerceMiddleware
 from support.orders import CUT, HIDDEN_FORCE, MENDED, ORDER, SECOND, SENT, Order, texts
@@ -102,6 +103,35 @@ def test_a_key_that_the_tool_reads_by_its_alias_stays():
         return repr(max_results)
 
     assert run([streamed("search", '{"maxResults": "3"}')], [search])["messages"][2].content == "3"
+
+
+class Echo(BaseTool):
+    name: str = "echo"
+    description: str = "Echoes."
+
+    def _run(self, zip: str) -> str:
+        return repr(zip)
+
+
+@pytest.mark.parametrize(
+    "echo",
+    [
+        Echo(),
+        Echo(args_schema={"type": "object", "properties": {"zip": {"type": "string"}}}),
+        Echo(args_schema=v1.create_model("Echo", zip=(v1.StrictStr, ...))),
+    ],
+)
+def test_each_way_to_give_a_tool_its_schema(echo):
+    assert run([streamed("echo", '{"zip": 1}')], [echo])["messages"][2].content == "'1'"
+
+
+def test_a_tool_that_takes_one_string():
+    assert (
+        run([streamed("shout", '{"__arg1": "a"}')], [Tool("shout", str.upper, "Shouts.")])["messages"][
+            2
+        ].content
+        == "A"
+    )
 
 
 def test_injected_arguments_are_no_part_of_the_schema():

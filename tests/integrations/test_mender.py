@@ -1,5 +1,7 @@
 """What every adapter does with its tools."""
 
+import pickle
+
 from fastcoerce import RECOMMENDED
 from fastcoerce._mender import Mender
 from support.schemas import record
@@ -24,3 +26,9 @@ def test_a_schema_that_cannot_be_used_converts_nothing_and_still_refuses_what_is
         None,
         "truncated",
     )
+
+
+def test_an_adapter_can_be_copied_after_it_has_been_used():
+    mender, schema = Mender(["key_case"]), record(n={"type": "integer"})
+    mender.tool("t", schema)
+    assert pickle.loads(pickle.dumps(mender)).tool("t", schema).mend({"N": 1}) == {"n": 1}

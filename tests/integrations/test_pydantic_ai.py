@@ -75,6 +75,20 @@ def test_a_streamed_call(ship):
     assert (asyncio.run(streamed()), ship.calls) == ("done", MENDED)
 
 
+def test_a_streamed_structured_output():
+    async def stream(*_):
+        for piece in ({0: DeltaToolCall("final_result")}, {0: DeltaToolCall(json_args=json.dumps(SENT))}):
+            yield piece
+
+    async def streamed():
+        async with Agent(
+            FunctionModel(stream_function=stream), output_type=Order, capabilities=[CoerceArguments()]
+        ).run_stream("go") as result:
+            return await result.get_output()
+
+    assert asyncio.run(streamed()) == Order(**ORDER)
+
+
 def test_what_was_approved_is_what_runs(remove):
     agent = agent_of(
         ToolCallPart("remove", HIDDEN_FORCE),
