@@ -3,6 +3,9 @@
 `make fuzz` runs them on a build of the extension that reports its coverage and has AddressSanitizer.
 """
 
+import contextlib
+import io
+import json
 import logging
 import sys
 
@@ -13,10 +16,14 @@ from support import reference
 from support.helpers import READS_UNTIL_WARM, assert_same
 
 with atheris.instrument_imports(include=["fastcoerce"]):
+    from fastcoerce import _conditions, bulk  # noqa: F401
     from fastcoerce.pipelines._catalogue import Catalogue
+    from support.responses import LABEL
 
 RESOLVER = reference.templates.TemplateResolver
 CATALOGUE = Catalogue()
+LABEL_COERCER = fastcoerce.Coercer(LABEL, lenient=fastcoerce.RECOMMENDED)
+PLAIN_TYPES = {"str": str, "int": int, "float": float, "bool": bool, "dict": dict, "list": list | tuple}
 CONTEXT = {
     "a": {"b": [1, {"c": None}], "a": '{"b": [0.0, "[1]"], "a": {}}'},
     "b": ["x", [2.5]],
@@ -33,7 +40,7 @@ def objects(text):
     wrapped = f"[{text}{' ' * 256}]"
     expected = reference.json_utils.try_parse_json(wrapped)
     if expected[0]:
-        # A long text has its parents made first.
+        # Long texts take other paths.
         assert_same(fastcoerce.try_parse_json(f"[{text}{' ' * 33_000}]"), expected)
     first = RESOLVER.variable_exists("s[0]", {"s": wrapped}), RESOLVER.resolve_value("s[0]", {"s": wrapped})
     for _ in range(READS_UNTIL_WARM):
@@ -71,7 +78,52 @@ def types(text):
     assert CATALOGUE.parse(str(parsed)) == parsed
 
 
+def params(text):
+    """A type's name, a template and an item, a line each. The value has its type, or there is an error."""
+    name, template, line = [*text.split("\n", 2), "", ""][:3]
+    try:
+        compiled = fastcoerce.Params({"p": template}, {"p": name})
+    except ValueError:
+        return
+    is_json, item = fastcoerce.try_parse_json(line)
+    try:
+        value = compiled.resolve(CONTEXT | {"item": item, "__index__": 0})["p"]
+    except fastcoerce.TemplateError:
+        pass
+    else:
+        assert isinstance(value, PLAIN_TYPES.get(name, object))
+    if is_json:
+        each_line_once(bulk.render_lines, json.dumps(item).encode(), compiled, context=CONTEXT)
+
+
+def conditions(text):
+    """A condition is refused with a `ValueError`, or gives a boolean."""
+    with contextlib.suppress(ValueError):
+        assert fastcoerce.Condition(text)(CONTEXT) in (True, False)
+
+
+def each_line_once(job, data, *arguments, **options):
+    rows, rejects = io.BytesIO(), io.BytesIO()
+    try:
+        counts = job(io.BytesIO(data), rows, *arguments, rejects=rejects, jobs=1, max_size=500, **options)
+    except fastcoerce.Error:
+        return
+    written = [json.loads(line) for file in (rows, rejects) for line in file.getvalue().splitlines()]
+    assert len(written) == (counts["lines"] if isinstance(counts, dict) else counts.rows)
+    if json.detect_encoding(data) == "utf-8" and data.isascii():
+        assert len(written) == sum(bool(line.decode().strip()) for line in data.splitlines())
+
+
+def lines(data):
+    """A file is refused as a whole, or each of its lines comes out once."""
+    each_line_once(bulk.coerce_results, data, LABEL, keep={"model": "response.body.model"})
+    each_line_once(bulk.coerce_lines, data, LABEL_COERCER, paths=["response.body", "result"], extract=True)
+
+
 def run(data):
+    if TARGET is lines:
+        lines(data)
+        return
     try:
         text = data.decode("utf-8", "surrogatepass")
     except UnicodeDecodeError:
@@ -81,6 +133,7 @@ def run(data):
 
 if __name__ == "__main__":
     logging.disable()
-    TARGET = {target.__name__: target for target in (objects, templates, paths, types)}[sys.argv.pop(1)]
+    TARGETS = objects, templates, paths, types, params, conditions, lines
+    TARGET = {target.__name__: target for target in TARGETS}[sys.argv.pop(1)]
     atheris.Setup(sys.argv, run)
     atheris.Fuzz()

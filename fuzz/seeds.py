@@ -45,6 +45,20 @@ SEEDS = {
         'x $${a{}} ${a.a.b[${i}] ?? "\\u00e9?" ?? -1.5} ${ }',
         "${b[1] ?? null ?? [] ?? {}}",
     ],
+    "params": [
+        f"{name}\n{template}\n{item}"
+        for name in ("str", "int", "bool", "dict", "list[float | None]")
+        for template, item in [
+            ("${item.a ?? b[-1]}", '{"a": "[1.50]"}'),
+            ('{"k": "${item | json | shell}"}', '"5"'),
+        ]
+    ],
+    "conditions": [
+        "a.b[0] == '1' and not (i > 2 or 'x' in b)",
+        "len(a.a.b) >= number('2')",
+        "lower(b[0]) != null",
+    ],
+    "lines": [f"{json.dumps(case['input'])}\r\n\n" * 2 for case in CASES if case.get("kind") == "batch"],
     "paths": ["a.b[1].c", "a.a.b[1][0]", "b[\u0661][0]\n", "\xe9.[x.y]"],
     "types": ["Url[]", "(Text | html)[][]", "{a: int, b?: {c: Chunk[] | void}}"],
 }
