@@ -82,6 +82,7 @@ def path(name):
     calls = {
         OURS: lambda s: fastcoerce.lookup("s[1].items[1250].author.login", {"s": s})[1],
         "orjson": lambda s: peers.orjson.loads(s)[1]["items"][1250]["author"]["login"],
+        "fastsimdjson": lambda s: peers.fastsimdjson.parse(s).at_pointer("/1/items/1250/author/login"),
         "pysimdjson": lambda s: parser.parse(s).at_pointer("/1/items/1250/author/login"),
     }
     return {who: Contender(call, lambda: inputs.unseen(text)) for who, call in calls.items()}

@@ -3,7 +3,7 @@
 import statistics
 from typing import NamedTuple
 
-from results import FOUR_PEERS
+from results import PEERS
 
 
 class Row(NamedTuple):
@@ -31,8 +31,8 @@ HEADLINES = [
     Row("Get a tool call out of a reply", "replies/", ("repairjson", "fast-json-repair")),
     Row("Check JSON text by four usual classes", "class_text/", ("pydantic",)),
     Row("Check JSON text by plain types", "coerce/text", ("msgspec",)),
-    Row("Read one value from 1 MB of JSON", "path/", ("pysimdjson",)),
-    Row("Parse the six main documents", "cold/", FOUR_PEERS),
-    Row("Parse other public documents", "public/", FOUR_PEERS),
-    Row("Parse the shape that suits it least", "shapes/", FOUR_PEERS, summary=min),
+    Row("Read one value from 1 MB of JSON", "path/", ("pysimdjson", "fastsimdjson")),
+    Row("Parse the six main documents", "cold/", PEERS),
+    Row("Parse other public documents", "public/", PEERS),
+    Row("Parse the shape that suits it least", "shapes/", PEERS, summary=min),
 ]

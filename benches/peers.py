@@ -2,10 +2,13 @@
 
 import json
 
+import fastsimdjson
 import jiter
 import msgspec
 import orjson
 import ssrjson
+import strata
+import yjson
 
 import serde_baseline
 from support import reference
@@ -24,6 +27,9 @@ PARSERS = {
     "msgspec": msgspec.json.decode,
     "jiter": jiter.from_json,
     "ssrjson": ssrjson.loads,
+    "fastsimdjson": fastsimdjson.loads,
+    "yjson": yjson.loads,
+    "strata": strata.loads,
     "serde_json": serde_baseline.loads,
     "msgspec or json": msgspec_or_json,
 }

@@ -1,7 +1,7 @@
 """Prints a run's headline ratios, and then every row."""
 
 from headlines import HEADLINES
-from results import FOUR_PEERS, OURS
+from results import OURS, PEERS
 from tables import duration, table, times
 
 
@@ -24,7 +24,7 @@ def print_tables(results):
     if rows:
         table(["Work", "Against", *names], [[*work, *cells] for work, cells in rows.items()])
     parses = {contest: own for contest, own in results.items() if "ssrjson" in own.contenders}
-    rivals = [*FOUR_PEERS, "serde_json", "msgspec or json", "pflow"]
+    rivals = [*PEERS, "serde_json", "msgspec or json", "pflow"]
     table(
         ["Parse", OURS, *rivals],
         [

@@ -4,8 +4,7 @@ import json
 import statistics
 
 OURS = "fastcoerce"
-THREE_PEERS = ("orjson", "msgspec", "jiter")
-FOUR_PEERS = (*THREE_PEERS, "ssrjson")
+PEERS = ("orjson", "msgspec", "jiter", "ssrjson", "fastsimdjson", "yjson", "strata")
 
 
 class Times:
