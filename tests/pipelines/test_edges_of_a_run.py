@@ -148,10 +148,13 @@ def test_the_command_keeps_the_other_values_and_says_what_went_wrong(tmp_path, s
 
 
 @posix
-def test_ctrl_c_ends_the_command_while_a_step_runs(tmp_path):
-    source = """
-import os, signal, time
+@pytest.mark.parametrize(
+    "send", ["os.kill(os.getpid(), 2)", "time.sleep(0.3), signal.pthread_kill(threading.get_ident(), 2)"]
+)
+def test_ctrl_c_ends_the_command_while_a_step_runs(tmp_path, send):
+    source = f"""
+import os, signal, threading, time
 signal.signal(signal.SIGINT, signal.default_int_handler)
-def second(): os.kill(os.getpid(), signal.SIGINT), time.sleep(600)
+def second(): {send}, time.sleep(600)
 """
     assert run_command(tmp_path, source)[0] == 130

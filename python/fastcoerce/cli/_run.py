@@ -14,7 +14,7 @@ import os
 import sys
 import threading
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +41,7 @@ def run(options: Namespace) -> int:
             running = pipeline.arun(
                 functions, dict(options.inputs), lossy=False if options.lossless else None
             )
-            values = asyncio.run(running).values
+            values = asyncio.run(_waking_often(running)).values
     except KeyboardInterrupt:
         if threading.active_count() > 1:
             # A step's thread cannot be stopped, and the interpreter would wait for it.
@@ -59,6 +59,14 @@ def run(options: Namespace) -> int:
     for problem in problems:
         say(f"{name}: {problem}")
     return BAD_DATA if problems else status
+
+
+async def _waking_often(running: Awaitable[Any]) -> Any:
+    """A signal that lands on a step's thread, or just before the loop waits, does not end that wait."""
+    task = asyncio.ensure_future(running)
+    while not task.done():
+        await asyncio.wait([task], timeout=0.1)
+    return task.result()
 
 
 @contextlib.contextmanager
