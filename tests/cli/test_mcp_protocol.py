@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from contextlib import contextmanager, suppress
 
 import pytest
@@ -134,15 +135,17 @@ def test_it_keeps_a_retry_the_same_after_a_first_listing():
 # stdio: a client ends a stuck server by closing its input, then with SIGTERM, and at last with SIGKILL.
 @linux
 def test_it_takes_the_server_along_when_killed():
-    with connected() as client:
-        server = os.pidfd_open(int(client.call("stall")))
+    with connected(stderr=subprocess.PIPE) as client:
+        server, log = int(client.call("stall")), client.process.stderr.fileno()
         client.process.stdin.close(), client.process.terminate()
-        select.select([server], [], [], 0.3)
+        time.sleep(0.3)
         client.process.kill()
-        ended = select.select([server], [], [], 30)[0]
-        if not ended:
-            signal.pidfd_send_signal(server, signal.SIGKILL)
-        assert ended, "the server outlived the proxy"
+        # The server shares that pipe, so it closes only once both have ended.
+        while select.select([log], [], [], 30)[0]:
+            if not os.read(log, 4096):
+                return
+        os.kill(server, signal.SIGKILL)
+        pytest.fail("the server outlived the proxy")
 
 
 # stdio: a client is free to ignore stderr. This server writes nothing there, so only the proxy's log fills the pipe.
