@@ -21,6 +21,8 @@ pub use error::{Error, ErrorKind};
 pub use escape::escape_at;
 pub use failure::FailureKind;
 pub use limits::{Limits, MAX_DEPTH};
-pub use parser::{Checker, Constant, Flow, Sink, first_member, is_bare_scalar, parse, parse_value, validate};
+pub use parser::{
+    Checker, Constant, Flow, Sink, first_member, is_bare_scalar, parse, parse_value, try_push, validate,
+};
 pub use problem::{Locator, Problem};
 pub use write_error::WriteError;

@@ -1,8 +1,8 @@
 //! Numbers: finding their end, and their value.
 
-use super::simd::{Block, LANES};
+use super::simd::block_at;
 use super::{Error, ErrorKind};
-use crate::text::{Text, Unit, byte_at, copy_narrowing};
+use crate::text::{Text, Unit, byte_at, chunk_at, copy_narrowing, seldom};
 
 /// A well-formed number, still in its source.
 #[derive(Clone, Copy, Debug)]
@@ -22,7 +22,7 @@ pub struct RawNumber {
 }
 
 /// The most digits that always fit 64 bits.
-const MOST_DIGITS: usize = 19;
+pub const MOST_DIGITS: usize = 19;
 
 /// The longest float that [`RawNumber::to_f64`] converts. Fast converters cap the exponent, which
 /// is only right while a run of zeros cannot make up for it.
@@ -38,13 +38,18 @@ static POWERS_OF_TEN: [u64; MOST_DIGITS + 1] = {
     powers
 };
 
+static EXACT_POWERS: [f64; 16] =
+    [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+
 impl RawNumber {
     /// Its characters.
+    #[inline(always)]
     pub fn literal<U>(self, text: &[U]) -> &[U] {
         &text[self.start..self.end]
     }
 
     /// Whether it has neither a fraction nor an exponent.
+    #[inline(always)]
     pub fn is_integer(self) -> bool {
         self.end == self.whole_end
     }
@@ -55,6 +60,7 @@ impl RawNumber {
     }
 
     /// How many digits it has if it is an integer, and 0 otherwise.
+    #[inline(always)]
     pub fn integer_digits(self) -> usize {
         if self.is_integer() { self.end - self.first_digit } else { 0 }
     }
@@ -73,22 +79,31 @@ impl RawNumber {
     /// The nearest float, unless the literal is unusually long.
     #[inline(always)]
     pub fn to_f64<U: Unit>(self, text: &[U]) -> Option<f64> {
-        self.plain_decimal(text).or_else(|| any_float(self.literal(text)))
+        match self.plain_decimal(text) {
+            None => any_float(self.literal(text)),
+            plain => plain,
+        }
     }
 
     /// The nearest float, for most literals that have a point and no exponent.
     #[inline(always)]
+    #[allow(clippy::cast_precision_loss)] // Not of so few digits.
     fn plain_decimal<U: Unit>(self, text: &[U]) -> Option<f64> {
         if self.end != self.fraction_end || self.is_integer() {
             return None;
         }
-        let places = self.end - self.whole_end - 1;
-        let whole_digits =
-            if byte_at(text, self.first_digit) == b'0' { 0 } else { self.whole_end - self.first_digit };
-        let digits = (whole_digits + places <= MOST_DIGITS).then_some(self.digits)?;
+        let (places, count) = (self.end - self.whole_end - 1, self.end - self.first_digit - 1);
+        let magnitude = if count < EXACT_POWERS.len() - 1 {
+            // Both operands are exact, so the division rounds correctly.
+            self.digits.cast_signed() as f64 / EXACT_POWERS[places % EXACT_POWERS.len()]
+        } else if count <= MOST_DIGITS || (places == MOST_DIGITS && byte_at(text, self.first_digit) == b'0') {
+            scaled_down(self.digits, places)?
+        } else {
+            return None;
+        };
         // Without a branch, since signs are hard to predict.
-        let sign = u64::from(self.first_digit > self.start) << 63;
-        scaled_down(digits, places).map(|magnitude| f64::from_bits(magnitude.to_bits() | sign))
+        let sign = ((self.first_digit - self.start) as u64) << 63;
+        Some(f64::from_bits(magnitude.to_bits() | sign))
     }
 }
 
@@ -109,11 +124,7 @@ fn scaled_down(digits: u64, places: usize) -> Option<f64> {
         }
         reciprocals
     };
-    if digits < POWERS_OF_TEN[14] {
-        // Both operands are exact, so the division rounds correctly.
-        return Some(digits.cast_signed() as f64 / *POWERS_OF_TEN.get(places)? as f64);
-    }
-    let (&(reciprocal, exponent), shift) = (RECIPROCALS.get(places)?, digits.leading_zeros());
+    let (&(reciprocal, exponent), shift) = (RECIPROCALS.get(places)?, (digits | 1).leading_zeros());
     // This has 62 or 63 bits, and is short of the true product by less than 2. Floats, and the points
     // halfway between them, are multiples of 256 here: away from those, both round alike.
     let product = ((u128::from(digits << shift) * u128::from(reciprocal)) >> 65) as i64;
@@ -121,7 +132,7 @@ fn scaled_down(digits: u64, places: usize) -> Option<f64> {
     (1..=254).contains(&(product & 255)).then_some(product as f64 * scale)
 }
 
-#[inline(never)]
+#[cold]
 fn any_float<U: Unit>(literal: &[U]) -> Option<f64> {
     if let Text::Latin1(bytes) = U::text(literal) {
         return (bytes.len() <= LONGEST_FLOAT).then(|| fast_float2::parse(bytes).ok())?;
@@ -136,10 +147,12 @@ fn any_float<U: Unit>(literal: &[U]) -> Option<f64> {
 #[inline(always)]
 pub fn scan<U: Unit>(text: &[U], start: usize) -> Result<RawNumber, Error> {
     let first_digit = start + usize::from(byte_at(text, start) == b'-');
-    // The processor runs ahead of a branch, so a lone digit is quicker by itself.
-    let (whole_end, whole) = match byte_at(text, first_digit) {
-        digit @ b'0'..=b'9' if digit == b'0' || !byte_at(text, first_digit + 1).is_ascii_digit() => {
-            (first_digit + 1, u64::from(digit - b'0'))
+    // The processor runs ahead of a branch, so one digit, or two before a point, are quicker by themselves.
+    let digit_at = |at| byte_at(text, at).wrapping_sub(b'0');
+    let (whole_end, whole) = match (digit_at(first_digit), digit_at(first_digit + 1)) {
+        (only @ 0..=9, 10..) | (only @ 0, _) => (first_digit + 1, only.into()),
+        (tens @ 0..=9, ones) if byte_at(text, first_digit + 2) == b'.' => {
+            (first_digit + 2, (tens * 10 + ones).into())
         }
         _ => read_digits(text, first_digit, 0)?,
     };
@@ -150,6 +163,7 @@ pub fn scan<U: Unit>(text: &[U], start: usize) -> Result<RawNumber, Error> {
     };
     let mut end = fraction_end;
     if matches!(byte_at(text, end), b'e' | b'E') {
+        seldom();
         let sign = matches!(byte_at(text, end + 1), b'+' | b'-');
         (end, _) = read_digits(text, end + 1 + usize::from(sign), 0)?;
     }
@@ -192,15 +206,15 @@ fn joined(digits: u64) -> u64 {
 #[allow(clippy::cast_possible_truncation)] // The first half.
 fn eight_at<U: Unit>(text: &[U], at: usize) -> u64 {
     #[inline(never)]
-    fn one_by_one<U: Unit>(rest: &[U]) -> u64 {
-        rest.iter().take(8).rfold(0, |word, unit| word << 8 | u64::from(unit.byte()))
+    fn one_by_one<U: Unit>(text: &[U], at: usize) -> u64 {
+        text.iter().skip(at).take(8).rfold(0, |word, unit| word << 8 | u64::from(unit.byte()))
     }
-    let rest = text.get(at..).unwrap_or_default();
-    match (rest.first_chunk::<8>(), rest.first_chunk::<LANES>()) {
-        (Some(units), _) if size_of::<U>() == 1 => u64::from_le_bytes(units.map(Unit::byte)),
-        (_, Some(units)) => u128::from_le_bytes(Block::load(units).bytes()) as u64,
-        _ => one_by_one(rest),
-    }
+    let word = if size_of::<U>() == 1 {
+        chunk_at(text, at).map(|units| u64::from_le_bytes(units.map(Unit::byte)))
+    } else {
+        block_at(text, at).map(|block| u128::from_le_bytes(block.bytes()) as u64)
+    };
+    word.unwrap_or_else(|| one_by_one(text, at))
 }
 
 #[cfg(test)]

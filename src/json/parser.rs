@@ -5,10 +5,10 @@ use std::ops::Range;
 use arrayvec::ArrayVec;
 
 use super::number::{self, RawNumber};
-use super::simd::{self, Stop};
+use super::simd::{self, Block, LANES, Stop};
 use super::string::{self, RawString, ScannedString};
 use super::{Error, ErrorKind, Limits, MAX_DEPTH};
-use crate::text::{Unit, byte_at, has_word_at};
+use crate::text::{Unit, byte_at, chunk_at, has_word_at, seldom};
 
 /// A value that is spelled as a word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +24,22 @@ pub enum Constant {
 
 /// A sink's answer: go on, or stop for this reason.
 pub type Flow<T = ()> = Result<T, ErrorKind>;
+
+/// Adds to what a sink has gathered, unless memory runs out.
+#[inline(always)]
+pub fn try_push<T>(items: &mut Vec<T>, item: T) -> Flow {
+    let len = items.len();
+    if len == items.capacity() {
+        seldom();
+        items.try_reserve(1).map_err(|_| ErrorKind::OutOfMemory)?;
+    }
+    // SAFETY: there is room for one more, which is written before it counts. `push` would check again.
+    unsafe {
+        items.as_mut_ptr().add(len).write(item);
+        items.set_len(len + 1);
+    }
+    Ok(())
+}
 
 /// Receives a document's parts in order.
 pub trait Sink {
@@ -123,56 +139,83 @@ pub fn parse_value<U: Unit, S: Sink>(text: &[U], start: usize, sink: &mut S) -> 
             b't' => constant(text, at, b"true", Constant::True, sink)?,
             b'f' => constant(text, at, b"false", Constant::False, sink)?,
             b'n' => constant(text, at, b"null", Constant::Null, sink)?,
-            b'0'..=b'9' | b'-' if first != b'-' || byte_at(text, at + 1) != b'I' => {
-                let number = number::scan(text, at)?;
-                sink.number(text, number).map_err(here)?;
-                number.end
-            }
+            b'0'..=b'9' | b'-' => numbers(text, at, frame.closer == b']', sink)?,
             _ => non_finite(text, at, sink)?,
         };
         // A value has ended: close what closes here, then go on to the next value.
         loop {
-            if frame.closer == 0 {
-                return Ok(at);
-            }
-            let (next, next_at) = skip_blanks(text, at);
-            let in_object = frame.closer == b'}';
-            at = next_at + 1;
-            if next == b',' {
-                if in_object {
-                    at = key(text, at, sink)?;
+            let (closed, closer_at) = if frame.closer == b'}' {
+                match skip_to(text, at, b',') {
+                    Ok(comma) => break at = key(text, comma + 1, sink)?,
+                    Err((b'}', brace)) => (sink.close_object(frame.mark), brace),
+                    Err((_, other)) => return Err(ErrorKind::ExpectedCommaOrBrace.or_truncated(text, other)),
                 }
-                break;
-            }
-            if next != frame.closer {
-                let kind = if in_object {
-                    ErrorKind::ExpectedCommaOrBrace
-                } else {
-                    ErrorKind::ExpectedCommaOrBracket
-                };
-                return Err(kind.or_truncated(text, next_at));
-            }
-            let closed = if in_object { sink.close_object(frame.mark) } else { sink.close_array(frame.mark) };
-            closed.map_err(|kind| kind.at(next_at))?;
-            frame = outer_frames.pop().unwrap_or(frame);
+            } else if frame.closer == b']' {
+                match skip_to(text, at, b',') {
+                    Ok(comma) => break at = comma + 1,
+                    Err((b']', bracket)) => (sink.close_array(frame.mark), bracket),
+                    Err((_, other)) => {
+                        return Err(ErrorKind::ExpectedCommaOrBracket.or_truncated(text, other));
+                    }
+                }
+            } else {
+                return Ok(at);
+            };
+            closed.map_err(|kind| kind.at(closer_at))?;
+            (at, frame) = (closer_at + 1, outer_frames.pop().unwrap_or(frame));
         }
     }
 }
 
+/// The position of `wanted` if it comes next but for white space, and otherwise what [`skip_blanks`] finds.
+#[inline(always)]
+fn skip_to<U: Unit>(text: &[U], at: usize, wanted: u8) -> Result<usize, (u8, usize)> {
+    if byte_at(text, at) == wanted {
+        return Ok(at);
+    }
+    let (byte, at) = skip_blanks(text, at);
+    if byte == wanted { Ok(at) } else { Err((byte, at)) }
+}
+
 /// The first byte from `at` that is not white space, and its position.
 #[inline(always)]
-fn skip_blanks<U: Unit>(text: &[U], at: usize) -> (u8, usize) {
-    let byte = byte_at(text, at);
-    if byte > b' ' {
+pub(super) fn skip_blanks<U: Unit>(text: &[U], mut at: usize) -> (u8, usize) {
+    #[cold]
+    fn skip_any<U: Unit>(text: &[U], mut at: usize) -> usize {
+        loop {
+            at = match byte_at(text, at) {
+                b'\n' => skip_space_pairs(text, at + 1),
+                b' ' | b'\t' | b'\r' => at + 1,
+                _ => return at,
+            };
+        }
+    }
+
+    // Nearly all white space is one character, or a line feed and an even indent.
+    match chunk_at(text, at).map(|units| units.map(Unit::byte)) {
+        Some([byte, _]) if byte > b' ' => return (byte, at),
+        Some([b' ' | b'\n', byte]) if byte > b' ' => return (byte, at + 1),
+        Some([b'\n', _]) => at = skip_space_pairs(text, at + 1),
+        _ => {}
+    }
+    if let byte @ b'!'.. = byte_at(text, at) {
         return (byte, at);
     }
-    if byte == b' '
-        && let next @ b'!'.. = byte_at(text, at + 1)
-    {
-        return (next, at + 1);
-    }
-    let at = simd::find(text, at, Stop::NonBlank);
+    at = skip_any(text, at);
     (byte_at(text, at), at)
+}
+
+/// Indents are regular, so the processor predicts these loops, where it would have to wait for a vector's answer.
+#[inline(always)]
+fn skip_space_pairs<U: Unit>(text: &[U], mut at: usize) -> usize {
+    let space = U::narrow(b' '.into());
+    while chunk_at(text, at) == Some(&[space; 8]) {
+        at += 8;
+    }
+    while chunk_at(text, at) == Some(&[space; 2]) {
+        at += 2;
+    }
+    at
 }
 
 /// Reads a key and its colon.
@@ -182,13 +225,13 @@ fn key<U: Unit, S: Sink>(text: &[U], at: usize, sink: &mut S) -> Result<usize, E
     if quote != b'"' {
         return Err(ErrorKind::ExpectedKey.or_truncated(text, at));
     }
-    match skip_blanks(text, string::<true, _, _>(text, at, sink)?) {
-        (b':', colon) => Ok(colon + 1),
-        (_, other) => Err(ErrorKind::ExpectedColon.or_truncated(text, other)),
+    match skip_to(text, string::<true, _, _>(text, at, sink)?, b':') {
+        Ok(colon) => Ok(colon + 1),
+        Err((_, other)) => Err(ErrorKind::ExpectedColon.or_truncated(text, other)),
     }
 }
 
-/// Reads a key or a string value. Plain ones stay in the caller's loop, with their flags constant.
+/// Reads a key or a string value. Short plain ones stay in the caller's loop, compiled for just that case.
 #[inline(always)]
 fn string<const KEY: bool, U: Unit, S: Sink>(text: &[U], quote: usize, sink: &mut S) -> Result<usize, Error> {
     #[inline(always)]
@@ -197,7 +240,7 @@ fn string<const KEY: bool, U: Unit, S: Sink>(text: &[U], quote: usize, sink: &mu
         string: RawString,
         sink: &mut impl Sink,
     ) -> Result<usize, Error> {
-        // SAFETY: both callers, just below, pass what they have scanned in `text`.
+        // SAFETY: the callers, just below, pass what they have scanned in `text`.
         let scanned = unsafe { ScannedString::new(text, string) };
         let flow = if KEY { sink.key(scanned) } else { sink.string(scanned) };
         flow.map(|()| string.end + 1).map_err(|kind| kind.at(string.start - 1))
@@ -214,22 +257,55 @@ fn string<const KEY: bool, U: Unit, S: Sink>(text: &[U], quote: usize, sink: &mu
         deliver::<KEY, U>(text, string::scan_on(text, so_far, sink.allows_raw_line_breaks())?, sink)
     }
 
-    let plain = string::scan_plain(text, quote);
-    if byte_at(text, plain.end) == b'"' {
-        deliver::<KEY, U>(text, plain, sink)
+    let start = quote + 1;
+    let end = match chunk_at(text, start) {
+        Some(block) => match Block::load(block).first(Stop::SpecialOrNonAscii) {
+            Some(len) if block[len].byte() == b'"' => {
+                return deliver::<KEY, U>(text, RawString::plain(start, start + len), sink);
+            }
+            Some(len) => start + len,
+            None => simd::find(text, start + LANES, Stop::SpecialOrNonAscii),
+        },
+        None => string::scan_plain(text, quote).end,
+    };
+    if byte_at(text, end) == b'"' {
+        deliver::<KEY, U>(text, RawString::plain(start, end), sink)
     } else {
-        finish::<KEY, U, S>(text, plain.start, plain.end, sink)
+        finish::<KEY, U, S>(text, start, end, sink)
     }
 }
 
-fn constant<U: Unit>(
+/// Reads a number, and in an array the numbers that follow it, which need none of the main loop's steps.
+#[inline(always)]
+fn numbers<U: Unit>(text: &[U], mut at: usize, in_array: bool, sink: &mut impl Sink) -> Result<usize, Error> {
+    loop {
+        let number = match number::scan(text, at) {
+            Ok(number) => number,
+            Err(_) if has_word_at(text, at, b"-I") => return non_finite(text, at, sink),
+            Err(error) => return Err(error),
+        };
+        sink.number(text, number).map_err(|kind| kind.at(at))?;
+        if !in_array || byte_at(text, number.end) != b',' {
+            return Ok(number.end);
+        }
+        let next;
+        (next, at) = skip_blanks(text, number.end + 1);
+        // One range, since signs are hard to predict.
+        if !matches!(next, b'-'..=b'9') || matches!(next, b'.' | b'/') {
+            return Ok(number.end);
+        }
+    }
+}
+
+#[inline(always)]
+fn constant<const N: usize, U: Unit>(
     text: &[U],
     at: usize,
-    word: &[u8],
+    word: &[u8; N],
     value: Constant,
     sink: &mut impl Sink,
 ) -> Result<usize, Error> {
-    if !has_word_at(text, at, word) {
+    if chunk_at(text, at).is_none_or(|found| found.map(Unit::byte) != *word) {
         return Err(misspelled(text, at, word));
     }
     sink.constant(value, at).map_err(|kind| kind.at(at))?;
@@ -244,13 +320,12 @@ fn misspelled<U: Unit>(text: &[U], at: usize, word: &[u8]) -> Error {
 
 #[cold]
 fn non_finite<U: Unit>(text: &[U], at: usize, sink: &mut impl Sink) -> Result<usize, Error> {
-    let (word, value): (&[u8], _) = match byte_at(text, at) {
-        b'N' => (b"NaN", Constant::NaN),
-        b'I' => (b"Infinity", Constant::Infinity),
-        b'-' => (b"-Infinity", Constant::NegativeInfinity),
-        _ => return Err(ErrorKind::ExpectedValue.or_truncated(text, at)),
-    };
-    constant(text, at, word, value, sink)
+    match byte_at(text, at) {
+        b'N' => constant(text, at, b"NaN", Constant::NaN, sink),
+        b'I' => constant(text, at, b"Infinity", Constant::Infinity, sink),
+        b'-' => constant(text, at, b"-Infinity", Constant::NegativeInfinity, sink),
+        _ => Err(ErrorKind::ExpectedValue.or_truncated(text, at)),
+    }
 }
 
 /// The sink that keeps nothing.

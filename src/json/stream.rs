@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use super::parser::skip_blanks;
 use super::simd::{self, Stop};
 use super::unescape::decoded;
 use super::{Checker, Error, ErrorKind, Limits, MAX_DEPTH, Problem, escape_at, parse_value};
@@ -128,7 +129,7 @@ impl Stream {
                 State::String { start, is_key } => self.string(text, start, is_key)?,
                 State::Scalar(start) => self.scalar(text, start)?,
                 _ => {
-                    self.at = simd::find(text, self.at, Stop::NonBlank);
+                    self.at = skip_blanks(text, self.at).1;
                     if self.at == text.len() {
                         return Ok(());
                     }

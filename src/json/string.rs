@@ -40,9 +40,9 @@ impl<'t, U: Unit> ScannedString<'t, U> {
 
     /// Its characters, if they are ASCII and have no escapes.
     pub fn as_ascii(self) -> Option<Ascii<'t, U>> {
-        // SAFETY: the scan has seen every character.
+        // SAFETY: the scan has seen every character, so they are inside the text, and `raw` tells the truth.
         (self.raw.is_ascii() && self.raw.shrinkage == 0)
-            .then(|| unsafe { Ascii::new_unchecked(self.raw.body(self.text)) })
+            .then(|| unsafe { Ascii::new_unchecked(self.text.get_unchecked(self.raw.start..self.raw.end)) })
     }
 }
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use foldhash::fast::RandomState;
 
-use super::number::RawNumber;
+use super::number::{MOST_DIGITS, RawNumber};
 use super::string::{RawString, ScannedString};
 use super::unescape::decoded;
 use super::{Constant, Error, ErrorKind, Flow, Limits, Sink};
@@ -239,11 +239,7 @@ struct Recorder {
 impl Recorder {
     #[inline(always)]
     fn push(&mut self, start: usize, extent: u32) -> Flow {
-        if self.tokens.len() == self.tokens.capacity() {
-            self.tokens.try_reserve(1).map_err(|_| ErrorKind::OutOfMemory)?;
-        }
-        self.tokens.push(Token { start: start as u32, extent });
-        Ok(())
+        super::try_push(&mut self.tokens, Token { start: start as u32, extent })
     }
 
     #[inline(always)]
@@ -265,8 +261,10 @@ impl Sink for Recorder {
 
     #[inline(always)]
     fn number<U: Unit>(&mut self, _: &[U], number: RawNumber) -> Flow {
-        self.limits.check_digits(number.integer_digits())?;
-        self.longest_integer = self.longest_integer.max(number.integer_digits());
+        if number.end - number.start > MOST_DIGITS {
+            self.limits.check_digits(number.integer_digits())?;
+            self.longest_integer = self.longest_integer.max(number.integer_digits());
+        }
         self.push(number.start, 0)
     }
 

@@ -15,8 +15,8 @@ pub use self::bytes::{Ascii, is_ascii, same_bytes, short_words};
 pub use self::names::Names;
 use self::unit::is_continuation;
 pub use self::unit::{
-    Slot, Unit, Utf8, before_surrogate, byte_at, char_at, char_before, copy_narrowing, has_word_at,
-    skip_back_while, skip_while,
+    Slot, Unit, Utf8, before_surrogate, byte_at, char_at, char_before, chunk_at, copy_narrowing, has_word_at,
+    seldom, skip_back_while, skip_while,
 };
 
 /// A borrowed string of any width.

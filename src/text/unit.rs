@@ -177,8 +177,29 @@ pub fn before_surrogate<U: Unit>(units: &[U]) -> usize {
 
 /// The [`Unit::byte`] at `at`, or 0 past the end.
 pub fn byte_at<U: Unit>(units: &[U], at: usize) -> u8 {
-    units.get(at).map_or(0, |unit| unit.byte())
+    let Some(unit) = units.get(at) else {
+        seldom();
+        return 0;
+    };
+    unit.byte()
 }
+
+/// The `N` units from `at`, if there are so many.
+#[inline(always)]
+pub fn chunk_at<const N: usize, U>(units: &[U], at: usize) -> Option<&[U; N]> {
+    // One comparison, since the bound does not depend on `at`.
+    if at >= units.len().saturating_sub(N - 1) {
+        seldom();
+        return None;
+    }
+    // SAFETY: `at + N` is at most the length, as just checked.
+    Some(unsafe { &*units.as_ptr().add(at).cast() })
+}
+
+/// Marks a branch as rare, so that the compiler keeps the registers and the straight path for the other.
+#[cold]
+#[inline]
+pub fn seldom() {}
 
 /// Whether the ASCII `word` stands at `at`.
 pub fn has_word_at<U: Unit>(units: &[U], at: usize, word: &[u8]) -> bool {

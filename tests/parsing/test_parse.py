@@ -4,6 +4,7 @@ import collections
 import decimal
 import gc
 import inspect
+import itertools
 import json
 import math
 import pickle
@@ -138,6 +139,39 @@ def test_integers_of_every_length():
         ]
     )
     assert_agrees(text)
+
+
+@pytest.mark.parametrize("last", ["", "\u4e2d", "\U0001f600"])
+def test_white_space_of_every_kind_and_length_between_any_two_parts(last):
+    parts = [
+        "{",
+        '"a"',
+        ":",
+        "[",
+        "1",
+        ",",
+        "-2.5",
+        ",",
+        "-Infinity",
+        ",",
+        "true",
+        "]",
+        ",",
+        f'"{last}"',
+        ":",
+        "0",
+        "}",
+    ]
+    for start, filler, length in itertools.product(["", "\n", "\r\n", "\n\n"], " \t\x0b\u2020", range(20)):
+        text = (start + filler * length).join(parts)
+        assert_same(try_parse_json(text), reference.json_utils.try_parse_json(text))
+
+
+@pytest.mark.parametrize(
+    "second", ["-", "-x", "-Inf", ".5", "/1", "05", "00.5", "1.", "12.", "12.e1", "+1", ""]
+)
+def test_a_bad_number_after_a_good_one(second):
+    assert try_parse_json(f"[1, {second}]") == (False, f"[1, {second}]")
 
 
 def test_strips_exactly_what_str_strip_strips():

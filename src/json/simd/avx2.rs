@@ -4,6 +4,7 @@
 use std::arch::x86_64::*;
 
 use super::Stop;
+use super::block::prefetch_after;
 use crate::text::Unit;
 
 const LANES: usize = 32;
@@ -14,11 +15,11 @@ pub fn skip<U: Unit>(text: &[U], mut at: usize, stop: Stop) -> usize {
     let highest = match stop {
         Stop::Special => 0xFF,
         Stop::SpecialOrNonAscii => 0x7F,
-        Stop::NonBlank => return at,
     };
     let splat = |byte: u8| _mm256_set1_epi8(byte.cast_signed());
-    let plain = |chunk| {
+    let plain = |chunk: &[U; LANES]| {
         let bytes = load_shuffled(chunk);
+        prefetch_after(chunk);
         let clamped = _mm256_min_epu8(_mm256_max_epu8(bytes, splat(b' ')), splat(highest));
         let delimiters =
             _mm256_or_si256(_mm256_cmpeq_epi8(bytes, splat(b'"')), _mm256_cmpeq_epi8(bytes, splat(b'\\')));

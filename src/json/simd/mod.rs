@@ -15,7 +15,7 @@ mod block;
 
 pub use block::Block;
 
-use crate::text::Unit;
+use crate::text::{Unit, chunk_at};
 
 /// The characters in a [`Block`].
 pub const LANES: usize = 16;
@@ -27,8 +27,6 @@ pub enum Stop {
     Special,
     /// Any of those, or a character beyond ASCII.
     SpecialOrNonAscii,
-    /// Anything but JSON's four white space characters.
-    NonBlank,
 }
 
 impl Stop {
@@ -38,7 +36,6 @@ impl Stop {
         match self {
             Self::Special => matches!(byte, b'"' | b'\\' | ..0x20),
             Self::SpecialOrNonAscii => matches!(byte, b'"' | b'\\' | ..0x20 | 0x80..),
-            Self::NonBlank => !matches!(byte, b' ' | b'\t' | b'\n' | b'\r'),
         }
     }
 }
@@ -46,11 +43,7 @@ impl Stop {
 /// The block that starts at `at`, if the text is long enough.
 #[inline(always)]
 pub fn block_at<U: Unit>(text: &[U], at: usize) -> Option<Block> {
-    // One comparison, since the bound does not depend on `at`.
-    if at > text.len().checked_sub(LANES)? {
-        return None;
-    }
-    text[at..].first_chunk().map(Block::load)
+    chunk_at(text, at).map(Block::load)
 }
 
 /// The first position from `from` that holds a `stop`, or the text's length.
@@ -58,13 +51,10 @@ pub fn block_at<U: Unit>(text: &[U], at: usize) -> Option<Block> {
 pub fn find<U: Unit>(text: &[U], from: usize, stop: Stop) -> usize {
     // Most runs are short. Only one that outlasts these blocks is worth a call and a CPU check.
     const INLINE_BLOCKS: usize = 6;
-    let Some(first) = block_at(text, from) else { return find_in_tail(text, from, stop) };
-    if let Some(lane) = first.first(stop) {
-        return from + lane;
-    }
-    let mut at = from + LANES;
-    for block in text[at..].as_chunks().0.iter().take(INLINE_BLOCKS) {
-        if let Some(lane) = Block::load(block).first(stop) {
+    let mut at = from;
+    for _ in 0..INLINE_BLOCKS {
+        let Some(block) = block_at(text, at) else { return find_in_tail(text, at, stop) };
+        if let Some(lane) = block.first(stop) {
             return at + lane;
         }
         at += LANES;
@@ -141,10 +131,6 @@ fn find_in_tail<U: Unit>(text: &[U], mut at: usize, stop: Stop) -> usize {
 mod tests {
     use super::*;
 
-    /// Each stop, with a character that does not end its run.
-    const RUNS: [(Stop, u8); 3] =
-        [(Stop::Special, b'a'), (Stop::SpecialOrNonAscii, b'a'), (Stop::NonBlank, b' ')];
-
     fn assert_agrees<U: Unit>(text: &[U], from: usize, stop: Stop) {
         let scalar = text[from..].iter().position(|unit| stop.matches(unit.byte()));
         assert_eq!(find(text, from, stop), scalar.map_or(text.len(), |at| from + at), "{stop:?} from {from}");
@@ -153,8 +139,8 @@ mod tests {
     fn check_width<U: Unit>(highest: u32) {
         // Wide characters whose low byte or sign bit would fool a careless narrowing.
         let wide = [0x100, 0x122, 0x15C, 0x2022, 0x2030, 0x7FFF, 0x8000, 0x8022, 0xFFFF, 0x1_0022, 0x10_FFFF];
-        for (stop, filler) in RUNS {
-            let mut text = vec![U::narrow(filler.into()); 260];
+        for stop in [Stop::Special, Stop::SpecialOrNonAscii] {
+            let mut text = vec![U::narrow(b'a'.into()); 260];
             for at in 0..text.len() {
                 for code in (0..=0xFF).chain(wide).filter(|&code| code <= highest) {
                     text[at] = U::narrow(code);
@@ -165,7 +151,7 @@ mod tests {
                     assert_agrees(&text, from, stop);
                     assert_agrees(&text[..at], from, stop);
                 }
-                text[at] = U::narrow(filler.into());
+                text[at] = U::narrow(b'a'.into());
             }
         }
     }

@@ -57,9 +57,6 @@ impl Block {
             let stops = match stop {
                 Stop::Special => special,
                 Stop::SpecialOrNonAscii => vorrq_u8(special, vcgtq_u8(self.0, vdupq_n_u8(0x7F))),
-                Stop::NonBlank => {
-                    vmvnq_u8(vorrq_u8(vorrq_u8(is(b' '), is(b'\t')), vorrq_u8(is(b'\n'), is(b'\r'))))
-                }
             };
             // NEON has no move-mask; a narrowing shift leaves four bits for each lane.
             vget_lane_u64::<0>(vreinterpret_u64_u8(vshrn_n_u16::<4>(vreinterpretq_u16_u8(stops))))

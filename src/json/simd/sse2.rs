@@ -6,6 +6,13 @@ use std::arch::x86_64::*;
 use super::{LANES, Stop};
 use crate::text::Unit;
 
+/// Asks for the text that will be read soon. The processor does so by itself only within a page.
+#[inline(always)]
+pub fn prefetch_after<U>(units: &[U]) {
+    // SAFETY: SSE is part of x86-64, and a prefetch of any address is harmless.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(units.as_ptr().cast::<i8>().wrapping_add(2048)) };
+}
+
 /// Sixteen characters, each as its [`Unit::byte`].
 #[derive(Clone, Copy)]
 pub struct Block(__m128i);
@@ -17,6 +24,7 @@ impl Block {
         // SAFETY: SSE2 is part of x86-64. `units` spans `size_of::<U>()` vectors, no more than that
         // many are read, and the loads accept any alignment.
         unsafe {
+            prefetch_after(units);
             let vector = |index| _mm_loadu_si128(units.as_ptr().cast::<__m128i>().add(index));
             Self(match size_of::<U>() {
                 1 => vector(0),
@@ -47,17 +55,16 @@ impl Block {
         let mask = unsafe {
             let splat = |byte: u8| _mm_set1_epi8(byte.cast_signed());
             let is = |byte| _mm_cmpeq_epi8(self.0, splat(byte));
-            let at_most = |bytes, limit| _mm_cmpeq_epi8(_mm_min_epu8(bytes, splat(limit)), bytes);
-            let delimiters = _mm_or_si128(is(b'"'), is(b'\\'));
+            // Flipping one bit puts the quote just after the control characters, where the space was.
+            let flipped = _mm_xor_si128(self.0, splat(b'"' ^ b' '));
             match stop {
-                Stop::Special => _mm_movemask_epi8(_mm_or_si128(delimiters, at_most(self.0, 0x1F))),
-                // As signed bytes, everything beyond ASCII is below a space too.
-                Stop::SpecialOrNonAscii => {
-                    _mm_movemask_epi8(_mm_or_si128(delimiters, _mm_cmplt_epi8(self.0, splat(b' '))))
+                Stop::Special => {
+                    let is_low = _mm_cmpeq_epi8(_mm_min_epu8(flipped, splat(b' ')), flipped);
+                    _mm_movemask_epi8(_mm_or_si128(is(b'\\'), is_low))
                 }
-                Stop::NonBlank => {
-                    let line_ends = _mm_or_si128(is(b'\n'), is(b'\r'));
-                    0xFFFF ^ _mm_movemask_epi8(_mm_or_si128(_mm_or_si128(is(b' '), is(b'\t')), line_ends))
+                // As signed bytes, everything beyond ASCII is low too.
+                Stop::SpecialOrNonAscii => {
+                    _mm_movemask_epi8(_mm_or_si128(is(b'\\'), _mm_cmplt_epi8(flipped, splat(b'!'))))
                 }
             }
         };

@@ -131,12 +131,7 @@ impl<'py> Builder<'py, '_, '_> {
     /// Adds a finished value, or a key.
     #[inline(always)]
     pub fn push(&mut self, value: Bound<'py, PyAny>) -> Flow {
-        let stack = &mut self.workspace.stack;
-        if stack.len() == stack.capacity() {
-            stack.try_reserve(1).map_err(|_| ErrorKind::OutOfMemory)?;
-        }
-        stack.push(value.unbind());
-        Ok(())
+        json::try_push(&mut self.workspace.stack, value.unbind())
     }
 
     /// Adds a key that has no escapes left to undo.
@@ -187,7 +182,7 @@ impl Sink for Builder<'_, '_, '_> {
         }
         self.limits.check_digits(number.integer_digits())?;
         self.longest_integer = self.longest_integer.max(number.integer_digits());
-        self.push(scalars::long_number(self.py, text, number)?)
+        self.push(scalars::long_number(self.py, U::text(number.literal(text)), number.is_integer())?)
     }
 
     #[inline(always)]

@@ -4,7 +4,6 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyString};
 
 use crate::json::Constant;
-use crate::json::number::RawNumber;
 use crate::json::string::{RawString, ScannedString};
 use crate::json::unescape::{decode_into, decode_utf8_into};
 use crate::python::cpython::interpreter::Lazy;
@@ -13,6 +12,7 @@ use crate::text::buffer::OutOfMemory;
 use crate::text::{Ascii, Text, Unit, Utf8};
 
 /// The value of a constant.
+#[inline(always)]
 pub fn constant(py: Python<'_>, constant: Constant) -> FfiResult<Bound<'_, PyAny>> {
     // Containers compare by identity first, so only a shared NaN makes two parses of `[NaN]` equal,
     // as they are with `json.loads`.
@@ -29,17 +29,12 @@ pub fn constant(py: Python<'_>, constant: Constant) -> FfiResult<Bound<'_, PyAny
 
 /// The value of any number, by Python's own conversions.
 #[cold]
-pub fn long_number<'py, U: Unit>(
+pub fn long_number<'py>(
     py: Python<'py>,
-    text: &[U],
-    number: RawNumber,
+    literal: Text<'_>,
+    is_integer: bool,
 ) -> FfiResult<Bound<'py, PyAny>> {
-    let literal = U::text(number.literal(text));
-    if number.is_integer() {
-        cpython::long_integer(py, &literal.to_utf8())
-    } else {
-        cpython::long_float(py, literal)
-    }
+    if is_integer { cpython::long_integer(py, &literal.to_utf8()) } else { cpython::long_float(py, literal) }
 }
 
 /// The value of a string.
