@@ -81,6 +81,19 @@ def test_duplicate_keys_replace_containers(filler):
         assert_same(parse_json_or_original(text), json.loads(text))
 
 
+@pytest.mark.parametrize("width", [1, 5, 6, 10, 11, 85, 86, 128, 129])
+def test_objects_of_a_known_shape_are_whole_dicts_that_own_their_keys(width):
+    text = json.dumps([{f"key {n}": [n] if n == width // 2 else n for n in range(width)}] * 4)
+    key = next(iter(parse_json_or_original(text)[-1]))
+    references = sys.getrefcount(key)
+    for ours, theirs in zip(parse_json_or_original(text + " "), json.loads(text), strict=True):
+        assert (ours, sys.getsizeof(ours), gc.is_tracked(ours)) == (theirs, sys.getsizeof(theirs), True)
+        assert ours.popitem() == theirs.popitem()
+        assert ours | {"new": 1} == theirs | {"new": 1}
+    del ours
+    assert sys.getrefcount(key) == references
+
+
 def with_deleted_entries(items):
     table = {"gone": 0} | items | {"also gone": 0}
     del table["gone"], table["also gone"]

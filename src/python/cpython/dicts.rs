@@ -36,36 +36,30 @@ pub fn insert_from_stack(dict: &Bound<'_, PyDict>, stack: &mut Vec<Py<PyAny>>, m
     Ok(())
 }
 
-/// The same, for a dict that has those keys already.
+/// A dict that takes over `stack[mark..]`. A `prototype` saves hashing the keys and growing the table.
 ///
 /// # Safety
-/// Nobody else has `dict`, and it has just those keys, in that order, each with `None`.
-pub unsafe fn replace_from_stack(
-    dict: &Bound<'_, PyDict>,
+/// `prototype` has just the stack's keys, in that order.
+#[inline(always)]
+pub unsafe fn dict_like<'py>(
+    prototype: &Bound<'py, PyDict>,
     stack: &mut Vec<Py<PyAny>>,
     mark: usize,
-) -> FfiResult<()> {
-    let py = dict.py();
-    let members: &[[Py<PyAny>; 2]] = stack[mark..].as_chunks().0;
-    let entries = layout::entries(dict);
-    if entries.len() != dict.len() || 2 * entries.len() != stack.len() - mark {
-        return insert_from_stack(dict, stack, mark);
-    }
-    // SAFETY: nobody else has the copy, so its entries stay put, and each of them owns a value. The
-    // new values move there, the keys are let go, and the stack forgets both.
-    unsafe {
-        let mut may_close_a_cycle = false;
-        for (entry, [key, value]) in (*entries).iter_mut().zip(members) {
-            may_close_a_cycle |= needs_tracking(value.bind(py));
-            ffi::Py_DECREF(std::mem::replace(&mut entry.value, value.as_ptr()));
-            ffi::Py_DECREF(key.as_ptr());
+) -> FfiResult<Bound<'py, PyDict>> {
+    let py = prototype.py();
+    if layout::is_known() {
+        let dict = dict(py)?;
+        // From the end, where records tend to have their containers.
+        if stack[mark..].as_chunks().0.iter().rev().any(|[_, value]| needs_tracking(value.bind(py))) {
+            track(&dict);
         }
-        stack.set_len(mark);
-        if may_close_a_cycle {
-            track(dict);
+        // SAFETY: the dict is new, and the caller promises the rest.
+        if unsafe { layout::move_into_dict(&dict, prototype, stack, mark) } {
+            return Ok(dict);
         }
     }
-    Ok(())
+    let dict = dict_copy(prototype)?;
+    insert_from_stack(&dict, stack, mark).map(|()| dict)
 }
 
 /// `copy[key] = value`, for a dict that was just made and only the caller has. If `key` is at
@@ -77,7 +71,7 @@ pub fn dict_replace<'py>(
     key: &Py<PyAny>,
     value: Bound<'py, PyAny>,
 ) -> FfiResult<()> {
-    if needs_tracking(&value) {
+    if layout::is_known() && needs_tracking(&value) {
         track(copy);
     }
     // SAFETY: an entry that has a key owns a value, and takes over the new one instead. It is not

@@ -41,5 +41,5 @@ pub fn track(dict: &Bound<'_, PyDict>) {
 /// Whether a dict that is given `value` behind Python's back must be [`track`]ed.
 pub(super) fn needs_tracking(value: &Bound<'_, PyAny>) -> bool {
     // SAFETY: a live object has a live type.
-    super::layout::is_known() && cfg!(not(Py_3_14)) && unsafe { ffi::PyType_IS_GC(value.get_type_ptr()) } != 0
+    cfg!(not(Py_3_14)) && unsafe { ffi::PyType_IS_GC(value.get_type_ptr()) } != 0
 }

@@ -63,6 +63,7 @@ fn dicts_agree(py: Python<'_>) -> PyResult<bool> {
             };
             (keys.kind, keys.entries) == (ONLY_STRINGS, len)
                 && (3..=10).contains(&keys.log2_table_bytes)
+                && (keys.references, len + keys.usable) == (1, (2 << keys.log2_size) / 3)
                 && (len % 50 != 1 || (*entries(&dict)).iter().zip(&dict).all(is_same))
         };
         if !agrees {
@@ -87,12 +88,13 @@ fn lists_agree(py: Python<'_>) -> PyResult<bool> {
 /// The start of a `PyDictKeysObject`. The hash table follows it, and then the entries.
 #[repr(C)]
 struct Keys {
-    _references: isize,
-    _log2_size: u8,
+    references: isize,
+    log2_size: u8,
     log2_table_bytes: u8,
     kind: u8,
     _version: u32,
-    _usable: isize,
+    /// The entries that there is still room for.
+    usable: isize,
     entries: isize,
 }
 
@@ -126,6 +128,51 @@ pub fn entries(dict: &Bound<'_, PyDict>) -> *mut [DictEntry] {
         let first = keys.add(1).byte_add(1 << (*keys).log2_table_bytes);
         ptr::slice_from_raw_parts_mut(first.cast(), (*keys).entries.cast_unsigned())
     }
+}
+
+/// Moves the keys and values in `stack[mark..]` into an empty dict, with a copy of the hash table of
+/// `prototype`, and says whether it could.
+///
+/// # Safety
+/// `dict` comes straight from `PyDict_New`. `prototype` has just the stack's keys, in that order.
+#[inline(always)]
+pub unsafe fn move_into_dict(
+    dict: &Bound<'_, PyDict>,
+    prototype: &Bound<'_, PyDict>,
+    stack: &mut Vec<Py<PyAny>>,
+    mark: usize,
+) -> bool {
+    let (parts, known) = (&stack[mark..], entries(prototype));
+    if known.is_empty() || 2 * known.len() != parts.len() {
+        return false;
+    }
+    let allocate = if cfg!(Py_3_13) { ffi::PyMem_Malloc } else { ffi::PyObject_Malloc };
+    // SAFETY: the prototype's keys are one block, whose size its header gives. The dict takes over a copy
+    // from the allocator that it frees keys with. Each entry there is overwritten with a key and a value,
+    // whose references the stack forgets.
+    unsafe {
+        let source = (*prototype.as_ptr().cast::<ffi::PyDictObject>()).ma_keys.cast::<Keys>();
+        let header = known.byte_offset_from_unsigned(source);
+        let size = header + size_of::<DictEntry>() * (known.len() + (*source).usable.cast_unsigned());
+        let keys = allocate(size);
+        if keys.is_null() {
+            return false;
+        }
+        keys.copy_from_nonoverlapping(source.cast(), size);
+        let members: &[[Py<PyAny>; 2]] = parts.as_chunks().0;
+        for (index, [key, value]) in members.iter().enumerate() {
+            let entry = DictEntry { key: key.as_ptr(), value: value.as_ptr() };
+            keys.byte_add(header).cast::<DictEntry>().add(index).write(entry);
+        }
+        let dict = dict.as_ptr().cast::<ffi::PyDictObject>();
+        if cfg!(not(Py_3_12)) {
+            // Later versions do not count the users of the table that all empty dicts share.
+            (*(*dict).ma_keys.cast::<Keys>()).references -= 1;
+        }
+        ((*dict).ma_keys, (*dict).ma_used) = (keys.cast(), known.len().cast_signed());
+        stack.set_len(mark);
+    }
+    true
 }
 
 /// What a scan of a dict shows.

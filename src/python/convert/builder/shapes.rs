@@ -1,6 +1,6 @@
 //! Dicts for objects whose keys have been seen before, in that order.
 //!
-//! Copying a prototype that has the keys already is much cheaper than growing a table key by key.
+//! Copying the table of a prototype that has the keys already is much cheaper than growing a table key by key.
 
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
@@ -45,9 +45,8 @@ impl Shapes {
             let dict = cpython::dict(py)?;
             return cpython::insert_from_stack(&dict, stack, mark).map(|()| dict);
         };
-        let dict = cpython::dict_copy(prototype.bind(py))?;
-        // SAFETY: the dict is new, and has the prototype's keys, which `find` matched with the stack's.
-        unsafe { cpython::replace_from_stack(&dict, stack, mark) }.map(|()| dict)
+        // SAFETY: `find` has matched the prototype's keys with the stack's.
+        unsafe { cpython::dict_like(prototype.bind(py), stack, mark) }
     }
 
     #[allow(clippy::cast_possible_truncation)] // Only the top bits are left.
