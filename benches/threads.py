@@ -9,6 +9,7 @@ import time
 
 import fastcoerce
 import inputs
+from fastcoerce import resolve as resolve_templates
 from tables import duration, table, times
 
 PASSES = 15
@@ -21,7 +22,7 @@ def copy(value):
 
 
 def resolve(arguments):
-    return fastcoerce.resolve(*arguments, auto_parse=True)
+    return resolve_templates(arguments[0], arguments[1], auto_parse=True)
 
 
 def works():
@@ -36,6 +37,7 @@ def works():
         "`resolve`, into JSON text": (resolve, [inputs.BATCH_PARAMS, context]),
         "`Params.resolve`": (fastcoerce.Params(copy(inputs.PLAIN_PARAMS)).resolve, context),
         **{f"`coerce`, {name}": (coerce, arguments) for name, arguments in inputs.ARGUMENTS.items()},
+        "`Parser.parse`, text": (fastcoerce.Parser(inputs.TOOL_SCHEMA).parse, inputs.ARGUMENTS["text"]),
         "For scale: `json.loads`, 10 kB": (json.loads, page),
         "For scale: the parameters by hand": (inputs.plain_params_by_hand, context),
     }

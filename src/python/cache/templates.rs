@@ -41,7 +41,8 @@ pub fn compile(source: &Bound<'_, PyString>, language: Language) -> FfiResult<Te
     )
 }
 
-/// Keyed by the hash of the text, so that equal templates share one entry.
+/// Keyed by the hash of the text, so that equal templates share one entry. Threads that run at once each have
+/// their own, or they would all write to the reference counts of a template and its literals.
 static TEMPLATES: LazyLock<SharedCache<Template>> = LazyLock::new(|| SharedCache::new(8 * 1024 * 1024));
 
 static RECENT: Pool<Recent> = Pool::new();
@@ -110,7 +111,8 @@ fn shared(source: &Bound<'_, PyString>, language: Language) -> FfiResult<Arc<Tem
     if !source.is_exact_instance_of::<PyString>() {
         return Ok(Arc::new(compile(source, language)?));
     }
-    let (key, text) = (calls::hash(source)?.cast_unsigned() ^ language as usize, cpython::text(source)?);
+    let key = calls::hash(source)?.cast_unsigned() ^ language as usize ^ cpython::thread_number() << 8;
+    let text = cpython::text(source)?;
     if let Some(known) = TEMPLATES.find(key).filter(|known| known.language == language)
         && (known.source.is(source)
             || cpython::text_of(known.source.bind_borrowed(source.py()))? == Some(text))
