@@ -23,6 +23,8 @@ def resolve_chunk(params: fastcoerce.Params, rows: range, context: dict[str, Any
 def resolve_rows(
     client: Client, params: fastcoerce.Params, count: int, context: dict[str, Any]
 ) -> list[dict[str, Any]]:
+    # Otherwise Dask drops a worker's copy whenever no task needs it, and sends it again later.
+    client.amm.stop()
     # In a list, since Dask would scatter each of a dict's values by itself.
     [shared] = client.scatter([context], broadcast=True)
     chunks = [range(start, min(start + CHUNK, count)) for start in range(0, count, CHUNK)]
