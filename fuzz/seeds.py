@@ -28,7 +28,7 @@ SEEDS = {
     "objects": DOCUMENTS,
     "extract": [case["text"] for case in CASES if "text" in case]
     + ["a [1, x]\n\nB\n```json\n[{}]\n```\n~~~ </thinking>"],
-    "coerce": [
+    "schemas": [
         f"{json.dumps(case['schema'])}\n{json.dumps(case['input'])}"
         for case in CASES
         if {"schema", "input"} <= set(case)
@@ -63,7 +63,7 @@ SEEDS = {
     "types": ["Url[]", "(Text | html)[][]", "{a: int, b?: {c: Chunk[] | void}}"],
 }
 
-SEEDS["coerce"] += [random.Random(seed).randbytes(300).decode("latin-1") for seed in range(200)]
+SEEDS["schemas"] += [random.Random(seed).randbytes(300).decode("latin-1") for seed in range(200)]
 SEEDS["stream"] = [f"3{seed}" for seed in SEEDS["json"] if isinstance(seed, str)]
 for target, seeds in SEEDS.items():
     folder = Path(__file__).parent / "corpus" / target

@@ -1,4 +1,4 @@
-//! Coercion and its errors. An input is a schema and arguments as two lines of JSON, or else a row of choices that makes them.
+//! Coercion by schemas that are compiled once. An input is a byte for the schema, two for the lenient options, and a text.
 #![no_main]
 
 #[path = "../../tests/rust/random_schemas.rs"]
@@ -6,23 +6,53 @@ mod random_schemas;
 #[path = "../../tests/rust/schema_oracle.rs"]
 mod schema_oracle;
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let source = str::from_utf8(input).ok().filter(|source| source.starts_with('{')).unwrap_or_default();
-    let Some((schema, arguments)) = source.split_once('\n') else {
-        let (schema, values) = random_schemas::generate(input);
-        schema_oracle::check(&schema, &values, true);
-        return;
-    };
-    // The oracle knows no other dialect, checks formats in old drafts, has no lone surrogates, and recurses.
-    // Nor does it look inside a tool's definition, or refuse leaked markup.
-    let dialects =
-        ["nullable", "exclusive", "chema", "$id", "\\u", "x-unicode", "parameter", "function", "format"];
-    let has_oracle =
-        !dialects.iter().any(|word| source.contains(word)) && source.matches(['[', '{']).count() < 30;
-    let check = || schema_oracle::check(schema, &[arguments.into()], has_oracle);
-    if has_oracle {
-        check()
-    } else {
-        stacker::grow(256 * 1024, check)
-    };
+use std::sync::LazyLock;
+
+use fastcoerce::schema::Lenient;
+use schema_oracle::{Subject, is_known_to_oracle};
+use serde_json::Value;
+
+const CASES: &str = concat!(
+    include_str!("../../tests/cases/field.jsonl"),
+    include_str!("../../tests/cases/messy.jsonl"),
+    include_str!("../../tests/cases/reports.jsonl")
+);
+
+/// The schemas of the tests' cases and then random ones, each with values that fit it or nearly do.
+static SUBJECTS: LazyLock<Vec<(Subject, Vec<String>)>> = LazyLock::new(|| {
+    let cases = CASES.lines().filter_map(|line| {
+        let case: Value = serde_json::from_str(line).ok()?;
+        let schema = case.get("schema")?.to_string();
+        Some((Subject::new(&schema, is_known_to_oracle(&schema))?, vec![case.get("input")?.to_string()]))
+    });
+    let random = (0..).filter_map(|seed| {
+        let mut choices = [0; 400];
+        fastrand::Rng::with_seed(seed).fill(&mut choices);
+        let (schema, values) = random_schemas::generate(&choices);
+        Some((Subject::new(&schema, true)?, values))
+    });
+    cases.chain(random).take(256).collect()
+});
+
+libfuzzer_sys::fuzz_target!(init: { LazyLock::force(&SUBJECTS); }, |input: &[u8]| {
+    if let [subject, low, high, text @ ..] = input
+        && let Ok(text) = str::from_utf8(text)
+    {
+        SUBJECTS[usize::from(*subject)].0.check(text, Lenient::from_bits_truncate(u16::from_le_bytes([*low, *high])));
+    }
+});
+
+// Now and then it starts afresh from a value that was made for the schema.
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    let mut random = fastrand::Rng::with_seed(seed.into());
+    if random.u8(..32) == 0 {
+        let subject = random.u8(..);
+        let value = random.choice(&SUBJECTS[usize::from(subject)].1).expect("each has a value");
+        let input = [&[subject, random.u8(..), random.u8(..)], value.as_bytes()].concat();
+        if input.len() <= max_size {
+            data[..input.len()].copy_from_slice(&input);
+            return input.len();
+        }
+    }
+    libfuzzer_sys::fuzzer_mutate(data, size, max_size)
 });

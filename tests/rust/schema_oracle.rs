@@ -17,53 +17,74 @@ fn checked_message(error: &dyn ToString) -> String {
 }
 
 /// Checks each of `values` under three sets of options, and says how many times one was accepted.
+#[allow(dead_code)] // One fuzz target keeps its subjects.
 pub fn check(schema_text: &str, values: &[String], has_oracle: bool) -> usize {
-    let (arena, mut accepted) = (&Arena::default(), 0);
-    let Ok(source) = parse(arena, schema_text.into(), Limits::DEFAULT) else { return 0 };
-    let Ok(schema) = Schema::new(source, &[], false).map_err(|error| checked_message(&error)) else {
-        return 0;
-    };
-    let oracle =
-        (has_oracle && !source.has_inexact_float()).then(|| jsonschema::draft202012::new(&to_json(source)));
-    for text in values.iter().map(|text| Text::from(text.as_str())) {
-        let Some(value) =
-            parse(arena, text, Limits::DEFAULT).ok().filter(|value| value.check_finite().is_ok())
-        else {
-            continue;
-        };
+    let Some(subject) = Subject::new(schema_text, has_oracle) else { return 0 };
+    let sets = [Lenient::empty(), Lenient::RECOMMENDED, Lenient::all()];
+    values.iter().map(|value| sets.iter().filter(|&&lenient| subject.check(value, lenient)).count()).sum()
+}
+
+/// A schema, compiled by us and perhaps by the oracle.
+pub struct Subject {
+    text: String,
+    schema: Schema,
+    oracle: Option<jsonschema::Validator>,
+    has_type: bool,
+}
+
+impl Subject {
+    pub fn new(text: &str, has_oracle: bool) -> Option<Self> {
+        let arena = &Arena::default();
+        let source = parse(arena, text.into(), Limits::DEFAULT).ok()?;
+        let schema = Schema::new(source, &[], false).map_err(|error| checked_message(&error)).ok()?;
+        let oracle = (has_oracle && !source.has_inexact_float())
+            .then(|| jsonschema::draft202012::new(&to_json(source)).ok())
+            .flatten();
+        Some(Self { text: text.into(), schema, oracle, has_type: source.member("type".into()).is_some() })
+    }
+
+    /// Checks what becomes of `text`, and says whether it is JSON that was accepted.
+    pub fn check(&self, text: &str, lenient: Lenient) -> bool {
+        let options = Options { lenient, limits: Limits::DEFAULT, consumer: Consumer::Text };
+        let (arena, coercer) = (&Arena::default(), Coercer { schema: &self.schema, options: &options });
+        check_text(coercer, arena, text.into());
+        if let Err(error) = Parser::from(coercer).extract_all(arena, text.into()) {
+            checked_message(&error);
+        }
+        let value =
+            parse(arena, text.into(), Limits::DEFAULT).ok().filter(|value| value.check_finite().is_ok());
+        let Some(value) = value else { return false };
         // To the oracle any text fits a root without a type, where we may read it as an object.
-        let may_be_object = matches!(value.kind, Kind::Text(_)) && source.member("type".into()).is_none();
+        let may_be_object = matches!(value.kind, Kind::Text(_)) && !self.has_type;
         let is_comparable = !value.has_inexact_float() && !value.has_key_twice() && !may_be_object;
-        let oracle = oracle.as_ref().and_then(|built| built.as_ref().ok()).filter(|_| is_comparable);
+        let oracle = self.oracle.as_ref().filter(|_| is_comparable && is_known_to_oracle(text));
         let is_valid = |node: &Node<'_>| oracle.map(|oracle| oracle.is_valid(&to_json(node)));
-        for lenient in [Lenient::empty(), Lenient::RECOMMENDED, Lenient::all()] {
-            let options = Options { lenient, limits: Limits::DEFAULT, consumer: Consumer::Text };
-            let coercer = Coercer { schema: &schema, options: &options };
-            match coercer.coerce(arena, value) {
-                Ok(result) => {
-                    assert_ne!(is_valid(result), Some(false), "{schema_text} {values:?}");
-                    assert_eq!(changes(value, result).0.is_empty(), ptr::eq(value, result));
-                    assert!(coercer.coerce(arena, result).is_ok());
-                    coercer.undeclared(arena, result);
-                    accepted += 1;
-                }
-                Err(attempt) => {
-                    assert_ne!(is_valid(value), Some(true), "{schema_text} {values:?}");
-                    let error = coercer.refusal(arena, &attempt);
-                    assert!(
-                        !error.errors.is_empty() && !error.remaining.is_empty(),
-                        "{schema_text} {values:?}"
-                    );
-                    checked_message(&error);
-                }
+        let schema = &self.text;
+        match coercer.coerce(arena, value) {
+            Ok(result) => {
+                assert_ne!(is_valid(result), Some(false), "{schema} {text}");
+                assert_eq!(changes(value, result).0.is_empty(), ptr::eq(value, result), "{schema} {text}");
+                assert!(coercer.coerce(arena, result).is_ok(), "{schema} {text}");
+                coercer.undeclared(arena, result);
+                true
             }
-            check_text(coercer, arena, text);
-            if let Err(error) = Parser::from(coercer).extract_all(arena, text) {
+            Err(attempt) => {
+                assert_ne!(is_valid(value), Some(true), "{schema} {text}");
+                let error = coercer.refusal(arena, &attempt);
+                assert!(!error.errors.is_empty() && !error.remaining.is_empty(), "{schema} {text}");
                 checked_message(&error);
+                false
             }
         }
     }
-    accepted
+}
+
+/// The oracle knows no other dialect, checks formats in old drafts, has no lone surrogates, and recurses.
+/// Nor does it look inside a tool's definition, or refuse leaked markup.
+pub fn is_known_to_oracle(text: &str) -> bool {
+    let words =
+        ["nullable", "exclusiveM", "chema", "$id", "\\u", "x-unicode", "parameter", "function", "format"];
+    !words.iter().any(|word| text.contains(word)) && text.matches(['[', '{']).count() < 30
 }
 
 fn check_text<'a>(coercer: Coercer<'a>, arena: &'a Arena, text: Text<'a>) {
