@@ -28,12 +28,16 @@ def build(host, rust_flags, *options):
     """Both builds go the same way, or their functions get different names and the profile fits none."""
     command = ["maturin", "build", "--release", "--locked", "--target", host, "--interpreter", sys.executable]
     portable = ["--zig", "--compatibility", "manylinux2014"] if host.endswith("linux-gnu") else []
-    print(f"Building with {rust_flags[0]}", file=sys.stderr)
+    print(f"Building with {rust_flags[0] if rust_flags else 'no profile'}", file=sys.stderr)
     return run(*command, *portable, *options, CARGO_ENCODED_RUSTFLAGS="\x1f".join(rust_flags))
 
 
 def main():
     host, libraries = run("rustc", "--print", "host-tuple"), Path(run("rustc", "--print", "target-libdir"))
+    if host == "aarch64-pc-windows-msvc":
+        # A counting build crashes there, or writes a broken profile: rust-lang/rust#156675 and #150123.
+        print(build(host, [], "--out", "dist").splitlines()[-1])
+        return
     with tempfile.TemporaryDirectory() as folder:
         counts, package, profile = (Path(folder, name) for name in ("counts", "package", "merged.profdata"))
         linker = ["-Clinker=cc"] if host.endswith("linux-gnu") else []

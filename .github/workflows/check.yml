@@ -20,8 +20,12 @@ defaults:
 jobs:
   lint:
     runs-on: ubuntu-24.04
+    env:
+      # Warnings are errors here, and each new Rust has new ones.
+      RUSTUP_TOOLCHAIN: 1.95.0
     steps:
       - uses: actions/checkout@v5
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
@@ -40,4 +44,16 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
+      - uses: actions/checkout@v5
+        with:
+          repository: json-schema-org/JSON-Schema-Test-Suite
+          path: target/schema-suite
+      - uses: actions/checkout@v5
+        with:
+          repository: nst/JSONTestSuite
+          path: target/data/JSONTestSuite
+          sparse-checkout: test_parsing
+      - run: mv target/schema-suite/tests target/data/JSON-Schema-Test-Suite
       - run: make test PYTHON=python
+        env:
+          FASTCOERCE_DATA: ${{ github.workspace }}/target/data

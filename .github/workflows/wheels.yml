@@ -53,12 +53,17 @@ jobs:
       matrix:
         runner: [ubuntu-24.04, ubuntu-24.04-arm]
         python: ["3.10", "3.11", "3.12", "3.13", "3.14", "3.15"]
+        include:
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-musl }
+          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl }
     steps:
       - uses: actions/checkout@v5
       - uses: PyO3/maturin-action@v1
         with:
           args: --release --locked --out dist --interpreter ${{ matrix.python }}
           manylinux: musllinux_1_2
+          # The action picks its container by this.
+          target: ${{ matrix.target }}
       - name: Test the wheel
         run: docker run --rm --volume "$PWD:/project" --workdir /project "python:${{ matrix.python }}-alpine" .github/test-wheel
       - uses: actions/upload-artifact@v4
