@@ -1,4 +1,4 @@
-"""The README's four jobs, and path reads into a large output. With a file, only path reads into that.
+"""The README's jobs, and path reads into a large output. With a file, only path reads into that.
 
 Usage: python examples/demo.py [FILE.json]
 """
@@ -14,7 +14,7 @@ from pathlib import Path
 
 import path_reads
 
-from fastcoerce import CoercionError, Parser
+from fastcoerce import CoercionError, Params, Parser, Toolbox
 from fastcoerce.bulk import coerce_results, render_lines
 from fastcoerce.json_utils import try_parse_json
 
@@ -26,6 +26,8 @@ ROWS = 30_000
 def parse_output() -> None:
     for text in ('{"id": 7}\n', "the plan is ready", '{"id": '):
         print(f"  {text!r:24} -> {try_parse_json(text)}")
+    params, context = {"limit": "${fetch.count}"}, {"fetch": '{"count": "30"}'}
+    print(f"  {params} as an int, with {context} -> {Params(params, {'limit': 'int'}).resolve(context)}")
 
 
 def read_replies() -> None:
@@ -34,6 +36,15 @@ def read_replies() -> None:
             print(f"  {reply:32} -> {RATING.parse(reply)}")
         except CoercionError as error:
             print(f"  {reply:32} -> refused: {error.errors[0].message}")
+
+
+def check_calls() -> None:
+    uses = [
+        {"type": "tool_use", "id": "a", "name": "rate", "input": {"stars": stars}} for stars in ("4", "a lot")
+    ]
+    response = {"type": "message", "role": "assistant", "content": uses, "stop_reason": "tool_use"}
+    for use, call in zip(uses, Toolbox({"rate": RATING.schema}).read(response).calls, strict=True):
+        print(f"  {use['input']!s:20} -> {call.error.errors[0].message if call.error else call.arguments}")
 
 
 def call_tool(command: list[str]) -> str:
@@ -88,9 +99,10 @@ def clean_batch() -> None:
 
 JOBS = {
     "Turn a batch's results into rows, and the requests to send again": clean_batch,
-    "Parse a step's output, if it is JSON": parse_output,
     "Get typed values out of a model's reply": read_replies,
-    "Fix an MCP server": fix_server,
+    "Run only the tool calls that are safe": check_calls,
+    "Mend the calls to an MCP server": fix_server,
+    "Pass values between workflow steps": parse_output,
     "Read paths in a large output, without parsing it each time": path_reads.main,
 }
 

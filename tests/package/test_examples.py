@@ -16,6 +16,8 @@ def test_demo():
     output = run_python(EXAMPLES / "demo.py")
     assert "-> (True, {'id': 7})" in output
     assert "-> {'stars': 2}" in output
+    assert "{'stars': '4'}       -> {'stars': 4}" in output
+    assert "-> {'limit': 30}" in output
     assert "alone:      error: '5' is not an integer" in output
     assert "fastcoerce mcp: the last 5 commits" in output
     assert "30,000 results: 19,980 rows, and rejected {'truncated': 9990, 'provider_error': 30}" in output
