@@ -1,10 +1,8 @@
-"""Draws the headline ratios."""
+"""Draws how parsing compares on each shape of document."""
 
 import matplotlib
 from matplotlib import pyplot
 
-from headlines import HEADLINES
-from report import measured
 from results import OURS
 from tables import times
 
@@ -13,19 +11,18 @@ def draw(results, path):
     matplotlib.use("agg")
     matplotlib.rcParams.update({"svg.hashsalt": OURS, "svg.fonttype": "none", "font.size": 9})
 
-    rows, ratios = zip(*reversed(measured(HEADLINES, results)), strict=True)
-    rivals = [row.against() if len(row.rivals) == 1 else f"the fastest of {len(row.rivals)}" for row in rows]
-    figure, axes = pyplot.subplots(figsize=(8, 3.4), layout="constrained")
+    shapes = {name.partition("/")[2]: own for name, own in results.items() if name.startswith("shapes/")}
+    rows = sorted(((*own.fastest_peer(), name) for name, own in shapes.items()), key=lambda row: row[1])
+    ratios = [ratio for _, ratio, _ in rows]
+    figure, axes = pyplot.subplots(figsize=(7, 3.4), layout="constrained")
     bars = axes.barh(
-        [f"{row.work}, against {rival}" for row, rival in zip(rows, rivals, strict=True)],
+        [f"{name}, against {peer}" for peer, _, name in rows],
         [ratio - 1 for ratio in ratios],
         left=1,
         color=["#1b7f79" if ratio >= 1 else "#d95f02" for ratio in ratios],
     )
     axes.bar_label(bars, list(map(times, ratios)), padding=3)
     axes.axvline(1, color="black", linewidth=0.8)
-    axes.set(xscale="log", xlim=(0.4, 2 * max(ratios)), xlabel="times as fast; below 1, fastcoerce loses")
-    axes.set_xticks([0.5, 1, 2, 5, 10, 20], ["0.5", "1", "2", "5", "10", "20"])
-    axes.minorticks_off()
+    axes.set(xlim=(ratios[0] - 0.1, ratios[-1] + 0.1), xlabel="times as fast; below 1, fastcoerce loses")
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, metadata={"Date": None, "Creator": None})

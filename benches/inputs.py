@@ -95,6 +95,7 @@ OTHER_SHAPES = {
     ),
     "optional_keys": lambda rng: stdout([dict.fromkeys(rng.sample(VOCABULARY, 6), n) for n in range(3000)]),
     "integers": lambda rng: stdout([rng.randrange(10 ** rng.randint(1, 12)) for _ in range(30_000)]),
+    "floats": lambda rng: stdout([round(rng.random(), 12) for _ in range(10_000)], indent=0),
     "vectors": lambda rng: stdout([[rng.gauss(0, 0.05) for _ in range(768)] for _ in range(40)]),
     "pretty": lambda rng: stdout(listing(1000), indent=4),
     "deep": lambda rng: stdout([nest(60) for _ in range(150)]),

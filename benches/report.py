@@ -1,19 +1,12 @@
-"""Prints a run's headline ratios, and then every row."""
+"""Prints a run's rows."""
 
-from headlines import HEADLINES
+import statistics
+
 from results import OURS, PEERS
 from tables import duration, table, times
 
 
-def measured(rows, results):
-    return [(row, ratio) for row in rows if (ratio := row.ratio(results)) is not None]
-
-
 def print_tables(results):
-    table(
-        ["Job", "Against the fastest of", "Times as fast"],
-        [[row.work, row.against(), times(ratio)] for row, ratio in measured(HEADLINES, results)],
-    )
     by_class = {contest: own for contest, own in results.items() if contest.startswith("class_")}
     rows = {}
     for contest, own in by_class.items():
@@ -25,12 +18,16 @@ def print_tables(results):
         table(["Work", "Against", *names], [[*work, *cells] for work, cells in rows.items()])
     parses = {contest: own for contest, own in results.items() if "ssrjson" in own.contenders}
     rivals = [*PEERS, "serde_json", "msgspec or json", "pflow"]
+    rows, by_kind = [], {}
+    for contest, own in parses.items():
+        peer, ratio = own.fastest_peer()
+        others = (times(own.ratio(who)) for who in rivals)
+        rows.append([contest, duration(own.seconds(OURS)), f"{times(ratio)} {peer}", *others])
+        by_kind.setdefault(contest.partition("/")[0], []).append(ratio)
+    table(["Parse", OURS, "The fastest peer", *rivals], rows)
     table(
-        ["Parse", OURS, *rivals],
-        [
-            [contest, duration(own.seconds(OURS)), *(times(own.ratio(who)) for who in rivals)]
-            for contest, own in parses.items()
-        ],
+        ["Parse", "Geometric mean, against the fastest peer"],
+        [[kind, times(statistics.geometric_mean(ratios))] for kind, ratios in by_kind.items()],
     )
     table(
         ["Other work", OURS, "The others"],

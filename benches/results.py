@@ -24,3 +24,8 @@ class Times:
     def ratio(self, slower, faster=OURS):
         """Taken within each pass, since the machine's speed changes from one to the next."""
         return statistics.median(own[slower] / own[faster] for own in self.passes.values())
+
+    def fastest_peer(self):
+        """Its name, and our ratio to it."""
+        peer = min(PEERS, key=self.ratio)
+        return peer, self.ratio(peer)

@@ -1,4 +1,4 @@
-"""Runs the contests whose names contain --only, and prints all that docs/benchmarks.md has."""
+"""Runs the contests whose names contain --only, and prints the figures for docs/benchmarks.md."""
 
 import argparse
 import subprocess
