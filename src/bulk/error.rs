@@ -52,9 +52,10 @@ impl RowError {
     /// Whether it is the line as a whole that is not what was expected.
     pub(super) fn is_of_whole_line(&self) -> bool {
         match self {
-            Self::Refused(refusal) => {
-                refusal.remaining.iter().all(|it| it.pointer == Pointers::ROOT && it.keyword == "type")
-            }
+            Self::Refused(refusal) => refusal
+                .remaining
+                .iter()
+                .all(|fault| fault.pointer == Pointers::ROOT && fault.keyword == "type"),
             _ => true,
         }
     }

@@ -24,7 +24,7 @@ fn carry_out<T, R>((task, result): Order<T, R>, run: &mut dyn FnMut(T) -> R) {
     let _ = result.send(run(task));
 }
 
-/// See the module's documentation.
+/// A queue of tasks, whose results are taken in the order of the queue.
 pub struct Pool<'a, T, R> {
     results: VecDeque<Receiver<R>>,
     orders: Sender<Order<T, R>>,

@@ -38,7 +38,7 @@ enum State {
     Scalar(usize),
 }
 
-/// See the module's documentation.
+/// The state of the grammar between one piece and the next.
 pub struct Stream {
     text: TextBuffer,
     /// The start of a UTF-8 sequence whose end has not come yet.

@@ -29,8 +29,9 @@ fn read<'a, U: Unit>(
     limits: Limits,
     allowed: Repairs,
 ) -> Result<&'a Node<'a>, Error> {
-    let value_at =
-        |at| tolerant::read(arena, text, at, limits, allowed == Repairs::PYTHON).map_err(|it| it.error);
+    let value_at = |at| {
+        tolerant::read(arena, text, at, limits, allowed == Repairs::PYTHON).map_err(|failure| failure.error)
+    };
     if allowed != Repairs::all() {
         let only = value_at(start)?;
         let is_fine = only.end == text.len() && allowed.contains(only.repairs);

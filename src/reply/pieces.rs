@@ -80,7 +80,8 @@ impl Pieces {
         else {
             return;
         };
-        let Some((last, end)) = self.last.filter(|it| self.open.last().is_none_or(|&bracket| bracket < it.1))
+        let Some((last, end)) =
+            self.last.filter(|&(_, end)| self.open.last().is_none_or(|&bracket| bracket < end))
         else {
             return self.suspect(
                 next,
@@ -107,24 +108,26 @@ impl Pieces {
         if text[at].byte() == b')' {
             // It ends an interval.
             self.open.pop_if(|&mut bracket| {
-                text[bracket].byte() == b'[' && self.last.is_none_or(|it| it.1 < bracket)
+                text[bracket].byte() == b'[' && self.last.is_none_or(|(_, end)| end < bracket)
             });
             return None;
         }
         self.open.pop();
-        let suspicion = self.suspicion.take_if(|it| opened.is_none_or(|bracket| bracket < it.at))?;
-        self.last = self.last.filter(|it| it.0 >= suspicion.first).map(|_| (suspicion.first, at + 1));
+        let suspicion =
+            self.suspicion.take_if(|suspicion| opened.is_none_or(|bracket| bracket < suspicion.at))?;
+        self.last = self.last.filter(|&(last, _)| last >= suspicion.first).map(|_| (suspicion.first, at + 1));
         Some(Whole { first: suspicion.first, evidence: suspicion.at, opener: opened })
     }
 
     /// The paragraph ends.
     pub fn finish(&mut self) -> Option<Whole> {
-        let whole =
-            self.suspicion.take().filter(|it| it.is_certain).map(|Suspicion { first, at, .. }| Whole {
+        let whole = self.suspicion.take().filter(|suspicion| suspicion.is_certain).map(
+            |Suspicion { first, at, .. }| Whole {
                 first,
                 evidence: at,
                 opener: self.open.iter().copied().rfind(|&bracket| bracket < at),
-            });
+            },
+        );
         self.open.clear();
         self.last = None;
         whole

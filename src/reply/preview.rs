@@ -25,7 +25,7 @@ enum State {
 /// A value that starts at this position.
 type Found = (usize, Stream);
 
-/// See the module's documentation.
+/// How far the search has come, between one piece of the reply and the next.
 pub struct Preview {
     at: usize,
     state: State,

@@ -101,8 +101,8 @@ fn find_encoded<'a>(
         candidate.span = span.clone();
         candidate.value = match candidate.value {
             Ok(_) if !repair => Err(ErrorKind::ExpectedValue.at(span.start)),
-            value => value.map_err(|it| {
-                it.kind.at(if it.kind == ErrorKind::Truncated { span.end } else { span.start })
+            value => value.map_err(|error| {
+                error.kind.at(if error.kind == ErrorKind::Truncated { span.end } else { span.start })
             }),
         };
         candidate.repairs = if candidate.value.is_ok() {
@@ -185,7 +185,9 @@ impl<'a, U: Unit> Search<'a, U> {
                 b'[' if !b"Tt/".contains(&byte_at(text, at + 1)) => self.candidate(at),
                 b'[' => self.tag(at).unwrap_or_else(|| self.candidate(at)),
                 // Elsewhere a parenthesis is prose, though a tuple may be the whole answer.
-                b'(' if at == self.answer || self.fence.is_some_and(|it| it.body == at) => self.tuple(at),
+                b'(' if at == self.answer || self.fence.is_some_and(|fence| fence.body == at) => {
+                    self.tuple(at)
+                }
                 b'`' | b'~' if is_fence(text, at) => self.cross_fence(at),
                 b'<' => self.tag(at).unwrap_or_else(|| self.between(at)),
                 0x80.. if char_at(text, at).is_some_and(|(code, _)| code == u32::from('◁')) => {
@@ -227,11 +229,11 @@ impl<'a, U: Unit> Search<'a, U> {
     /// Makes the pieces one broken candidate, which ends at `end`.
     fn join_pieces(&mut self, whole: Option<Whole>, end: usize) {
         let Some(Whole { mut first, evidence, opener }) = whole else { return };
-        let Some(start) = self.found.get(first).map(|it| it.span.start).into_iter().chain(opener).min()
+        let Some(start) = self.found.get(first).map(|found| found.span.start).into_iter().chain(opener).min()
         else {
             return;
         };
-        first = first.min(self.found.partition_point(|it| it.span.end <= start));
+        first = first.min(self.found.partition_point(|found| found.span.end <= start));
         let (start, known) = match self.found.get(first) {
             Some(piece) if piece.span.start <= start => (piece.span.start, piece.value.err()),
             _ => (start, None),
@@ -274,7 +276,7 @@ impl<'a, U: Unit> Search<'a, U> {
         }
         let is_meant = looks_like_json && !prose::is_interval(self.text, start, error.offset)
             || error.kind == ErrorKind::IntegerTooLong
-            || self.fence.is_some_and(|it| it.says_json && it.body == start);
+            || self.fence.is_some_and(|fence| fence.says_json && fence.body == start);
         if !is_meant {
             (0..depth).for_each(|_| self.pieces.open(start));
             return error.offset.max(start + 1);
@@ -288,7 +290,7 @@ impl<'a, U: Unit> Search<'a, U> {
             return start + 1;
         }
         let read = tolerant::read(self.arena, self.text, start, self.limits, false);
-        self.tuples_tried = read.map_or_else(|failure| failure.error.offset, |it| it.end);
+        self.tuples_tried = read.map_or_else(|failure| failure.error.offset, |value| value.end);
         match read {
             Ok(Read { value, end, repairs }) if self.repair && self.is_end_of_block(end) => {
                 self.add(start..end, Ok(value), repairs)
@@ -336,7 +338,7 @@ impl<'a, U: Unit> Search<'a, U> {
     }
 
     fn is_end_of_block(&self, at: usize) -> bool {
-        let next = self.skip_filler(at, self.fence.is_some_and(|it| it.says_json));
+        let next = self.skip_filler(at, self.fence.is_some_and(|fence| fence.says_json));
         next == self.text.len() || is_fence(self.text, next)
     }
 

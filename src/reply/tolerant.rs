@@ -367,13 +367,14 @@ impl<'a, U: Unit> TolerantReader<'a, U> {
             ("-Infinity", Constant::NegativeInfinity, Repairs::empty()),
         ];
         let (text, at) = (self.text, self.at);
-        let Some(&(word, constant, repair)) = WORDS.iter().find(|it| has_word_at(text, at, it.0.as_bytes()))
+        let Some(&(word, constant, repair)) =
+            WORDS.iter().find(|(word, ..)| has_word_at(text, at, word.as_bytes()))
         else {
             let is_cut_off = |word: &str| {
                 word.get(..text.len() - at).is_some_and(|start| has_word_at(text, at, start.as_bytes()))
             };
             self.looks_like_json |= has_word_at(text, at, b"\\\"");
-            return Err(match WORDS.iter().any(|it| is_cut_off(it.0)) {
+            return Err(match WORDS.iter().any(|&(word, ..)| is_cut_off(word)) {
                 true => ErrorKind::Truncated.at(text.len()),
                 false if is_ellipsis(text, at) => ErrorKind::Elided.at(at),
                 false => ErrorKind::ExpectedValue.at(at),

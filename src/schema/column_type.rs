@@ -70,13 +70,13 @@ struct Typing<'a> {
 
 impl Typing<'_> {
     fn note_orders(&mut self, node: &Node<'_>) {
-        if let Some(Kind::Object(properties)) = node.member("properties".into()).map(|it| it.kind) {
-            let written: Vec<_> = properties.iter().map(|it| OwnedText::new(it.key)).collect();
+        if let Some(Kind::Object(properties)) = node.member("properties".into()).map(|found| found.kind) {
+            let written: Vec<_> = properties.iter().map(|member| OwnedText::new(member.key)).collect();
             self.orders.entry(sorted(written.clone())).or_insert(written);
         }
         match node.kind {
-            Kind::Object(members) => members.iter().for_each(|it| self.note_orders(it.value)),
-            _ => node.items().iter().for_each(|it| self.note_orders(it)),
+            Kind::Object(members) => members.iter().for_each(|member| self.note_orders(member.value)),
+            _ => node.items().iter().for_each(|item| self.note_orders(item)),
         }
     }
 
@@ -145,8 +145,8 @@ impl Typing<'_> {
     fn record(&mut self, ids: &[RuleId], uncertain: &[RuleId]) -> Option<ColumnType> {
         let plan = self.plan;
         let rules = || ids.iter().map(|&id| &plan.rules[id]);
-        let is_map = rules().any(|it| {
-            !it.patterns.is_empty() || it.additional.is_some_and(|id| !plan.rules[id].wants.is_empty())
+        let is_map = rules().any(|rule| {
+            !rule.patterns.is_empty() || rule.additional.is_some_and(|id| !plan.rules[id].wants.is_empty())
         });
         let mut fields = indexmap::IndexMap::<_, Vec<_>, foldhash::fast::RandomState>::default();
         for rule in rules() {

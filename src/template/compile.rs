@@ -130,7 +130,9 @@ impl<C> Template<C> {
     pub fn size(&self, source: Text<'_>) -> usize {
         /// A part, an operand or a step, with the object or allocation that it may own.
         const PIECE: usize = 128;
-        let operands = |part: &Part<C>| if let Part::Expression(it) = part { it.operands.len() } else { 0 };
+        let operands = |part: &Part<C>| {
+            if let Part::Expression(expression) = part { expression.operands.len() } else { 0 }
+        };
         let steps: usize = self.paths().map(|path| path.steps.len()).sum();
         2 * source.size()
             + PIECE * (2 + steps + self.parts.iter().map(|part| 1 + operands(part)).sum::<usize>())

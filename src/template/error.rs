@@ -50,7 +50,7 @@ impl Place<'_> {
     #[cold]
     pub fn error(self, reason: Cause) -> Error {
         Error {
-            parameter: self.parameter.map(|it| it.0.clone()),
+            parameter: self.parameter.map(|name| name.0.clone()),
             index: self.index,
             reason: Box::new(reason),
         }

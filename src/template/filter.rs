@@ -79,8 +79,10 @@ impl TextFilter {
 }
 
 fn replacing(out: &mut TextBuffer, text: Text<'_>, replacements: &[(char, &str)]) -> Result<(), OutOfMemory> {
-    text.codes().try_for_each(|code| match replacements.iter().find(|it| u32::from(it.0) == code) {
-        Some((_, replacement)) => out.push_ascii(replacement),
-        None => out.push_char(code),
+    text.codes().try_for_each(|code| {
+        match replacements.iter().find(|&&(special, _)| u32::from(special) == code) {
+            Some((_, replacement)) => out.push_ascii(replacement),
+            None => out.push_char(code),
+        }
     })
 }

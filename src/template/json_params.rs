@@ -21,7 +21,7 @@ enum Variable {
     Typed(TypedParameter, JsonParams),
 }
 
-/// See the module's documentation.
+/// Fixed JSON text, and the holes between its pieces.
 pub struct JsonParams {
     /// Each variable, with the text before it.
     variables: Vec<(OwnedText, Variable)>,

@@ -79,7 +79,7 @@ impl<'a> Decimal<'a> {
             self.negative.then_some(b'-').into_iter().chain(significant).collect();
         let digits = std::str::from_utf8(&digits)
             .ok()
-            .filter(|it| it.len() - usize::from(self.negative) <= Limits::DEFAULT.digits)?;
+            .filter(|digits| digits.len() - usize::from(self.negative) <= Limits::DEFAULT.digits)?;
         Some(digits.parse().map_or_else(|_| Kind::BigInt(arena.str(digits)), Kind::Int))
     }
 

@@ -17,7 +17,9 @@ def run(options: Namespace) -> int:
     if options.lines:
         return run_job(
             options,
-            lambda it: run_coerce(it, coercer, options.paths, options.keep, options.extract, options.explain),
+            lambda text: run_coerce(
+                text, coercer, options.paths, options.keep, options.extract, options.explain
+            ),
         )
     place, text = label(options.file), read_text(options.file, options.max_size)
     # Blank text is a call without arguments, as it is for `Coercer`.

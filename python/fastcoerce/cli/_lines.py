@@ -29,7 +29,7 @@ def run_job(options: Namespace, job: Job) -> int:
     name, output = label(options.file), options.output or sys.stdout.buffer
     rejects = sys.stdout.buffer if options.rejects == "-" else options.rejects
     with opened(options.file) as source, ending_cleanly():
-        others = [vars(options).get(it) for it in ("schema", "params", "context")]
+        others = [vars(options).get(name) for name in ("schema", "params", "context")]
         try:
             refuse_overwriting([source, *filter(None, others)], filter(None, [output, rejects]))
         except Error as error:

@@ -19,7 +19,7 @@ from fastcoerce.cli._mcp_session import Session
 from fastcoerce.cli._schema import lenient_names
 
 _PASSED_ON = [
-    getattr(signal, f"SIG{it}") for it in ("INT", "TERM", "HUP", "QUIT") if hasattr(signal, f"SIG{it}")
+    getattr(signal, f"SIG{name}") for name in ("INT", "TERM", "HUP", "QUIT") if hasattr(signal, f"SIG{name}")
 ]
 # How long output is waited for once the server has ended. A child of the server may keep the pipe open.
 _LAST_WORDS = 0.5

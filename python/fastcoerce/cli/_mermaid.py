@@ -43,8 +43,8 @@ def draw(pipeline: Pipeline) -> str:
                 boxes.append(f"{node}_when{{{_quoted(step.when)}}}")
                 paths = [under(path, pipeline.types) for path in Condition(step.when)._paths]
                 edges += [
-                    f"    {writer_of(it)} --> {node}_when"
-                    for it in dict.fromkeys(str(path[0]) for path in paths if path)
+                    f"    {writer_of(name)} --> {node}_when"
+                    for name in dict.fromkeys(str(path[0]) for path in paths if path)
                 ]
                 edges.append(f"    {node}_when -->|yes| {node}")
             if step.output is not None:

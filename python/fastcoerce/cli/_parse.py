@@ -14,7 +14,8 @@ from fastcoerce.cli._lines import run_job
 def run(options: Namespace) -> int:
     if options.lines:
         return run_job(
-            options, lambda it: run_coerce(it, None, [options.path] if options.path else [], [], False, False)
+            options,
+            lambda text: run_coerce(text, None, [options.path] if options.path else [], [], False, False),
         )
     text, path = read_json(options.file, options.max_size), options.path or ""
     try:

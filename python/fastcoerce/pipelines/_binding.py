@@ -22,11 +22,11 @@ def bind(catalogue: Catalogue, operation: Operation, function: Callable[..., Any
 
     def bound(input: Any = MISSING, **parameters: Any) -> Any:
         calls = Calls(catalogue, operation, input, parameters)
-        return calls.result([calls.checked(function(*it, **parameters)) for it in calls.arguments])
+        return calls.result([calls.checked(function(*args, **parameters)) for args in calls.arguments])
 
     async def bound_async(input: Any = MISSING, **parameters: Any) -> Any:
         calls = Calls(catalogue, operation, input, parameters)
-        return calls.result([calls.checked(await function(*it, **parameters)) for it in calls.arguments])
+        return calls.result([calls.checked(await function(*args, **parameters)) for args in calls.arguments])
 
     return functools.wraps(function)(bound_async if inspect.iscoroutinefunction(function) else bound)
 

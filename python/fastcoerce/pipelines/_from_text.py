@@ -28,11 +28,11 @@ def from_text(catalogue: Catalogue, value: Any, type: Type) -> Any:
     match catalogue.underlying(type):
         case Union(members):
             readings = (from_text(catalogue, value, member) for member in members)
-            return next((it for it in readings if catalogue.mismatch(it, type) is None), value)
+            return next((reading for reading in readings if catalogue.mismatch(reading, type) is None), value)
         case Array(item):
             items = _as_json(value, "array")
             if isinstance(items, list | tuple):
-                return [from_text(catalogue, it, item) for it in items]
+                return [from_text(catalogue, element, item) for element in items]
             single = from_text(catalogue, value, item)
             # A list that failed to parse is not one item.
             return value if opens_container(single) or catalogue.mismatch(single, item) else [single]

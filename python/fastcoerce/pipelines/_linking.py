@@ -374,7 +374,7 @@ def _either(first: Type | None, second: Type | None) -> Type | None:
     if first is None or second is None:
         return None
     members = dict.fromkeys(
-        it for type in (first, second) for it in (type.members if isinstance(type, Union) else [type])
+        member for type in (first, second) for member in (type.members if isinstance(type, Union) else [type])
     )
     return Union(tuple(members)) if len(members) > 1 else first
 

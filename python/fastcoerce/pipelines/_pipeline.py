@@ -142,7 +142,9 @@ def load_pipeline(yaml_text: str, registry: Registry | None = None) -> Pipeline:
             for name, declared in inputs.items()
             if not declared.required and declared.defaults in ((), (None,))
         }
-        plan = Group(tuple(stages.group(it, scope) for it in reader.items(sections.get("stages"), "stages")))
+        plan = Group(
+            tuple(stages.group(stage, scope) for stage in reader.items(sections.get("stages"), "stages"))
+        )
     diagnostics = sorted(dict.fromkeys(reader.diagnostics), key=lambda problem: problem.line or 0)
     types = {name: str(type) for name, type in scope.items() if type is not None}
     return Pipeline(tuple(diagnostics), types, tuple(linker.steps), registry, inputs, linker.free_names, plan)

@@ -94,7 +94,9 @@ class Runner:
         if isinstance(part, Action):
             with self._step(part, values) as (edges, function):
                 if calls := edges.calls():
-                    each = (functools.partial(function, *it, **calls.parameters) for it in calls.arguments)
+                    each = (
+                        functools.partial(function, *args, **calls.parameters) for args in calls.arguments
+                    )
                     results = [calls.checked(await _awaited(call, threads)) for call in each]
                     _store(part, values, edges.output(calls.result(results)))
                 else:
@@ -102,7 +104,7 @@ class Runner:
         elif part.is_parallel:
             with _apart(part, values) as members:
                 ends = await asyncio.gather(
-                    *(self.arun(*it, threads) for it in members), return_exceptions=True
+                    *(self.arun(*member, threads) for member in members), return_exceptions=True
                 )
             for error in filter(None, ends):
                 raise error

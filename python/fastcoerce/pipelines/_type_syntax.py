@@ -51,9 +51,8 @@ class Object:
     fields: tuple[Field, ...] = ()
 
     def __str__(self) -> str:
-        return (
-            "{" + ", ".join(f"{it.name}{'' if it.required else '?'}: {it.type}" for it in self.fields) + "}"
-        )
+        fields = (f"{field.name}{'' if field.required else '?'}: {field.type}" for field in self.fields)
+        return "{" + ", ".join(fields) + "}"
 
     def by_name(self) -> dict[str, Field]:
         return {field.name: field for field in self.fields}
@@ -131,7 +130,7 @@ class _Parser:
         self._source, self._what, self._resolve = source, what, resolve
         self._tokens = [
             ("", len(source)),
-            *reversed([(it.group(), it.start()) for it in _TOKEN.finditer(source)]),
+            *reversed([(token.group(), token.start()) for token in _TOKEN.finditer(source)]),
         ]
 
     def union(self, depth: int) -> tuple[Type, int]:
@@ -139,7 +138,9 @@ class _Parser:
         while self.accept("|"):
             alternatives.append(self._array(depth))
         flat = (
-            it for type, _ in alternatives for it in (type.members if isinstance(type, Union) else (type,))
+            member
+            for type, _ in alternatives
+            for member in (type.members if isinstance(type, Union) else (type,))
         )
         members = tuple(dict.fromkeys(flat))
         return members[0] if len(members) == 1 else Union(members), max(height for _, height in alternatives)

@@ -26,7 +26,10 @@ pub fn data_type(column: &ColumnType) -> DataType {
         ColumnType::Decimal(places) => DataType::Decimal128(ColumnType::DECIMAL_DIGITS, places.cast_signed()),
         ColumnType::List(item) => DataType::new_list(data_type(item), true),
         ColumnType::Struct(fields) => DataType::Struct(
-            fields.iter().map(|(name, it)| Field::new(name.text().to_utf8(), data_type(it), true)).collect(),
+            fields
+                .iter()
+                .map(|(name, column)| Field::new(name.text().to_utf8(), data_type(column), true))
+                .collect(),
         ),
     }
 }
@@ -116,7 +119,7 @@ impl<'a> ColumnBuilder<'a> {
     pub fn new(column: &'a ColumnType) -> Self {
         let children = match column {
             ColumnType::List(item) => vec![Self::new(item)],
-            ColumnType::Struct(fields) => fields.iter().map(|it| Self::new(&it.1)).collect(),
+            ColumnType::Struct(fields) => fields.iter().map(|(_, column)| Self::new(column)).collect(),
             _ => Vec::new(),
         };
         let (nulls, flags) = (NullBufferBuilder::new(0), BooleanBufferBuilder::new(0));
@@ -158,7 +161,8 @@ impl<'a> ColumnBuilder<'a> {
                 let members = if let Kind::Object(members) = node.kind { members } else { &[] };
                 for (at, (child, (name, _))) in self.children.iter_mut().zip(fields).enumerate() {
                     // Models mostly keep the schema's order.
-                    let in_place = members.get(at).filter(|it| it.key == name.text()).map(|it| it.value);
+                    let in_place =
+                        members.get(at).filter(|member| member.key == name.text()).map(|member| member.value);
                     child.push(in_place.or_else(|| node.member(name.text())).unwrap_or(&Node::NULL))?;
                 }
             }

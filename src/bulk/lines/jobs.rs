@@ -201,7 +201,7 @@ impl CoerceJob<'_> {
             return Ok(blank);
         }
         Err(RowError::NothingAt {
-            paths: self.paths.iter().map(|it| it.written.as_str()).collect::<Vec<_>>().join(" or "),
+            paths: self.paths.iter().map(|path| path.written.as_str()).collect::<Vec<_>>().join(" or "),
         })
     }
 

@@ -292,13 +292,13 @@ impl<M: Default> Run<'_, '_, M> {
     /// Writes `rows`, whose line numbers and changes are `waiting`.
     fn write_rows(&mut self, rows: &[u8], waiting: &mut Vec<(usize, bool)>) -> io::Result<()> {
         let outcome = self.rows.write(rows);
-        waiting.truncate(outcome.as_ref().err().map_or(usize::MAX, |it| it.0));
+        waiting.truncate(outcome.as_ref().err().map_or(usize::MAX, |&(whole_lines, _)| whole_lines));
         for (line, is_changed) in waiting.drain(..) {
             self.summary.written += 1;
             self.summary.changed += usize::from(is_changed);
             self.summary.line = line;
         }
-        outcome.map_err(|it| it.1)
+        outcome.map_err(|(_, error)| error)
     }
 
     /// Puts a line among the rejects. `piece` gives its parts, and whether each is the last.
@@ -322,7 +322,7 @@ impl<M: Default> Run<'_, '_, M> {
             loop {
                 write_bytes_escaped(&mut out, &bytes)?;
                 out.push_ascii(if is_last { "\"}\n" } else { "" })?;
-                rejects.write(out.bytes()).map_err(|it| it.1)?;
+                rejects.write(out.bytes()).map_err(|(_, error)| error)?;
                 out.truncate(0);
                 if is_last {
                     break;

@@ -38,7 +38,7 @@ pub enum Next {
     End,
 }
 
-/// See the module's documentation.
+/// A stream, and the bytes of it that are not yet in a chunk.
 pub struct Splitter<'a> {
     source: Box<dyn Read + 'a>,
     longest_line: usize,

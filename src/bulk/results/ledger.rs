@@ -25,7 +25,7 @@ pub(super) enum Fate {
     NotWorthRetrying,
 }
 
-/// See the module's documentation.
+/// The fate of each id so far, and the counts.
 #[derive(Default)]
 #[allow(missing_docs)] // They are the fields of the report.
 pub struct Books {

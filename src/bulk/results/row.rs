@@ -14,7 +14,7 @@ use crate::value::{Arena, Kind, Node};
 const ID: &str = "custom_id";
 const VALUE: &str = "value";
 
-/// See the module's documentation.
+/// The names and order of the fields of a row.
 pub struct RowLayout {
     /// The names of the id, the kept fields, and last the field for keys that have no other place.
     names: Vec<OwnedText>,

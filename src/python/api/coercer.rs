@@ -181,9 +181,10 @@ impl Coercer {
             Err(refusal) => (None, Err(refusal)),
         };
         let (undeclared, pointers) =
-            best_effort.map(|it| core.undeclared(snapshot.arena, it)).unwrap_or_default();
-        let undeclared = undeclared.into_iter().map(|it| pointers.spell(it)).collect::<Vec<_>>();
-        let best_effort = best_effort.map_or_else(|| Ok(arguments.clone()), |it| to_python(snapshot, it))?;
+            best_effort.map(|node| core.undeclared(snapshot.arena, node)).unwrap_or_default();
+        let undeclared = undeclared.into_iter().map(|pointer| pointers.spell(pointer)).collect::<Vec<_>>();
+        let best_effort =
+            best_effort.map_or_else(|| Ok(arguments.clone()), |node| to_python(snapshot, node))?;
         let (report, remaining) = match outcome {
             Ok(changes) => (Class::Report.record(py, (true, &best_effort, changes, ()))?, ().into_py(py)?),
             Err(CoercionError { errors, remaining, pointers, .. }) => {

@@ -62,7 +62,7 @@ impl Plumbing {
                 source: Box::new(PySource(&self.read)),
                 transcode: &|bytes, is_last| transcoded(&self.transcode, bytes, is_last),
                 rows: &mut self.rows,
-                rejects: self.rejects.as_mut().map(|it| it as &mut dyn Destination),
+                rejects: self.rejects.as_mut().map(|file| file as &mut dyn Destination),
                 host: &mut PyHost { report: self.report.as_ref(), progress: self.progress.as_ref() },
                 style,
                 max_size: self.max_size,
@@ -115,7 +115,7 @@ pub fn run_render<'py>(
     alias: &str,
 ) -> PyResult<Outcome> {
     let (py, compiled) = (params.py(), params.as_a::<Params>().map(Bound::get));
-    let source = compiled.map_or_else(|| Ok(params.clone()), |it| it.source(py))?;
+    let source = compiled.map_or_else(|| Ok(params.clone()), |compiled| compiled.source(py))?;
     let types = |name: Text<'_>| compiled.map_or(Declared::Any, |params| params.declared(name));
     let signals = Signals { types: &types, auto_parse: compiled.is_some_and(|params| params.auto_parse) };
     Ok(with_snapshot(py, |snapshot| {

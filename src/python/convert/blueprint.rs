@@ -34,7 +34,7 @@ enum Part<Hole> {
     List(usize),
 }
 
-/// See the module's documentation.
+/// Instructions that build the value, with a `Hole` for each part that varies.
 pub struct Blueprint<Hole> {
     instructions: Box<[Instruction<Hole>]>,
     /// The items of each list in turn. As in the prototypes, `None` stands where an instruction puts a value.

@@ -61,7 +61,7 @@ fn template_error_saying(py: Python<'_>, message: &dyn ToString, error: &templat
             ("path", error.path().into_py(py)?),
             ("segment", error.segment().into_py(py)?),
             ("suggestion", error.suggestion().into_py(py)?),
-            ("problem", error.problem().map(|it| json_problem(py, it)).transpose()?.into_py(py)?),
+            ("problem", error.problem().map(|problem| json_problem(py, problem)).transpose()?.into_py(py)?),
         ])
     };
     attributes()

@@ -124,7 +124,10 @@ impl Parser<'_> {
             Some(Scanned::Refused) => return Ok(None),
             Some(Scanned::Opened(reader)) => return Ok(Some(reader)),
             Some(Scanned::Parsed(span)) => Some(span),
-            None => self.screen(py, text)?.filter(|it| it.1 == Outline::Container).map(|it| it.0),
+            None => self
+                .screen(py, text)?
+                .filter(|(_, outline)| *outline == Outline::Container)
+                .map(|(span, _)| span),
         };
         let reader = match span.map(|span| PathReader::open(string, span)).transpose()? {
             Some(Err(error)) => self.warn_if_too_deep(py, error).map(|()| None)?,

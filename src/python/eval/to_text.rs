@@ -69,7 +69,8 @@ fn write_as_reference(out: &mut TextBuffer, value: &Bound<'_, PyAny>) -> FfiResu
     if let Some(flag) = value.as_a::<PyBool>() {
         return Ok(out.push_ascii(if flag.is_true() { "True" } else { "False" })?);
     }
-    if let Some(float) = value.as_exactly::<PyFloat>().map(PyFloatMethods::value).filter(|it| it.is_normal())
+    if let Some(float) =
+        value.as_exactly::<PyFloat>().map(PyFloatMethods::value).filter(|float| float.is_normal())
     {
         return Ok(write_float(out, float)?);
     }

@@ -11,7 +11,7 @@ use crate::python::errors::Class;
 use crate::text::Text;
 use crate::value::{self, Arena, Node};
 
-/// See the module's documentation.
+/// A Python object, or JSON that is not yet one.
 #[derive(Clone)]
 pub enum Value<'py> {
     Object(Bound<'py, PyAny>),

@@ -165,11 +165,9 @@ impl<'a, S: NodeSink<'a>> CheckingSink<'a, '_, S> {
     fn close(&mut self, own_type: Types) -> Flow<Open<'a>> {
         let closed = std::mem::replace(&mut self.open, self.outer.pop().ok_or(DOUBT)?);
         let assertions = closed.rule.map_or(&[][..], |rule| &rule.assertions);
-        ensure(
-            assertions
-                .iter()
-                .all(|it| it.types != own_type || it.test.allows_count(closed.len) == Some(true)),
-        )?;
+        ensure(assertions.iter().all(|assertion| {
+            assertion.types != own_type || assertion.test.allows_count(closed.len) == Some(true)
+        }))?;
         Ok(closed)
     }
 }

@@ -226,8 +226,9 @@ fn copy_class(rest: &mut Peekable<Chars<'_>>, out: &mut String) -> usize {
     let (mut depth, mut size) = (1, 0);
     while let Some(character) = rest.next() {
         // A bracket that comes first is a member.
-        let is_first =
-            ["[", "[^"].iter().any(|start| out.strip_suffix(start).is_some_and(|it| !it.ends_with('\\')));
+        let is_first = ["[", "[^"]
+            .iter()
+            .any(|start| out.strip_suffix(start).is_some_and(|before| !before.ends_with('\\')));
         out.push(character);
         match character {
             '[' => depth += 1,

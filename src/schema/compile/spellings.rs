@@ -36,8 +36,10 @@ pub fn list_required(schema: &mut Keywords) {
         schema.remove("required");
     }
     let properties = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
-    let names: Vec<Value> =
-        properties.filter(|(_, it)| it["required"] == true).map(|(name, _)| name.as_str().into()).collect();
+    let names: Vec<Value> = properties
+        .filter(|(_, property)| property["required"] == true)
+        .map(|(name, _)| name.as_str().into())
+        .collect();
     for name in names {
         if let Value::Array(required) = schema.entry("required").or_insert_with(|| Value::Array(Vec::new()))
             && !required.contains(&name)

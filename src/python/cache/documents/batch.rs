@@ -34,7 +34,7 @@ struct Entry {
     is_shared: bool,
 }
 
-/// See the module's documentation.
+/// The strings that one batch has scanned.
 #[derive(Default)]
 pub struct BatchTexts {
     entries: RefCell<HashMap<usize, Entry>>,

@@ -78,7 +78,7 @@ impl<'a> FullWalk<'a> {
             ConversionError::ReadsAs(other)
                 if lenient.intersects(Lenient::UNWRAP) || lenient.intersects(Lenient::WRAP_SINGLE) =>
             {
-                Some(other).filter(|it| it.height() > 0 && self.depth + it.height() <= MAX_DEPTH)
+                Some(other).filter(|node| node.height() > 0 && self.depth + node.height() <= MAX_DEPTH)
             }
             _ => None,
         }
