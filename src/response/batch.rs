@@ -41,47 +41,52 @@ pub fn tokens_used(response: &impl Source) -> [u64; 2] {
 impl Response {
     /// Reads `line`. If it is a line of results, this gives its response, or the line itself if it has none.
     pub(super) fn read_batch_line<S: Source>(&mut self, line: &S) -> Option<S> {
-        let (has_custom_id, response) = (line.has("custom_id"), line.get("response"));
-        let of_response = |key| response.as_ref().filter(|_| has_custom_id)?.get(key);
+        let response = line.get("response");
+        // Mistral's and Gemini's requests need no id. Its key is then null, or the response itself is the mark.
+        let has_response_as_body = || {
+            let body = response.as_ref().filter(|response| response.has("status_code"))?.get("body")?;
+            Some(Self::default().read_body(&body) && !body.has("error"))
+        };
+        let is_marked = line.has_key("custom_id") || has_response_as_body() == Some(true);
+        let of_response = |key| response.as_ref().filter(|_| is_marked)?.get(key);
         let (status, body) = (of_response("status_code"), of_response("body"));
-        let body =
-            if status.is_some() || body.is_some() || has_custom_id && line.has("error") && line.has("id") {
-                let status = status.and_then(|status| status.as_integer()).filter(|&status| status != 200);
-                let error = line
-                    .get("error")
-                    .or_else(|| status.and_then(|_| line.at("response.body.error").or(response)));
-                error.inspect(|error| self.fail(error, status));
-                body
-            } else if has_custom_id
-                && matches!(&*line.word("result.type"), "succeeded" | "errored" | "canceled" | "expired")
-            {
-                let result = line.word("result.type");
-                match line.at("result.error.error").or_else(|| line.at("result.error")) {
-                    Some(error) => self.fail(&error, None),
-                    None if result != "succeeded" => self.refuse(FailureKind::ProviderError, &result, ""),
-                    None => {}
-                }
-                line.at("result.message")
-            } else if line.has("processed_time") && line.has("request") {
-                // Vertex, whose error is its `status`.
-                line.get("status")
-                    .filter(|_| !line.string("status").is_empty() || line.has("status.message"))
-                    .inspect(|error| self.fail(error, None));
-                response
-            } else if line.has("recordId")
-                && (line.has("modelOutput") || line.has("modelInput") || line.has("error.errorCode"))
-            {
-                self.note_error(line);
-                line.get("modelOutput")
-            } else if (has_custom_id || line.has("key"))
-                && (line.has("error.code") && line.has("error.message")
-                    || response.as_ref().is_some_and(|body| is_gemini(body) || body.has("usageMetadata")))
-            {
-                self.note_error(line);
-                response
-            } else {
-                return None;
-            };
+        let body = if status.is_some() || body.is_some() || is_marked && line.has("error") && line.has("id") {
+            let status = status.and_then(|status| status.as_integer()).filter(|&status| status != 200);
+            let error = line
+                .get("error")
+                .or_else(|| status.and_then(|_| line.at("response.body.error").or(response)));
+            error.inspect(|error| self.fail(error, status));
+            body
+        } else if is_marked
+            && matches!(&*line.word("result.type"), "succeeded" | "errored" | "canceled" | "expired")
+        {
+            let result = line.word("result.type");
+            match line.at("result.error.error").or_else(|| line.at("result.error")) {
+                Some(error) => self.fail(&error, None),
+                None if result != "succeeded" => self.refuse(FailureKind::ProviderError, &result, ""),
+                None => {}
+            }
+            line.at("result.message")
+        } else if line.has("processed_time") && line.has("request") {
+            // Vertex, whose error is its `status`.
+            line.get("status")
+                .filter(|_| !line.string("status").is_empty() || line.has("status.message"))
+                .inspect(|error| self.fail(error, None));
+            response
+        } else if line.has("recordId")
+            && (line.has("modelOutput") || line.has("modelInput") || line.has("error.errorCode"))
+        {
+            self.note_error(line);
+            line.get("modelOutput")
+        } else if response.as_ref().is_some_and(is_gemini)
+            || (is_marked || line.has_key("key"))
+                && (line.has("error.code") && line.has("error.message") || line.has("response.usageMetadata"))
+        {
+            self.note_error(line);
+            response
+        } else {
+            return None;
+        };
         if self.objection.is_none() && !body.as_ref().is_some_and(|body| self.read_body(body)) {
             self.refuse(FailureKind::ProviderError, "", "the line holds no response of a known shape");
         }

@@ -55,7 +55,7 @@ impl<'a> JsonSource<'a> {
             }
             Document { text, tape, .. } => tape.member(text, self.token, key.into()),
         }?;
-        Some(self.document.value(member)).filter(|member| member.first_byte != b'n')
+        Some(self.document.value(member))
     }
 
     /// It as a tree.
@@ -79,7 +79,14 @@ impl<'a> JsonSource<'a> {
 impl Source for JsonSource<'_> {
     #[inline(always)]
     fn get(&self, key: &str) -> Option<Self> {
-        if self.key_lengths & 1 << (key.len() % 32) == 0 { None } else { self.member(key) }
+        if self.key_lengths & 1 << (key.len() % 32) == 0 {
+            return None;
+        }
+        self.member(key).filter(|member| member.first_byte != b'n')
+    }
+
+    fn has_key(&self, key: &str) -> bool {
+        self.first_byte == b'{' && self.member(key).is_some()
     }
 
     fn has_only(&self, key: &str) -> bool {

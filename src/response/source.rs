@@ -48,6 +48,8 @@ impl PartialEq<&str> for Word {
 pub trait Source: Clone {
     /// Its member called `key`.
     fn get(&self, key: &str) -> Option<Self>;
+    /// Whether it has a member called `key`, even a null one.
+    fn has_key(&self, key: &str) -> bool;
     /// Whether it is an object with no member, or none but `key`.
     fn has_only(&self, key: &str) -> bool;
     /// Its items, if it is a list.

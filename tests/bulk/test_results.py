@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel, Field
 
-from fastcoerce import CoercionError, Error
+from fastcoerce import CoercionError, Error, Parser
 from fastcoerce.bulk import coerce_results
 from support.batches import SHAPES, as_lines, failed, openai, read_lines, request
 from support.providers import Said, chat
@@ -200,6 +200,34 @@ def test_ids():
         ("7", "duplicate"),
         ("é", "duplicate"),
     ]
+
+
+def without(key, line):
+    return {name: value for name, value in line.items() if name != key}
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        (openai(None, GOOD), {"label": "pos", "score": 7}),
+        (without("custom_id", openai(None, GOOD)), {"label": "pos", "score": 7}),
+        (without("key", SHAPES["gemini"](None, GOOD)) | {"id": "b"}, {"label": "pos", "score": 7}),
+        (failed(None, 500), "provider_error"),
+        ({"id": "b", "custom_id": None, "response": None, "error": {"code": "expired"}}, "provider_error"),
+    ],
+)
+def test_a_line_without_an_id_is_not_taken_for_the_value(line, expected):
+    schema = {"type": "object", "properties": {"id": {"type": "string"}, "label": {"type": "string"}}}
+    rows, rejects, _ = run([line], schema)
+    assert (without("custom_id", rows[0]) if rows else rejects[0]["kind"]) == expected
+    report = Parser(schema).explain(line)
+    assert (report.value if report.ok else report.errors[0].kind) == expected
+
+
+@pytest.mark.parametrize("body", ["Hello", {"choices": ["a"]}, {"error": {"message": "No."}}])
+def test_a_record_of_any_other_http_response_is_the_callers_own(body):
+    record = {"id": "b", "response": {"status_code": 404, "body": body}}
+    assert run([record], {"type": "object", "properties": {"id": {}}})[0] == [{"custom_id": None, **record}]
 
 
 class Cat(BaseModel):

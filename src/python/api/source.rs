@@ -57,11 +57,9 @@ impl<'py> PySource<'_, 'py> {
             _ => Ok([is_mapping(object)?.then(|| calls::plain_dict(object)).transpose()?, None]),
         }
     }
-}
 
-impl Source for PySource<'_, '_> {
-    fn get(&self, key: &str) -> Option<Self> {
-        let found = self.attempt(|| {
+    fn member(&self, key: &str) -> Option<Bound<'py, PyAny>> {
+        self.attempt(|| {
             let name = key.into_py(self.object.py())?;
             match self.tables()? {
                 [None, _] if self.as_text().is_none() && self.as_list().is_none() => {
@@ -73,8 +71,17 @@ impl Source for PySource<'_, '_> {
                     .find_map(|table| cpython::dict_get(table, name.as_unbound()).transpose())
                     .transpose(),
             }
-        });
-        found.filter(|found| !found.is_none()).map(|found| self.part(found))
+        })
+    }
+}
+
+impl Source for PySource<'_, '_> {
+    fn get(&self, key: &str) -> Option<Self> {
+        self.member(key).filter(|found| !found.is_none()).map(|found| self.part(found))
+    }
+
+    fn has_key(&self, key: &str) -> bool {
+        self.member(key).is_some()
     }
 
     fn has_only(&self, key: &str) -> bool {
