@@ -242,7 +242,7 @@ def _add_lenient(parser: argparse.ArgumentParser, remark: str = "") -> None:
         default=[],
         choices=["recommended", "none", *LENIENT_NAMES],
         metavar="NAME",
-        help=f"also allow: {', '.join(LENIENT_NAMES)}; recommended, for the safe ones{remark}; or none",
+        help=f"allow one of {', '.join(LENIENT_NAMES)}; recommended, for the safe ones{remark}; or none",
     )
 
 
@@ -252,7 +252,7 @@ def _add_max_size(parser: argparse.ArgumentParser, default: object) -> None:
         type=_size,
         default=default,
         metavar="N",
-        help=f"the most characters in a file, or in a line with --lines (default: {DEFAULT_MAX_JSON_SIZE})",
+        help=f"the most characters in a file, or in a line of JSON Lines (default: {DEFAULT_MAX_JSON_SIZE})",
     )
 
 

@@ -35,7 +35,7 @@ _EXAMPLES = {
 }
 _FILES = """
 No FILE, or -, is standard input. Files may be UTF-8 or UTF-16, with or without a BOM.
-Exit status: 0, 1 for bad data, 2 for bad usage."""
+Exit status: 0, 1 for bad data, 2 for bad usage or a job that did not finish."""
 
 
 def _listed(examples: list[str]) -> str:
