@@ -39,8 +39,15 @@ impl Response {
         let (object, own_type) = (source.word("object"), || source.word("type"));
         let is_list = |key| source.get(key).is_some_and(|list| list.as_list().is_some());
         let is_assistants = |holder: &_| Source::word(holder, "message.role") == "assistant";
-        if object == "chat.completion" || source.items("choices").first().is_some_and(is_assistants) {
+        if matches!(&*object, "chat.completion" | "text_completion")
+            || source.items("choices").first().is_some_and(is_assistants)
+        {
             self.chat(source);
+        } else if object == "chat.completion.chunk" {
+            self.refuse(FailureKind::Truncated, "", "this is one event of a stream");
+        } else if object == "error" && source.has("message") && source.has("type") {
+            // An older vLLM's.
+            self.fail(source, None);
         } else if object == "response" && is_list("output") {
             source.items("output").iter().for_each(|item| self.responses_item(item));
             self.note_error(source);
@@ -71,10 +78,10 @@ impl Response {
             let index = if self.is_events { choice.integer("index").unwrap_or(0) } else { position };
             self.choice(index);
             self.note_error(&choice);
-            choice
-                .get("delta")
-                .or_else(|| choice.get("message"))
-                .inspect(|message| self.message(index, message));
+            match choice.get("delta").or_else(|| choice.get("message")) {
+                Some(message) => self.message(index, &message),
+                None => self.add(index, Target::Text, &choice, "text"),
+            }
             self.stop(index, &choice.word("finish_reason"), &[stop::CHAT]);
         }
     }

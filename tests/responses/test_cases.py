@@ -118,6 +118,37 @@ def test_the_callers_own_data_is_no_response(own):
     assert outcome(TOOLBOX.read, own) == "<provider_error>"
 
 
+def completion(text, reason):
+    return {"id": "c", "object": "text_completion", "choices": [{"text": text, "finish_reason": reason}]}
+
+
+@pytest.mark.parametrize(
+    ("envelope", "expected"),
+    [
+        (completion('{"id": "7"}', "stop"), {"id": "7"}),
+        (completion('{"id": "7"}', "length"), "<truncated>"),
+        (
+            {"id": "c", "object": "chat.completion.chunk", "choices": [{"delta": {"content": "{"}}]},
+            "<truncated>",
+        ),
+        (
+            {"object": "error", "message": "Too long.", "type": "BadRequestError", "code": 400},
+            "<provider_error>",
+        ),
+    ],
+)
+def test_an_envelope_is_not_the_value_even_if_it_has_the_schemas_keys(envelope, expected):
+    parser = Parser({"type": "object", "properties": {"id": {"type": "string"}, "type": {"type": "string"}}})
+    assert outcome(parser.parse, envelope) == expected
+
+
+def test_the_old_completions_stream_too():
+    stream = Parser({"type": "object"}).stream()
+    for event in [completion('{"id":', None), completion(' "7"}', None), completion("", "stop")]:
+        stream.feed(event)
+    assert stream.finish() == {"id": "7"}
+
+
 def test_a_response_of_an_unknown_shape_is_no_value_even_if_nothing_is_required():
     parser = Parser({"properties": {"n": {"type": "integer"}}})
     assert [outcome(parser.parse, data) for data in ({"outputs": [{"text": GOOD}]}, 5, {})] == [
