@@ -38,26 +38,38 @@ pub fn tokens_used(response: &impl Source) -> [u64; 2] {
     COUNTS.iter().map(|parts| parts.map(sum)).find(|&counts| counts != [0, 0]).unwrap_or_default()
 }
 
+/// Whether `source` is a response of a known shape, and no mere error, which any HTTP server might send.
+fn is_response(source: &impl Source) -> bool {
+    is_gemini(source) || !source.has("error") && Response::default().read_body(source)
+}
+
+/// Google leaves out a message that is empty.
+fn has_rpc_error(line: &impl Source) -> bool {
+    line.integer("error.code").is_some() || line.has("error.code") && line.has("error.message")
+}
+
 impl Response {
     /// Reads `line`. If it is a line of results, this gives its response, or the line itself if it has none.
     pub(super) fn read_batch_line<S: Source>(&mut self, line: &S) -> Option<S> {
         let response = line.get("response");
-        // Mistral's and Gemini's requests need no id. Its key is then null, or the response itself is the mark.
-        let has_response_as_body = || {
-            let body = response.as_ref().filter(|response| response.has("status_code"))?.get("body")?;
-            Some(Self::default().read_body(&body) && !body.has("error"))
-        };
-        let is_marked = line.has_key("custom_id") || has_response_as_body() == Some(true);
-        let of_response = |key| response.as_ref().filter(|_| is_marked)?.get(key);
+        let of_response = |key| response.as_ref()?.get(key);
         let (status, body) = (of_response("status_code"), of_response("body"));
-        let body = if status.is_some() || body.is_some() || is_marked && line.has("error") && line.has("id") {
+        // Mistral's and Gemini's requests need no id. Its key is then null, or the response itself is the mark.
+        let has_custom_id = line.has_key("custom_id");
+        let is_openai = if has_custom_id {
+            let has_no_response = response.is_none() && line.has_key("response") && line.has_key("error");
+            status.is_some() || body.is_some() || has_no_response || line.has("error") && line.has("id")
+        } else {
+            status.is_some() && body.as_ref().is_some_and(is_response)
+        };
+        let body = if is_openai {
             let status = status.and_then(|status| status.as_integer()).filter(|&status| status != 200);
             let error = line
                 .get("error")
                 .or_else(|| status.and_then(|_| line.at("response.body.error").or(response)));
             error.inspect(|error| self.fail(error, status));
             body
-        } else if is_marked
+        } else if has_custom_id
             && matches!(&*line.word("result.type"), "succeeded" | "errored" | "canceled" | "expired")
         {
             let result = line.word("result.type");
@@ -78,9 +90,9 @@ impl Response {
         {
             self.note_error(line);
             line.get("modelOutput")
-        } else if response.as_ref().is_some_and(is_gemini)
-            || (is_marked || line.has_key("key"))
-                && (line.has("error.code") && line.has("error.message") || line.has("response.usageMetadata"))
+        } else if response.as_ref().is_some_and(is_response)
+            || (has_custom_id || line.has_key("key"))
+                && (has_rpc_error(line) || line.has("response.usageMetadata"))
         {
             self.note_error(line);
             response

@@ -212,11 +212,15 @@ def without(key, line):
         (openai(None, GOOD), {"label": "pos", "score": 7}),
         (without("custom_id", openai(None, GOOD)), {"label": "pos", "score": 7}),
         (without("key", SHAPES["gemini"](None, GOOD)) | {"id": "b"}, {"label": "pos", "score": 7}),
+        ({"id": "b", "response": chat(GOOD)}, {"label": "pos", "score": 7}),
         (failed(None, 500), "provider_error"),
+        ({"custom_id": None, "response": None, "error": "No."}, "provider_error"),
+        ({"id": "b", "custom_id": None, "response": None, "error": None}, "provider_error"),
+        ({"id": "b", "key": None, "error": {"code": 13}}, "provider_error"),
         ({"id": "b", "custom_id": None, "response": None, "error": {"code": "expired"}}, "provider_error"),
     ],
 )
-def test_a_line_without_an_id_is_not_taken_for_the_value(line, expected):
+def test_a_line_that_lacks_an_id_or_other_parts_is_not_taken_for_the_value(line, expected):
     schema = {"type": "object", "properties": {"id": {"type": "string"}, "label": {"type": "string"}}}
     rows, rejects, _ = run([line], schema)
     assert (without("custom_id", rows[0]) if rows else rejects[0]["kind"]) == expected
