@@ -9,7 +9,7 @@ import tempfile
 import venv
 from pathlib import Path
 
-from support.doc_examples import blocks
+from doc_examples import blocks
 
 ROOT = Path(__file__).parents[2]
 
