@@ -187,6 +187,9 @@ impl<'a> ColumnBuilder<'a> {
         let children = self.children.into_iter().map(Self::finish).collect::<Result<_, _>>()?;
         let array =
             ArrayData::builder(data_type(self.column)).len(self.nulls.len()).nulls(self.nulls.finish());
-        array.buffers(buffers).child_data(children).build()
+        // SAFETY: each push added one entry to every buffer of this type. Text is UTF-8: `check` refuses a
+        // surrogate, and the writer escapes one.
+        unsafe { array.buffers(buffers).child_data(children).skip_validation(!cfg!(debug_assertions)) }
+            .build()
     }
 }
