@@ -70,7 +70,8 @@ check-platforms:
 
 # The manual as a site, in site/.
 docs: $(VENV)/.group-docs
-	"$(BIN)/mkdocs" build --strict
+	$(PY) docs/site_pages.py
+	"$(BIN)/zensical" build --strict --clean
 
 # A profile-guided release wheel, in dist/.
 wheel: $(VENV)/.group-wheel

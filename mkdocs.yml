@@ -1,17 +1,9 @@
 site_name: fastcoerce
 site_description: Turn the text that scripts and models write into the values that you need
 use_directory_urls: false
-hooks: [docs/site_hook.py]
-exclude_docs: |
-  site_hook.py
-  __pycache__/
-not_in_nav: /examples/*
-validation:
-  omitted_files: warn
-  anchors: warn
+docs_dir: target/pages
 
 theme:
-  name: material
   font: false
   features: [content.code.copy, navigation.sections, navigation.footer, toc.integrate]
 
@@ -19,15 +11,16 @@ nav:
   - Start here: index.md
   - Models and agents:
       - replies.md
-      - tool-arguments.md
       - agents.md
+      - tool-arguments.md
+      - failures.md
   - Large batches:
       - bulk.md
       - scaling.md
   - Workflows:
-      - parsing.md
-      - templates.md
       - steps.md
+      - templates.md
+      - parsing.md
       - pipelines.md
       - pflow.md
   - Reference:
@@ -41,7 +34,7 @@ nav:
 markdown_extensions:
   - pymdownx.highlight
   - pymdownx.superfences
-  - toc: { permalink: true, toc_depth: 2 }
+  - toc: { permalink: true, toc_depth: 3 }
 
 plugins:
   - search
@@ -52,7 +45,7 @@ plugins:
           options:
             # From the stubs and the source alone, so that nothing has to be compiled.
             allow_inspection: false
-            heading_level: 3
+            heading_level: 4
             inherited_members: true
             filters: ["!^_", "^__new__$", "^__call__$"]
             members_order: source

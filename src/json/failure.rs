@@ -2,7 +2,7 @@
 
 use super::{ErrorKind, Problem};
 
-/// Why there is no value. `docs/replies.md` says what a caller does about each.
+/// Why there is no value. `docs/failures.md` says what a caller does about each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum FailureKind {

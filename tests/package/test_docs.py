@@ -3,9 +3,11 @@
 import importlib
 import os
 import re
+import typing
 
 import pytest
 
+from fastcoerce import FailureKind
 from support.doc_examples import blocks, check_console, check_python
 from support.helpers import ROOT
 
@@ -41,5 +43,12 @@ def test_links(page):
     "module", ["fastcoerce", "fastcoerce.bulk", "fastcoerce.pipelines", "fastcoerce.pflow"]
 )
 def test_the_reference_has_every_public_name(module):
-    listed = re.findall(rf"^::: {module}\.(\w+)$", (ROOT / "docs" / "api.md").read_text("utf-8"), re.M)
+    sections = (ROOT / "docs" / "api.md").read_text("utf-8").split("\n## ")
+    [section] = (section for section in sections if section.startswith(f"{module}\n"))
+    listed = re.findall(r"`(\w+)[^`]*`", " ".join(re.findall(r"^\| (`.*?) \|", section, re.M)))
     assert sorted(listed) == sorted(set(importlib.import_module(module).__all__) - {"__version__"})
+
+
+def test_one_page_has_every_kind_of_failure():
+    listed = re.findall(r"^\| `(\w+)`", (ROOT / "docs" / "failures.md").read_text("utf-8"), re.M)
+    assert sorted(listed) == sorted(typing.get_args(FailureKind))
