@@ -1,6 +1,7 @@
 """No option changes what arguments mean, every failure has a kind, and every change a rule."""
 
 import dataclasses
+import json
 import pickle
 import re
 import sys
@@ -11,7 +12,7 @@ from pydantic import AliasChoices, AliasPath, BaseModel, ConfigDict, Discriminat
 
 from fastcoerce import RECOMMENDED, Change, Coercer, CoercionError, SchemaError
 from support.helpers import digit_limit
-from support.schemas import BOOLEAN, INTEGER, NUMBER, STRING, any_of, array_of, record
+from support.schemas import BOOLEAN, INTEGER, NUMBER, OBJECT, STRING, any_of, array_of, record
 
 PAGE = record(max_rows=INTEGER, sort=STRING)
 NAMES = array_of(STRING)
@@ -69,6 +70,38 @@ def coerced(schema, arguments, lenient=RECOMMENDED, **options):
 def test_one_argument(schema, value, expected):
     got = coerced(record(f=schema) | {"$defs": {"Page": PAGE}}, {"f": value})
     assert got == (expected if str(expected).startswith("<") else {"f": expected})
+
+
+@pytest.mark.parametrize("value", [{"data": [1]}, {"data": {"sort": "a"}}, {"maxRows": 1}])
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"type": ["object", "array"]},
+        {"type": ["object", "array"], "items": INTEGER, "maxProperties": 5},
+        {"oneOf": [OBJECT, array_of(INTEGER)]},
+        any_of(PAGE, OBJECT),
+        any_of(PAGE, array_of(INTEGER), {}),
+    ],
+)
+def test_an_object_keeps_its_keys_where_any_object_fits(schema, value):
+    assert coerced(record(body=schema), {"body": value}) == {"body": value}
+    assert coerced(record(body=schema), json.dumps({"body": value})) == {"body": value}
+    assert coerced(record(body=schema, n=INTEGER), {"body": value, "n": "1"}) == {"body": value, "n": 1}
+
+
+@pytest.mark.parametrize(
+    ("schema", "value", "expected"),
+    [
+        ({"allOf": [OBJECT, PAGE]}, {"maxRows": 1}, {"max_rows": 1}),
+        (any_of({"not": {}}, PAGE), {"maxRows": 1}, {"max_rows": 1}),
+        ({"type": ["object", "array"], "additionalProperties": False}, {"data": [1]}, [1]),
+        (OBJECT | {"unevaluatedProperties": False}, {"a": 1}, "<invalid>"),
+        (OBJECT | {"dependentSchemas": {"a": {"required": ["b"]}}}, {"a": 1}, "<invalid>"),
+        ({"oneOf": [OBJECT, PAGE]}, {"sort": "a"}, "<invalid>"),
+    ],
+)
+def test_a_schema_that_only_seems_to_take_any_object(schema, value, expected):
+    assert coerced(schema, value) == expected
 
 
 def test_a_listed_word_is_no_boolean_without_enum_case_either():

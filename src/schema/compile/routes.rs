@@ -24,9 +24,7 @@ impl Plan {
             Types::SORTS.into_iter().filter(|&sort| rule.admits.intersects(sort) && !negated.intersects(sort))
         {
             routes.by_sort[sort.sort_index()] = self.find_route(id, sort);
-            if Types::SCALAR.contains(sort) {
-                routes.unchecked |= self.unchecked_part(rule, sort);
-            }
+            routes.unchecked |= self.unchecked_part(rule, sort);
         }
         routes
     }
@@ -59,7 +57,7 @@ impl Plan {
         }
     }
 
-    /// The types in the scalar `sort` of which every value fits.
+    /// The types in `sort` of which every value fits.
     fn unchecked_part(&self, rule: &Rule, sort: Types) -> Types {
         if constrains(rule, sort) {
             return Types::empty();
@@ -149,9 +147,12 @@ fn constrains(rule: &Rule, sort: Types) -> bool {
         Types::OBJECT => {
             !rule.properties.is_empty()
                 || !rule.patterns.is_empty()
+                || !rule.dependents.is_empty()
                 || rule.additional.or(rule.keys).is_some()
         }
         _ => false,
     };
-    has_children || rule.assertions.iter().any(|assertion| assertion.types.intersects(sort))
+    has_children
+        || rule.unevaluated(sort).is_some()
+        || rule.assertions.iter().any(|assertion| assertion.types.intersects(sort))
 }

@@ -79,7 +79,7 @@ pub struct Property {
 /// How to check a value of each type against a rule and all that apply through it.
 #[derive(Clone, Copy, Default)]
 pub struct Routes {
-    /// The scalar types of which every value fits. Here a whole float is a float.
+    /// The types of which every value fits. Here a whole float is a float.
     pub unchecked: Types,
     /// For each of [`Types::SORTS`].
     pub by_sort: [Route; 6],

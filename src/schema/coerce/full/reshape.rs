@@ -16,7 +16,15 @@ impl<'a> FullWalk<'a> {
         match node.kind {
             Kind::Object(members) if self.options.lenient.intersects(Lenient::RESHAPING) => {
                 let family = self.plan().family(id);
-                if family.has_open_keys || members.iter().all(|member| family.declares(member.key)) {
+                // Where the tool takes any object, it ignores no key.
+                let is_free_form = || {
+                    self.rule(id).routes.unchecked.contains(Types::OBJECT)
+                        || family.keys.is_empty() && self.fits(id, node)
+                };
+                if family.has_open_keys
+                    || members.iter().all(|member| family.declares(member.key))
+                    || is_free_form()
+                {
                     return self.refine(id, node);
                 }
                 // Each version of the object has the same children.
