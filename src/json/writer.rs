@@ -1,8 +1,8 @@
 //! The one writer of JSON text. It spells values as Python's `json.dumps` does.
 
-use super::simd::{self, Stop};
+use super::simd::{self, Block, LANES, Stop};
 use crate::text::buffer::{OutOfMemory, TextBuffer};
-use crate::text::{Text, Unit, before_surrogate, char_at};
+use crate::text::{Text, Unit, before_surrogate, char_at, short_words};
 use crate::with_units;
 
 type Written = Result<(), OutOfMemory>;
@@ -83,13 +83,11 @@ impl<'a> Writer<'a> {
 
     /// A string.
     pub fn string(&mut self, text: Text<'_>) -> Written {
-        if let Text::Latin1(bytes) = text
-            && is_plain(bytes)
-        {
-            return self.value()?.push_between("\"", bytes, "\"");
-        }
         self.value()?.push_ascii("\"")?;
-        write_string_body(self.out, text, self.style.escape)?;
+        match padded_if_plain(text, self.style.escape) {
+            Some(padded) => self.out.push_padded(padded, text.len())?,
+            None => write_string_body(self.out, text, self.style.escape)?,
+        }
         self.out.push_ascii("\"")
     }
 
@@ -109,16 +107,13 @@ pub fn write_string_body(out: &mut TextBuffer, text: Text<'_>, escape: Escape) -
     with_units!(text, |units| write_body(out, units, escape))
 }
 
-/// Whether `bytes` are a little ASCII that needs no escape, as most keys and many values are.
-fn is_plain(bytes: &[u8]) -> bool {
-    static IS_PLAIN: [bool; 256] = {
-        let (mut table, mut byte) = ([false; 256], b' ');
-        while byte < 0x7F {
-            (table[byte as usize], byte) = (byte != b'"' && byte != b'\\', byte + 1);
-        }
-        table
-    };
-    bytes.len() <= 24 && bytes.iter().all(|&byte| IS_PLAIN[usize::from(byte)])
+/// `text` padded with zeros, if it is a little ASCII that needs no escape, as most keys and many values are.
+fn padded_if_plain(text: Text<'_>, escape: Escape) -> Option<[u8; LANES]> {
+    let [low, high] = short_words(u8::units(text)?)?;
+    let padded = (u128::from(high) << 64 | u128::from(low)).to_le_bytes();
+    let plain = Block::load(&padded).first(Stop::SpecialOrNonAscii).unwrap_or(LANES);
+    // `ensure_ascii` escapes DEL too.
+    (plain == text.len() && !(escape == Escape::NonAscii && padded.contains(&0x7F))).then_some(padded)
 }
 
 fn write_body<U: Unit>(out: &mut TextBuffer, mut rest: &[U], escape: Escape) -> Written {

@@ -36,14 +36,11 @@ impl TextBuffer {
         self.extend(ascii.as_bytes())
     }
 
-    /// Appends ASCII between two short pieces of it, all in one go.
-    pub fn push_between(&mut self, before: &str, ascii: &[u8], after: &str) -> Result<(), OutOfMemory> {
-        debug_assert!(before.is_ascii() && ascii.is_ascii() && after.is_ascii());
-        self.reserve(before.len() + ascii.len() + after.len())?;
-        for part in [before.as_bytes(), ascii, after.as_bytes()] {
-            self.bytes.extend_from_slice(part);
-        }
-        Ok(())
+    /// Appends the first `len` of some ASCII. To copy a fixed count takes no call.
+    pub fn push_padded(&mut self, ascii: [u8; 16], len: usize) -> Result<(), OutOfMemory> {
+        debug_assert!(ascii.is_ascii());
+        let end = self.bytes.len() + len;
+        self.extend(&ascii).map(|()| self.truncate(end))
     }
 
     /// Appends one code point.
@@ -56,18 +53,19 @@ impl TextBuffer {
         self.push_ascii(itoa::Buffer::new().format(integer))
     }
 
-    fn reserve(&mut self, len: usize) -> Result<(), OutOfMemory> {
-        if self.bytes.capacity() - self.bytes.len() < len {
-            // With room to spare, so that most texts are allocated once.
-            self.bytes.try_reserve(len + 128).map_err(|_| OutOfMemory)?;
+    #[inline(always)]
+    fn extend(&mut self, bytes: &[u8]) -> Result<(), OutOfMemory> {
+        if self.bytes.capacity() - self.bytes.len() < bytes.len() {
+            self.grow(bytes.len())?;
         }
+        self.bytes.extend_from_slice(bytes);
         Ok(())
     }
 
-    fn extend(&mut self, bytes: &[u8]) -> Result<(), OutOfMemory> {
-        self.reserve(bytes.len())?;
-        self.bytes.extend_from_slice(bytes);
-        Ok(())
+    /// With room to spare, so that most texts are allocated once.
+    #[inline(never)]
+    fn grow(&mut self, len: usize) -> Result<(), OutOfMemory> {
+        self.bytes.try_reserve(len + 128).map_err(|_| OutOfMemory)
     }
 
     #[inline(never)]
