@@ -16,6 +16,7 @@ pub(super) fn short_escape_at<U: Unit>(text: &[U], backslash: usize) -> Option<u
 }
 
 /// The code point of the escape that starts at `backslash`, and the position after it.
+#[inline(always)]
 pub fn escape_at<U: Unit>(text: &[U], backslash: usize) -> Result<(u32, usize), Error> {
     if let Some(byte) = short_escape_at(text, backslash) {
         return Ok((byte.into(), backslash + 2));

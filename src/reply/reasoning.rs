@@ -115,6 +115,9 @@ pub fn may_become_opening<U: Unit>(text: &[U], at: usize) -> bool {
 }
 
 fn opening_words<U: Unit>(text: &[U], start: usize) -> Option<(usize, &'static Markers, bool)> {
+    if !byte_at(text, start).is_ascii_alphabetic() {
+        return None;
+    }
     let (end, markers) =
         OPENINGS.iter().find_map(|markers| Some((end_of(text, start, markers.opener)?, markers)))?;
     // A reply may also begin with the ordinary word.

@@ -58,8 +58,9 @@ const REVISION: u8 = 0;
 const REPEATED_KEY: u8 = u8::MAX;
 
 fn sort_of_float(value: f64, literal: &str) -> u8 {
-    // A float holds any fifteen digits.
-    if literal.is_empty() || literal.len() <= 15 && value.is_normal() {
+    // A float holds any fifteen digits, and a longer literal is nearly always a float's own spelling.
+    let is_exact = || literal.len() <= 15 || zmij::Buffer::new().format_finite(value) == literal;
+    if literal.is_empty() || value.is_normal() && is_exact() {
         return if value.is_finite() && value.fract() == 0.0 { WHOLE } else { 0 };
     }
     Decimal::parse(literal).map_or(INEXACT, |exact| {
