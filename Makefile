@@ -83,10 +83,11 @@ format: $(VENV)/.group-lint
 	"$(BIN)/ruff" format --quiet
 	for crate in . $(OTHER_CRATES); do (cd $$crate && cargo fmt) || exit; done
 
-# ONLY=cold runs some of the contests, and leaves the chart alone.
+# ONLY=cold runs some of the contests, and leaves the chart alone. The bytecode is compiled as pip does for the rivals.
 CHART ?= docs/speed.svg
 BENCH_TOOLS := $(VENV)/.test $(VENV)/.group-bench $(VENV)/.serde-baseline $(VENV)/.pflow
 bench: $(VENV)/.built-release $(BENCH_TOOLS)
+	@$(PY) -m compileall -q python/fastcoerce
 	@PYTHONPATH=tests $(PY) benches/run.py --only "$(ONLY)" --chart "$(CHART)"
 	@$(if $(ONLY),,$(MAKE) --no-print-directory bench-threads)
 
