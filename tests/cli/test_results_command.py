@@ -124,3 +124,14 @@ def test_a_terminal_gets_the_report_as_a_table():
         " 3  lines", " 1  written", " 1  rejected: invalid", " 1  rejected: provider_error", " 1  missing", " 3  to retry",
         " 1  wrong at /label", " 1  mended by type", "40  tokens of input", "14  tokens of output", "",
     ]  # fmt: skip
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+def test_a_job_that_lasts_long_enough_for_a_bar_ends_with_its_report():
+    at_once = "import sys, fastcoerce.cli as cli, fastcoerce.cli._progress as bar; bar._DELAY = 0; sys.exit(cli.main())"
+    screen, terminal = os.openpty()
+    line = ["results", "in", "in", "--schema", "schema.json", "--output", "rows", "--rejects", "bad"]
+    status = subprocess.run([sys.executable, "-c", at_once, *line], stderr=terminal).returncode
+    shown = os.read(screen, 10_000).decode()
+    os.close(screen), os.close(terminal)
+    assert (status, "100%" in shown, "1  written" in shown) == (1, True, True)

@@ -67,10 +67,8 @@ class Source:
         self._may_wait = not (stat.S_ISREG(status.st_mode) if status else isinstance(file, io.BytesIO))
         self._has_paused = False
         self._decoder: codecs.IncrementalDecoder | None = None
-
-    def position(self) -> int:
-        """How many bytes have been read of a regular file."""
-        return 0 if self._may_wait else int(self._file.tell())
+        self.position = 0
+        """How many bytes have been read. Unlike `tell`, it still answers once the file is closed."""
 
     def transcode(self, data: bytes, is_last: bool) -> bytes | None:
         """The next piece as UTF-8, or `None` for the first four bytes of a file that is UTF-8 already."""
@@ -91,7 +89,9 @@ class Source:
             data = self._file.read(size)
         if data is None:
             select.select([self._file], [], [])
-        return data if data is None else bytes(data)
+            return None
+        self.position += len(data)
+        return bytes(data)
 
     def _is_ready(self) -> bool:
         try:

@@ -94,7 +94,7 @@ class _Terminal(Watcher):
             from fastcoerce.cli._progress import ProgressBar
 
             self.bar = ProgressBar(
-                files, lambda: self._before + (self._source.position() if self._source else 0)
+                files, lambda: self._before + (self._source.position if self._source else 0)
             )
 
     def __call__(self, summary: Summary) -> None:
