@@ -28,7 +28,7 @@ pub enum Role {
     Numbers,
     /// It reads like `[1]`, and so is a citation unless nothing else is there.
     Citation,
-    /// It is a checkbox, a subscript or a link, or `{}` in the middle of a sentence.
+    /// It is a checkbox, a subscript or a link, or a `{}` or `[]` that the reply talks about.
     Prose,
 }
 
@@ -65,6 +65,10 @@ impl<'a> Candidate<'a> {
             _ => false,
         };
         self.value.is_ok_and(|node| node.items().iter().any(is_word))
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.value.is_ok_and(|node| node.children().next().is_none())
     }
 
     /// Whether it is all that a fenced block holds.

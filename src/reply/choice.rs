@@ -83,12 +83,12 @@ impl<'a> Reply<'a> {
         });
         let Some(&(answer, value)) = best else { return Err(gravest(objections)) };
         // What is no answer itself is still a likelier one than a citation.
-        let is_empty_object = |other: &Candidate<'a>| {
+        let is_empty_value = |other: &Candidate<'a>| {
             other.role == Role::Prose
-                && other.has_object
+                && other.is_empty()
                 && other.value.is_ok_and(|node| matches!(judge.judge(other, node), Verdict::Fits(_)))
         };
-        if answer.role == Role::Citation && self.candidates.iter().any(is_empty_object) {
+        if answer.role == Role::Citation && self.candidates.iter().any(is_empty_value) {
             return Err(ChoiceError::Nothing);
         }
         let is_superseded =
@@ -167,6 +167,7 @@ impl<'a> Reply<'a> {
 fn is_citation_beside(other: &Candidate<'_>, answer: &Candidate<'_>) -> bool {
     match (other.role, answer.role) {
         (Role::Citation, Role::Numbers) => other.span.start < answer.span.start,
+        (Role::Citation, Role::Mentioned) if answer.is_empty() => false,
         (Role::Citation, role) => role != Role::Citation,
         (Role::Numbers, role) => {
             answer.has_object

@@ -10,15 +10,33 @@ fn is_blank(code: u32) -> bool {
     matches!(code, 0x09 | 0x0D | 0x20)
 }
 
+/// Whether a value is a part of some code.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Setting {
+    Prose,
+    /// Between two backticks.
+    InlineCode,
+    /// In a fence, beside something else.
+    Block,
+    /// The same, and the fence is labelled with another language than JSON.
+    Program,
+}
+
 /// What the text around `span` makes of the value there.
-pub fn role<U: Unit>(text: &[U], span: &Range<usize>) -> Role {
+pub fn role<U: Unit>(text: &[U], span: &Range<usize>, setting: Setting) -> Role {
     let word_end = skip_back_while(text, span.start, is_blank);
     let before = word_end.checked_sub(1).map_or(b'\n', |at| text[at].byte());
     let plain = if matches!(before, b'\n' | b':' | b'>') { Role::Presented } else { Role::Mentioned };
     let [open, inside @ .., close] = &text[span.clone()] else { return plain };
-    if open.byte() == b'{' {
-        let is_empty = close.byte() == b'}' && inside.iter().all(|unit| b"{} ".contains(&unit.byte()));
-        return if is_empty && is_inside_sentence(text, span) { Role::Prose } else { plain };
+    let is_empty = match (open.byte(), close.byte()) {
+        (b'{', b'}') => inside.iter().all(|unit| b"{} ".contains(&unit.byte())),
+        (b'[', b']') => inside.is_empty(),
+        _ => false,
+    };
+    if is_empty && is_spoken_of(text, span, setting) {
+        return Role::Prose;
+    } else if open.byte() == b'{' {
+        return plain;
     }
     let has = |bytes: &[u8]| inside.iter().any(|unit| bytes.contains(&unit.byte()));
     if close.byte() != b']' || has(b"{") || has_line_to_itself(text, span) {
@@ -42,13 +60,34 @@ pub fn role<U: Unit>(text: &[U], span: &Range<usize>) -> Role {
     }
 }
 
-/// Whether a word comes before `span`, and its sentence goes on or ends after it.
-fn is_inside_sentence<U: Unit>(text: &[U], span: &Range<usize>) -> bool {
+/// Whether the `{}` or `[]` at `span` is something that the reply talks about, and no answer.
+fn is_spoken_of<U: Unit>(text: &[U], span: &Range<usize>, setting: Setting) -> bool {
     let is_padding = |code: u32| is_blank(code) || b"`'\"()*".contains(&code.byte());
     let is_letter = |byte: u8| byte.is_ascii_alphabetic() || !byte.is_ascii();
-    let before = skip_back_while(text, span.start, is_padding).checked_sub(1).map_or(0, |at| text[at].byte());
-    let after = byte_at(text, skip_while(text, span.end, is_padding));
-    (is_letter(before) || before == b',') && (is_letter(after) || b".,!?".contains(&after))
+    let byte_before = |at: usize| at.checked_sub(1).map_or(b'\n', |at| text[at].byte());
+    let (before, end) =
+        (byte_before(skip_back_while(text, span.start, is_padding)), skip_while(text, span.end, is_padding));
+    let (after, touching) = (byte_at(text, end), byte_before(span.start));
+    let is_quoted = b"`'\"".contains(&touching) && byte_at(text, span.end) == touching;
+    let is_presented = matches!(before, b'\n' | b':' | b'>');
+    let word_follows = is_letter(after)
+        || b",;".contains(&after) && is_letter(byte_at(text, skip_while(text, end + 1, is_blank)));
+    // `The matches are [].` is an answer. An empty object is too seldom one to be taken from a sentence.
+    let ends_sentence = text[span.start].byte() == b'{' && b".,!?".contains(&after);
+    match setting {
+        _ if is_quoted => !is_presented || is_letter(after),
+        Setting::InlineCode => true,
+        Setting::Program => !has_line_to_itself(text, span),
+        _ if before == b'=' => setting == Setting::Block || !matches!(after, 0 | b'\n'),
+        _ => (is_letter(before) || before == b',') && (word_follows || ends_sentence),
+    }
+}
+
+/// Whether the bracket at `at` stands alone in quotes, as in `the opening "{" is missing`.
+pub fn is_quoted_bracket<U: Unit>(text: &[U], at: usize) -> bool {
+    let quote = byte_at(text, at + 1);
+    let ends_word = |at| b" \r\n.,;!?)".contains(&byte_at(text, at));
+    b"`'\"".contains(&quote) && at > 0 && text[at - 1].byte() == quote && ends_word(at + 2)
 }
 
 /// Whether the value at `start` follows a quoted key that starts a line or follows a comma: a member without its braces.

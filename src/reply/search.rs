@@ -8,7 +8,7 @@ use super::broken::{end_of_broken, prose_resumes};
 use super::candidate::{Candidate, Role, Standing};
 use super::markers::{self, is_fence};
 use super::pieces::{Pieces, Whole};
-use super::prose;
+use super::prose::{self, Setting};
 use super::reasoning::{self, Marker, may_start_marker};
 use super::repairs::Repairs;
 use super::tolerant::{self, Read, ReadError, skip_comments};
@@ -256,6 +256,9 @@ impl<'a, U: Unit> Search<'a, U> {
             Ok((value, end)) => return self.add(start..end, Ok(value), Repairs::empty()),
             Err(error) => error,
         };
+        if prose::is_quoted_bracket(self.text, start) {
+            return start + 1;
+        }
         // Without repairs, the outer of two braces is prose.
         if prose::closes_inside_comment(self.text, start)
             || !self.repair && has_word_at(self.text, start, b"{{")
@@ -319,7 +322,13 @@ impl<'a, U: Unit> Search<'a, U> {
         let mut candidate = Candidate::new(span.clone(), value, repairs, standing);
         candidate.has_object = self.text[span.clone()].iter().any(|unit| unit.byte() == b'{');
         if !candidate.fills_fence() {
-            candidate.role = prose::role(self.text, &span);
+            let setting = match self.fence {
+                _ if standing == Standing::InCode => Setting::Program,
+                Some(_) => Setting::Block,
+                None if self.is_after_backtick => Setting::InlineCode,
+                None => Setting::Prose,
+            };
+            candidate.role = prose::role(self.text, &span, setting);
         }
         self.pieces.candidate(self.text, self.found.len(), span.start, span.end);
         Arena::expect(self.found.try_reserve(1));

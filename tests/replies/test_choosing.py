@@ -292,3 +292,61 @@ def test_a_reply_built_from_parts_gives_its_answer_or_nothing(schema):
     outcomes = [(read(reply, schema), reply) for reply in replies]
     assert [(got, reply) for got, reply in outcomes if got != ANSWER and not isinstance(got, str)] == []
     assert sum(got == ANSWER for got, _ in outcomes) > len(replies) / 4
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "The default `opts=X` is shared. Do not merge.",
+        "The default opts=X is shared.",
+        "The class sets `_seen = X` in its constructor.",
+        "It sends `options: X`.",
+        "It starts from `X`.",
+        'Do not write "X" here.',
+        "`X` is shared between calls.",
+        "Returning X here hides the error.",
+        "I began with X, and went on.",
+        "Look at ``def f(a, b=X)``, please.",
+        "See:" + fenced("self.seen = X", "python"),
+        "See:" + fenced("def f():\n    return X", "python"),
+        "See:" + fenced("seen = X\nrun()", ""),
+    ],
+    ids=ascii,
+)
+@pytest.mark.parametrize(("schema", "empty", "answer"), [(OPTIONAL, "{}", ANSWER), (IDS, "[]", [4, 5])])
+def test_an_empty_value_that_is_spoken_of_is_neither_answer_nor_rival(remark, schema, empty, answer):
+    remark = remark.replace("X", empty)
+    assert read(remark, schema) == "<no_value>"
+    assert read(f"{remark}\n\n{json.dumps(answer)}", schema) == answer
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "[]",
+        "`[]`",
+        "**Answer:** `[]`",
+        "The matches are [].",
+        "ids = []",
+        "[]\nNone match.",
+        fenced("[]", "py"),
+    ],
+)
+def test_an_empty_list_can_still_be_the_answer(reply):
+    assert read(reply, IDS) == []
+
+
+def test_an_empty_list_does_not_beat_a_list_that_looks_like_a_citation():
+    assert read("I began with [], and those left are [7].", IDS) == "<no_value>"
+    assert read("At first it was []. Those left are [7].", IDS) == "<ambiguous>"
+
+
+@pytest.mark.parametrize("bracket", ['"{"', "'{'", "`{`", '"["', '"{" or "}"'])
+def test_a_quoted_bracket_breaks_nothing(bracket):
+    assert read(f"The opening {bracket} is missing.\n\n{TWO}") == ANSWER
+    assert read(f"{TWO}\nIt needs a {bracket}.") == ANSWER
+
+
+def test_a_value_in_bare_quotes_is_no_quoted_bracket():
+    assert read(f'Here: "{TWO}"') == ANSWER
+    assert read(f'{ONE} No: "{{"') == "<truncated>"
