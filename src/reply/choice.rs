@@ -18,6 +18,8 @@ pub enum Verdict<'a, M> {
         /// Whether it was evidently meant as the answer.
         is_attempt: bool,
     },
+    /// It is an object where one is wanted, but has none of the wanted keys.
+    Foreign,
     /// It is about something else.
     Unrelated,
 }
@@ -91,6 +93,14 @@ impl<'a> Reply<'a> {
         if answer.role == Role::Citation && self.candidates.iter().any(is_empty_value) {
             return Err(ChoiceError::Nothing);
         }
+        // A fence is where an answer goes, whatever its keys. A sentence beside it only mentions a value.
+        let is_fenced_stranger = |other: &Candidate<'a>| {
+            other.fills_fence()
+                && other.value.is_ok_and(|node| matches!(judge.judge(other, node), Verdict::Foreign))
+        };
+        if answer.role == Role::Mentioned && self.candidates.iter().any(is_fenced_stranger) {
+            return Err(ChoiceError::Nothing);
+        }
         let is_superseded =
             |other: &Candidate<'_>| other.span.start < answer.span.start && other.standing > answer.standing;
         let casts_doubt = |Objection { candidate, reason, is_attempt }: &Objection<'_, 'a, _>| match reason {
@@ -152,7 +162,7 @@ impl<'a> Reply<'a> {
                 |reason, is_attempt| objections.push(Objection { candidate, reason, is_attempt });
             match candidate.value.map(|node| (node, judge.judge(candidate, node))) {
                 Err(_) | Ok((_, Verdict::Misfit { .. })) if candidate.role == Role::Citation => {}
-                Ok((_, Verdict::Unrelated)) => {}
+                Ok((_, Verdict::Foreign | Verdict::Unrelated)) => {}
                 Err(error) => object(ChoiceError::Broken(candidate.span.start, error), true),
                 Ok((node, _)) if node.has_key_twice() => object(ChoiceError::KeyTwice(node), true),
                 Ok((_, Verdict::Misfit { why, is_attempt })) => object(ChoiceError::Misfit(why), is_attempt),

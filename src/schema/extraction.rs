@@ -2,6 +2,8 @@
 
 use std::ptr;
 
+use smallvec::SmallVec;
+
 use super::coerce::{Attempt, Coercer, ConversionError};
 use super::compile::{Family, ROOT, Types};
 use super::parser::{Extracted, Outcome, Parser};
@@ -97,7 +99,8 @@ impl<'a> Parser<'a> {
             Some(Ok(scalar)) => values.push(scalar.value),
             Some(Err(ChoiceError::Nothing)) | None => {}
             // Text that was not even converted is prose.
-            Some(Err(ChoiceError::Misfit(misfit))) if ptr::eq(misfit.arguments, misfit.best_effort) => {}
+            Some(Err(ChoiceError::Misfit(misfit)))
+                if misfit.cause.is_none() && ptr::eq(misfit.arguments, misfit.best_effort) => {}
             Some(Err(why)) => return Err(self.word(arena, text, why)),
         }
         Ok(Node::alloc(arena, Kind::Array(arena.copy(&values))))
@@ -234,6 +237,10 @@ impl<'a> Judge<'a> for SchemaJudge<'a> {
             Err(number) => Err(Attempt::because(ConversionError::Holds(number), node)),
         };
         let may_be_citation = matches!(candidate.role, Role::Citation | Role::Numbers);
+        let aside = || {
+            let is_foreign = wanted.contains(Types::OBJECT) && schema.plan.family(ROOT).is_foreign(node);
+            if is_foreign { Verdict::Foreign } else { Verdict::Unrelated }
+        };
         match fitted {
             // As in `no count is given [1]`.
             Ok(value) if candidate.role == Role::Citation && !ptr::eq(value, node) => Verdict::Unrelated,
@@ -242,7 +249,7 @@ impl<'a> Judge<'a> for SchemaJudge<'a> {
             {
                 Verdict::Fits(value)
             }
-            Ok(_) => Verdict::Unrelated,
+            Ok(_) => aside(),
             Err(why) => {
                 let is_recognised = self.is_recognised(node);
                 let is_of_wanted_sort = wanted.intersects(Types::of(node))
@@ -251,7 +258,7 @@ impl<'a> Judge<'a> for SchemaJudge<'a> {
                         || !schema.plan.family(ROOT).names_all_keys());
                 // A value that is wrapped, or one of a list, would be lost if it were passed over.
                 if !(is_of_wanted_sort || is_recognised || self.takes_all && self.holds_an_answer(node)) {
-                    return Verdict::Unrelated;
+                    return aside();
                 }
                 let is_presented =
                     candidate.role == Role::Presented && !schema.plan.family(ROOT).names_all_keys();
@@ -285,9 +292,11 @@ impl<'a> SchemaJudge<'a> {
 
     /// Whether `node` is a list with an element that would fit.
     fn holds_an_answer(&self, node: &'a Node<'a>) -> bool {
+        const SHALLOW: usize = 16;
         let wanted = self.parser.coercer.schema.wanted();
         elements(node).any(|element| {
-            element.height() > 0
+            // Trying every array on the way down would take the square of the depth.
+            (matches!(element.kind, Kind::Object(_)) || (1..=SHALLOW).contains(&element.height()))
                 && wanted.intersects(Types::of(element))
                 && self.parser.coercer.coerce(self.arena, element).is_ok()
         })
@@ -318,9 +327,8 @@ impl<'a> SchemaJudge<'a> {
     }
 }
 
-/// `node`, its elements, and theirs.
+/// `node`, its elements, and theirs, to any depth.
 fn elements<'n, 'a>(node: &'n Node<'a>) -> impl Iterator<Item = &'n Node<'a>> {
-    let below =
-        node.items().iter().flat_map(|&item| std::iter::once(item).chain(item.items().iter().copied()));
-    std::iter::once(node).chain(below)
+    let mut pending = SmallVec::<[_; 8]>::from_iter([node]);
+    std::iter::from_fn(move || pending.pop().inspect(|node| pending.extend(node.items().iter().copied())))
 }

@@ -62,6 +62,7 @@ def test_reported_cases(case):
         (f"Like {ONE}." + fenced("{}"), "invalid"),
         (f'"earlier": {ONE}', "syntax"),
         (f"plan(days=2, earlier={ONE})", "syntax"),
+        (fenced('{"town": "Rome"}') + f"You showed me {ONE}.", "no_value"),
         ("I cannot tell.", "no_value"),
         ("", "no_value"),
         ('{"error": "no dates"}', "no_value"),
@@ -154,6 +155,9 @@ def test_what_is_an_answer(schema, reply, expected):
     [
         (TRIP, f'{ONE} {{"source": "diary"}} {TWO}', [{"days": 1}, ANSWER]),
         (TRIP, f"[[{ONE}, {TWO}]]", "<invalid>"),
+        (TRIP, f"[[[[{ONE}], [{TWO}]]]]", "<invalid>"),
+        (INTEGER, "~~~\n31", "<truncated>"),
+        (STRING, '"It was', "<truncated>"),
         (TRIP, '[{"days": "some"}, {"days": "more"}]', "<invalid>"),
         (TRIP, f"{ONE}<think>And", "<truncated>"),
         (IDS, f"For {ONE} it is [42].", [[42]]),
