@@ -3,7 +3,7 @@
 use super::repairs::Repairs;
 use crate::json::{Error, ErrorKind, escape_at};
 use crate::text::buffer::TextBuffer;
-use crate::text::{Text, Unit, Utf8, byte_at, char_at};
+use crate::text::{Text, Unit, Utf8, byte_at, char_at, has_word_at};
 use crate::value::Arena;
 use crate::with_units;
 
@@ -56,7 +56,7 @@ pub fn read<'a, U: Unit>(
         let (code, next) = char_at(text, at).ok_or_else(|| ErrorKind::Truncated.at(text.len()))?;
         at = match code {
             _ if code == closer => break next,
-            0x5C => found.note(text, at)?,
+            0x5C => found.note(text, at, is_python || opener == 0x27)?,
             0x09 | 0x0A | 0x0D => {
                 repairs |= Repairs::RAW_LINE_BREAK;
                 next
@@ -90,7 +90,7 @@ fn is_notable(byte: u8, closer: u32) -> bool {
 
 impl Backslashes {
     /// Sorts the backslash at `at`, and returns the position after what it escapes.
-    fn note<U: Unit>(&mut self, text: &[U], at: usize) -> Result<usize, Error> {
+    fn note<U: Unit>(&mut self, text: &[U], at: usize, may_be_python: bool) -> Result<usize, Error> {
         let (sort, next) = match (escape_at(text, at), python_escape_at(text, at)) {
             (Ok((_, next)), _) => (&mut self.json, next),
             (Err(cut_off @ Error { kind: ErrorKind::Truncated, .. }), _) => return Err(cut_off),
@@ -100,6 +100,12 @@ impl Backslashes {
                 [1, 2, 3].map(|ahead| byte_at(text, at + ahead)),
                 [b'0'..=b'3', b'0'..=b'7', b'0'..=b'7']
             ) =>
+            {
+                return Err(ErrorKind::Ambiguous.at(at));
+            }
+            // Python has escapes that `repr` never writes, and they may as well be a path's or a pattern's backslash.
+            _ if may_be_python
+                && (b"01234567av\n".contains(&byte_at(text, at + 1)) || has_word_at(text, at + 1, b"N{")) =>
             {
                 return Err(ErrorKind::Ambiguous.at(at));
             }
