@@ -36,7 +36,7 @@ impl<'a> Coercer<'a> {
     /// Whether a whole JSON value may be an answer, by its keys.
     pub fn may_be_answer(self, json: Text<'_>) -> bool {
         let (arena, family) = (Arena::default(), self.schema.plan.family(ROOT));
-        let value = value::parse(&arena, json, self.options.limits);
+        let value = value::parse(&arena, json.content(), self.options.limits);
         value.is_ok_and(|value| !family.is_foreign(value) || family.recognises(value))
     }
 

@@ -225,3 +225,11 @@ def test_a_snapshot_makes_only_what_is_new():
     first[0].clear()
     stream.feed("1]")
     assert stream.finish()[0] == {"text": "x" * 1000}
+
+
+@pytest.mark.parametrize("end", ["\n", " ", "\n```", "\r\n\r\nAnything else?"])
+def test_a_snapshot_outlasts_what_follows_the_value(end):
+    stream = fed(PARSER, ['```json\n{"label": "p'])
+    stream.snapshot()
+    stream.feed('os"}' + end)
+    assert stream.snapshot() == {"label": "pos"}
