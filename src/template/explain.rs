@@ -62,6 +62,9 @@ pub(super) fn unfolded<S: Scope>(
     wanted: Option<Text<'_>>,
 ) -> Result<Found, S::Error> {
     let Shape::Text(text) = scope.shape(value)? else { return scope.describe(value, wanted) };
+    if let Some(problem) = scope.shared_problem(value)? {
+        return Ok(Found::Unparsed(problem.without_excerpt()));
+    }
     match scope.silenced().parse(value)? {
         Some(parsed) if matches!(scope.shape(&parsed)?, Shape::Dict | Shape::List) => {
             scope.describe(&parsed, wanted)

@@ -80,12 +80,14 @@ pub struct Unfolder<'a> {
     parsed: Memo<'a, usize>,
     /// By the addresses of a wide object and of a name.
     members: Memo<'a, (usize, usize)>,
+    /// Why a string that holds no container is not JSON.
+    problems: RefCell<Option<HashMap<usize, Option<Problem>>>>,
 }
 
 impl<'a> Unfolder<'a> {
     /// One that has read nothing yet.
     pub fn new(arena: &'a Arena, limits: Limits) -> Self {
-        Self { arena, limits, parsed: None.into(), members: None.into() }
+        Self { arena, limits, parsed: None.into(), members: None.into(), problems: None.into() }
     }
 
     /// The object or array that `node` holds, if it is text that does.
@@ -101,6 +103,11 @@ impl<'a> Unfolder<'a> {
             return None;
         }
         *self.parsed.borrow_mut().get_or_insert_default().entry(node.address()).or_insert_with(parse)
+    }
+
+    /// What [`Unfolder::container`] has said of `node`, if it has been asked.
+    fn known(&self, node: &Node<'_>) -> Option<Result<&'a Node<'a>, ()>> {
+        Some(self.parsed.borrow().as_ref()?.get(&node.address())?.ok_or(()))
     }
 
     fn member(&self, node: &'a Node<'a>, name: &OwnedText) -> Option<&'a Node<'a>> {
@@ -281,9 +288,7 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
     }
 
     fn parse_container(&self, value: &Self::Value) -> Result<Option<Self::Value>, EvalError> {
-        let known =
-            self.shared.parsed.borrow().as_ref().and_then(|parsed| parsed.get(&value.address()).copied());
-        Ok(known.unwrap_or_else(|| self.row.container(value)))
+        Ok(self.shared.known(value).map_or_else(|| self.row.container(value), Result::ok))
     }
 
     fn coerce(
@@ -344,6 +349,15 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
                 len: members.len(),
             },
         })
+    }
+
+    fn shared_problem(&self, value: &Self::Value) -> Result<Option<Problem>, EvalError> {
+        let (Kind::Text(text), Some(Err(()))) = (value.kind, self.shared.known(value)) else {
+            return Ok(None);
+        };
+        let mut problems = self.shared.problems.borrow_mut();
+        let problem = problems.get_or_insert_default().entry(value.address());
+        Ok(problem.or_insert_with(|| Problem::of(text, self.shared.limits)).clone())
     }
 
     fn local_names(&self) -> Result<Vec<OwnedText>, EvalError> {

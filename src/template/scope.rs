@@ -5,7 +5,7 @@ use super::error::{Error, Found};
 use super::syntax::Step;
 use crate::json::tape::{Tape, TokenId};
 use crate::json::writer::Style;
-use crate::json::{Limits, WriteError};
+use crate::json::{Limits, Problem, WriteError};
 use crate::schema::CoercionError;
 use crate::text::buffer::{OutOfMemory, TextBuffer};
 use crate::text::{OwnedText, Text};
@@ -115,6 +115,9 @@ pub trait Scope: Sized {
 
     /// `value` for a message, taking text as text. It has those of its keys that may be slips for `wanted`.
     fn describe(&self, value: &Self::Value, wanted: Option<Text<'_>>) -> Result<Found, Self::Error>;
+    /// Why `value` is not JSON, if it is a long text that the whole batch reads and has found no container in.
+    /// Each item may fail on it, so that is worked out once.
+    fn shared_problem(&self, value: &Self::Value) -> Result<Option<Problem>, Self::Error>;
     /// The names that hide the context's.
     fn local_names(&self) -> Result<Vec<OwnedText>, Self::Error>;
     /// The limits on reading `text` as JSON.

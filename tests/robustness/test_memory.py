@@ -100,3 +100,20 @@ def test_rejects_and_failing_items_do_not_each_hold_the_context():
             errors.append(error)
     print(len(errors))
     """) == ["600", "2000"]
+
+
+def test_a_batch_whose_every_item_fails_reads_its_context_once():
+    """Read again for each item, this is 200 GB of text, which no test outlasts."""
+    assert run("""
+    import contextlib, io, fastcoerce.bulk
+    context, failures = {"out": json.dumps([{"id": n} for n in range(300_000)])[:-9]}, []
+    params = fc.Params({"id": "${out[0].id ?? 0}"})
+    results = params.iter_batch(range(50_000), context)
+    for _ in range(50_000):
+        try:
+            next(results)
+        except fc.TemplateError as error:
+            failures.append(error.problem.kind)
+    summary = fc.bulk.render_lines(io.BytesIO(b"1\\n" * 50_000), io.BytesIO(), params, context=context, rejects=io.BytesIO())
+    print(failures.count("truncated"), summary.rejected)
+    """) == ["50000", "50000"]

@@ -10,7 +10,7 @@ use super::value::{Unbuilt, Value};
 use crate::json::guard::{opens_container, starts_like_json};
 use crate::json::tape::{ROOT, TokenId};
 use crate::json::writer::{Style, Writer};
-use crate::json::{Limits, WriteError};
+use crate::json::{Limits, Problem, WriteError};
 use crate::python::cache::documents::PathReader;
 use crate::python::cache::{self, with_snapshot};
 use crate::python::convert::to_json::write_json;
@@ -337,7 +337,15 @@ impl<'py> Scope for PyScope<'_, 'py> {
             }
             (Value::Unbuilt(dict), Shape::Dict) => {
                 let bound = dict.reader.bind(py)?;
-                return describe_keys(bound.parts().1.keys(dict.token).map(|key| bound.value(key)), wanted);
+                let (text, tape) = bound.parts();
+                // Each item of a batch may fail here, so the keys that will not be shown are not built.
+                let keys = tape.keys(dict.token).enumerate().map(|(at, key)| match tape.string(text, key) {
+                    Some((body, false)) if !Key::is_of_interest(at, text.slice(body.clone()), wanted) => {
+                        Ok(None)
+                    }
+                    _ => bound.value(key).map(Some),
+                });
+                return describe_keys(keys, wanted);
             }
             _ => value.clone().into_object(py)?,
         };
@@ -354,9 +362,18 @@ impl<'py> Scope for PyScope<'_, 'py> {
         };
         let keys = calls::iter(&mapping)?;
         describe_keys(
-            std::iter::from_fn(|| calls::next(&keys).transpose()).take(calls::len(&mapping)?),
+            std::iter::from_fn(|| calls::next(&keys).transpose())
+                .take(calls::len(&mapping)?)
+                .map(|key| key.map(Some)),
             wanted,
         )
+    }
+
+    fn shared_problem(&self, value: &Value<'py>) -> FfiResult<Option<Problem>> {
+        let (Some(batch), Some(string)) = (self.parser.batch, value.as_string()) else { return Ok(None) };
+        let text = cpython::text(string)?;
+        let limits = self.limits(text)?;
+        Ok(batch.problem(string, || Problem::of(text, limits)))
     }
 
     fn local_names(&self) -> FfiResult<Vec<OwnedText>> {
@@ -372,21 +389,22 @@ impl<'py> Scope for PyScope<'_, 'py> {
     }
 }
 
+/// A key that is `None` is only counted.
 fn describe_keys<'py>(
-    keys: impl Iterator<Item = FfiResult<Object<'py>>>,
+    keys: impl Iterator<Item = FfiResult<Option<Object<'py>>>>,
     wanted: Option<Text<'_>>,
 ) -> FfiResult<Found> {
     let (mut first_keys, mut len) = (Vec::new(), 0);
     for key in keys {
-        let key = key?;
+        len += 1;
+        let Some(key) = key? else { continue };
         let text = cpython::text_of(key.as_borrowed())?;
-        if Key::is_of_interest(len, text.unwrap_or("".into()), wanted) {
+        if Key::is_of_interest(len - 1, text.unwrap_or("".into()), wanted) {
             first_keys.push(match text {
                 Some(text) => Key::Text(OwnedText::new(text)),
                 None => Key::Other(excerpt(&key)?),
             });
         }
-        len += 1;
     }
     Ok(Found::Dict { first_keys, len })
 }

@@ -1,6 +1,6 @@
 //! What one batch has found out about its strings, so that it scans each once, whatever the cache can hold.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::Range;
 use std::sync::atomic::Ordering;
 
@@ -11,6 +11,7 @@ use pyo3::types::PyString;
 use super::document::SHORTEST_CACHED;
 use super::path_reader::PathReader;
 use crate::cache::Cacheable;
+use crate::json::Problem;
 use crate::python::cpython;
 
 /// What scanning a string showed.
@@ -28,6 +29,8 @@ struct Entry {
     scanned: Scanned,
     /// Held so that the address stays its own, unless a reader holds it.
     source: Option<Py<PyString>>,
+    /// Why one that was refused is not JSON, once an error has needed that.
+    problem: OnceCell<Option<Problem>>,
     len: usize,
     first_item: usize,
     /// Whether another item has used it since.
@@ -67,6 +70,18 @@ impl BatchTexts {
         Some(entry.scanned.clone())
     }
 
+    /// What `find` says is wrong with a string that has been refused. It is asked only once.
+    pub fn problem(
+        &self,
+        source: &Bound<'_, PyString>,
+        find: impl FnOnce() -> Option<Problem>,
+    ) -> Option<Problem> {
+        let entries = self.entries.borrow();
+        let entry =
+            entries.get(&source.as_ptr().addr()).filter(|entry| matches!(entry.scanned, Scanned::Refused))?;
+        entry.problem.get_or_init(find).clone()
+    }
+
     /// Notes what scanning a string of `len` characters showed.
     pub fn insert(&self, source: &Bound<'_, PyString>, len: usize, scanned: Scanned) {
         if len < SHORTEST_CACHED {
@@ -79,7 +94,14 @@ impl BatchTexts {
             }
             _ => Some(source.clone().unbind()),
         };
-        let entry = Entry { scanned, source: held, len, first_item: self.item, is_shared: false };
+        let entry = Entry {
+            scanned,
+            source: held,
+            problem: OnceCell::new(),
+            len,
+            first_item: self.item,
+            is_shared: false,
+        };
         self.len.set(self.len.get() + len);
         let replaced = self.entries.borrow_mut().insert(source.as_ptr().addr(), entry);
         drop(replaced);
