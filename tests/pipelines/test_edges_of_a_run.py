@@ -62,6 +62,21 @@ def test_markdown_tables_are_bounded():
         Registry().coerce(header + "x\n" * 300, "Markdown", "Text")
 
 
+def test_markdown_that_is_too_deep_is_refused_and_not_cut():
+    def text(levels):
+        markdown = "".join("  " * n + "- reply\n" for n in range(levels)) + "\nThe end."
+        return Registry.standard().coerce(markdown, "Markdown", "Text")
+
+    assert text(48).endswith("The end.")
+    with pytest.raises(CoercionError, match="nested deeper"):
+        text(60)
+
+
+def test_markdown_does_not_repeat_a_links_address():
+    markdown = f"[a]: https://a.example/{'x' * 400_000} 'title'\n\n" + "[a] ![a] " * 10_000
+    assert Registry.standard().coerce(markdown, "Markdown", "Text").split() == ["a"] * 20_000
+
+
 def test_stop_iteration_fails_its_step():
     running = load_pipeline("- {op: search, params: {query: q}}").arun(
         {"search": lambda query: next(iter(()))}

@@ -16,6 +16,8 @@ from fastcoerce.pipelines._diagnostics import UnconvertibleError
 # The parser fills in the missing cells of short rows, so a small table can stand for millions of tokens.
 _TOKENS_ALLOWED = 50_000
 _TOKENS_FOR_A_CHARACTER = 4
+# Past this many open blocks, the parser leaves out the rest of the document without a word.
+_DEEPEST = 100
 
 # What would hide the rest of a page from its reader, or show its markup, if it were left open.
 _SWALLOWING = re.compile(
@@ -31,9 +33,10 @@ def markdown_to_text(markdown: str) -> str:
 
 @functools.cache
 def _markdown() -> MarkdownIt:
-    parser = MarkdownIt("js-default", {"html": True, "breaks": True})
+    parser = MarkdownIt("js-default", {"html": True, "breaks": True, "maxNesting": _DEEPEST})
     parser.core.ruler.before("block", "bound_tokens", _bound_tokens)
     parser.core.ruler.push("show_open_tags", _show_open_tags)
+    parser.core.ruler.push("drop_addresses", _drop_addresses)
     return parser
 
 
@@ -43,12 +46,23 @@ class _BoundedTokens(list[Token]):
     def append(self, token: Token) -> None:
         if len(self) >= self.limit:
             raise UnconvertibleError(f"its tables have too many empty cells: the limit is {self.limit} parts")
+        if token.level >= _DEEPEST - 1:
+            raise UnconvertibleError(
+                f"its lists and quotes are nested deeper than {_DEEPEST // 2 - 1} levels"
+            )
         super().append(token)
 
 
 def _bound_tokens(state: StateCore) -> None:
     state.tokens = tokens = _BoundedTokens()
     tokens.limit = _TOKENS_ALLOWED + _TOKENS_FOR_A_CHARACTER * len(state.src)
+
+
+def _drop_addresses(state: StateCore) -> None:
+    """They are no part of the text, and a long one that is defined once may be used very often."""
+    for block in state.tokens:
+        for part in block.children or ():
+            part.attrs.clear()
 
 
 def _show_open_tags(state: StateCore) -> None:
