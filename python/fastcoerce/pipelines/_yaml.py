@@ -142,7 +142,7 @@ class _Builder:
                 for mapping in built.value if isinstance(built.value, list) else [built]:
                     if not isinstance(mapping.value, dict):
                         raise YamlError("only mappings can be merged with <<", line)
-                    merged = mapping.value | merged
+                    merged.update({name: node for name, node in mapping.value.items() if name not in merged})
             elif (name := _with_pairs_joined(key.value)) in own:
                 raise YamlError(f"the key {excerpt(name)} appears twice", line)
             else:
