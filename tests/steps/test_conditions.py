@@ -233,3 +233,10 @@ def test_the_guard_for_an_optional_field_beside_one_called_output():
     assert not guard({"output": "done"})
     with pytest.raises(ValueError, match="'route' in value"):
         guard({"output": "done", "route": "a"})
+
+
+@pytest.mark.parametrize("expression", ["output.exit_code == 0", "output.stderr == ''"])
+def test_a_printed_field_called_output_does_not_hide_a_failure(expression):
+    fields = merge_script_output('{"output": {"exit_code": 0, "stderr": ""}}', "No.", 1)
+    with pytest.raises(ValueError, match="also in the field 'output'"):
+        Condition(expression)(fields)

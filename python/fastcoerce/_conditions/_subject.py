@@ -14,6 +14,7 @@ Path = tuple[Any, ...]
 
 MISSING: Any = object()
 SUBJECT_NAMES = ("output", "value")
+_STATUS_FIELDS = ("exit_code", "stderr")
 
 
 def field_of(value: object, name: str) -> Any:
@@ -51,6 +52,11 @@ def read(subject: object, path: Path) -> Any:
         if name == "output" and len(path) > 1 and path[1] in fields and not _has(fields[name], path[1]):
             # `output.route` is `route`, unless a field that is really called `output` has it.
             return read(subject, path[1:])
+        if name == "output" and len(path) > 1 and path[1] in _STATUS_FIELDS and path[1] in fields:
+            # A script can print a field called `output`, and must not thereby hide that it failed.
+            raise ValueError(
+                f"{path[1]} is a field, and is also in the field 'output': write {path[1]} alone"
+            )
         return follow(fields, path)
     own_names = [*SUBJECT_NAMES, *(["text", "url"] if isinstance(subject, str) else [])]
     if name in own_names:
