@@ -153,6 +153,17 @@ def second():
         ("def second(): return {'x': [float('inf'), 2]}", {"a": 1, "b": {"x": [None, 2]}}, "b.x[0] is inf"),
         ("def second(): return {'x': object()}", {"a": 1, "b": {"x": None}}, "of type object"),
         ("def second(): d = {}; d['x'] = d; return d", {"a": 1, "b": {"x": None}}, "holds itself"),
+        (
+            "def second(): return {1: 2, '1': 3}",
+            {"a": 1, "b": [["1", 2], ["1", 3]]},
+            "two keys that are the same",
+        ),
+        pytest.param(
+            "import asyncio\nasync def second(): raise asyncio.CancelledError",
+            {"a": 1},
+            "was cancelled",
+            marks=pytest.mark.skipif(sys.version_info < (3, 11), reason="needs Task.cancelling"),
+        ),
         ("def second(): raise SystemExit(0)", {"a": 1}, "sys.exit(0)"),
         ("async def second(): raise SystemExit(0)", {"a": 1}, "sys.exit(0)"),
     ],

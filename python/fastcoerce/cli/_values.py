@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import datetime
 import enum
+import json
 import math
 from collections.abc import Mapping, Sequence, Set
 from typing import Any
@@ -15,7 +16,7 @@ _DEEPEST = 200
 
 
 def as_json(values: Mapping[str, Any]) -> tuple[Any, list[str]]:
-    """Plain data, and a message for each part that is null in it because JSON cannot express it."""
+    """Plain data, and a message for each part that JSON cannot express as it is."""
     problems: list[str] = []
     return {name: _plain(value, name, (), problems) for name, value in values.items()}, problems[:20]
 
@@ -30,14 +31,22 @@ def _plain(value: Any, place: str, outer: tuple[int, ...], problems: list[str]) 
         return None
     inner = (*outer, id(value))
     if isinstance(simple, dict):
-        return {_key(key): _plain(child, f"{place}.{key}", inner, problems) for key, child in simple.items()}
+        pairs = [
+            [_key(key), _plain(child, f"{place}.{key}", inner, problems)] for key, child in simple.items()
+        ]
+        if len(members := dict(pairs)) == len(pairs):
+            return members
+        problems.append(
+            f"{place} has two keys that are the same in JSON, so it is written as a list of pairs"
+        )
+        return pairs
     if isinstance(simple, list):
         return [_plain(child, f"{place}[{index}]", inner, problems) for index, child in enumerate(simple)]
     return simple
 
 
-def _key(key: object) -> object:
-    return key if isinstance(key, str | int | None) else str(key)
+def _key(key: object) -> str:
+    return key if isinstance(key, str) else json.dumps(key) if isinstance(key, int | None) else str(key)
 
 
 def _simplified(value: Any) -> Any:

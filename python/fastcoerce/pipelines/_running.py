@@ -156,7 +156,13 @@ def _submit(threads: ThreadPoolExecutor, call: Callable[[], Any]) -> Future[Any]
 
 async def _awaited(call: Callable[[], Any], threads: ThreadPoolExecutor) -> Any:
     """A plain function gets a thread, so that it holds up nothing else."""
-    if inspect.iscoroutinefunction(call):
-        return await call()
-    result = await asyncio.wrap_future(_submit(threads, call))
-    return await result if inspect.isawaitable(result) else result
+    try:
+        if inspect.iscoroutinefunction(call):
+            return await call()
+        result = await asyncio.wrap_future(_submit(threads, call))
+        return await result if inspect.isawaitable(result) else result
+    except asyncio.CancelledError as error:
+        # Before Python 3.11, a task cannot tell whether it is the one that was cancelled.
+        if getattr(asyncio.current_task(), "cancelling", lambda: True)():
+            raise
+        raise ValueError("something that it waited for was cancelled") from error
