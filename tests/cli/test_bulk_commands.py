@@ -84,3 +84,14 @@ def test_ctrl_c_while_the_reader_is_slow_leaves_whole_lines():
     written = int(re.search(HOW_FAR, errors.decode())[1].replace(",", ""))
     assert (process.returncode, first + rows) == (130, b'{"n": 1}\n' * written)
     assert written < 100_000
+
+
+@posix
+@pytest.mark.parametrize("name", ["/dev/stderr", "/dev/fd/2"])
+def test_rejects_share_a_redirected_stderr(tmp_path, name):
+    with open("log", "w") as log:
+        subprocess.run(
+            [*COMMAND, *COERCE, "--rejects", name], input=b"{}\nx\n", stdout=subprocess.DEVNULL, stderr=log
+        )
+    reject, summary = (tmp_path / "log").read_text().splitlines()
+    assert (json.loads(reject)["text"], summary) == ("x", "fastcoerce: 1 of 2 lines left out")

@@ -23,6 +23,7 @@ _OTHER_FORMATS = re.compile(
 )
 # These name a file that is open already, perhaps for appending.
 _DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/")
+_OWN_DESCRIPTOR = re.compile(r"/dev/std(?P<name>out|err)|/(?:dev|proc/self)/fd/(?P<number>[0-9]{1,9})")
 
 
 class Destination(NamedTuple):
@@ -68,6 +69,10 @@ def _open(file: Any, renames: contextlib.ExitStack, opened: contextlib.ExitStack
             raise TypeError(f"an output must be a path or a binary file, not {type(file).__name__}")
         return file
     name = os.fsdecode(file)
+    if own := _OWN_DESCRIPTOR.fullmatch(os.path.abspath(name)):
+        # Opened anew, a file would have a second position, and its two writers would overwrite each other.
+        descriptor = int(own["number"] or 1 + (own["name"] == "err"))
+        return opened.enter_context(io.FileIO(descriptor, "w", closefd=False))
     target = renames.enter_context(_beside(name)) if is_replaced(name) else name
     raw = opened.enter_context(io.FileIO(target, "ab"))
     if not name.lower().endswith(".gz"):
