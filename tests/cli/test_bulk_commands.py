@@ -95,3 +95,11 @@ def test_rejects_share_a_redirected_stderr(tmp_path, name):
         )
     reject, summary = (tmp_path / "log").read_text().splitlines()
     assert (json.loads(reject)["text"], summary) == ("x", "fastcoerce: 1 of 2 lines left out")
+
+
+@pytest.mark.parametrize("options", [[], ["--rejects", "bad"]])
+def test_a_long_first_line_is_one_array_only_if_it_is_the_last(options):
+    line, long = ["--max-size", "1000", "parse", "--lines", *options], b"[" + b"1," * 600_000 + b"1]\n"
+    assert run(*line, stdin=long + b"[2]\n[3]\n")[:2] == (1, "[2]\n[3]\n")
+    status, _, said = run(*line, stdin=long + b"\n")
+    assert (status, said.count("\n"), "one JSON array" in said) == (2, 1, True)

@@ -7,7 +7,7 @@ use super::jobs::{Job, Ledger, Row, RowFn};
 use super::output::{Destination, LineWriter, write_bytes_escaped};
 use super::sniff;
 use super::split::{Chunk, Line, Next, Splitter};
-use crate::bulk::error::{JobError, RowError, check_utf8};
+use crate::bulk::error::{InputError, JobError, RowError, check_utf8};
 use crate::bulk::pool::{Lend, Pool, with_pool};
 use crate::json::Problem;
 use crate::json::tape::Tape;
@@ -179,7 +179,11 @@ impl<M: Default> Run<'_, '_, M> {
                     while pool.is_full() && self.write_next(pool)? {}
                 }
                 Ok(Next::Pause) => self.drain(pool)?,
-                Ok(Next::Overlong) => self.drain(pool).and_then(|()| self.reject_overlong())?,
+                Ok(Next::Overlong) => {
+                    self.drain(pool)?;
+                    next = self.reject_overlong()?;
+                    continue;
+                }
                 Ok(Next::End) => return self.drain(pool),
                 Err(error) => return Err(self.stop_reading(pool, error.into())),
             }
@@ -338,18 +342,32 @@ impl<M: Default> Run<'_, '_, M> {
         Ok(())
     }
 
-    fn reject_overlong(&mut self) -> Result<(), JobError> {
+    /// Rejects a line that is too long to hold, and gives what follows it.
+    fn reject_overlong(&mut self) -> Result<io::Result<Next>, JobError> {
         let (error, is_first) = (RowError::TooLarge { limit: self.max_size }, self.summary.line == 0);
         let Some((line, start)) = self.splitter.unfinished() else {
             // White space so far, which does not count.
             self.splitter.skip_blanks();
-            return Ok(());
+            return Ok(Ok(Next::Pause));
         };
-        if is_first {
-            sniff::check_first_line(start, &error, Vec::new).map_err(JobError::Input)?;
+        let may_be_one_array = match is_first.then(|| sniff::check_first_line(start, &error, Vec::new)) {
+            Some(Err(InputError::OneArray)) => true,
+            verdict => verdict.transpose().map_err(JobError::Input).map(|_| false)?,
+        };
+        // Whether it is the whole file shows only at its end. Until then nobody is told, but its text must be kept.
+        let mut error = Some(error);
+        if let Some(error) = error.take_if(|_| self.rejects.is_some() || !may_be_one_array) {
+            #[expect(clippy::redundant_closure_for_method_calls, reason = "the path fixes one lifetime")]
+            self.reject_unread(line, error, |splitter| splitter.piece())?;
+        } else {
+            while !self.splitter.piece()?.1 {}
         }
-        #[expect(clippy::redundant_closure_for_method_calls, reason = "the path fixes one lifetime")]
-        self.reject_unread(line, error, |splitter| splitter.piece())
+        let next = if may_be_one_array { self.next_lines() } else { Ok(Next::Pause) };
+        if matches!(next, Ok(Next::End)) {
+            return Err(JobError::Input(InputError::OneArray));
+        }
+        error.map(|error| self.reject_unread(line, error, |_| Ok((Vec::new(), true)))).transpose()?;
+        Ok(next)
     }
 
     /// Rejects a line that no job has seen.
