@@ -97,7 +97,7 @@ def test_field_cases(case):
         ({"enum": [1, 2]}, 2.0, 2),
         ({"minLength": 5}, "12", REFUSED),
         ({"not": STRING}, "12", REFUSED),
-        (any_of({"type": "string", "pattern": "^[a-z]+$"}, INTEGER), "12", 12),
+        (any_of({"type": "string", "pattern": "^[a-z]+$"}, INTEGER), "12", REFUSED),
         (any_of(INTEGER, NUMBER), 2.0, 2.0),
         (any_of(INTEGER, NUMBER | {"maximum": 1}), 2.0, 2),
         ({"type": "integer", "maximum": 2**64}, str(2**64 + 1), REFUSED),
@@ -248,7 +248,7 @@ def test_a_pydantic_model_is_a_schema():
         ("wrap_scalars", array_of(STRING), "12", ["12"]),
         ("wrap_scalars", array_of(INTEGER), "12", [12]),
         ("wrap_scalars", array_of(INTEGER), 12, [12]),
-        ("wrap_scalars", any_of(INTEGER | {"maximum": 5}, array_of(INTEGER)), "12", [12]),
+        ("wrap_scalars", any_of(INTEGER | {"maximum": 5}, array_of(INTEGER)), "12", REFUSED),
         *[
             ("wrap_scalars", array_of({}), bad, REFUSED)
             for bad in ['["oak", "as', '"[\\"oak', "['a']", "", None]

@@ -42,11 +42,18 @@ pub struct Validator<'a> {
     verdicts: RefCell<Option<HashMap<(RuleId, usize), bool>>>,
     /// Whether a pattern has reached its limit on backtracking. No verdict can then be trusted.
     pub has_given_up: Cell<bool>,
+    /// Whether it asks only for the right types, keys and listed values.
+    ignores_constraints: bool,
 }
 
 impl<'a> Validator<'a> {
     pub fn new(schema: &'a Schema, arena: &'a Arena) -> Self {
-        Self { schema, arena, verdicts: None.into(), has_given_up: false.into() }
+        Self { schema, arena, verdicts: None.into(), has_given_up: false.into(), ignores_constraints: false }
+    }
+
+    /// One for which a value fits whatever its bounds, lengths, patterns and formats.
+    pub fn without_constraints(schema: &'a Schema, arena: &'a Arena) -> Self {
+        Self { ignores_constraints: true, ..Self::new(schema, arena) }
     }
 
     pub fn rule(&self, id: RuleId) -> &'a Rule {
@@ -154,7 +161,7 @@ impl<'a> Validator<'a> {
             Demand::Key(id, key) => self.fits(id, Node::alloc(self.arena, Kind::Text(key))),
             Demand::Child(id, _, child) => self.fits(id, child),
             Demand::Union(union) => self.fitting_branches(union, node) == 1,
-            Demand::Not(id) => !self.fits(id, node),
+            Demand::Not(id) => self.ignores_constraints || !self.fits(id, node),
             Demand::Consequence(id) => self.fits(id, node),
         }
     }
@@ -170,6 +177,7 @@ impl<'a> Validator<'a> {
         }
         match (&assertion.test, node.kind) {
             (Test::Listed(listed), _) => listed.contains(node),
+            (test, _) if self.ignores_constraints && !matches!(test, Test::Needs { .. }) => true,
             (Test::Bound { limit, side, is_inclusive }, _) => limit
                 .order_of(node)
                 .is_some_and(|order| order == *side || *is_inclusive && order == Ordering::Equal),
@@ -222,6 +230,7 @@ impl<'a> Validator<'a> {
     /// 1 if the union holds, 0 if no branch fits, and 2 if more fit than may.
     pub fn fitting_branches(&self, union: &Union, node: &'a Node<'a>) -> usize {
         let branches = union.tagged_branches(node).unwrap_or(&union.branches);
-        branches.iter().filter(|&&id| self.fits(id, node)).take(1 + usize::from(union.exclusive)).count()
+        let most = 1 + usize::from(union.exclusive && !self.ignores_constraints);
+        branches.iter().filter(|&&id| self.fits(id, node)).take(most).count()
     }
 }

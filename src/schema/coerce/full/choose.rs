@@ -49,7 +49,14 @@ impl<'a> FullWalk<'a> {
                 tries.iter().filter(|&&(id, outcome)| tries.len() == 1 || self.tags_fit(id, outcome.node));
             tagged.next().filter(|_| tagged.next().is_none())
         };
-        tries.iter().find(works).or_else(meant).map_or(Outcome::unchanged(node), |&(_, outcome)| outcome)
+        let Some(&(_, working)) = tries.iter().find(works) else {
+            return meant().map_or(Outcome::unchanged(node), |&(_, outcome)| outcome);
+        };
+        // A nearer branch that only a constraint keeps from fitting is the one that was meant.
+        let is_nearer = |&&(id, Outcome { node, edits }): &&(RuleId, Outcome<'a>)| {
+            edits < working.edits && !self.fits(id, node) && self.unconstrained.fits(id, node)
+        };
+        tries.iter().find(is_nearer).map_or(working, |&(_, outcome)| outcome)
     }
 
     /// The branches that list the value's tag, as it is or converted, if it has one.

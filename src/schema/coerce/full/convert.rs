@@ -34,7 +34,10 @@ impl<'a> FullWalk<'a> {
             });
             self.wrapped = outer;
             // Without options there is nothing else to try, and the final validation will judge.
-            if self.options.lenient == Lenient::default() || self.fits(id, outcome.node) {
+            if self.options.lenient == Lenient::default()
+                || self.fits(id, outcome.node)
+                || outcome.node.height() == 0 && self.unconstrained.fits(id, outcome.node)
+            {
                 return outcome;
             }
             if self.rule(id).admits.intersects(Types::of(outcome.node)) {

@@ -15,6 +15,7 @@ use super::lenient::Lenient;
 use super::validate::Validator;
 use crate::schema::compile::{Plan, Rule, RuleId, Schema, Types};
 use crate::schema::step_counter;
+use crate::text::Text;
 use crate::value::decimal::Decimal;
 use crate::value::pointer::Step;
 use crate::value::stack::with_stack_for;
@@ -73,6 +74,8 @@ struct Memo<'a> {
 
 pub struct FullWalk<'a> {
     pub validator: Validator<'a>,
+    /// Says whether a value is of a sort that the schema takes. No conversion may then get round a constraint.
+    unconstrained: Validator<'a>,
     pub options: &'a Options,
     /// The containers around the current value.
     depth: usize,
@@ -92,8 +95,20 @@ pub struct FullWalk<'a> {
 impl<'a> FullWalk<'a> {
     pub fn new(schema: &'a Schema, arena: &'a Arena, options: &'a Options) -> Self {
         let (depth, wrapped, wrappers, in_wrapper, place, memo, obstacles) = Default::default();
-        let validator = Validator::new(schema, arena);
-        Self { validator, options, depth, wrapped, wrappers, in_wrapper, place, memo, obstacles }
+        let (validator, unconstrained) =
+            (Validator::new(schema, arena), Validator::without_constraints(schema, arena));
+        Self {
+            validator,
+            unconstrained,
+            options,
+            depth,
+            wrapped,
+            wrappers,
+            in_wrapper,
+            place,
+            memo,
+            obstacles,
+        }
     }
 
     /// The best that can be made of `node`, which stands at `place` inside `depth` containers.
@@ -148,7 +163,10 @@ impl<'a> FullWalk<'a> {
                 return self.enter(id, node);
             }
             let convertible = own_type == Types::STRING && rule.wants.intersects(!Types::STRING);
-            if !convertible && self.options.lenient == Lenient::default() || self.fits(id, node) {
+            if !convertible && self.options.lenient == Lenient::default()
+                || self.fits(id, node)
+                || self.unconstrained.fits(id, node) && !spells_null(node)
+            {
                 return Outcome::unchanged(node);
             }
         }
@@ -285,6 +303,11 @@ impl<'a> FullWalk<'a> {
 fn whole_number<'a>(arena: &'a Arena, float: &'a Node<'a>, integer: Kind<'a>) -> &'a Node<'a> {
     let integer = Node::alloc(arena, integer);
     if float.origin().is_some() { Lenient::TYPE.mark(arena, float, integer) } else { integer }
+}
+
+/// Whether it is a word for null, which is no attempt at a date or an id.
+pub fn spells_null(node: &Node<'_>) -> bool {
+    matches!(node.kind, Kind::Text(text) if ["null", "None"].map(Text::from).contains(&text.content()))
 }
 
 /// Whether `drop_empty` may drop it.
