@@ -40,7 +40,8 @@ def _defined_by(tool: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     elif wrapped := _first(tool, _WRAPPERS):
         yield from _defined_by(_as_mapping(wrapped))
     elif "name" in tool and (schema := _first(tool, _SCHEMAS)) is not None:
-        yield tool["name"], schema
+        is_sdks_object = hasattr(schema, "model_dump") and not isinstance(schema, type)
+        yield tool["name"], _as_mapping(schema) if is_sdks_object else schema
     # A tool whose schema was missed would accept any arguments.
     elif any(key == "properties" or _is_schema(tool[key]) for key in tool if key not in _OUTPUTS):
         raise SchemaError(

@@ -6,7 +6,7 @@ import pytest
 
 from fastcoerce import RECOMMENDED, Coercer, CoercionError, SchemaError
 from fastcoerce._core import is_wholly_quick
-from support.corpora import DATA, absent
+from support.corpora import absent, tool_schemas
 from support.schemas import INTEGER, NULL, STRING, any_of, array_of, record
 
 DRAFT_4 = {"$schema": "http://json-schema.org/draft-04/schema#"}
@@ -157,11 +157,6 @@ def test_which_schemas_need_the_full_walk(schema, is_quick):
 
 
 def test_nearly_every_real_tool_stays_on_the_quick_walk():
-    lines = [
-        line
-        for path in (DATA / "tool-schemas").glob("*.jsonl")
-        for line in path.read_text("utf-8").splitlines()
-    ]
-    if not lines:
+    if not (schemas := tool_schemas()):
         pytest.skip(absent("tool-schemas"))
-    assert sum(is_wholly_quick(Coercer(json.loads(line)["schema"])) for line in lines) >= 0.98 * len(lines)
+    assert sum(is_wholly_quick(Coercer(schema)) for schema in schemas) >= 0.98 * len(schemas)

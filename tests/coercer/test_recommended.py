@@ -7,7 +7,7 @@ import pydantic
 import pytest
 
 from fastcoerce import RECOMMENDED, Change, Coercer, SchemaError, coerce_args
-from support.corpora import DATA, absent
+from support.corpora import absent, tool_schemas
 from support.helpers import field_cases
 from support.schemas import (
     ARRAY,
@@ -214,14 +214,9 @@ def test_references():
 
 
 def test_real_tools_schemas_compile():
-    lines = [
-        line
-        for path in (DATA / "tool-schemas").glob("*.jsonl")
-        for line in path.read_text("utf-8").splitlines()
-    ]
-    if not lines:
+    if not (schemas := tool_schemas()):
         pytest.skip(absent("tool-schemas"))
-    for schema in (json.loads(line)["schema"] for line in lines):
+    for schema in schemas:
         assert Coercer(schema, lenient=RECOMMENDED).explain({}).ok == (not schema.get("required"))
 
 

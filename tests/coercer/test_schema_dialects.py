@@ -1,6 +1,7 @@
 """Valid input is not refused, whoever wrote the schema."""
 
 import collections
+import json
 import pickle
 import sys
 
@@ -8,6 +9,7 @@ import pydantic
 import pytest
 
 from fastcoerce import Coercer, SchemaError, coerce_args, coerce_declared, resolve
+from support.schemas import INTEGER, REFUSED, STRING, check, record
 
 DRAFTS = [
     "http://json-schema.org/draft-04/schema#",
@@ -121,3 +123,61 @@ def test_max_size_limits_text_that_is_read():
     coercer = Coercer({"properties": {"a": {"type": "array"}}}, max_size=5)
     assert coercer.coerce({"a": " [1,2] ", "note": "longer than five"})["a"] == [1, 2]
     assert "size limit of 5" in pickle.loads(pickle.dumps(coercer)).explain({"a": "[1, 2]"}).errors[0].note
+
+
+ORDER = record(qty=INTEGER) | {"required": ["qty"]}
+
+
+@pytest.mark.parametrize(
+    "wrapped",
+    [
+        {"functionDeclarations": [{"name": "order", "parameters": ORDER}]},
+        {
+            "function_declarations": [
+                {"name": "order", "response_json_schema": STRING, "parameters_json_schema": ORDER}
+            ]
+        },
+        {"response_mime_type": "application/json", "response_schema": ORDER},
+        {"generationConfig": {"responseJsonSchema": ORDER}},
+        {"response_format": {"type": "json_schema", "json_schema": {"name": "order", "schema": ORDER}}},
+        {"text": {"format": {"type": "json_schema", "name": "order", "schema": ORDER}}},
+        {"output_config": {"format": {"type": "json_schema", "schema": ORDER}}},
+        {"type": "json_object", "json_schema": ORDER},
+        {"textFormat": {"type": "json_schema", "structure": {"jsonSchema": {"schema": json.dumps(ORDER)}}}},
+        {"ref": "#/defs/title", "defs": {"title": ORDER}},
+        {"any_of": [ORDER]},
+    ],
+    ids=lambda wrapped: next(iter(wrapped)),
+)
+def test_a_schema_in_a_providers_wrapper(wrapped):
+    check(wrapped, {"qty": "2"}, {"qty": 2})
+    check(wrapped, {"qty": "many"}, REFUSED)
+
+
+def test_json_mode_takes_any_object():
+    check({"type": "json_object"}, '{"a": "1"}', {"a": "1"})
+    check({"type": "json_object"}, [1], REFUSED)
+
+
+@pytest.mark.parametrize(
+    ("schema", "words"),
+    [
+        ({"city": "string", "days": "integer"}, '"city", "days"'),
+        ({"name": "string"}, "accept everything"),
+        ({"id": "integer", "title": "string"}, "accept everything"),
+        ({"name": "order", "parameters": {"qty": INTEGER}}, '"qty"'),
+        ({"newProvidersFormat": ORDER}, "accept everything"),
+        ({"functionDeclarations": [{"name": "a"}, {"name": "b"}]}, "2 tools"),
+        ({"name": "order", "schema": '{"type": '}, "not JSON"),
+    ],
+)
+def test_what_would_accept_everything_by_mistake(schema, words):
+    with pytest.raises(SchemaError, match=words):
+        Coercer(schema)
+
+
+@pytest.mark.parametrize(
+    "schema", [{}, {"description": "Anything"}, {"x-own": 1, "own": 2}, {"$comment": "Any"}]
+)
+def test_what_accepts_everything_on_purpose(schema):
+    check(schema, [1], [1])

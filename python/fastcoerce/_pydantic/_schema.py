@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 
 _Schema = dict[str, Any]
@@ -14,7 +15,9 @@ _FLAGS = {"i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL, "x": re.VERBOSE
 
 
 def schema_of(source: Any) -> _Schema:
-    """The schema of a model or a `TypeAdapter`."""
+    """The schema of a model or a `TypeAdapter`, or the one that an SDK's object holds."""
+    if isinstance(source, BaseModel):
+        return source.model_dump(mode="json", by_alias=True, exclude_none=True)
     generate = source.json_schema if hasattr(source, "validate_python") else source.model_json_schema
     # A class may override the method, with a generator of its own or without the argument.
     is_pydantics = generate.__module__.startswith("pydantic.")

@@ -45,6 +45,7 @@ impl Survey {
                 Some(holds) => holds.expected_instead_of(value).is_some(),
                 None => name == "nullable",
             };
+            let is_googles = is_googles || !is_extension && spellings::has_googles_keywords(keywords);
             if is_googles || keywords.iter().any(is_odd) {
                 rewrite(keywords, is_googles);
             }
@@ -119,7 +120,10 @@ fn visit_subschemas(
             for (name, value) in
                 keywords.iter_mut().filter(|(_, value)| value.is_object() || value.is_array())
             {
-                match (keyword(name).or((name == "schemas").then_some(Holds::SchemaMap)), value) {
+                match (
+                    keyword(name).or(matches!(name.as_str(), "schemas" | "defs").then_some(Holds::SchemaMap)),
+                    value,
+                ) {
                     (Some(Holds::Data(..)), _) => {}
                     (Some(Holds::SchemaMap), Value::Object(map)) => {
                         map.values_mut().for_each(|schema| visit_subschemas(schema, is_extension, visit));

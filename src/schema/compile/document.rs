@@ -6,7 +6,7 @@ use referencing::{Draft, Registry, Resolver, Uri, uri};
 use serde_json::Value;
 
 use super::dialect::Survey;
-use super::envelope::without_envelope;
+use super::envelope::{check_is_schema, without_envelope};
 use super::error::SchemaError;
 use crate::value::pointer::Step;
 
@@ -23,8 +23,9 @@ pub struct Document {
 impl Document {
     /// No retriever is given, so nothing but `references` can be fetched or read.
     pub fn new(schema: Value, references: Vec<(String, Value)>) -> Result<Self, SchemaError> {
-        let (mut schema, mut survey) = (without_envelope(schema), Survey::default());
+        let (mut schema, mut survey) = (without_envelope(schema)?, Survey::default());
         let declared = survey.normalise(&mut schema)?;
+        check_is_schema(&schema)?;
         let draft = declared.unwrap_or(if survey.is_old_style { Draft::Draft7 } else { Draft::Draft202012 });
         let (mut resources, mut registry) = (vec![Arc::new(schema)], None);
         if survey.needs_registry {

@@ -3,22 +3,48 @@
 use serde_json::{Map, Value, json};
 
 use super::dialect::TOOL_NAME;
+use super::error::SchemaError;
+use super::keywords::keyword;
+use crate::text::message::{double_quoted, list};
 
-/// The keys under which providers put a schema, or a further envelope.
-const INNER: [&str; 12] = [
+/// The keys under which providers put a tool's schema, or a further envelope.
+const OF_TOOLS: [&str; 10] = [
     "function",
     "toolSpec",
-    "json_schema",
-    "format",
+    "custom",
     "parameters",
     "parametersJsonSchema",
     "parameters_json_schema",
     "input_schema",
     "inputSchema",
     "args_schema",
-    "schema",
     "json",
 ];
+/// The same for a response format.
+const OF_FORMATS: [&str; 17] = [
+    "json_schema",
+    "jsonSchema",
+    "schema",
+    "format",
+    "text",
+    "textFormat",
+    "structure",
+    "response_format",
+    "responseFormat",
+    "output_format",
+    "output_config",
+    "outputConfig",
+    "generation_config",
+    "generationConfig",
+    "guided_json",
+    "structured_outputs",
+    "schema_definition",
+];
+/// Google's, under which a tool has the schema of its result and not of its arguments.
+const OF_RESPONSES: [&str; 4] =
+    ["response_schema", "responseSchema", "response_json_schema", "responseJsonSchema"];
+/// The keys of a list of tools.
+const GROUPS: [&str; 3] = ["functionDeclarations", "function_declarations", "tools"];
 /// An envelope has none of these, unless `type` says what kind of envelope it is.
 const KEYWORDS: [&str; 12] = [
     "type",
@@ -36,33 +62,80 @@ const KEYWORDS: [&str; 12] = [
 ];
 
 /// The schema that `value` is or holds. It remembers its tool's name.
-pub fn without_envelope(mut value: Value) -> Value {
+pub fn without_envelope(mut value: Value) -> Result<Value, SchemaError> {
     let mut name = None;
-    while let Some(envelope) = value.as_object_mut().filter(|object| is_envelope(object)) {
+    while let Some(envelope) = value.as_object_mut()
+        && let Some(inner) = take_inner(envelope)?
+    {
         name = envelope.remove("name").or(name);
-        let inner = INNER.iter().find_map(|&key| envelope.remove(key).filter(Value::is_object));
         // A tool that lists no parameters is still called with an object.
-        value = inner.filter(|inner| *inner != json!({})).unwrap_or_else(|| json!({"type": "object"}));
+        value = if inner == json!({}) { json!({"type": "object"}) } else { inner };
     }
     if let (Some(name), Some(schema)) = (name, value.as_object_mut()) {
         schema.insert(TOOL_NAME.into(), name);
     }
-    value
+    Ok(value)
 }
 
-fn is_envelope(object: &Map<String, Value>) -> bool {
-    let is_typed = matches!(
-        object.get("type").and_then(Value::as_str),
-        Some("function" | "json_schema" | "custom" | "tool")
-    );
-    let has_keyword =
-        KEYWORDS.iter().any(|&keyword| object.contains_key(keyword) && !(is_typed && keyword == "type"));
-    let has_inner = INNER.iter().any(|&key| object.get(key).is_some_and(Value::is_object));
-    let only_describes = || {
-        object.keys().all(|key| {
-            ["name", "description", "title", "type", "strict"].contains(&key.as_str())
-                || INNER.contains(&key.as_str())
-        })
+/// What `object` holds, if it is an envelope.
+fn take_inner(object: &mut Map<String, Value>) -> Result<Option<Value>, SchemaError> {
+    let kind = object.get("type").and_then(Value::as_str).unwrap_or_default();
+    let is_any_object = kind == "json_object";
+    let is_typed =
+        is_any_object || matches!(kind, "function" | "json_schema" | "custom" | "tool" | "namespace");
+    if KEYWORDS.iter().any(|&keyword| object.contains_key(keyword) && !(is_typed && keyword == "type")) {
+        return Ok(None);
+    }
+    let name = object.get("name").and_then(Value::as_str);
+    // `{"name": "string"}` is an example of a value.
+    let is_tool = name.is_some_and(|name| !matches!(name, "string" | "str"));
+    let of_responses = if name.is_some() { &[][..] } else { &OF_RESPONSES };
+    for &key in OF_TOOLS.iter().chain(&OF_FORMATS).chain(of_responses).chain(&GROUPS) {
+        match object.get_mut(key) {
+            Some(Value::Array(tools)) if GROUPS.contains(&key) && tools.len() != 1 => {
+                return Err(SchemaError(format!(
+                    "it defines {} tools; give one, or use a Toolbox",
+                    tools.len()
+                )));
+            }
+            Some(Value::Array(tools)) if GROUPS.contains(&key) && tools[0].is_object() => {
+                return Ok(tools.pop());
+            }
+            Some(inner @ Value::Object(_)) => return Ok(Some(inner.take())),
+            // Bedrock's is JSON text.
+            Some(Value::String(text)) if key == "schema" && text.trim_start().starts_with('{') => {
+                let unreadable =
+                    |error| SchemaError(format!("the text under \"schema\" is not JSON: {error}"));
+                return serde_json::from_str(text).map(Some).map_err(unreadable);
+            }
+            _ => {}
+        }
+    }
+    let describes = |(key, value): (&String, &Value)| {
+        ["name", "description", "title", "type", "strict"].contains(&key.as_str())
+            || value.is_null() && OF_TOOLS.contains(&key.as_str())
     };
-    !has_keyword && (has_inner || object.get("name").is_some_and(Value::is_string) && only_describes())
+    Ok((is_any_object || is_tool && object.iter().all(describes)).then(|| json!({})))
+}
+
+/// Refuses a root that is an example of a value, or an envelope that is not known.
+pub fn check_is_schema(schema: &Value) -> Result<(), SchemaError> {
+    const ANNOTATIONS: [&str; 6] =
+        ["deprecated", "readOnly", "writeOnly", "nullable", "contentEncoding", "contentMediaType"];
+    // An example may well have a field of one of these names.
+    let keys = || {
+        let all = schema.as_object().into_iter().flat_map(Map::keys).map(String::as_str);
+        let only_describes = |key| matches!(key, "title" | "description") && !schema[key].is_object();
+        all.filter(move |&key| key != TOOL_NAME && !only_describes(key))
+    };
+    let is_keyword = |key: &str| {
+        keyword(key).is_some() || ANNOTATIONS.contains(&key) || key.starts_with('$') || key.starts_with("x-")
+    };
+    if keys().next().is_none() || keys().any(is_keyword) {
+        return Ok(());
+    }
+    Err(SchemaError(format!(
+        "none of its keys ({}) is a keyword of JSON Schema, so it would accept everything; fields go under \"properties\"",
+        list(keys().map(double_quoted), keys().count(), ", ", 200)
+    )))
 }

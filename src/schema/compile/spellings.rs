@@ -49,20 +49,39 @@ pub fn list_required(schema: &mut Keywords) {
     }
 }
 
-/// Google's SDKs write unset keywords as null, counts as strings, and in Python, keywords in snake case.
+/// The keywords that Google's Python SDK writes in snake case.
+const SNAKE_CASE: [(&str, &str); 8] = [
+    ("any_of", "anyOf"),
+    ("additional_properties", "additionalProperties"),
+    ("min_items", "minItems"),
+    ("max_items", "maxItems"),
+    ("min_length", "minLength"),
+    ("max_length", "maxLength"),
+    ("min_properties", "minProperties"),
+    ("max_properties", "maxProperties"),
+];
+
+fn is_googles_reference(value: &Value) -> bool {
+    value.as_str().is_some_and(|reference| reference.starts_with("#/defs/"))
+}
+
+/// Whether it has a keyword that only Google spells so.
+pub fn has_googles_keywords(schema: &Keywords) -> bool {
+    schema.iter().any(|(name, value)| {
+        name.contains('_') && SNAKE_CASE.iter().any(|(snake, _)| snake == name)
+            || name == "ref" && is_googles_reference(value)
+    })
+}
+
+/// Google's SDKs write unset keywords as null, counts as strings, `$ref` without its sign, and keywords in snake case.
 pub fn respell_googles_keywords(schema: &mut Keywords) {
-    const KEYWORDS: [(&str, &str); 8] = [
-        ("any_of", "anyOf"),
-        ("additional_properties", "additionalProperties"),
-        ("min_items", "minItems"),
-        ("max_items", "maxItems"),
-        ("min_length", "minLength"),
-        ("max_length", "maxLength"),
-        ("min_properties", "minProperties"),
-        ("max_properties", "maxProperties"),
-    ];
+    if schema.get("ref").is_some_and(is_googles_reference)
+        && let Some(reference) = schema.remove("ref")
+    {
+        schema.insert("$ref".into(), reference);
+    }
     schema.retain(|keyword, value| !value.is_null() || keyword == "const");
-    for (snake, camel) in KEYWORDS {
+    for (snake, camel) in SNAKE_CASE {
         if let Some(value) = schema.remove(snake).or_else(|| schema.remove(camel)) {
             let count = value.as_str().and_then(|digits| digits.parse::<u64>().ok());
             schema.insert(camel.into(), count.map_or(value, Value::from));
