@@ -100,6 +100,34 @@ impl<'a> Node<'a> {
         arena.alloc(Self { origin: Some(first), ..Self::new(kind, None) })
     }
 
+    /// This node with what `change` makes of each child, without those for which that is `None`.
+    /// It is this very node if nothing changes.
+    pub fn with_children(
+        &'a self,
+        arena: &'a Arena,
+        mut change: impl FnMut(Step<'a>, &'a Self) -> Option<&'a Self>,
+    ) -> &'a Self {
+        let (mut kept, mut is_changed) = (Vec::new(), false);
+        for (at, (step, child)) in self.children().enumerate() {
+            let new = change(step, child);
+            if !is_changed && new.is_none_or(|new| !std::ptr::eq(new, child)) {
+                Arena::expect(kept.try_reserve_exact(self.items().len() + self.members().len()));
+                kept.extend(self.children().take(at).map(|(_, earlier)| earlier).enumerate());
+                is_changed = true;
+            }
+            kept.extend(new.filter(|_| is_changed).map(|new| (at, new)));
+        }
+        let kept = kept.into_iter();
+        match self.kind {
+            _ if !is_changed => self,
+            Kind::Object(members) => self.revised(
+                arena,
+                Kind::Object(arena.collect(kept.map(|(at, value)| Member { value, ..members[at] }))),
+            ),
+            _ => self.revised(arena, Kind::Array(arena.collect(kept.map(|(_, item)| item)))),
+        }
+    }
+
     /// A copy of this node that remembers having been made from `origin` by `rule`.
     pub fn made_from(&self, arena: &'a Arena, origin: &'a Self, rule: NonZeroU8) -> &'a Self {
         arena.alloc(Self { rule: rule.get(), origin: Some(origin), ..*self })

@@ -4,6 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::cmp::Ordering;
 
 use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
 use smallvec::SmallVec;
 
 use crate::schema::compile::{
@@ -217,6 +219,40 @@ impl<'a> Validator<'a> {
             rules.push(id);
         }
         rules
+    }
+
+    /// The rules that `rule` gives for the child at `step`.
+    pub fn child_rules(&self, rule: &Rule, step: Step<'_>) -> SmallVec<[RuleId; 2]> {
+        match step {
+            Step::Key(key) => self.member_rules(rule, key),
+            Step::Index(at) => rule.item(at).into_iter().collect(),
+        }
+    }
+
+    /// The rules that `ids` apply to `node`, each once. `taken` picks from a union's branches, given those that fit.
+    pub fn applying(
+        &self,
+        ids: &[RuleId],
+        node: &'a Node<'a>,
+        taken: impl Fn(&Union, Vec<RuleId>) -> Vec<RuleId>,
+    ) -> SmallVec<[&'a Rule; 2]> {
+        if let [id] = *ids
+            && let Route::Rule(only) = self.rule(id).routes.of(Types::of(node))
+        {
+            return smallvec::smallvec![self.rule(only)];
+        }
+        let of_union = |union: &Union| {
+            let branches = union.tagged_branches(node).unwrap_or(&union.branches).iter().copied();
+            taken(union, branches.filter(|&id| self.fits(id, node)).collect())
+        };
+        let next = |rule: &'a Rule| {
+            let tests = rule.conditional.map(|rules| rules.test).filter(|&test| self.fits(test, node));
+            let branches = rule.unions.iter().flat_map(of_union).chain(tests);
+            rule.joined.iter().copied().chain(branches).chain(self.consequences(rule, node)).collect()
+        };
+        let found: IndexSet<_, RandomState> =
+            ids.iter().flat_map(|&id| self.schema.plan.reachable(id, next)).collect();
+        found.into_iter().map(|id| self.rule(id)).collect()
     }
 
     /// The rules that `if` and the value's keys bring into force.

@@ -289,7 +289,7 @@ impl<'d> RuleReader<'d, '_> {
         let places = || self.place.schema[DECIMAL_PLACES].as_u64().and_then(|places| places.try_into().ok());
         match (name, value.as_str()) {
             ("title" | TOOL_NAME, Some(title)) => rule.titles.push(OwnedText::new(title)),
-            ("default", _) => rule.default = Some(value.to_string()),
+            ("default", _) if !holds_infinity(value) => rule.default = Some(value.to_string()),
             (ALIASES, _) => rule.other_names.extend(names(value).map(OwnedText::new)),
             ("format", Some("decimal")) => rule.format = Some(Format::Decimal(places())),
             ("format", Some("date")) if self.reader.checks_formats => rule.format = Some(Format::Date),
@@ -299,6 +299,13 @@ impl<'d> RuleReader<'d, '_> {
             _ => {}
         }
     }
+}
+
+/// A schema's infinity has become the largest float, which will do for a bound but is another value.
+fn holds_infinity(value: &Value) -> bool {
+    value.as_f64().is_some_and(|number| number.abs() >= f64::MAX)
+        || items(value).any(holds_infinity)
+        || members(value).any(|(_, member)| holds_infinity(member))
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
