@@ -31,6 +31,7 @@ FailureKind = Literal[
     "too_large",
     "declined",
     "provider_error",
+    "paused",
     "unknown_tool",
     "duplicate",
 ]

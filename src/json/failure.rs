@@ -15,6 +15,7 @@ pub enum FailureKind {
     TooLarge,
     Declined,
     ProviderError,
+    Paused,
     Duplicate,
 }
 
@@ -30,6 +31,7 @@ impl FailureKind {
             Self::TooLarge => "too_large",
             Self::Declined => "declined",
             Self::ProviderError => "provider_error",
+            Self::Paused => "paused",
             Self::Duplicate => "duplicate",
         }
     }

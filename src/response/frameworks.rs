@@ -109,8 +109,10 @@ impl Response {
 
     /// Notes what a framework says of a response that has not come to its end.
     fn note_state(&mut self, state: &str) {
-        if matches!(state, "incomplete" | "interrupted" | "suspended") {
-            self.refuse(FailureKind::Truncated, state, "");
+        match state {
+            "incomplete" | "interrupted" => self.refuse(FailureKind::Truncated, state, ""),
+            "suspended" => self.refuse(FailureKind::Paused, state, ""),
+            _ => {}
         }
     }
 }

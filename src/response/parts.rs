@@ -106,11 +106,12 @@ impl Response {
     }
 
     pub(super) fn refuse(&mut self, kind: FailureKind, code: &str, detail: &str) {
-        use FailureKind::{Declined, ProviderError, TooLarge, Truncated};
+        use FailureKind::{Declined, Paused, ProviderError, TooLarge, Truncated};
         /// No more would fit in a message.
         const LONGEST_DETAIL: usize = 2000;
-        let gravity =
-            |kind| [Truncated, Declined, ProviderError, TooLarge].iter().position(|&known| known == kind);
+        let gravity = |kind| {
+            [Truncated, Paused, Declined, ProviderError, TooLarge].iter().position(|&known| known == kind)
+        };
         match &mut self.objection {
             // A refusal comes in pieces.
             Some(known) if known.kind == kind && kind == Declined && known.detail.len() < LONGEST_DETAIL => {

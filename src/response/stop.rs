@@ -4,32 +4,39 @@ use super::parts::Response;
 use super::source::Source;
 use crate::json::FailureKind;
 
-/// A provider's reasons for a normal stop, a cut and a refusal. Any other reason is an error of the provider's.
-pub type Reasons = [&'static str; 3];
+/// A provider's reasons for a normal stop, a cut, a refusal and a pause. Any other is an error of the provider's.
+pub type Reasons = [&'static str; 4];
 
-pub const CHAT: Reasons =
-    ["stop tool_calls function_call eos eos_token stop_sequence", "length model_length", "content_filter"];
-pub const RESPONSES: Reasons = ["completed", "incomplete in_progress queued", ""];
+pub const CHAT: Reasons = [
+    "stop tool_calls function_call eos eos_token stop_sequence",
+    "length model_length",
+    "content_filter",
+    "",
+];
+pub const RESPONSES: Reasons = ["completed", "incomplete", "", "in_progress queued"];
 pub const ANTHROPIC: Reasons = [
     "end_turn stop_sequence tool_use",
-    "max_tokens model_context_window_exceeded pause_turn compaction server_timeout",
+    "max_tokens model_context_window_exceeded server_timeout",
     "refusal",
+    "pause_turn compaction",
 ];
 pub const GEMINI: Reasons = [
     "STOP",
     "MAX_TOKENS CONTINUATION",
     "SAFETY RECITATION BLOCKLIST PROHIBITED_CONTENT SPII MODEL_ARMOR IMAGE_SAFETY IMAGE_PROHIBITED_CONTENT \
      IMAGE_RECITATION LANGUAGE ESCALATION",
+    "",
 ];
 pub const BEDROCK: Reasons = [
     "end_turn stop_sequence tool_use",
     "max_tokens model_context_window_exceeded",
     "guardrail_intervened content_filtered",
+    "",
 ];
-pub const OLLAMA: Reasons = ["stop", "length", ""];
-pub const COHERE: Reasons = ["COMPLETE STOP_SEQUENCE TOOL_CALL", "MAX_TOKENS", ""];
+pub const OLLAMA: Reasons = ["stop", "length", "", ""];
+pub const COHERE: Reasons = ["COMPLETE STOP_SEQUENCE TOOL_CALL", "MAX_TOKENS", "", ""];
 /// The words into which frameworks translate those.
-pub const NORMALISED: Reasons = ["stop tool_call", "length context_exceeded", "content_filter refusal"];
+pub const NORMALISED: Reasons = ["stop tool_call", "length context_exceeded", "content_filter refusal", ""];
 /// A framework may pass on the word of whichever provider it called.
 pub const ANY: &[Reasons] = &[CHAT, RESPONSES, ANTHROPIC, GEMINI, BEDROCK, OLLAMA, COHERE, NORMALISED];
 
@@ -38,7 +45,7 @@ pub fn look_up(reason: &str, providers: &[Reasons]) -> Option<(usize, &'static s
     let is_given = |word: &&str| {
         !reason.is_empty() && reason.as_bytes().chunks(word.len()).all(|chunk| chunk == word.as_bytes())
     };
-    (0..3).find_map(|column| {
+    (0..4).find_map(|column| {
         Some((column, providers.iter().flat_map(|row| row[column].split_ascii_whitespace()).find(is_given)?))
     })
 }
@@ -53,7 +60,8 @@ impl Response {
         match look_up(reason, providers) {
             Some((0, _)) => {}
             Some((1, word)) => self.refuse(FailureKind::Truncated, word, ""),
-            Some((_, word)) => self.refuse(FailureKind::Declined, word, ""),
+            Some((2, word)) => self.refuse(FailureKind::Declined, word, ""),
+            Some((_, word)) => self.refuse(FailureKind::Paused, word, ""),
             None => self.refuse(FailureKind::ProviderError, reason, "that is no normal reason to stop"),
         }
     }

@@ -65,12 +65,15 @@ impl Books {
     }
 
     fn note_reject(&mut self, memo: &Memo, error: &RowError) {
-        use FailureKind::{Declined, TooLarge, Truncated};
+        use FailureKind::{Declined, Paused, TooLarge, Truncated};
         let kind = error.kind();
         *self.rejected.entry(kind.name()).or_default() += 1;
         self.note_faults(error);
         let Some((key, _)) = memo.id.as_ref().filter(|_| !matches!(error, RowError::Request)) else { return };
-        let is_hopeless = memo.is_requests_fault || matches!(kind, Declined | Truncated | TooLarge);
+        // A value that only its column cannot hold is a good answer, and is not to be paid for again.
+        let is_hopeless = memo.is_requests_fault
+            || matches!(kind, Declined | Paused | Truncated | TooLarge)
+            || matches!(error, RowError::Unholdable { .. });
         // One line is enough to ask for a retry that the caller has named, or else to show that none would help.
         let (usual, other, decides) = match &self.retry_kinds {
             Some(kinds) => {
