@@ -19,7 +19,7 @@ impl Response {
         source: &impl Source,
         [id, name, arguments]: Paths,
     ) -> Option<usize> {
-        let (id, name) = (source.string(id), source.string(name));
+        let (id, name) = (source.whole_string(id), source.string(name));
         let own = self.has_room(id.len() + name.len(), 1).then(|| self.choice(choice))??;
         // Some servers say that they have stopped after each of several calls.
         own.has_ended = false;
@@ -57,7 +57,7 @@ impl Response {
         piece: &impl Source,
         paths @ [id, name, arguments]: Paths,
     ) {
-        let (id, name, number) = (piece.string(id), piece.string(name), piece.integer("index"));
+        let (id, name, number) = (piece.whole_string(id), piece.string(name), piece.integer("index"));
         let Some(choice) = self.choice(index) else { return };
         let latest =
             number.map_or(choice.calls.len().checked_sub(1), |number| choice.by_index.get(&number).copied());

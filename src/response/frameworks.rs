@@ -56,7 +56,7 @@ impl Response {
             .iter()
             .flatten()
             .filter(is_cut)
-            .flat_map(|copy| [copy.string("id"), copy.string("call_id")])
+            .flat_map(|copy| [copy.whole_string("id"), copy.whole_string("call_id")])
             .collect();
         let (parsed, invalid) = (source.items("tool_calls"), source.items("invalid_tool_calls"));
         for call in &parsed {

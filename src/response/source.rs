@@ -97,7 +97,12 @@ pub trait Source: Clone {
         self.at(path).map(|found| Word::of(&found)).unwrap_or_default()
     }
 
-    /// The name, id or message at `path`, or an empty one. Of a very long one it is the start.
+    /// The id at `path`, or an empty one.
+    fn whole_string(&self, path: &str) -> String {
+        self.at(path).and_then(|found| Some(found.as_text()?.to_utf8().into_owned())).unwrap_or_default()
+    }
+
+    /// The name or message at `path`, or an empty one. Of a very long one it is the start.
     fn string(&self, path: &str) -> String {
         const LONGEST: usize = 10_000;
         let start = |text: Text<'_>| {
