@@ -133,7 +133,10 @@ impl Response {
             ) => {
                 self.add_to_block(index, event, "delta");
             }
-            ("refusal.delta", ..) => self.add(0, Target::Refusal, event, "delta"),
+            ("refusal.delta", ..) => {
+                self.blocks.entry(index).and_modify(|block| block.has_pieces = true);
+                self.add(0, Target::Refusal, event, "delta");
+            }
             // It repeats the whole item, which matters only if no piece has come.
             ("output_item.done", Some(item), _) => match self.close_block(index) {
                 Some(Block { target: Target::Call(at), has_pieces, is_closed }) => {

@@ -176,6 +176,9 @@ impl Response {
     /// Forgets what the events have given, for the whole response that replaces it.
     pub(super) fn start_again(&mut self) {
         self.choices.clear();
+        if let Some(refusal) = self.objection.as_mut().filter(|known| known.code == "refusal") {
+            refusal.detail.clear();
+        }
         (self.size, self.parts, self.revision) = (0, self.blocks.len(), self.revision + 1);
     }
 
