@@ -57,6 +57,8 @@ class CoercionError(Error):
     """Why there is no value, for a program to branch on."""
     code: str | int | None = None
     """The provider's HTTP status, or its word for an error or for why it stopped."""
+    text: str = ""
+    """The reply's answer as far as it came, without its reasoning, or a call's arguments."""
     errors: tuple[Fault, ...] = ()
     """From a `Coercer`: what is wrong with the arguments as they came."""
     remaining: tuple[Fault, ...] = ()
@@ -79,10 +81,12 @@ class CoercionError(Error):
         source: str | None = None,
         target: str | None = None,
         remaining: tuple[Fault, ...] = (),
+        text: str = "",
     ) -> None:
         super().__init__(message)
         self.kind = kind
         self.code = code
+        self.text = text
         self.errors = errors
         self.remaining = remaining
         self.note = note

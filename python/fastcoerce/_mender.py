@@ -9,7 +9,7 @@ from typing import Any
 
 from fastcoerce._core import Coercer, parse_json_or_original
 from fastcoerce._errors import CoercionError, SchemaError
-from fastcoerce._parser import option_names
+from fastcoerce._options import Options
 from fastcoerce._records import LenientOption
 from fastcoerce._toolbox import Toolbox
 
@@ -24,14 +24,14 @@ class Tool(Toolbox):
     def __init__(self, name: str, schema: object, lenient: Collection[LenientOption]) -> None:
         self._name, self.has_schema = name, True
         try:
-            super().__init__({name: schema}, lenient=lenient)
+            super().__init__({name: schema}, lenient=lenient, formats=False, extra="keep")
         except SchemaError:
-            super().__init__({name: {}}, lenient=())
+            super().__init__({name: {}}, lenient=(), extra="keep")
             self.has_schema = False
 
     @property
     def coercer(self) -> Coercer:
-        return self._readers[self._name].coercer
+        return self._parsers[self._name]._coercer
 
     def mend(self, arguments: object) -> dict[str, Any] | None:
         """The arguments with all that could be converted, or `None` if they should stay as they are."""
@@ -55,9 +55,7 @@ class Mender:
     """Keeps a `Tool` for each name, until that tool's schema changes."""
 
     def __init__(self, lenient: Collection[LenientOption]) -> None:
-        # A wrong option is refused now, and not at the first call.
-        self._lenient = option_names(lenient)
-        Toolbox({}, lenient=self._lenient)
+        self._lenient = Options(lenient).checked().lenient
         self._kept: dict[str, tuple[object, Tool]] = {}
 
     def tool(self, name: str, source: object, schema_of: Callable[[], object] | None = None) -> Tool:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import copy
 import functools
 from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeGuard, TypeVar, get_origin, overload
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, get_origin, overload
 
-from fastcoerce._core import RECOMMENDED, Coercer, Reader, Reading
-from fastcoerce._errors import CoercionError
-from fastcoerce._records import Change, LenientOption, Report
+from fastcoerce import _core
+from fastcoerce._core import RECOMMENDED, Coercer, Reading
+from fastcoerce._options import MAX_SIZE, Extra, Options
+from fastcoerce._records import LenientOption, Report
 from fastcoerce._wording import excerpt
 
 if TYPE_CHECKING:
@@ -20,25 +20,24 @@ if TYPE_CHECKING:
     class _Options(TypedDict, total=False):
         lenient: Collection[LenientOption]
         formats: bool
+        extra: Extra
         reasoning_open: bool
         max_size: float
+        tool: str | None
 
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
-
-MAX_SIZE = 128 * 1024 * 1024
 
 
 class _TypeAdapter(Protocol[T_co]):
     def validate_json(self, data: str, /) -> T_co: ...
 
 
-def is_schema(wanted: object) -> TypeGuard[Mapping[str, Any] | bool]:
-    return isinstance(wanted, Mapping | bool)
-
-
-def validator_of(wanted: object) -> Validator:
+def _validator_of(wanted: object) -> Validator | None:
+    """`None` for a JSON Schema, and for an SDK's object that holds one."""
+    if isinstance(wanted, Mapping | bool) or hasattr(type(wanted), "model_dump"):
+        return None
     # Pydantic would evaluate a string, as the name of a type.
     if isinstance(wanted, str | bytes | list):
         raise TypeError(f"expected a type or a JSON Schema as a dict, not {excerpt(wanted)}")
@@ -51,17 +50,13 @@ def validator_of(wanted: object) -> Validator:
     return Validator(wanted)
 
 
-def option_names(lenient: Any) -> Any:
-    """A copy that can be read again. A lone string is left for the core to refuse."""
-    return lenient if isinstance(lenient, str) else tuple(lenient)
-
-
 class Parser(Generic[T]):
     """Reads a model's reply as one value of `type`, or says why there is none.
 
     `type` is a JSON Schema, or anything that pydantic validates. `lenient` names the conversions to allow.
-    With `formats`, a JSON Schema's `format` is checked. `reasoning_open` says that the prompt has opened the
-    model's reasoning. `max_size` limits the reply's characters.
+    With `formats`, a JSON Schema's `format` is checked. With `extra="refuse"`, a key that the type does not
+    declare is a fault. `reasoning_open` says that the prompt has opened the model's reasoning. `max_size`
+    limits the reply's characters. With `tool`, only a call of that tool is an answer.
 
     Examples:
         >>> Parser({"properties": {"n": {"type": "integer"}}}).parse("Here you are: {'n': '12'}")
@@ -84,28 +79,41 @@ class Parser(Generic[T]):
         *,
         lenient: Collection[LenientOption] = RECOMMENDED,
         formats: bool = True,
+        extra: Extra = "keep",
         reasoning_open: bool = False,
         max_size: float = MAX_SIZE,
+        tool: str | None = None,
     ) -> None:
-        lenient, validator = option_names(lenient), None if is_schema(type) else validator_of(type)
-        # A class knows its own formats.
-        schema: Any = validator.schema() if validator else type
-        coercer = Coercer(schema, lenient=lenient, formats=formats and not validator, max_size=max_size)
-        self._reader = Reader(coercer, validator, reasoning_open)
+        self._options = options = Options(lenient, formats, extra, reasoning_open, max_size, tool).checked()
+        self._validator = validator = _validator_of(type)
         self._type: Any = type
-        self._max_size = max_size
-        self._options = {"lenient": lenient, "formats": formats, "reasoning_open": reasoning_open}
+        if validator is None:
+            # A copy, so that what the caller later does to its dict changes nothing.
+            self._type = Coercer(self._type, formats=formats)._schema()
+        schema = validator.guide if validator else self._type
+        if tool and isinstance(schema, dict):
+            # With its name, a value that a model has wrapped in that name can be unwrapped.
+            schema = {"name": tool, "parameters": schema}
+        self._coercer = Coercer(
+            schema, lenient=options.lenient, formats=formats and not validator, max_size=max_size
+        )
+        self._core = _core.Parser(
+            self._coercer, validator=validator, extra=extra, reasoning_open=reasoning_open, tool=tool
+        )
 
     @functools.cached_property
     def schema(self) -> dict[str, Any]:
         """The type's own JSON Schema, to put in a request."""
         if isinstance(self._type, bool):
             return {} if self._type else {"not": {}}
-        if isinstance(self._type, Mapping):
-            return copy.deepcopy(dict(self._type))
-        from fastcoerce._pydantic import own_schema
+        return self._validator.own_schema() if self._validator else dict(Coercer(self._type)._schema())
 
-        return own_schema(self._type)
+    @functools.cached_property
+    def _shape(self) -> Coercer:
+        """It has the schema of the rows that a bulk job makes."""
+        if self._validator is None:
+            return self._coercer
+        return Coercer(self._validator.row_schema(), formats=self._options.formats)
 
     def parse(self, reply: object) -> T:
         """Return the value in `reply`, or raise `CoercionError`, whose `kind` says why there is none.
@@ -113,31 +121,19 @@ class Parser(Generic[T]):
         `reply` is text, UTF-8, a provider's response (a dict or its SDK's object), a line of a batch's
         results, or the value itself as plain data.
         """
-        value: T = self._reader.parse(reply)
+        value: T = self._core.parse(reply)
         return value
 
     def explain(self, reply: object) -> Report:
         """Return a `Report` of what `parse` repairs and converts, or of why it refuses."""
-        try:
-            value, changes, repairs, undeclared = self._reader.explain(reply)
-        except CoercionError as error:
-            report = Report(False, reply, (), error.errors)
-            report.remaining = error.remaining
-            return report
-        if repairs:
-            repaired = Change("", reply, value)
-            repaired.rule = "repair_syntax"
-            changes = (repaired, *changes)
-        report = Report(True, value, changes, ())
-        report.best_effort, report.repairs, report.undeclared = value, tuple(repairs), tuple(undeclared)
-        return report
+        return self._core.explain(reply)
 
     def stream(self) -> ReplyStream[T]:
         """Start to read one reply that comes in chunks."""
-        return ReplyStream(self._reader, self._max_size)
+        return ReplyStream(self._core, self._options.max_size)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return functools.partial(type(self), max_size=self._max_size, **self._options), (self._type,)
+        return functools.partial(type(self), **self._options._asdict()), (self._type,)
 
     def __repr__(self) -> str:
         is_class = isinstance(self._type, type) and not get_origin(self._type)
@@ -154,8 +150,8 @@ class ReplyStream(Generic[T]):
         {'title': 'Du'}
     """
 
-    def __init__(self, reader: Reader, max_size: float) -> None:
-        self._reader, self._reading = reader, Reading(max_size)
+    def __init__(self, parser: _core.Parser, max_size: float) -> None:
+        self._parser, self._reading = parser, Reading(max_size)
 
     def feed(self, chunk: object) -> None:
         """Read a provider's event, or a piece of text or UTF-8. Raises `CoercionError` past `max_size`."""
@@ -163,12 +159,12 @@ class ReplyStream(Generic[T]):
 
     def snapshot(self) -> Any:
         """Return the value so far as plain data, or `None` before it starts. Show it, but never act on it."""
-        return self._reading.so_far(self._reader, None)
+        return self._reading.so_far(self._parser, None)
 
     def finish(self, *, require_end: bool = True) -> T:
         """Return what `Parser.parse` gives for the whole reply.
 
         Events that stop before their last one are `truncated`, unless `require_end` is false.
         """
-        value: T = self._reading.value(self._reader, require_end)
+        value: T = self._reading.value(self._parser, require_end)
         return value

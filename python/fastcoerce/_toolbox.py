@@ -8,9 +8,10 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from fastcoerce._core import RECOMMENDED, Coercer, Reader, Reading
+from fastcoerce._core import RECOMMENDED, Reading
 from fastcoerce._errors import CoercionError, SchemaError
-from fastcoerce._parser import MAX_SIZE, is_schema, option_names, validator_of
+from fastcoerce._options import MAX_SIZE, Extra, Options
+from fastcoerce._parser import Parser
 from fastcoerce._records import Change, FailureKind, Fault, LenientOption
 from fastcoerce._tool_definitions import named_tools
 from fastcoerce._wording import clip, excerpt, listed
@@ -44,7 +45,8 @@ class Toolbox:
     """Reads a model's tool calls, and checks each against its tool.
 
     `tools` is the list of definitions that the request sends, or a mapping from each tool's name to its JSON
-    Schema or class. `lenient`, `formats` and `max_size` are as for `Parser`.
+    Schema or class. The options are those of `Parser`, but an argument that its tool does not declare is
+    refused unless `extra` is `"keep"`.
 
     Examples:
         >>> toolbox = Toolbox({"wait": {"properties": {"ms": {"type": "integer"}}}})
@@ -57,19 +59,18 @@ class Toolbox:
         tools: Mapping[str, Any] | Iterable[Any],
         *,
         lenient: Collection[LenientOption] = RECOMMENDED,
-        formats: bool = False,
+        formats: bool = True,
+        extra: Extra = "refuse",
         max_size: float = MAX_SIZE,
     ) -> None:
-        self._lenient, self._formats, self._max_size = option_names(lenient), formats, max_size
-        # A wrong option is refused even if there is no tool.
-        Coercer({}, lenient=self._lenient, max_size=max_size)
-        self._tools: dict[str, Any] = {}
-        self._readers: dict[str, Reader] = {}
+        self._options = Options(lenient, formats, extra, max_size=max_size).checked()
+        self._parsers: dict[str, Parser[Any]] = {}
         self._by_folded_name: dict[str, set[str]] = {}
+        given: dict[str, Any] = {}
         for name, wanted in named_tools(tools):
             if not isinstance(name, str) or not name:
                 raise SchemaError(f"a tool's name must be text, not {excerpt(name)}")
-            if self._tools.get(name, wanted) != wanted:
+            if given.setdefault(name, wanted) != wanted:
                 raise SchemaError(f"two different tools are called {excerpt(name)}")
             self._add(name, wanted)
 
@@ -79,7 +80,7 @@ class Toolbox:
         Raises `CoercionError` only for the whole response: one that failed, was declined, is too large, or
         was cut off before any call.
         """
-        reading = Reading(self._max_size)
+        reading = Reading(self._options.max_size)
         reading.read(response)
         return self._turn(reading, require_end=False)
 
@@ -92,7 +93,7 @@ class Toolbox:
         if own_name is None:
             return ToolCall(name, None, id or None, self._unknown(name))
         try:
-            value, changes, _, _ = self._readers[own_name].explain_arguments(arguments)
+            value, changes = self._parsers[own_name]._core.check(arguments)
         except CoercionError as error:
             return ToolCall(own_name, None, id or None, error.with_traceback(None))
         return ToolCall(own_name, value, id or None, None, changes)
@@ -102,41 +103,26 @@ class Toolbox:
         return TurnStream(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        options: dict[str, Any] = {
-            "lenient": self._lenient,
-            "formats": self._formats,
-            "max_size": self._max_size,
-        }
-        return functools.partial(type(self), **options), (self._tools,)
+        options = {name: getattr(self._options, name) for name in ("lenient", "formats", "extra", "max_size")}
+        tools = {name: parser._type for name, parser in self._parsers.items()}
+        return functools.partial(type(self), **options), (tools,)
 
     def __repr__(self) -> str:
-        return f"Toolbox({listed(self._tools)})"
+        return f"Toolbox({listed(self._parsers)})"
 
     def _add(self, name: str, wanted: Any) -> None:
         try:
-            self._readers[name] = self._reader(name, wanted)
+            if wanted is None or isinstance(wanted, bool):
+                raise TypeError(f"expected a class or a JSON Schema as a dict, not {wanted}")
+            self._parsers[name] = Parser(wanted, **self._options._replace(tool=name)._asdict())
         except (SchemaError, TypeError) as error:
             raise SchemaError(f"tool {excerpt(name)}: {error}") from None
-        self._tools[name] = wanted
         self._by_folded_name.setdefault(_folded(name), set()).add(name)
-
-    def _reader(self, name: str, wanted: Any) -> Reader:
-        if wanted is None or isinstance(wanted, bool):
-            raise TypeError(f"expected a class or a JSON Schema as a dict, not {wanted}")
-        validator = None if is_schema(wanted) else validator_of(wanted)
-        # With its name, arguments that a model has wrapped in that name can be unwrapped.
-        definition = {"name": name, "parameters": validator.schema() if validator else dict(wanted)}
-        formats = self._formats and not validator
-        return Reader(
-            Coercer(definition, lenient=self._lenient, formats=formats, max_size=self._max_size),
-            validator,
-            False,
-        )
 
     def _own_name(self, name: object) -> str | None:
         if not isinstance(name, str):
             return None
-        if name in self._readers:
+        if name in self._parsers:
             return name
         bare = _LEAKED_TOKEN.sub("", name)
         spellings = {_folded(bare), _folded(bare.removeprefix("functions."))} - {""}
@@ -147,7 +133,7 @@ class Toolbox:
         similar = difflib.get_close_matches(_folded(clip(str(name))), self._by_folded_name)
         nearest = [tool for folded in similar for tool in sorted(self._by_folded_name[folded])]
         advice = (
-            f"The nearest: {listed(nearest)}" if nearest else f"The tools: {listed(self._tools) or 'none'}"
+            f"The nearest: {listed(nearest)}" if nearest else f"The tools: {listed(self._parsers) or 'none'}"
         )
         return _error("unknown_tool", f"No tool is called {excerpt(name)}. {advice}")
 
@@ -166,7 +152,7 @@ class TurnStream:
     """One response that is still coming. `Toolbox.stream` makes it."""
 
     def __init__(self, toolbox: Toolbox) -> None:
-        self._toolbox, self._reading = toolbox, Reading(toolbox._max_size)
+        self._toolbox, self._reading = toolbox, Reading(toolbox._options.max_size)
 
     def feed(self, chunk: object) -> None:
         """Read a provider's event, as a dict or its SDK's object. Raises `CoercionError` past `max_size`."""
@@ -178,7 +164,8 @@ class TurnStream:
         calls = []
         for position, (written, id) in enumerate(begun):
             name = self._toolbox._own_name(written) or written
-            arguments = self._reading.so_far(self._toolbox._readers.get(name), position)
+            parser = self._toolbox._parsers.get(name)
+            arguments = self._reading.so_far(parser._core if parser else None, position)
             error = _error("truncated", "The call is still coming")
             calls.append(ToolCall(name, {} if arguments is None else arguments, id or None, error))
         return Turn(text, reasoning, tuple(calls))

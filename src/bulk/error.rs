@@ -15,20 +15,37 @@ use crate::value::pointer::{Pointers, describe_pointer};
 #[derive(Debug)]
 #[allow(missing_docs)] // `Display` spells each one out.
 pub enum RowError {
-    Encoding { column: usize },
-    TooLarge { limit: usize },
+    Encoding {
+        column: usize,
+    },
+    TooLarge {
+        limit: usize,
+    },
     CutOff,
     NotJson(Problem),
-    NothingAt { paths: String },
+    NothingAt {
+        paths: String,
+    },
     Blank,
-    Unreadable { path: String, problem: Problem },
-    Unholdable { pointer: String, value: String, column: &'static str },
+    Unreadable {
+        path: String,
+        problem: Problem,
+    },
+    Unholdable {
+        pointer: String,
+        value: String,
+        column: &'static str,
+    },
     NoObject,
-    Clash { name: String },
+    Clash {
+        name: String,
+    },
     Duplicate,
     Request,
     NoRequest,
     Refused(Box<CoercionError>),
+    /// A class's own code has failed, which stops the job.
+    Crash(io::Error),
     Template(template::Error),
     OutOfMemory,
 }
@@ -43,7 +60,9 @@ impl RowError {
             Self::NotJson(problem) | Self::Unreadable { problem, .. } => problem.into(),
             Self::NothingAt { .. } | Self::Blank | Self::Request | Self::NoRequest => FailureKind::NoValue,
             Self::Duplicate => FailureKind::Duplicate,
-            Self::NoObject | Self::Clash { .. } | Self::Unholdable { .. } => FailureKind::Invalid,
+            Self::NoObject | Self::Clash { .. } | Self::Crash(_) | Self::Unholdable { .. } => {
+                FailureKind::Invalid
+            }
             Self::Refused(refusal) => refusal.kind(),
             Self::Template(error) => error.kind(),
         }
@@ -102,6 +121,7 @@ impl Display for RowError {
             Self::Request => write!(out, "this is a request, and not its result"),
             Self::NoRequest => write!(out, "this is no request with a custom_id, a key or a recordId"),
             Self::Refused(refusal) => out.write_str(&refusal.in_one_line()),
+            Self::Crash(error) => error.fmt(out),
             Self::Template(error) => error.fmt(out),
             Self::OutOfMemory => write!(out, "out of memory"),
         }

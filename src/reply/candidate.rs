@@ -28,7 +28,9 @@ pub enum Role {
     Numbers,
     /// It reads like `[1]`, and so is a citation unless nothing else is there.
     Citation,
-    /// It is a checkbox, a subscript or a link, or a `{}` or `[]` that the reply talks about.
+    /// It is a `{}` or `[]` that the reply talks about.
+    SpokenOf,
+    /// It is a checkbox, a subscript or a link.
     Prose,
 }
 
@@ -43,6 +45,8 @@ pub struct Candidate<'a> {
     pub repairs: Repairs,
     /// See [`Role`].
     pub role: Role,
+    /// Whether it is a list of objects that were written in a row, without brackets.
+    pub is_joined: bool,
     pub(super) standing: Standing,
     /// Whether there is a brace in it.
     pub(super) has_object: bool,
@@ -55,7 +59,7 @@ impl<'a> Candidate<'a> {
         repairs: Repairs,
         standing: Standing,
     ) -> Self {
-        Self { span, value, repairs, standing, role: Role::Presented, has_object: true }
+        Self { span, value, repairs, standing, role: Role::Presented, is_joined: false, has_object: true }
     }
 
     /// Whether it is an array with a word in it, which no list of numbers can be a version of.
@@ -69,6 +73,11 @@ impl<'a> Candidate<'a> {
 
     pub(super) fn is_empty(&self) -> bool {
         self.value.is_ok_and(|node| node.children().next().is_none())
+    }
+
+    /// Whether it may be an answer, or a rival of one.
+    pub(super) fn counts(&self) -> bool {
+        !matches!(self.role, Role::SpokenOf | Role::Prose)
     }
 
     /// Whether it is all that a fenced block holds.

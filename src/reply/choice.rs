@@ -5,7 +5,8 @@ use smallvec::SmallVec;
 use super::candidate::{Candidate, Role, Standing};
 use super::search::Reply;
 use crate::json::{Error, ErrorKind};
-use crate::value::Node;
+use crate::text::Text;
+use crate::value::{Arena, Kind, Node};
 
 /// What a whole value is to whoever asked.
 pub enum Verdict<'a, M> {
@@ -58,7 +59,8 @@ pub enum ChoiceError<'a, M> {
     /// The value that starts here is cut off or broken.
     Broken(usize, Error),
     KeyTwice(&'a Node<'a>),
-    Misfit(M),
+    /// With where the value starts, if the reply has others.
+    Misfit(M, Option<usize>),
     /// Different values fit, which start at these two places.
     TwoAnswers([usize; 2]),
 }
@@ -86,8 +88,7 @@ impl<'a> Reply<'a> {
         let Some(&(answer, value)) = best else { return Err(gravest(objections)) };
         // What is no answer itself is still a likelier one than a citation.
         let is_empty_value = |other: &Candidate<'a>| {
-            other.role == Role::Prose
-                && other.is_empty()
+            other.role == Role::SpokenOf
                 && other.value.is_ok_and(|node| matches!(judge.judge(other, node), Verdict::Fits(_)))
         };
         if answer.role == Role::Citation && self.candidates.iter().any(is_empty_value) {
@@ -152,12 +153,38 @@ impl<'a> Reply<'a> {
         Ok(fitting.iter().copied().filter(|(candidate, _)| !is_citation(candidate)).collect())
     }
 
+    /// Makes one list of each run of items that have only white space between them in `text`.
+    pub fn join_items(&mut self, arena: &'a Arena, text: Text<'a>, is_item: impl Fn(&Node<'a>) -> bool) {
+        let is_item = |candidate: &Candidate<'a>| candidate.counts() && candidate.value.is_ok_and(&is_item);
+        let are_adjacent = |first: &Candidate<'a>, next: &Candidate<'a>| {
+            // The values in a reply that is encoded twice all have one span.
+            let gap =
+                (first.span.end <= next.span.start).then(|| text.slice(first.span.end..next.span.start));
+            gap.is_some_and(|gap| gap.content().is_empty()) && is_item(first) && is_item(next)
+        };
+        if self.candidates.len() < 2 {
+            return;
+        }
+        let joined = self.candidates.chunk_by(are_adjacent).map(|run| {
+            let (first, items) = (run[0].clone(), run.iter().filter_map(|item| item.value.ok()));
+            let [_, .., last] = run else { return first };
+            Candidate {
+                span: first.span.start..last.span.end,
+                value: Ok(Node::alloc(arena, Kind::Array(arena.copy(&items.collect::<Vec<_>>())))),
+                repairs: run.iter().map(|item| item.repairs).collect(),
+                is_joined: true,
+                ..first
+            }
+        });
+        self.candidates = joined.collect();
+    }
+
     fn sort<J: Judge<'a>>(&self, judge: &J) -> Result<Sorted<'_, 'a, J::Misfit>, ChoiceError<'a, J::Misfit>> {
         if self.is_still_reasoning {
             return Err(ChoiceError::StillReasoning);
         }
         let (mut fitting, mut objections) = (SmallVec::new(), Vec::new());
-        for candidate in self.candidates.iter().filter(|candidate| candidate.role != Role::Prose) {
+        for candidate in self.candidates.iter().filter(|candidate| candidate.counts()) {
             let mut object =
                 |reason, is_attempt| objections.push(Objection { candidate, reason, is_attempt });
             match candidate.value.map(|node| (node, judge.judge(candidate, node))) {
@@ -165,7 +192,10 @@ impl<'a> Reply<'a> {
                 Ok((_, Verdict::Foreign | Verdict::Unrelated)) => {}
                 Err(error) => object(ChoiceError::Broken(candidate.span.start, error), true),
                 Ok((node, _)) if node.has_key_twice() => object(ChoiceError::KeyTwice(node), true),
-                Ok((_, Verdict::Misfit { why, is_attempt })) => object(ChoiceError::Misfit(why), is_attempt),
+                Ok((_, Verdict::Misfit { why, is_attempt })) => {
+                    let start = (self.candidates.len() > 1).then_some(candidate.span.start);
+                    object(ChoiceError::Misfit(why, start), is_attempt);
+                }
                 Ok((_, Verdict::Fits(value))) => fitting.push((candidate, value)),
             }
         }

@@ -27,5 +27,6 @@ pub use choice::{AnyValue, ChoiceError, Judge, Verdict};
 pub use lone_value::read_lone_value;
 pub use markers::{has_open_fence, opens_fence, without_fence};
 pub use preview::Preview;
+pub use reasoning::split_reasoning;
 pub use repairs::Repairs;
-pub use search::{Reply, find, split_reasoning};
+pub use search::{Reply, find};

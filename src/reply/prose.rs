@@ -33,9 +33,8 @@ pub fn role<U: Unit>(text: &[U], span: &Range<usize>, setting: Setting) -> Role 
         (b'[', b']') => inside.is_empty(),
         _ => false,
     };
-    if is_empty && is_spoken_of(text, span, setting) {
-        return Role::Prose;
-    } else if open.byte() == b'{' {
+    let plain = if is_empty && is_spoken_of(text, span, setting) { Role::SpokenOf } else { plain };
+    if open.byte() == b'{' {
         return plain;
     }
     let has = |bytes: &[u8]| inside.iter().any(|unit| bytes.contains(&unit.byte()));

@@ -1,7 +1,8 @@
 //! How models mark their reasoning. A new model's markers are a row of the table.
 
 use super::markers::is_word;
-use crate::text::{Unit, byte_at, char_at, has_word_at, is_space, skip_while};
+use crate::text::{Text, Unit, byte_at, char_at, has_word_at, is_space, skip_back_while, skip_while};
+use crate::with_units;
 
 /// What opens and closes reasoning, in lower case. `*` stands for a short word.
 pub struct Markers {
@@ -137,8 +138,55 @@ pub fn after_opening_words<U: Unit>(text: &[U], start: usize) -> Option<usize> {
     markers.end(text, end).or(may_be_prose.then_some(start))
 }
 
+/// The reasoning that leads `text`, without its outer markers, and what follows it. A marker that the answer
+/// mentions stays. With `is_growing`, what may become an opening marker is neither.
+pub fn split_reasoning(text: Text<'_>, is_growing: bool) -> (Text<'_>, Text<'_>) {
+    let (content, nothing) = (text.content(), text.slice(0..0));
+    with_units!(content, |units| {
+        if is_growing && (may_become_marker(units, 0) || may_become_opening(units, 0)) {
+            return (nothing, nothing);
+        }
+        match end_of_leading(units) {
+            0 => (nothing, text),
+            end => {
+                let marked = &units[..skip_back_while(units, end, is_space)];
+                (content.slice(without_markers(marked)).content(), content.slice(end..content.len()))
+            }
+        }
+    })
+}
+
+/// Where the answer starts in a stripped text.
+fn end_of_leading<U: Unit>(text: &[U]) -> usize {
+    let mut at = after_opening_words(text, 0).unwrap_or(text.len());
+    loop {
+        at = skip_while(text, at, is_space);
+        // A chat format's header may stand before its marker, as in `<|start|>assistant to=self<|message|>`.
+        let is_header =
+            byte_at(text, at) == b'<' && byte_at(text, at + 1) == b'|' || has_word_at(text, at, b"to=self");
+        let reach = if is_header { text.len().min(at + 32) } else { at };
+        match (at..=reach).find_map(|start| marker_at(text, start)) {
+            Some(Marker::Opener(end, markers)) => at = markers.end(text, end).unwrap_or(text.len()),
+            _ if at == 0 => return end_of_unopened(text).map_or(0, |end| skip_while(text, end, is_space)),
+            _ => return at,
+        }
+    }
+}
+
+/// The position after a first marker that closes what the prompt has opened. One in a sentence or in quotes is a word.
+fn end_of_unopened<U: Unit>(text: &[U]) -> Option<usize> {
+    let may_start = |&at: &usize| b"<[".contains(&text[at].byte()) || may_start_marker(text[at].byte());
+    let (start, marker) =
+        (0..text.len()).filter(may_start).find_map(|at| Some((at, marker_at(text, at)?)))?;
+    let Marker::Closer(end) = marker else { return None };
+    let before = start.checked_sub(1).map_or(b'\n', |at| text[at].byte());
+    let is_word =
+        b"`'\"".contains(&byte_at(text, end)) || before == b' ' && b" ,.;:)".contains(&byte_at(text, end));
+    (!is_word).then_some(end)
+}
+
 /// The span of `reasoning` without the marker at its start and the one at its end.
-pub fn without_markers<U: Unit>(reasoning: &[U]) -> std::ops::Range<usize> {
+fn without_markers<U: Unit>(reasoning: &[U]) -> std::ops::Range<usize> {
     let start = match marker_at(reasoning, 0) {
         Some(Marker::Opener(end, _)) => end,
         _ => opening_words(reasoning, 0).map_or(0, |(end, ..)| end),

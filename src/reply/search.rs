@@ -52,24 +52,6 @@ pub fn find<'a>(arena: &'a Arena, text: Text<'a>, limits: Limits, repair: bool) 
     with_units!(text.slice(0..span.end), |units| Search::new(arena, units, limits, repair).run(span.start))
 }
 
-/// The reasoning that `text` holds between markers, and what follows it. With `is_growing`, what may become an opening
-/// marker is neither.
-pub fn split_reasoning<'a>(arena: &'a Arena, text: Text<'a>, is_growing: bool) -> (Text<'a>, Text<'a>) {
-    let (content, nothing) = (text.content(), text.slice(0..0));
-    let reply = with_units!(content, |units| {
-        if is_growing && (reasoning::may_become_marker(units, 0) || reasoning::may_become_opening(units, 0)) {
-            return (nothing, nothing);
-        }
-        Search::new(arena, units, Limits::DEFAULT, false).run(0)
-    });
-    let answer = if reply.is_still_reasoning { nothing } else { reply.answer };
-    if answer.len() == content.len() {
-        return (nothing, text);
-    }
-    let marked = content.slice(0..content.len() - answer.len()).content();
-    (marked.slice(with_units!(marked, |units| reasoning::without_markers(units))).content(), answer)
-}
-
 /// The candidates of a reply that is one JSON string with escapes, or the start of one.
 #[cold]
 fn find_encoded<'a>(

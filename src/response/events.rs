@@ -41,6 +41,9 @@ impl Response {
 
     fn open_block(&mut self, index: i64, target: Target) {
         let block = Block { target, has_pieces: false, is_closed: false };
+        if matches!(target, Target::Call(_)) {
+            self.break_text(0);
+        }
         if self.has_room(0, 1) && self.choice(0).is_some() && self.blocks.insert(index, block).is_some() {
             self.refuse_order();
         }
@@ -95,7 +98,10 @@ impl Response {
                     self.open_block(index, if key == "text" { Target::Text } else { Target::Reasoning });
                     self.add_to_block(index, &block, key);
                 }
-                _ => self.open_block(index, Target::Nowhere),
+                other => {
+                    self.break_text_at(0, other);
+                    self.open_block(index, Target::Nowhere);
+                }
             },
             ("content_block_delta", _) => match &*event.word("delta.type") {
                 "text_delta" => self.add_to_block(index, event, "delta.text"),
@@ -120,7 +126,10 @@ impl Response {
         match (own_type, event.get("item"), event.get("response")) {
             ("output_item.added", Some(item), _) => match &*item.word("type") {
                 "function_call" => self.open_call(index, &item, RESPONSES_CALL),
-                "message" if is_final(&item) => self.open_block(index, Target::Text),
+                "message" if is_final(&item) => {
+                    self.break_text(0);
+                    self.open_block(index, Target::Text);
+                }
                 "message" | "reasoning" => self.open_block(index, Target::Reasoning),
                 _ => self.open_block(index, Target::Nowhere),
             },
@@ -177,6 +186,9 @@ impl Response {
             self.add(0, Target::Text, &part, "delta.text");
             self.add(0, Target::Reasoning, &part, "delta.reasoningContent.text");
         } else if let Some(part) = event.get("contentBlockStart") {
+            if part.has("start.toolUse") || part.has("start.toolResult") {
+                self.break_text(0);
+            }
             match part.at("start.toolUse").filter(|call| call.word("type") != "server_tool_use") {
                 Some(call) => self.open_call(index(&part), &call, ["toolUseId", "name", ""]),
                 None => self.open_block(index(&part), Target::Nowhere),

@@ -96,6 +96,7 @@ impl Response {
 
     fn pydantic_ai(&mut self, source: &impl Source) {
         for part in source.items("parts") {
+            self.break_text_at(0, &part.word("part_kind"));
             match &*part.word("part_kind") {
                 "text" => self.add(0, Target::Text, &part, "content"),
                 "thinking" => self.add(0, Target::Reasoning, &part, "content"),

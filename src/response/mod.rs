@@ -2,6 +2,7 @@
 //!
 //! A whole response and the events of a stream fill in the same [`Response`], so the two cannot disagree.
 
+mod answer;
 mod batch;
 mod call;
 mod events;
@@ -16,5 +17,6 @@ mod verdict;
 pub use self::batch::{id_of, is_request, tokens_used};
 pub use self::json_source::{Document, JsonSource};
 pub use self::parts::{Call, Choice, Response};
+pub use self::shapes::part_of_response;
 pub use self::source::{Items, Source};
 pub use self::verdict::CheckedCall;

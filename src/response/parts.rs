@@ -41,6 +41,8 @@ pub struct Choice {
     pub reasoning: TextBuffer,
     /// In order.
     pub calls: Vec<Call>,
+    /// Where in its text one message ends and another begins, or a tool has been run.
+    pub(super) breaks: Vec<usize>,
     pub(super) has_ended: bool,
     /// The latest call with each `index`, and each call by its id.
     pub(super) by_index: HashMap<i64, usize>,
@@ -148,11 +150,12 @@ impl Response {
     /// The choice with this index, unless there is no room for it.
     pub(super) fn choice(&mut self, index: i64) -> Option<&mut Choice> {
         let new = || {
-            let (calls, has_ended, by_index, by_id) = Default::default();
+            let (calls, breaks, has_ended, by_index, by_id) = Default::default();
             Choice {
                 text: TextBuffer::utf8(),
                 reasoning: TextBuffer::utf8(),
                 calls,
+                breaks,
                 has_ended,
                 by_index,
                 by_id,
@@ -170,6 +173,21 @@ impl Response {
     pub(super) fn end(&mut self, choice: i64) {
         if let Some(choice) = self.choice(choice) {
             choice.has_ended = true;
+        }
+    }
+
+    /// Notes that what text follows is no continuation of the text so far.
+    pub(super) fn break_text(&mut self, choice: i64) {
+        if let Some(Choice { text, breaks, .. }) = self.choices.get_mut(&choice) {
+            breaks.extend(Some(text.bytes().len()).filter(|end| *end > breaks.last().copied().unwrap_or(0)));
+        }
+    }
+
+    /// The same, if a block of this type is a tool's call or its result.
+    pub(super) fn break_text_at(&mut self, choice: i64, block_type: &str) {
+        const ENDINGS: [&str; 6] = ["tool_use", "tool_result", "_call", "_call_chunk", "-call", "-return"];
+        if ENDINGS.iter().any(|ending| block_type.ends_with(ending)) {
+            self.break_text(choice);
         }
     }
 

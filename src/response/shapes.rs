@@ -29,6 +29,32 @@ pub(super) fn is_ollama(source: &impl Source) -> bool {
         && (has_text || source.has("message.role") || source.has("message.content"))
 }
 
+/// Whether it is one of a chat completion's choices. A response of Cohere's has the same two keys.
+fn is_choice(source: &impl Source) -> bool {
+    source.word("message.role") == "assistant"
+        && (source.has("index") || stop::look_up(&source.word("finish_reason"), &[stop::CHAT]).is_some())
+}
+
+/// What `source` is, if it is a part of a response and so lacks some of what decides the verdict, and a key that shows it.
+pub fn part_of_response(source: &impl Source) -> Option<(&'static str, &'static str)> {
+    let is_event = |first: &_| {
+        Source::word(first, "object") == "chat.completion.chunk"
+            || matches!(&*Source::word(first, "type"), "message_start" | "response.created")
+            || is_gemini(first)
+    };
+    Some(match source.as_list() {
+        Some(items) => items.first().is_some_and(is_event).then_some(("a list of events", ""))?,
+        None if is_choice(source) => ("one choice of a response", "message"),
+        None if source.word("content.role") == "model" && source.has("content.parts") => {
+            ("one candidate of a response", "content")
+        }
+        None if source.word("role") == "assistant" && (source.has("content") || source.has("tool_calls")) => {
+            ("the message of a response", "role")
+        }
+        None => return None,
+    })
+}
+
 impl Response {
     /// Reads a whole response or a line of a batch's results. If `source` is one, it gives the response itself.
     pub fn read<S: Source>(&mut self, source: &S) -> Option<S> {
@@ -60,7 +86,7 @@ impl Response {
             self.bedrock(source);
         } else if is_ollama(source) {
             self.ollama(source);
-        } else if source.has("finish_reason") && is_assistants(source) {
+        } else if source.has("finish_reason") && is_assistants(source) && !is_choice(source) {
             source.get("message").inspect(|message| self.message(0, message));
             self.stop(0, &source.word("finish_reason"), &[stop::COHERE]);
         } else if !self.framework_message(source) {
@@ -115,10 +141,16 @@ impl Response {
     pub(super) fn content(&mut self, choice: i64, holder: &impl Source) {
         let Some(content) = holder.get("content") else { return };
         content.as_text().inspect(|&text| self.push(choice, Target::Text, text));
+        let mut message_id = String::new();
         for block in content.as_list().unwrap_or_default() {
             match (block.as_text(), &*block.word("type")) {
                 (Some(text), _) => self.push(choice, Target::Text, text),
                 (_, "text" | "output_text") if is_final(&block) => {
+                    // LangChain puts the text of several messages in one list, each with its message's id.
+                    let id = block.string("id");
+                    if std::mem::replace(&mut message_id, id) != message_id && !self.is_events {
+                        self.break_text(choice);
+                    }
                     self.add(choice, Target::Text, &block, "text");
                 }
                 (_, "refusal") => self.refuse(FailureKind::Declined, "refusal", &block.string("refusal")),
@@ -128,14 +160,17 @@ impl Response {
                         self.add(choice, Target::Reasoning, part, "text");
                     }
                 }
-                _ => {}
+                (_, other) => self.break_text_at(choice, other),
             }
         }
     }
 
     pub(super) fn responses_item(&mut self, item: &impl Source) {
         match &*item.word("type") {
-            "message" if is_final(item) => self.content(0, item),
+            "message" if is_final(item) => {
+                self.break_text(0);
+                self.content(0, item);
+            }
             "function_call" => {
                 if let Some(at) = self.add_call(0, item, RESPONSES_CALL) {
                     self.with_call(0, at, |call| {
@@ -181,6 +216,13 @@ impl Response {
             for part in candidate.items("content.parts") {
                 let is_thought = part.flag("thought") == Some(true);
                 self.add(index, if is_thought { Target::Reasoning } else { Target::Text }, &part, "text");
+                if !part.has("text")
+                    && ["executableCode", "codeExecutionResult", "toolCall", "toolResponse", "functionCall"]
+                        .iter()
+                        .any(|key| part.has(key))
+                {
+                    self.break_text(index);
+                }
                 let Some(call) = part.at("functionCall").filter(|_| !is_thought) else { continue };
                 let is_piece = call.has("partialArgs") || call.flag("willContinue") == Some(true);
                 let goes_on = !call.has("name")
@@ -199,6 +241,9 @@ impl Response {
             self.add(0, Target::Reasoning, &block, "reasoningContent.reasoningText.text");
             for cited in block.items("citationsContent.content") {
                 self.add(0, Target::Text, &cited, "text");
+            }
+            if block.has("toolUse") || block.has("toolResult") {
+                self.break_text(0);
             }
             if let Some(call) = block.get("toolUse").filter(|call| call.word("type") != "server_tool_use") {
                 self.add_call(0, &call, ["toolUseId", "name", "input"]);

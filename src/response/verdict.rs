@@ -1,16 +1,16 @@
-//! From a response to its one value, or to its calls.
+//! Whether a response can be trusted, and which of its calls.
 
 use smallvec::SmallVec;
 
 use super::call::without_empty_objects;
 use super::parts::{Call, Choice, Objection, Response};
 use crate::json::{FailureKind, Limits, Problem};
-use crate::schema::{CoercionError, Extracted, Parser};
+use crate::schema::CoercionError;
 use crate::text::Text;
 use crate::text::message::{excerpt, name};
 use crate::value::{self, Arena};
 
-type Outcome<T> = Result<T, Box<CoercionError>>;
+pub(super) type Outcome<T> = Result<T, Box<CoercionError>>;
 
 /// A call, and the JSON text of its arguments or the reason why it must not run.
 pub type CheckedCall<'a> = (&'a Call, Outcome<Text<'a>>);
@@ -21,6 +21,7 @@ impl Objection {
         let what = match self.kind {
             FailureKind::Truncated => "The reply is cut off",
             FailureKind::Declined => "The model or a filter would not answer",
+            FailureKind::Paused => "The provider has not finished the response",
             FailureKind::TooLarge => "The reply is too large",
             _ => "The request failed",
         };
@@ -48,45 +49,6 @@ impl Response {
     /// Makes it a stream of events, even if none ever comes.
     pub fn expect_events(&mut self) {
         self.is_events = true;
-    }
-
-    /// The value that all its choices give.
-    pub fn value<'a>(
-        &'a self,
-        parser: Parser<'a>,
-        arena: &'a Arena,
-        require_end: bool,
-    ) -> Outcome<Extracted<'a>> {
-        self.error(require_end)?;
-        let mut values = SmallVec::<[_; 1]>::new();
-        for choice in self.choices.values() {
-            let text = choice.text.text();
-            // Reasoning that the provider has set apart has no closing marker left.
-            let reasoning_open = parser.reasoning_open && choice.reasoning.bytes().is_empty();
-            if choice.calls.is_empty() || !text.content().is_empty() {
-                match (Parser { reasoning_open, ..parser }).extract(arena, text) {
-                    Err(error) if error.kind() == FailureKind::NoValue && !choice.calls.is_empty() => {}
-                    found => {
-                        values.push(found?);
-                        continue;
-                    }
-                }
-            }
-            for call in &choice.calls {
-                values.push(answer_in(
-                    Parser { reasoning_open: false, ..parser },
-                    arena,
-                    call.checked(arena)?,
-                )?);
-            }
-        }
-        let Some((first, others)) = values.split_first() else { return parser.extract(arena, "".into()) };
-        if others.iter().any(|other| other.value.canonical() != first.value.canonical()) {
-            return Err(ambiguous(
-                "The reply has several choices or calls, with different values; give only one",
-            ));
-        }
-        Ok(*first)
     }
 
     /// Its first choice with each of its calls, unless the whole response must be refused.
@@ -122,26 +84,14 @@ impl Response {
     }
 }
 
-/// The value in a call's arguments. A server that does not check them may pass on prose around it.
-fn answer_in<'a>(parser: Parser<'a>, arena: &'a Arena, arguments: Text<'a>) -> Outcome<Extracted<'a>> {
-    if matches!(arguments.byte_at(0), b'{' | b'[' | b'"') || arguments == "null".into() {
-        parser.arguments(arena, arguments).or_else(|error| match error.kind() {
-            FailureKind::Syntax => parser.extract(arena, arguments).map_err(|_| error),
-            _ => Err(error),
-        })
-    } else {
-        parser.extract(arena, arguments)
-    }
-}
-
 #[allow(clippy::unnecessary_box_returns)] // It is the error of results that should stay small.
-fn ambiguous(message: &str) -> Box<CoercionError> {
+pub(super) fn ambiguous(message: &str) -> Box<CoercionError> {
     CoercionError::plain(FailureKind::Ambiguous, message.into(), None)
 }
 
 impl Call {
     /// The text of its arguments, without what a server has repeated.
-    fn checked<'a>(&'a self, arena: &'a Arena) -> Outcome<Text<'a>> {
+    pub(super) fn checked<'a>(&'a self, arena: &'a Arena) -> Outcome<Text<'a>> {
         if let Some(reason) = &self.unwritable {
             return Err(Box::new(CoercionError::single(FailureKind::Invalid, Vec::new(), reason.clone())));
         } else if self.is_cut {

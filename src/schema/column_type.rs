@@ -21,6 +21,8 @@ pub enum ColumnType {
     Date,
     /// In microseconds, and in UTC.
     Timestamp,
+    /// The same, without a time zone.
+    LocalTimestamp,
     /// With this many digits after the point, of [`ColumnType::DECIMAL_DIGITS`] in all.
     Decimal(u8),
     /// JSON text, for values that have no one type.
@@ -89,6 +91,7 @@ impl Typing<'_> {
         match format {
             Some(Format::Date) if types == Types::STRING => return ColumnType::Date,
             Some(Format::Timestamp) if types == Types::STRING => return ColumnType::Timestamp,
+            Some(Format::LocalTimestamp) if types == Types::STRING => return ColumnType::LocalTimestamp,
             Some(Format::Decimal(places)) if is_number_or_text && self.checks_formats => {
                 return ColumnType::Decimal(places.unwrap_or(DECIMAL_PLACES).min(ColumnType::DECIMAL_DIGITS));
             }

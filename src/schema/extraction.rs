@@ -2,9 +2,7 @@
 
 use std::ptr;
 
-use smallvec::SmallVec;
-
-use super::coerce::{Attempt, Coercer, ConversionError};
+use super::coerce::{Attempt, Coercer, ConversionError, may_be_grouped};
 use super::compile::{Family, ROOT, Types};
 use super::parser::{Extracted, Outcome, Parser};
 use super::report::{CoercionError, Subject};
@@ -18,7 +16,9 @@ use crate::value::{self, Arena, Kind, Node};
 #[allow(clippy::unnecessary_box_returns)] // It is the error of results that should stay small.
 fn of_reply(refusal: impl Into<CoercionError>) -> Box<CoercionError> {
     let mut refusal = refusal.into();
-    refusal.subject = Subject::Reply;
+    if refusal.subject == Subject::Arguments {
+        refusal.subject = Subject::Reply;
+    }
     Box::new(refusal)
 }
 
@@ -33,6 +33,7 @@ fn explain<M>(
     why: ChoiceError<'_, M>,
     nothing: impl FnOnce() -> String,
     misfit: impl FnOnce(M) -> CoercionError,
+    wants_list: bool,
 ) -> CoercionError {
     let place = |offset| {
         let (line, column) = Locator::new(text).position(offset);
@@ -48,11 +49,19 @@ fn explain<M>(
             format!("the value {} is not valid JSON: {}", place(start), Problem::at(text, error)),
         ),
         ChoiceError::KeyTwice(node) => ConversionError::KeyTwice(node).into(),
-        ChoiceError::Misfit(why) => misfit(why),
-        ChoiceError::TwoAnswers([first, second]) => refusal(
-            FailureKind::Ambiguous,
-            format!("two different values fit, {} and {}; give only one", place(first), place(second)),
-        ),
+        ChoiceError::Misfit(why, None) => misfit(why),
+        ChoiceError::Misfit(why, Some(start)) => {
+            let ((line, column), mut error) = (Locator::new(text).position(start), misfit(why));
+            error.subject = Subject::ValueAt(line, column);
+            error
+        }
+        ChoiceError::TwoAnswers([first, second]) => {
+            let advice = if wants_list { "give one list, with all the items" } else { "give only one" };
+            refusal(
+                FailureKind::Ambiguous,
+                format!("two different values fit, {} and {}; {advice}", place(first), place(second)),
+            )
+        }
     }
 }
 
@@ -66,14 +75,16 @@ pub fn extract_any<'a>(
     let reply = reply::find(arena, text, limits, true);
     let answers =
         if all { reply.answers(&AnyValue) } else { reply.answer(&AnyValue).map(|answer| vec![answer]) };
-    let refuse = |why| of_reply(explain(text, why, || "JSON object or array".into(), |never| match never {}));
+    let refuse =
+        |why| of_reply(explain(text, why, || "JSON object or array".into(), |never| match never {}, false));
     Ok(answers.map_err(refuse)?.into_iter().map(|(_, value)| value).collect())
 }
 
 impl<'a> Parser<'a> {
     /// The one value of `text` that fits once coerced.
     pub fn extract(self, arena: &'a Arena, text: Text<'a>) -> Outcome<Extracted<'a>> {
-        let reply = self.search(arena, text)?;
+        let mut reply = self.search(arena, text)?;
+        reply.join_items(arena, text, |node| self.is_item(node));
         if self.reasoning_open && !reply.has_reasoning {
             return Err(self.word(arena, text, ChoiceError::StillReasoning));
         }
@@ -99,7 +110,7 @@ impl<'a> Parser<'a> {
             Some(Ok(scalar)) => values.push(scalar.value),
             Some(Err(ChoiceError::Nothing)) | None => {}
             // Text that was not even converted is prose.
-            Some(Err(ChoiceError::Misfit(misfit)))
+            Some(Err(ChoiceError::Misfit(misfit, _)))
                 if misfit.cause.is_none() && ptr::eq(misfit.arguments, misfit.best_effort) => {}
             Some(Err(why)) => return Err(self.word(arena, text, why)),
         }
@@ -129,36 +140,50 @@ impl<'a> Parser<'a> {
             return Err(ChoiceError::Nothing);
         }
         let cut_off = || {
-            Err(ChoiceError::Misfit(Attempt::because(
-                ConversionError::NotJson {
-                    text: reply.answer,
-                    error: ErrorKind::Truncated.at(reply.answer.len()),
-                    is_encoded: false,
-                },
-                &Node::NULL,
-            )))
+            Err(ChoiceError::Misfit(
+                Attempt::because(
+                    ConversionError::NotJson {
+                        text: reply.answer,
+                        error: ErrorKind::Truncated.at(reply.answer.len()),
+                        is_encoded: false,
+                    },
+                    &Node::NULL,
+                ),
+                None,
+            ))
         };
         let source =
             match (text.byte_at(0) == b'"').then(|| value::parse(arena, text, self.coercer.options.limits)) {
                 Some(Ok(unquoted)) => unquoted,
                 Some(Err(error)) if error.kind == ErrorKind::Truncated => return cut_off(),
                 _ if reply::has_open_fence(reply.answer) => return cut_off(),
-                _ => Node::alloc(arena, Kind::Text(text)),
+                _ => self.bare_literal(arena, text).unwrap_or_else(|| Node::alloc(arena, Kind::Text(text))),
             };
-        let fitted = self.fit(arena, source, None, false).or_else(|attempt| {
+        let fitted = self.fit(arena, source, None).or_else(|attempt| {
             let word = self.listed_word(source).ok_or(attempt)?;
-            self.fit(arena, Node::alloc(arena, Kind::Text(word)), None, false)
+            self.fit(arena, Node::alloc(arena, Kind::Text(word)), None)
         });
         match fitted {
-            Ok(value) if scalars.intersects(Types::of(value)) => {
+            Ok(value)
+                if scalars.intersects(Types::of(value)) || self.class.is_some() && value.height() == 0 =>
+            {
                 Ok(Extracted { source, value, repairs: Repairs::empty() })
             }
             // One word may be a wrong answer. More of them, where no text is wanted, are no answer at all.
             Err(misfit) if scalars.intersects(Types::STRING) || !text.codes().any(crate::text::is_space) => {
-                Err(ChoiceError::Misfit(misfit))
+                Err(ChoiceError::Misfit(misfit, None))
             }
             _ => Err(ChoiceError::Nothing),
         }
+    }
+
+    /// The number, boolean or null that `text` is, if a class wants one. It then gets it as one, and not as text.
+    fn bare_literal(self, arena: &'a Arena, text: Text<'a>) -> Option<&'a Node<'a>> {
+        let Coercer { schema, options } = self.coercer;
+        let literal = self.class.and_then(|_| value::parse(arena, text, options.limits).ok())?;
+        let is_wanted =
+            literal.height() == 0 && schema.wanted().intersects(Types::of(literal)) && !may_be_grouped(text);
+        options.consumer.accept(arena, literal).ok().filter(|_| is_wanted)
     }
 
     /// The one listed word that a whole reply is, but for its letter case, quotes and a final full stop.
@@ -203,7 +228,8 @@ impl<'a> Parser<'a> {
             Types::ARRAY => "JSON array".into(),
             _ => "value of the wanted type".into(),
         };
-        of_reply(explain(text, why, nothing, |misfit| self.coercer.refusal(arena, &misfit)))
+        let wants_list = self.coercer.schema.wanted() & Types::CONTAINER == Types::ARRAY;
+        of_reply(explain(text, why, nothing, |misfit| self.refusal(arena, &misfit), wants_list))
     }
 }
 
@@ -224,34 +250,35 @@ impl<'a> Judge<'a> for SchemaJudge<'a> {
         if self.is_echoed_schema(node) {
             return Verdict::Unrelated;
         }
+        let aside = || {
+            let is_foreign = wanted.contains(Types::OBJECT) && schema.plan.family(ROOT).is_foreign(node);
+            if is_foreign { Verdict::Foreign } else { Verdict::Unrelated }
+        };
         let fitted = match options.consumer.accept(self.arena, node) {
             Ok(accepted) => {
-                let is_as_written = candidate.repairs.is_empty() && ptr::eq(accepted, node);
+                let is_as_written =
+                    candidate.repairs.is_empty() && !candidate.is_joined && ptr::eq(accepted, node);
+                if self.parser.is_not_for_class(self.arena, accepted) {
+                    return aside();
+                }
                 self.parser.fit(
                     self.arena,
                     accepted,
                     is_as_written.then(|| self.text.slice(candidate.span.clone())),
-                    true,
                 )
             }
             Err(number) => Err(Attempt::because(ConversionError::Holds(number), node)),
         };
         let may_be_citation = matches!(candidate.role, Role::Citation | Role::Numbers);
-        let aside = || {
-            let is_foreign = wanted.contains(Types::OBJECT) && schema.plan.family(ROOT).is_foreign(node);
-            if is_foreign { Verdict::Foreign } else { Verdict::Unrelated }
-        };
         match fitted {
             // As in `no count is given [1]`.
             Ok(value) if candidate.role == Role::Citation && !ptr::eq(value, node) => Verdict::Unrelated,
-            Ok(value)
-                if wanted.intersects(Types::of(value)) && !schema.plan.family(ROOT).is_foreign(value) =>
-            {
+            Ok(value) if wanted.intersects(Types::of(value)) && !self.parser.is_foreign(value) => {
                 Verdict::Fits(value)
             }
             Ok(_) => aside(),
             Err(why) => {
-                let is_recognised = self.is_recognised(node);
+                let is_recognised = self.parser.recognises(node);
                 let is_of_wanted_sort = wanted.intersects(Types::of(node))
                     && (is_recognised
                         || node.members().is_empty()
@@ -285,16 +312,11 @@ impl<'a> SchemaJudge<'a> {
             .filter(|family| !family.keys.is_empty())
     }
 
-    /// Whether `node` has a declared key, or is a list with an element that has.
-    fn is_recognised(&self, node: &Node<'_>) -> bool {
-        elements(node).any(|element| self.families().any(|family| family.recognises(element)))
-    }
-
     /// Whether `node` is a list with an element that would fit.
     fn holds_an_answer(&self, node: &'a Node<'a>) -> bool {
         const SHALLOW: usize = 16;
         let wanted = self.parser.coercer.schema.wanted();
-        elements(node).any(|element| {
+        node.elements().any(|element| {
             // Trying every array on the way down would take the square of the depth.
             (matches!(element.kind, Kind::Object(_)) || (1..=SHALLOW).contains(&element.height()))
                 && wanted.intersects(Types::of(element))
@@ -325,10 +347,4 @@ impl<'a> SchemaJudge<'a> {
                     describes(member.value) && !self.families().any(|family| family.declares(member.key))
                 }))
     }
-}
-
-/// `node`, its elements, and theirs, to any depth.
-fn elements<'n, 'a>(node: &'n Node<'a>) -> impl Iterator<Item = &'n Node<'a>> {
-    let mut pending = SmallVec::<[_; 8]>::from_iter([node]);
-    std::iter::from_fn(move || pending.pop().inspect(|node| pending.extend(node.items().iter().copied())))
 }

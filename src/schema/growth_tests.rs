@@ -16,7 +16,12 @@ fn outcome_with(lenient: Lenient, schema: &Value, arguments: &str, steps: usize)
     let (arena, schema) = (Arena::default(), schema.to_string());
     let node = |text| parse(&arena, text, Limits::NONE).unwrap();
     let schema = Schema::new(node(schema.as_str().into()), &[], false).unwrap();
-    let options = Options { lenient, limits: Limits::DEFAULT, consumer: Consumer::Python };
+    let options = Options {
+        lenient,
+        limits: Limits::DEFAULT,
+        consumer: Consumer::Python,
+        extra: super::Extra::Tolerate,
+    };
     let (coercer, before) = (Coercer { schema: &schema, options: &options }, node(arguments.into()));
     step_counter::within(steps, || match coercer.coerce(&arena, before) {
         Ok(after) => Ok(changes(before, after).0.len()),

@@ -2,6 +2,7 @@
 //!
 //! Unlike the rest of the core this recurses, and moves to a larger stack whenever the thread's own might not be enough.
 
+mod class;
 mod coerce;
 mod column_type;
 mod compile;
@@ -13,11 +14,13 @@ mod growth_tests;
 mod parser;
 mod report;
 mod step_counter;
+mod wrappers;
 
-pub use self::coerce::{Attempt, ClassFault, Coercer, Consumer, Lenient, Options, read_as_json};
+pub use self::class::{Became, Class, Complaint, Instance, Judgement, Sort};
+pub use self::coerce::{Attempt, Coercer, Consumer, Extra, Lenient, Options, read_as_json};
 pub use self::column_type::ColumnType;
 pub use self::compile::{Schema, SchemaError, Types};
 pub use self::display::Place;
 pub use self::extraction::extract_any;
-pub use self::parser::{Class, Extracted, Json, Parser};
+pub use self::parser::{Extracted, Parser};
 pub use self::report::{Change, CoercionError, Fault, changes, describe_change, describe_fault};

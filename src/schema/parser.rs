@@ -1,16 +1,17 @@
-//! A coercer together with the class that has the last word on each value.
+//! A schema or a class, and the ways to get its value from a reply, from a call's arguments or from plain data.
 
 use std::ptr;
 
-use super::coerce::{Attempt, ClassFault, Coercer, ConversionError, Lenient};
-use super::compile::{Format, ROOT, RuleId, Types};
-use super::report::{CoercionError, changes};
+use super::class::{Class, Guide};
+use super::coerce::{Attempt, Coercer, ConversionError, Extra, FullWalk};
+use super::compile::{ROOT, Types};
+use super::report::CoercionError;
 use crate::json::FailureKind;
+use crate::json::writer::Style;
 use crate::reply::Repairs;
 use crate::text::Text;
-use crate::value::pointer::Step;
-use crate::value::stack::with_stack_for;
-use crate::value::{Arena, Kind, Member, Node};
+use crate::text::message::double_quoted;
+use crate::value::{Arena, Kind, Node};
 
 /// A value from a reply.
 #[derive(Clone, Copy)]
@@ -37,168 +38,177 @@ impl<'a> Extracted<'a> {
 
 pub(super) type Outcome<T> = Result<T, Box<CoercionError>>;
 
-/// The caller's own type, which makes an instance of a value or refuses it.
-pub trait Class {
-    /// Whether it has validators that see a value as it came, and so may accept what its schema does not.
-    fn reads_raw_values(&self) -> bool;
-    /// Makes an instance of `json`, and keeps it under the address of `value`. There are no faults if it has crashed.
-    fn accept<'a>(
-        &self,
-        arena: &'a Arena,
-        value: &Node<'_>,
-        json: Json<'_, '_>,
-        is_valid: bool,
-    ) -> Result<(), &'a [ClassFault<'a>]>;
-}
-
-/// A value for a class to read.
-#[derive(Clone, Copy)]
-#[allow(missing_docs)]
-pub enum Json<'n, 'a> {
-    Text(Text<'n>),
-    Tree(&'n Node<'a>),
-}
-
 /// Makes the caller's value of a reply, of a call's arguments, or of plain data.
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
 pub struct Parser<'a> {
     pub coercer: Coercer<'a>,
+    /// With one, the coercer's schema is only its guide.
     pub class: Option<&'a dyn Class>,
     /// Whether the prompt has opened the reply's reasoning.
     pub reasoning_open: bool,
+    /// The one tool whose call is the answer, if there is such.
+    pub tool: Option<&'a str>,
+    /// Whether a refusal is to have its `best_effort`.
+    pub explains: bool,
 }
 
 impl<'a> From<Coercer<'a>> for Parser<'a> {
     fn from(coercer: Coercer<'a>) -> Self {
-        Self { coercer, class: None, reasoning_open: false }
+        Self { coercer, class: None, reasoning_open: false, tool: None, explains: false }
     }
 }
 
 impl<'a> Parser<'a> {
+    /// The value of a reply that is text.
+    pub fn reply(self, arena: &'a Arena, text: Text<'a>) -> Outcome<Extracted<'a>> {
+        self.check_needs_no_call()?;
+        self.extract(arena, text)
+    }
+
+    /// The value of a line of a file. If it `is_reply`, only a bare coercer takes one with none of the schema's keys.
+    pub fn parsed(self, arena: &'a Arena, source: &'a Node<'a>, is_reply: bool) -> Outcome<Extracted<'a>> {
+        match self.coercer.options.extra {
+            Extra::Keep | Extra::Refuse if is_reply => self.data(arena, source),
+            _ => self.value(arena, source),
+        }
+    }
+
+    /// Refuses a reply that has no call of the one tool that is wanted, if one is.
+    pub fn check_needs_no_call(self) -> Outcome<()> {
+        self.tool.map_or(Ok(()), |tool| {
+            let message = format!("The reply has no call of the tool {}", double_quoted(tool));
+            Err(CoercionError::plain(FailureKind::NoValue, message, None))
+        })
+    }
+
     /// The value of a reply that is plain data.
     pub fn data(self, arena: &'a Arena, source: &'a Node<'a>) -> Outcome<Extracted<'a>> {
-        let (found, schema) = (self.fitted(arena, source)?, self.coercer.schema);
+        self.check_needs_no_call()?;
+        self.unless_foreign(
+            self.value(arena, source)?,
+            "This is no response of a known provider, and has none of the schema's keys",
+        )
+    }
+
+    /// Refuses an object that is about something else, as it would otherwise fit a schema that requires nothing.
+    pub fn unless_foreign(self, found: Extracted<'a>, message: &str) -> Outcome<Extracted<'a>> {
         let is_object = Types::of(found.value) == Types::OBJECT;
-        // As a response of an unknown shape would be, to a schema that requires nothing.
-        if schema.wanted() == Types::OBJECT
-            && (!is_object || schema.plan.family(ROOT).is_foreign(found.value))
+        if self.coercer.schema.wanted() == Types::OBJECT
+            && (!is_object && self.class.is_none() || self.is_foreign(found.value))
         {
-            let message = "This is no response of a known provider, and has none of the schema's keys";
             return Err(CoercionError::plain(FailureKind::NoValue, message.into(), None));
         }
         Ok(found)
     }
 
-    fn fitted(self, arena: &'a Arena, source: &'a Node<'a>) -> Outcome<Extracted<'a>> {
-        let value = self
-            .fit(arena, source, None, false)
-            .map_err(|attempt| Box::new(self.coercer.refusal(arena, &attempt)))?;
+    /// `source`, made to fit.
+    pub fn value(self, arena: &'a Arena, source: &'a Node<'a>) -> Outcome<Extracted<'a>> {
+        let value =
+            self.fit(arena, source, None).map_err(|attempt| Box::new(self.refusal(arena, &attempt)))?;
         Ok(Extracted { source, value, repairs: Repairs::empty() })
     }
 
-    /// The value of a call's arguments, which are JSON text.
-    pub fn arguments(self, arena: &'a Arena, text: Text<'a>) -> Outcome<Extracted<'a>> {
-        let source = self.coercer.read_arguments(arena, text).map_err(|error| Box::new(error.into()))?;
-        self.call(arena, source)
+    /// What the JSON text of a call's arguments holds.
+    pub fn read_arguments(self, arena: &'a Arena, text: Text<'a>) -> Outcome<&'a Node<'a>> {
+        self.coercer.read_arguments(arena, text).map_err(|error| Box::new(error.into()))
     }
 
     /// The value of a call's arguments, which are plain data. Null stands for none.
     pub fn call(self, arena: &'a Arena, source: &'a Node<'a>) -> Outcome<Extracted<'a>> {
         let is_null = matches!(source.kind, Kind::Null);
         let found =
-            self.fitted(arena, if is_null { Node::alloc(arena, Kind::Object(&[])) } else { source })?;
+            self.value(arena, if is_null { Node::alloc(arena, Kind::Object(&[])) } else { source })?;
         // A tool whose schema says nothing of its type is still called with an object.
         if self.coercer.schema.wanted().contains(Types::OBJECT) && Types::of(found.value) != Types::OBJECT {
-            return Err(Box::new(ConversionError::ReadsAs(found.value).into()));
+            return Err(Box::new(ConversionError::NoObject(found.value).into()));
         }
         Ok(found)
     }
 
-    /// What the coercer makes of `source`, if the class accepts it; or else what the class accepts.
-    /// `written` is the JSON text of `source`, if that is at hand. A candidate is one of the values in a reply.
+    /// The members of `value` that its class has left out of the instance, by their JSON Pointers.
+    pub fn ignored(self, arena: &'a Arena, value: &'a Node<'a>) -> Vec<(String, &'a Node<'a>)> {
+        let Some(_) = self.class else { return Vec::new() };
+        Guide { coercer: self.coercer, arena }.ignored(value)
+    }
+
+    /// Whether `node` has a key that is wanted, or is a list with such an element.
+    pub fn recognises(self, node: &Node<'_>) -> bool {
+        let plan = &self.coercer.schema.plan;
+        let families = || std::iter::once(plan.family(ROOT)).chain(plan.item_families(ROOT));
+        node.elements().any(|element| families().any(|family| family.recognises(element)))
+    }
+
+    /// Whether a list is wanted, and `node` is an object that can only be meant as one of its items.
+    pub fn is_item(self, node: &Node<'_>) -> bool {
+        let (schema, plan) = (self.coercer.schema, &self.coercer.schema.plan);
+        if !matches!(node.kind, Kind::Object(_)) || schema.wanted() & Types::CONTAINER != Types::ARRAY {
+            return false;
+        }
+        let takes = |id: usize| {
+            let family = plan.family(id);
+            plan.rules[id].admits.contains(Types::OBJECT)
+                && (family.keys.is_empty() || family.recognises(node))
+        };
+        let mut items = plan.family(ROOT).rules.iter().filter_map(|&id| plan.rules[id].items).peekable();
+        let wraps_list =
+            matches!(node.members(), [sole] if !sole.value.items().is_empty() && !self.recognises(node));
+        !wraps_list && (items.peek().is_none() || items.any(takes))
+    }
+
+    /// Whether `value` is an object with keys, of which none means anything here.
+    pub(super) fn is_foreign(self, value: &Node<'_>) -> bool {
+        let plan = &self.coercer.schema.plan;
+        // If such a class takes it, its validator has found the keys that it requires.
+        let finds_own_keys = || {
+            plan.forms(ROOT)
+                .iter()
+                .all(|form| form.is_read_first && !plan.rules[form.rule].required.is_empty())
+        };
+        plan.family(ROOT).is_foreign(value) && !(self.class.is_some() && finds_own_keys())
+    }
+
+    /// Whether the class need not be asked about one of a reply's values. Its validators run only on what may be meant for them.
+    pub(super) fn is_not_for_class(self, arena: &'a Arena, node: &'a Node<'a>) -> bool {
+        let Coercer { schema, options } = self.coercer;
+        let is_aside =
+            |node: &Node<'_>| !schema.wanted().intersects(Types::of(node)) || self.is_foreign(node);
+        let converted = || FullWalk::shallow(schema, arena, options).convert_one(ROOT, node, &[], None);
+        self.class.is_some() && is_aside(node) && !self.recognises(node) && converted().is_none_or(is_aside)
+    }
+
+    /// `source` as it fits. `written` is its JSON text, if that is at hand.
     pub(super) fn fit(
         self,
         arena: &'a Arena,
         source: &'a Node<'a>,
         written: Option<Text<'a>>,
-        is_candidate: bool,
     ) -> Result<&'a Node<'a>, Attempt<'a>> {
-        let (coerced, schema) = (self.coercer.coerce(arena, source), self.coercer.schema);
-        let Some(class) = self.class else { return coerced };
-        let best = match &coerced {
-            Ok(value) => *value,
-            Err(attempt) if attempt.may_be_overruled() => attempt.best_effort,
-            Err(_) => return coerced,
-        };
-        // Validators run only on what may be meant for them.
-        let is_for_class = |node: &Node<'_>| {
-            let is_aside =
-                !schema.wanted().intersects(Types::of(node)) || schema.plan.family(ROOT).is_foreign(node);
-            !(is_candidate && is_aside)
-        };
-        // A key that was renamed would otherwise be ignored.
-        let is_reshaped =
-            || changes(source, best).0.iter().any(|change| change.rule.intersects(Lenient::RESHAPING));
-        let is_changed = !ptr::eq(best, source);
-        let order = if is_changed && class.reads_raw_values() && !is_reshaped() {
-            [source, best]
-        } else {
-            [best, source]
-        };
-        let mut faults: &[_] = &[];
-        for node in order.into_iter().take(1 + usize::from(is_changed)).filter(|node| is_for_class(node)) {
-            let exact = self.with_decimals_as_text(arena, &[ROOT], node);
-            let json = written.filter(|_| ptr::eq(exact, source)).map_or(Json::Tree(exact), Json::Text);
-            match class.accept(arena, node, json, coerced.is_ok() && ptr::eq(node, best)) {
-                Ok(()) => return Ok(node),
-                Err(found) if ptr::eq(node, best) => faults = found,
-                Err(_) => {}
-            }
+        let coercer = self.coercer;
+        let inner =
+            coercer.without_wrappers(arena, source).map_err(|cause| Attempt::because(cause, source))?;
+        if let Some(class) = self.class {
+            return Guide { coercer, arena }.fit(class, inner, written.filter(|_| ptr::eq(inner, source)));
         }
-        match coerced {
-            Ok(value) if !is_for_class(value) => Ok(value),
-            Err(attempt) if faults.is_empty() => Err(attempt),
-            _ => {
-                Err(Attempt { best_effort: best, ..Attempt::because(ConversionError::Class(faults), source) })
-            }
+        let value = coercer.coerce(arena, inner)?;
+        match (coercer.options.extra == Extra::Refuse).then(|| coercer.lost_keys(arena, value)).as_deref() {
+            None | Some([]) => Ok(value),
+            Some(lost) => Err(Attempt {
+                best_effort: value,
+                ..Attempt::because(ConversionError::Objections(arena.copy(lost)), source)
+            }),
         }
     }
 
-    /// `node`, with each number that is meant as a decimal written as text, since pydantic reads a number as a float first.
-    fn with_decimals_as_text(self, arena: &'a Arena, ids: &[RuleId], node: &'a Node<'a>) -> &'a Node<'a> {
-        let plan = &self.coercer.schema.plan;
-        if !plan.has_decimals || ids.is_empty() {
-            return node;
+    /// Why a value does not fit.
+    #[cold]
+    pub(super) fn refusal(self, arena: &'a Arena, attempt: &Attempt<'a>) -> CoercionError {
+        let mut error = self.coercer.refusal(arena, attempt);
+        if self.coercer.options.extra == Extra::Refuse && attempt.cause.is_none() {
+            error.add(&self.coercer.lost_keys(arena, attempt.best_effort));
         }
-        let rules = || ids.iter().flat_map(|&id| &plan.family(id).rules).map(|&id| &plan.rules[id]);
-        let below = |step, child| {
-            with_stack_for(0, || self.with_decimals_as_text(arena, &plan.child_rules(ids, step), child))
-        };
-        let kind = match node.kind {
-            Kind::Float(_, literal) => {
-                // In `Decimal | float`, a number is the float.
-                let decimals = rules().filter(|rule| matches!(rule.format, Some(Format::Decimal(_)))).count();
-                let numbers =
-                    rules().filter(|rule| rule.types.contains(Types::FLOAT) && !rule.types.is_all()).count();
-                if literal.is_empty() || decimals == 0 || numbers > decimals {
-                    return node;
-                }
-                Kind::Text(literal.into())
-            }
-            Kind::Array(items) => Kind::Array(
-                arena.collect(items.iter().enumerate().map(|(at, item)| below(Step::Index(at), item))),
-            ),
-            Kind::Object(members) => {
-                Kind::Object(arena.collect(
-                    members.iter().map(|member| Member {
-                        value: below(Step::Key(member.key), member.value),
-                        ..*member
-                    }),
-                ))
-            }
-            _ => return node,
-        };
-        Node::alloc(arena, kind)
+        error.best_effort =
+            self.explains.then(|| Arena::expect(attempt.best_effort.to_text(Style::ASCII)).into_bytes());
+        error
     }
 }

@@ -202,6 +202,12 @@ impl<'a> Node<'a> {
         items.chain(self.members().iter().map(|member| (Step::Key(member.key), member.value)))
     }
 
+    /// This node, its items, and theirs, to any depth.
+    pub fn elements(&self) -> impl Iterator<Item = &Self> {
+        let mut pending = smallvec::SmallVec::<[_; 8]>::from_iter([self]);
+        std::iter::from_fn(move || pending.pop().inspect(|node| pending.extend(node.items().iter().copied())))
+    }
+
     /// The value under `key`, if this is an object that has it.
     pub fn member(&self, key: Text<'_>) -> Option<&'a Self> {
         let Kind::Object(members) = self.kind else { return None };

@@ -9,7 +9,7 @@ use super::Arena;
 use crate::text::{Text, message};
 
 /// One step from a container to its child.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Step<'a> {
     Key(Text<'a>),
@@ -131,6 +131,11 @@ impl<'a> Cursor<'a> {
     pub fn leave(&mut self) {
         self.steps.pop();
         self.ids.truncate(self.steps.len());
+    }
+
+    /// The way to the current place.
+    pub fn steps(&self) -> &[Step<'a>] {
+        &self.steps
     }
 
     /// The current place.

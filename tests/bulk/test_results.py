@@ -253,7 +253,7 @@ class Home(BaseModel, populate_by_name=True):
 def test_defaults_are_filled_in_by_the_branch_that_fits():
     value = {"pets": [{"kind": "dog"}, {"kind": "cat"}], "note": "a"}
     assert row_of(value, Home) == {"custom_id": "a", **Home(**value).model_dump(by_alias=True)}
-    assert "roomCount" not in row_of({"pets": [], "rooms": 3}, Home)
+    assert row_of({"pets": [], "rooms": 3}, Home)["roomCount"] == 3
     schema = {
         "properties": {
             "a": {"type": "integer", "default": "5"},

@@ -77,7 +77,22 @@ def test_a_class_as_the_schema(folder, name):
     (folder / "models.py").write_text(
         "import dataclasses\nprint('loaded')\n@dataclasses.dataclass\nclass Label:\n    score: int\n    n: int = 2"
     )
-    assert run(f"in --schema {name}")[1][0] == {"custom_id": "a", "label": "pos", "score": 7, "n": 2}
+    assert run(f"in --schema {name}")[1][0] == {"custom_id": "a", "score": 7, "n": 2}
+
+
+def test_a_class_whose_validator_crashes_stops_the_job(folder):
+    (folder / "rows").write_text("old")
+    (folder / "models.py").write_text(
+        source := "import pydantic\nclass Label(pydantic.BaseModel):\n    score: int\n"
+        "    def model_post_init(self, _): 1 / (self.score - 1)"
+    )
+    status, _, said = run("in --schema models:Label --output rows --rejects bad")
+    assert (status, (folder / "rows").read_text()) == (2, "old")
+    assert "models:Label: ZeroDivisionError: division by zero; stopped after line 2" in said
+    assert (run("in --schema models:Label --output models.py")[0], (folder / "models.py").read_text()) == (
+        2,
+        source,
+    )
 
 
 @pytest.mark.parametrize(

@@ -202,7 +202,7 @@ def test_max_size(caplog):
     [
         (QUANTITY, 'So {"qty": 1}, that is {"qty": "1"}.', {"qty": 1}),
         (QUANTITY, 'Draft: {"qty": \n\nNo.\n```json\n{"qty": 7}\n```', {"qty": 7}),
-        (QUANTITY, '```json\n{"sku": 1}\n```\nand {"qty": 2}', {"qty": 2}),
+        (QUANTITY, '```json\n{"sku": 1}\n```\nand so: {"qty": 2}', {"qty": 2}),
         (QUANTITY, '{"qty": 2}\n```python\nx = {"qty": n}\n```', {"qty": 2}),
         ({"properties": {"qty": {"type": "integer"}}}, 'From [3, 4]: {"qty": "2"}', {"qty": 2}),
         ({"type": "array", "items": {"type": "integer"}}, 'With {"a": 1} the ids are [4, "5"].', [4, 5]),
@@ -264,8 +264,8 @@ def test_any_spelling_in_any_prose_comes_back_exactly():
         fence = rng.choice(["{}", "{}", "\n```json\n{}\n```\n", "<tool_call>{}</tool_call>"])
         reply = f"{spellings.prose(rng)} {fence.replace('{}', written)} {spellings.prose(rng)}"
         assert_same([reply, *outline(reply)], [reply, value])
-        # In the middle of a sentence, `{}` is no answer.
-        if value != {}:
+        # In the middle of a sentence, `{}` and `[]` are no answers.
+        if value:
             assert_same(ANY.extract(reply), value)
 
 

@@ -208,7 +208,7 @@ def test_explain():
         ("", "repair_syntax"),
         ("/qty", "type"),
     ]
-    for reply, kind in [(None, "no_value"), ("{", "truncated"), (b"\xff", "syntax"), (object(), "invalid")]:
+    for reply, kind in [(None, "no_value"), ("{", "truncated"), (b"\xff", "syntax"), ([object()], "invalid")]:
         report = PARSER.explain(reply)
         assert (report.ok, report.value, report.errors[0].kind) == (False, reply, kind)
 

@@ -155,9 +155,13 @@ def test_arguments_that_are_wrapped_in_the_tools_name_reach_its_class():
 
 def test_options():
     tools = {"book": {"properties": {"day": {"type": "string", "format": "date"}}}}
-    assert Toolbox(tools).check("book", {"Day": "soon"}).arguments == {"day": "soon"}
-    assert Toolbox(tools, lenient=()).check("book", {"Day": "soon"}).arguments == {"Day": "soon"}
-    assert Toolbox(tools, formats=True).check("book", {"day": "soon"}).error.kind == "invalid"
+    assert Toolbox(tools).check("book", {"day": "soon"}).error.kind == "invalid"
+    assert Toolbox(tools, formats=False).check("book", {"Day": "soon"}).arguments == {"day": "soon"}
+    assert Toolbox(tools, lenient=(), extra="keep").check("book", {"Day": "soon"}).arguments == {
+        "Day": "soon"
+    }
+    with pytest.raises(ValueError, match="'keep' or 'refuse'"):
+        Toolbox([], extra="drop")
     assert Toolbox(tools, max_size=5).check("book", '{"day": ""}').error.kind == "too_large"
     with pytest.raises(ValueError, match="unknown lenient option"):
         Toolbox([], lenient=["guess"])

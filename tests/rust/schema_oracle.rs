@@ -5,7 +5,7 @@ use std::ptr;
 
 use fastcoerce::json::Limits;
 use fastcoerce::json::writer::Style;
-use fastcoerce::schema::{Coercer, Consumer, Lenient, Options, Parser, Schema, changes};
+use fastcoerce::schema::{Coercer, Consumer, Extra, Lenient, Options, Parser, Schema, changes};
 use fastcoerce::text::Text;
 use fastcoerce::value::{Arena, Kind, Node, TreeBuilder, parse, to_json};
 
@@ -45,7 +45,8 @@ impl Subject {
 
     /// Checks what becomes of `text`, and says whether it is JSON that was accepted.
     pub fn check(&self, text: &str, lenient: Lenient) -> bool {
-        let options = Options { lenient, limits: Limits::DEFAULT, consumer: Consumer::Text };
+        let options =
+            Options { lenient, limits: Limits::DEFAULT, consumer: Consumer::Text, extra: Extra::Tolerate };
         let (arena, coercer) = (&Arena::default(), Coercer { schema: &self.schema, options: &options });
         check_text(coercer, arena, text.into());
         if let Err(error) = Parser::from(coercer).extract_all(arena, text.into()) {

@@ -1,6 +1,6 @@
 """All that needs pydantic. It is imported only once a class is given."""
 
 from fastcoerce._pydantic._schema import schema_of
-from fastcoerce._pydantic._validator import Validator, own_schema
+from fastcoerce._pydantic._validator import Validator
 
-__all__ = ["Validator", "own_schema", "schema_of"]
+__all__ = ["Validator", "schema_of"]

@@ -6,8 +6,10 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
+
+from fastcoerce._pydantic._guide import is_users
 
 _Schema = dict[str, Any]
 
@@ -25,6 +27,11 @@ def schema_of(source: Any) -> _Schema:
         **(generate(schema_generator=_Generator) if is_pydantics else generate()),
         "x-unicode-patterns": True,
     }
+
+
+def schema_of_rows(adapter: TypeAdapter[Any]) -> _Schema:
+    """The schema of its instances as JSON, to type columns by."""
+    return adapter.json_schema(mode="serialization", schema_generator=_RowGenerator)
 
 
 class _Generator(GenerateJsonSchema):
@@ -93,6 +100,23 @@ class _Generator(GenerateJsonSchema):
             keys.union(fields if self._reads_names else ()) - written.get("properties", {}).keys()
         )
         return written | {"x-aliases": others} if others else written
+
+
+class _RowGenerator(_Generator):
+    def emit_warning(self, kind: Any, detail: str) -> None:
+        """Nobody reads this schema."""
+
+    def str_schema(self, schema: Any) -> _Schema:
+        return {"type": "string"}
+
+    def datetime_schema(self, schema: Any) -> _Schema:
+        is_local = schema.get("tz_constraint") == "naive"
+        return super().datetime_schema(schema) | ({"format": "date-time-local"} if is_local else {})
+
+    def ser_schema(self, schema: Any) -> _Schema | None:
+        # A serializer that does not say what it returns may return anything.
+        is_untyped = "function" in schema and "return_schema" not in schema and is_users(schema["function"])
+        return {} if is_untyped else super().ser_schema(schema)
 
 
 def _first_keys(alias: Any) -> Iterator[str]:

@@ -1,85 +1,147 @@
-"""A type that pydantic validates, as the core asks it for the last word on a value."""
+"""A type that pydantic validates, as the core asks it for its verdicts."""
 
 from __future__ import annotations
 
+import datetime
+import functools
+import inspect
 import itertools
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
+from typing import Any, NamedTuple
 
-from pydantic import PydanticUserError, TypeAdapter, ValidationError
+from pydantic import PydanticUserError, RootModel, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
-from fastcoerce._core import clip, parse_json_or_original
+from fastcoerce._core import parse_json_or_original
 from fastcoerce._errors import SchemaError
-from fastcoerce._pydantic._schema import schema_of
+from fastcoerce._pydantic._guide import Guide
+from fastcoerce._pydantic._schema import schema_of_rows
 from fastcoerce._wording import excerpt
 
-_SEE_RAW_VALUES = ("function-before", "function-wrap", "function-plain")
-_MOST_FAULTS = 1000
+Path = tuple[str | int, ...]
+
 _MOST_PLACES = 64
+_ABSENT: Any = object()
+_UNKNOWN: Any = object()
+_SORTS: dict[str, Any] = {
+    "integer": int,
+    "float": float | complex,
+    "decimal": Decimal,
+    "temporal": datetime.date | datetime.time | datetime.timedelta,
+    "other": object,
+}
+
+
+class Complaint(NamedTuple):
+    path: Path
+    keyword: str
+    message: str
+    is_as_written: bool
+    """Whether it is about the value that stands there, and not one that a validator has made."""
 
 
 class Validator:
-    """The core reads `validate`, `faults` and `reads_raw_values`."""
+    """The core calls `validate`, `complaints`, `find` and `dump`."""
 
     def __init__(self, wanted: Any) -> None:
+        if inspect.isroutine(wanted) or isinstance(wanted, functools.partial):
+            raise TypeError(f"expected a type, not a function: to check {excerpt(wanted)} would call it")
         try:
-            adapter = _adapter(wanted)
-            self.validate = adapter.validator.validate_json
+            self._wanted, self._adapter = (
+                wanted,
+                wanted if isinstance(wanted, TypeAdapter) else TypeAdapter(wanted),
+            )
+            self.validate = self._adapter.validator.validate_json
+            self._guide = Guide(self._adapter.core_schema)
         except PydanticUserError as error:
             raise SchemaError(f"pydantic cannot validate {excerpt(wanted)}: {error.message}") from error
-        self._source = wanted if hasattr(wanted, "model_json_schema") else adapter
-        self.reads_raw_values = _reads_raw_values(adapter.core_schema)
+        self.dump = functools.partial(self._adapter.serializer.to_json, by_alias=True, warnings=False)
+        self.guide = self._guide.schema
 
-    def schema(self) -> dict[str, Any]:
-        """The schema to coerce by."""
-        return schema_of(self._source)
+    def own_schema(self) -> dict[str, Any]:
+        """The JSON Schema that pydantic itself writes."""
+        return dict(getattr(self._wanted, "model_json_schema", self._adapter.json_schema)())
 
-    @staticmethod
-    def faults(error: BaseException, text: str) -> list[tuple[str, str, str]] | None:
-        """The pointer, keyword and message of each fault, or `None` if `error` is no verdict on the value."""
+    def row_schema(self) -> dict[str, Any]:
+        """The JSON Schema of what `dump` writes."""
+        return schema_of_rows(self._adapter)
+
+    def complaints(self, error: BaseException, text: str) -> list[Complaint] | None:
+        """Why `validate` has refused `text`, or `None` if `error` is no verdict."""
         if not isinstance(error, ValidationError):
             return None
-        value, faults = parse_json_or_original(text, max_size=len(text)), error.errors(include_url=False)
-        return [
-            (_pointer(value, fault), fault["type"], clip(fault["msg"])) for fault in faults[:_MOST_FAULTS]
-        ]
+        value = parse_json_or_original(text, max_size=len(text))
+        return [self._complaint(value, fault) for fault in error.errors(include_url=False)]
+
+    def find(self, instance: Any, path: Sequence[str | int]) -> tuple[str, str]:
+        """What sort of thing the place at `path` has become, and the types on the way to it."""
+        trail = []
+        for at, step in enumerate(path, 1):
+            trail.append(id(type(instance)))
+            instance = self._child(_without_root(instance), step)
+            if instance is _ABSENT or instance is _UNKNOWN:
+                return "absent" if instance is _ABSENT and at == len(path) else "unknown", ""
+        leaf = _without_root(instance)
+        return next(name for name, kind in _SORTS.items() if isinstance(leaf, kind)), str(trail)
+
+    def _child(self, parent: Any, step: str | int) -> Any:
+        if isinstance(step, int):
+            return (
+                parent[step] if isinstance(parent, list | tuple | deque) and step < len(parent) else _UNKNOWN
+            )
+        if (fields := self._guide.fields.get(type(parent))) is not None:
+            if step not in fields:
+                return (getattr(parent, "__pydantic_extra__", None) or {}).get(step, _ABSENT)
+            return getattr(parent, name, _UNKNOWN) if (name := fields[step]) else _UNKNOWN
+        # A dict's keys may have been converted.
+        if not isinstance(parent, Mapping) or not isinstance(next(iter(parent), ""), str):
+            return _UNKNOWN
+        return next((parent[key] for key in self._spellings(step) if key in parent), _ABSENT)
+
+    def _spellings(self, step: Any) -> list[Any]:
+        return [step, *sorted(self._guide.synonyms.get(step, ()))]
+
+    def _complaint(self, value: object, fault: ErrorDetails) -> Complaint:
+        """`loc` names a union's branches among the keys, so the value at fault tells them apart."""
+        kind, steps, given = fault["type"], fault["loc"], fault["input"]
+        steps, absent = (steps[:-1], steps[-1:]) if kind == "missing" else (steps, ())
+        places = itertools.islice(self._places(value, steps), _MOST_PLACES)
+        path = next((path for path, found in places if _is_same(found, given)), None)
+        if kind == "union_tag_invalid" and path is not None and isinstance(given, dict):
+            tags = str(fault.get("ctx", {}).get("discriminator")).split(" | ")
+            path += tuple(key for key in given if repr(key) in tags)[:1]
+        likeliest = next(self._places(value, steps))[0] if path is None else path
+        return Complaint((*likeliest, *absent), kind, fault["msg"], path is not None)
+
+    def _places(self, value: Any, steps: Sequence[str | int]) -> Iterator[tuple[Path, object]]:
+        """Where some of `steps` lead, in order. The way that takes each step as early as it can is first."""
+        key: Any
+        for at, step in enumerate(steps if isinstance(value, list | dict) else ()):
+            if isinstance(value, list):
+                key = step if isinstance(step, int) and 0 <= step < len(value) else None
+            else:
+                key = (
+                    step
+                    if step in value
+                    else next((key for key in self._spellings(step) if key in value), None)
+                )
+            if key is not None:
+                yield from (
+                    ((key, *path), found) for path, found in self._places(value[key], steps[at + 1 :])
+                )
+        yield (), value
 
 
-def own_schema(wanted: Any) -> dict[str, Any]:
-    """The JSON Schema that pydantic itself writes."""
-    return dict(getattr(wanted, "model_json_schema", _adapter(wanted).json_schema)())
+def _without_root(instance: Any) -> Any:
+    while isinstance(instance, RootModel):
+        instance = instance.root
+    return instance
 
 
-def _adapter(wanted: Any) -> TypeAdapter[Any]:
-    return wanted if isinstance(wanted, TypeAdapter) else TypeAdapter(wanted)
-
-
-def _reads_raw_values(part: object) -> bool:
-    if isinstance(part, dict):
-        if part.get("type") in _SEE_RAW_VALUES or part.get("custom_init") is True:
-            return True
-        # With a `type`, it is a schema. Without one, its keys are the names of fields.
-        is_schema = isinstance(part.get("type"), str)
-        skipped = ("default", "metadata", "serialization") if is_schema else ()
-        part = [value for key, value in part.items() if key not in skipped]
-    return isinstance(part, list | tuple) and any(map(_reads_raw_values, part))
-
-
-def _pointer(value: object, fault: ErrorDetails) -> str:
-    """Pydantic's `loc` names a union's branches among the keys, so the value at fault tells them apart."""
-    steps, absent = (
-        (fault["loc"][:-1], fault["loc"][-1:]) if fault["type"] == "missing" else (fault["loc"], ())
-    )
-    places = list(itertools.islice(_places(value, steps), _MOST_PLACES))
-    path = next((path for path, found in places if found == fault["input"]), places[0][0])
-    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in (*path, *absent))
-
-
-def _places(value: Any, steps: Sequence[str | int]) -> Iterator[tuple[tuple[str | int, ...], object]]:
-    """Where some of `steps` lead, in order. The way that takes each step as early as it can comes first."""
-    for at, step in enumerate(steps):
-        is_index = isinstance(value, list) and isinstance(step, int) and 0 <= step < len(value)
-        if is_index or (isinstance(value, dict) and step in value):
-            yield from (((step, *path), found) for path, found in _places(value[step], steps[at + 1 :]))
-    yield (), value
+def _is_same(written: object, given: object) -> bool:
+    try:
+        return type(written) is type(given) and written == given
+    except Exception:  # A validator may have made anything, such as an array that has no truth value.
+        return False

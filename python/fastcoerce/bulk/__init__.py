@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from fastcoerce import _core
 from fastcoerce._core import (
     DEFAULT_MAX_JSON_SIZE,
     CoercedColumn,
@@ -14,6 +15,7 @@ from fastcoerce._core import (
     run_column,
     run_render,
 )
+from fastcoerce._parser import Parser
 from fastcoerce.bulk._files import File
 from fastcoerce.bulk._lines import Summary, job_count, run_lines
 from fastcoerce.bulk._results import ResultsReport, coerce_results
@@ -32,7 +34,7 @@ __all__ = [
 def coerce_lines(
     source: File,
     destination: File,
-    coercer: Coercer,
+    coercer: Coercer | Parser[Any] | type,
     *,
     paths: Iterable[str] = (),
     extract: bool = False,
@@ -46,13 +48,16 @@ def coerce_lines(
     """Make each line of `source` fit the schema, and write it as a line of `destination`.
 
     The value is the line, or what is at the first of `paths` that is neither null nor blank. With `extract`,
-    text is read as a model's reply. `keep` maps names to paths, whose values go before the row's own
-    fields. A line that fails goes to `rejects`; without that, it raises `CoercionError`.
+    and always for a `Parser` or a class, text is read as a model's reply. `keep` maps names to
+    paths, whose values go before the row's own fields. A line that fails goes to `rejects`; without that, it
+    raises `CoercionError`.
     """
-    _require(coercer, Coercer, "coercer")
+    judge = _judge(coercer)
+    parser = judge._core if isinstance(judge, Parser) else _core.Parser(judge)
+    is_reply = extract or isinstance(judge, Parser)
     chosen, kept = [paths] if isinstance(paths, str) else list(paths), list(dict(keep or {}).items())
     return run_lines(
-        lambda plumbing: run_coerce(plumbing, coercer, chosen, kept, extract, False),
+        lambda plumbing: run_coerce(plumbing, parser, chosen, kept, is_reply, False),
         source,
         destination,
         rejects,
@@ -99,15 +104,26 @@ def render_lines(
 
 
 def coerce_column(
-    column: object, coercer: Coercer, *, extract: bool = False, jobs: int | None = None
+    column: object, coercer: Coercer | Parser[Any] | type, *, extract: bool = False, jobs: int | None = None
 ) -> CoercedColumn:
     """Make each string of a column fit the schema, or with `extract` read it as a model's reply.
 
+    A `Parser` or a class always reads replies.
     `column` is from pyarrow, Polars, pandas or any library with the Arrow PyCapsule interface, or is a list.
     The result has the columns `value`, typed by the schema; `error` and its `kind`; and `extra`, for the
     keys that the schema does not name.
     """
-    return run_column(column, coercer, extract, job_count(jobs))
+    judge = _judge(coercer)
+    if isinstance(judge, Parser):
+        return run_column(column, judge._core, judge._shape, True, job_count(jobs))
+    return run_column(column, _core.Parser(judge), judge, extract, job_count(jobs))
+
+
+def _judge(given: object) -> Coercer | Parser[Any]:
+    # Only one of those says which conversions a bare schema is to allow.
+    if isinstance(given, Mapping | bool | None):
+        raise TypeError(f"coercer must be a Coercer, a Parser or a class, not {type(given).__name__}")
+    return given if isinstance(given, Coercer | Parser) else Parser(given)
 
 
 def _require(value: object, kind: type, name: str) -> None:

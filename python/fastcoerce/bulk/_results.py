@@ -9,9 +9,10 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any, TypedDict, get_args
 
-from fastcoerce._core import DEFAULT_MAX_JSON_SIZE, RECOMMENDED, Coercer, ResultBooks, ResultRows
+from fastcoerce._core import DEFAULT_MAX_JSON_SIZE, RECOMMENDED, ResultBooks, ResultRows
 from fastcoerce._errors import Error
-from fastcoerce._parser import MAX_SIZE, is_schema, validator_of
+from fastcoerce._options import MAX_SIZE
+from fastcoerce._parser import Parser
 from fastcoerce._records import FailureKind, LenientOption
 from fastcoerce._wording import unknown
 from fastcoerce.bulk._files import File, Source, is_path, reading, refuse_overwriting
@@ -60,8 +61,8 @@ def coerce_results(
 ) -> ResultsReport:
     """Read each line of a batch's results as `Parser.parse` would, and write one row for each id.
 
-    `schema` is a JSON Schema or a class, of which only the schema applies. `destination` is JSON Lines, or
-    Parquet if its name ends in `.parquet`. A line that gives no row is counted, and goes to `rejects`. With
+    `schema` is a JSON Schema, a class or a `Parser`. `destination` is JSON Lines, or Parquet if
+    its name ends in `.parquet`. A line that gives no row is counted, and goes to `rejects`. With
     the batch's `requests`, those that are worth sending again go to `retry`; `retry_kinds` says which kinds
     of failure are. `keep` maps names to paths into a line, whose values are added to its row.
     """
@@ -70,9 +71,8 @@ def coerce_results(
     if retry is not None and not requests:
         raise ValueError("a file of requests to retry is made from the batch's own: give them as `requests`")
     is_parquet = is_path(destination) and _name(destination).lower().endswith(".parquet")
-    layout = ResultRows(
-        _coercer(schema, lenient, formats, max_size), list(dict(keep or {}).items()), is_parquet
-    )
+    parser = _parser(schema, lenient, formats, max_size)
+    layout = ResultRows(parser._shape, list(dict(keep or {}).items()), is_parquet)
     books = ResultBooks(_checked(retry_kinds))
     runner = Runner(compact=compact, jobs=jobs, max_size=max_size, progress=progress, report=watcher.reject)
     # A request may hold an image or a document, and one that is too large stops the job.
@@ -88,7 +88,9 @@ def coerce_results(
         for file in results:
             with _opened(file) as source:
                 watcher.start(name := _name(file), source)
-                job = functools.partial(books.read_results, rows=layout, name=name or None)
+                job = functools.partial(
+                    books.read_results, parser=parser._core, rows=layout, name=name or None
+                )
                 runner.run(job, source, rows, None if rejects is None else bad, is_discarded)
         for file in requests:
             with _opened(file) as source:
@@ -135,9 +137,14 @@ def _opened(file: File) -> Iterator[Source]:
         raise
 
 
-def _coercer(schema: object, lenient: Collection[LenientOption], formats: bool, max_size: float) -> Coercer:
-    source = schema if is_schema(schema) else validator_of(schema).schema()
-    return Coercer(source, lenient=lenient, formats=formats, max_size=max_size)
+def _parser(
+    schema: object, lenient: Collection[LenientOption], formats: bool, max_size: float
+) -> Parser[Any]:
+    if not isinstance(schema, Parser):
+        return Parser(schema, lenient=lenient, formats=formats, max_size=max_size)
+    if lenient is not RECOMMENDED or not formats:
+        raise TypeError("a Parser has its own `lenient` and `formats`, so give them to it")
+    return schema
 
 
 def _checked(kinds: Collection[FailureKind] | None) -> list[str] | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from fastcoerce._core import coerce_text, run_coerce
+from fastcoerce._core import Parser, coerce_text, run_coerce
 from fastcoerce._errors import CoercionError
 from fastcoerce.cli._console import BAD_DATA, say, show
 from fastcoerce.cli._files import checked_json, label, read_text
@@ -18,7 +18,7 @@ def run(options: Namespace) -> int:
         return run_job(
             options,
             lambda text: run_coerce(
-                text, coercer, options.paths, options.keep, options.extract, options.explain
+                text, Parser(coercer), options.paths, options.keep, options.extract, options.explain
             ),
         )
     place, text = label(options.file), read_text(options.file, options.max_size)

@@ -10,12 +10,12 @@ from typing import Any
 from fastcoerce._core import clip, describe_pointer
 from fastcoerce._errors import Error, SchemaError
 from fastcoerce.bulk._files import Source, refuse_overwriting, status_of
-from fastcoerce.bulk._lines import Summary
+from fastcoerce.bulk._lines import Summary, how_far
 from fastcoerce.bulk._results import ResultsReport, Watcher, coerce_results
 from fastcoerce.cli._console import BAD_DATA, BAD_USAGE, CommandError, say
 from fastcoerce.cli._files import label, opened
 from fastcoerce.cli._lines import ending_cleanly, explained
-from fastcoerce.cli._schema import lenient_names, load_schema_or_class
+from fastcoerce.cli._schema import lenient_names, load_schema_or_class, module_files
 
 _SHOWN_REJECTS = 20
 _SHOWN_COUNTS = 5
@@ -34,7 +34,7 @@ def run(options: Namespace) -> int:
     )
     try:
         with ending_cleanly():
-            refuse_overwriting([options.schema], [rows, *outputs.values()])
+            refuse_overwriting([options.schema, *module_files(schema)], [rows, *outputs.values()])
             report = coerce_results(
                 files,
                 rows,
@@ -49,10 +49,14 @@ def run(options: Namespace) -> int:
                 max_size=options.max_size,
                 **outputs,
             )
-    except (SchemaError, TypeError, ImportError) as error:
+    except SchemaError as error:
         raise CommandError(f"{label(options.schema)}: {error}", BAD_USAGE) from None
     except (Error, OSError, MemoryError, KeyboardInterrupt) as stop:
         raise explained(stop) from None
+    except Exception as error:
+        # Once the job has started, it is the class's own code that has failed.
+        what = f"{type(error).__name__}: {clip(str(error))}; {how_far(error)}" if how_far(error) else error
+        raise CommandError(f"{label(options.schema)}: {what}", BAD_USAGE) from None
     finally:
         terminal.clear()
     left_out = report["lines"] - report["written"]

@@ -49,5 +49,11 @@ def load_schema_or_class(options: Namespace) -> object:
         ) from None
 
 
+def module_files(schema: object) -> list[str]:
+    """The file that defines a class."""
+    file = getattr(sys.modules.get(getattr(schema, "__module__", "")), "__file__", None)
+    return [file] if file else []
+
+
 def _read(options: Namespace) -> Any:
     return parse_json_or_original(read_json(options.schema, options.max_size), max_size=options.max_size)

@@ -34,9 +34,10 @@ pub fn days(node: &Node<'_>) -> Option<i32> {
     (midnight.unix_timestamp() / SECONDS).try_into().ok()
 }
 
-/// The microseconds from 1970 to a moment.
-pub fn microseconds(node: &Node<'_>) -> Option<i64> {
+/// The microseconds from 1970 to a moment, which has a time zone unless it `is_local`.
+pub fn microseconds(node: &Node<'_>, is_local: bool) -> Option<i64> {
     let Kind::Text(moment) = node.kind else { return None };
-    let nanoseconds = OffsetDateTime::parse(&moment.to_utf8(), &Rfc3339).ok()?.unix_timestamp_nanos();
+    let zoned = if is_local { moment.to_utf8() + "Z" } else { moment.to_utf8() };
+    let nanoseconds = OffsetDateTime::parse(&zoned, &Rfc3339).ok()?.unix_timestamp_nanos();
     (nanoseconds % 1000 == 0).then_some(nanoseconds / 1000)?.try_into().ok()
 }

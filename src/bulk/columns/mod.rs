@@ -8,5 +8,5 @@ mod table;
 
 pub use ffi::ArrayStream;
 pub use input::Strings;
-pub use output::{check, extra_object};
+pub use output::{Extra, check, extra_object};
 pub use table::{Table, coerce_column};

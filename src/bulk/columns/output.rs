@@ -23,6 +23,7 @@ pub fn data_type(column: &ColumnType) -> DataType {
         ColumnType::Text | ColumnType::Digits | ColumnType::Json => DataType::Utf8,
         ColumnType::Date => DataType::Date32,
         ColumnType::Timestamp => DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
+        ColumnType::LocalTimestamp => DataType::Timestamp(TimeUnit::Microsecond, None),
         ColumnType::Decimal(places) => DataType::Decimal128(ColumnType::DECIMAL_DIGITS, places.cast_signed()),
         ColumnType::List(item) => DataType::new_list(data_type(item), true),
         ColumnType::Struct(fields) => DataType::Struct(
@@ -56,9 +57,12 @@ pub fn check<'a>(column: &ColumnType, node: &Node<'a>, extra: &mut Extra<'a>) ->
         (ColumnType::Integer, _) => cells::integer(node).is_none().then_some("64-bit integers"),
         (ColumnType::Float, _) => node.exact_float().is_none().then_some("64-bit floats"),
         (ColumnType::Date, _) => cells::days(node).is_none().then_some("dates"),
-        (ColumnType::Timestamp, _) => {
-            cells::microseconds(node).is_none().then_some("timestamps in microseconds")
-        }
+        (ColumnType::Timestamp, _) => cells::microseconds(node, false)
+            .is_none()
+            .then_some("timestamps in microseconds, with a time zone"),
+        (ColumnType::LocalTimestamp, _) => cells::microseconds(node, true)
+            .is_none()
+            .then_some("timestamps in microseconds, without a time zone"),
         (&ColumnType::Decimal(places), _) => {
             cells::decimal(node, places).is_none().then_some("decimals of this scale")
         }
@@ -87,13 +91,13 @@ pub fn check<'a>(column: &ColumnType, node: &Node<'a>, extra: &mut Extra<'a>) ->
     })
 }
 
-/// Checks `node`, and gives what the column has no field for as an object, if there is any.
+/// Checks `node`, and gives what the column has no field for as an object, after the `extra` members that are known.
 pub fn extra_object<'a>(
     arena: &'a Arena,
     column: &ColumnType,
     node: &Node<'a>,
+    mut extra: Extra<'a>,
 ) -> Result<Option<&'a Node<'a>>, RowError> {
-    let mut extra = Vec::new();
     check(column, node, &mut extra)?;
     let members = extra.iter().map(|(pointer, value)| Member {
         key: arena.str(pointer).into(),
@@ -143,7 +147,8 @@ impl<'a> ColumnBuilder<'a> {
             ColumnType::Integer => self.numbers.push(cells::integer(node).unwrap_or(0)),
             ColumnType::Float => self.numbers.push(node.exact_float().unwrap_or(0.0)),
             ColumnType::Date => self.numbers.push(cells::days(node).unwrap_or(0)),
-            ColumnType::Timestamp => self.numbers.push(cells::microseconds(node).unwrap_or(0)),
+            ColumnType::Timestamp => self.numbers.push(cells::microseconds(node, false).unwrap_or(0)),
+            ColumnType::LocalTimestamp => self.numbers.push(cells::microseconds(node, true).unwrap_or(0)),
             &ColumnType::Decimal(places) => self.numbers.push(cells::decimal(node, places).unwrap_or(0)),
             ColumnType::Text | ColumnType::Digits | ColumnType::Json => {
                 match (self.column, node.kind) {
@@ -177,6 +182,7 @@ impl<'a> ColumnBuilder<'a> {
             | ColumnType::Float
             | ColumnType::Date
             | ColumnType::Timestamp
+            | ColumnType::LocalTimestamp
             | ColumnType::Decimal(_) => vec![self.numbers.into()],
             ColumnType::Text | ColumnType::Digits | ColumnType::Json => {
                 vec![Buffer::from_vec(self.offsets), Buffer::from_vec(self.text.into_bytes())]

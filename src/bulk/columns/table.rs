@@ -11,7 +11,7 @@ use crate::bulk::error::{RowError, check_utf8};
 use crate::bulk::lines::convert;
 use crate::bulk::pool::{Lend, with_pool};
 use crate::json::Limits;
-use crate::schema::{Coercer, ColumnType};
+use crate::schema::{ColumnType, Parser};
 use crate::text::buffer::OutOfMemory;
 use crate::text::{Text, Utf8};
 use crate::value::{self, Arena, Kind, Node, catch_out_of_memory};
@@ -56,7 +56,7 @@ type Batch = io::Result<ArrayData>;
 /// Coerces each of `texts`, or with `extract` looks into it. `poll` is called between batches, and an error stops the work.
 pub fn coerce_column<'t>(
     texts: impl Iterator<Item = Option<Text<'t>>>,
-    (coercer, column): (Coercer<'_>, &ColumnType),
+    (parser, column): (Parser<'_>, &ColumnType),
     extract: bool,
     jobs: usize,
     poll: &mut dyn FnMut() -> io::Result<()>,
@@ -65,7 +65,7 @@ pub fn coerce_column<'t>(
     let fields =
         vec![Field::new("value", data_type(column), true), text("error"), text("extra"), text("kind")];
     let mut table = Table { data_type: DataType::Struct(fields.into()), batches: Vec::new() };
-    let task = Task { coercer, column, extract, table_type: &table.data_type };
+    let task = Task { parser, column, extract, table_type: &table.data_type };
     let worker = |lend: Lend<'_, Vec<Option<Text<'t>>>, Batch>| lend(&mut |texts| task.batch(&texts));
     let mut texts = texts.peekable();
     with_pool(jobs, &worker, |pool| {
@@ -90,7 +90,7 @@ pub fn coerce_column<'t>(
 }
 
 struct Task<'a> {
-    coercer: Coercer<'a>,
+    parser: Parser<'a>,
     column: &'a ColumnType,
     extract: bool,
     table_type: &'a DataType,
@@ -107,13 +107,14 @@ impl Task<'_> {
                 let cells = match text.map(|text| self.row(&arena, text)) {
                     None => [&Node::NULL; 4],
                     Some(Ok((value, extra))) => [value, &Node::NULL, extra, &Node::NULL],
+                    Some(Err(RowError::Crash(crash))) => return Err(crash),
                     Some(Err(error)) => {
                         [&Node::NULL, cell(&error.to_string()), &Node::NULL, cell(error.kind().name())]
                     }
                 };
-                builders.iter_mut().zip(cells).try_for_each(|(builder, cell)| builder.push(cell))
+                Ok(builders.iter_mut().zip(cells).try_for_each(|(builder, cell)| builder.push(cell)))
             });
-            pushed.and_then(|pushed| pushed).map_err(|OutOfMemory| io::ErrorKind::OutOfMemory)?;
+            pushed.unwrap_or(Ok(Err(OutOfMemory)))?.map_err(|OutOfMemory| io::ErrorKind::OutOfMemory)?;
             arena.clear();
         }
         let columns = builders.into_iter().map(ColumnBuilder::finish).collect::<Result<_, _>>();
@@ -128,7 +129,8 @@ impl Task<'_> {
         if let Text::Utf8(units) = text {
             check_utf8(Utf8::bytes(units))?;
         }
-        let value = convert(self.coercer, arena, Node::alloc(arena, Kind::Text(text)), self.extract)?.value;
-        Ok((value, extra_object(arena, self.column, value)?.unwrap_or(&Node::NULL)))
+        let (found, row) = convert(self.parser, arena, Node::alloc(arena, Kind::Text(text)), self.extract)?;
+        let ignored = self.parser.ignored(arena, found.value);
+        Ok((row, extra_object(arena, self.column, row, ignored)?.unwrap_or(&Node::NULL)))
     }
 }

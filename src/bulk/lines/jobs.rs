@@ -113,7 +113,7 @@ pub fn not_json(line: Text<'_>, error: Error) -> RowError {
 /// Takes a value from each line, and makes it fit a schema.
 pub struct CoerceJob<'a> {
     /// Without one, the value is taken as it is.
-    pub coercer: Option<Coercer<'a>>,
+    pub parser: Option<Parser<'a>>,
     /// The value is at the first of these that is there, and neither null nor blank. Without any it is the whole line.
     pub paths: Vec<RowPath>,
     /// Whether text is a reply to look into.
@@ -155,10 +155,12 @@ impl CoerceJob<'_> {
             Item::Node(node) => node,
             Item::Text(..) => self.first_value(at)?,
         };
-        let found @ Extracted { source, value, .. } = self.convert(arena, source)?;
+        let as_it_is = Ok((Extracted { source, value: source, repairs: Repairs::empty() }, source));
+        let (found, value) =
+            self.parser.map_or(as_it_is, |parser| convert(parser, arena, source, self.extract))?;
         let is_changed = found.is_changed();
         if self.explain {
-            let (changes, pointers) = changes(source, value);
+            let (changes, pointers) = changes(found.source, found.value);
             notes.extend(changes.iter().map(|change| describe_change(change, &pointers)));
         }
         let mut writer = Writer::new(out, self.style);
@@ -193,7 +195,7 @@ impl CoerceJob<'_> {
         for path in &self.paths {
             match at(path)? {
                 // Where a value is only selected, null is one like any other.
-                Some(node) if self.coercer.is_none() || !is_nothing(node) => return Ok(node),
+                Some(node) if self.parser.is_none() || !is_nothing(node) => return Ok(node),
                 found => blank = blank.or(found.filter(|node| !matches!(node.kind, Kind::Null))),
             }
         }
@@ -204,30 +206,43 @@ impl CoerceJob<'_> {
             paths: self.paths.iter().map(|path| path.written.as_str()).collect::<Vec<_>>().join(" or "),
         })
     }
-
-    fn convert<'n>(&'n self, arena: &'n Arena, source: &'n Node<'n>) -> Result<Extracted<'n>, RowError> {
-        self.coercer.map_or(Ok(Extracted { source, value: source, repairs: Repairs::empty() }), |coercer| {
-            convert(coercer, arena, source, self.extract)
-        })
-    }
 }
 
-/// What `coercer` makes of `source`.
+/// What `parser` makes of `source`, and its row.
 pub fn convert<'a>(
-    coercer: Coercer<'a>,
+    parser: Parser<'a>,
     arena: &'a Arena,
     source: &'a Node<'a>,
     extract: bool,
-) -> Result<Extracted<'a>, RowError> {
-    if let (Kind::Text(reply), true) = (source.kind, extract) {
-        return Parser::from(coercer).extract(arena, reply).map_err(RowError::Refused);
-    }
-    match coercer.coerce_parsed(arena, source) {
-        // A coercer takes nothing for a call without arguments, but here it would be an empty row.
-        Ok(Node { kind: Kind::Object(_), .. }) | Err(_) if is_nothing(source) => Err(RowError::Blank),
-        Ok(value) => Ok(Extracted { source, value, repairs: Repairs::empty() }),
-        Err(refusal) => Err(RowError::Refused(refusal)),
-    }
+) -> Result<(Extracted<'a>, &'a Node<'a>), RowError> {
+    let found = match (source.kind, extract) {
+        (Kind::Text(reply), true) => parser.reply(arena, reply).map_err(RowError::Refused),
+        _ => match Coercer::check_parsed(source).and_then(|()| parser.parsed(arena, source, extract)) {
+            // A coercer takes nothing for a call without arguments, but here it would be an empty row.
+            Ok(Extracted { value: Node { kind: Kind::Object(_), .. }, .. }) | Err(_)
+                if is_nothing(source) =>
+            {
+                Err(RowError::Blank)
+            }
+            found => found.map_err(RowError::Refused),
+        },
+    };
+    with_row(parser, arena, found)
+}
+
+/// What was `found`, and its row: the value, or the JSON of its class's instance.
+pub fn with_row<'a>(
+    parser: Parser<'a>,
+    arena: &'a Arena,
+    found: Result<Extracted<'a>, RowError>,
+) -> Result<(Extracted<'a>, &'a Node<'a>), RowError> {
+    let value = found.as_ref().ok().map(|found| found.value);
+    let json = parser.class.map_or(Ok(None), |class| class.finish(arena, value)).map_err(RowError::Crash)?;
+    let found = found?;
+    let Some(json) = json else { return Ok((found, found.value)) };
+    let row = value::parse(arena, json, Limits::NONE).map_err(|error| not_json(json, error))?;
+    Coercer::check_parsed(row).map_err(RowError::Refused)?;
+    Ok((found, row))
 }
 
 fn is_nothing(node: &Node<'_>) -> bool {

@@ -126,7 +126,7 @@ fn work<M: Default>(
             Ok(is_changed) => Outcome::Noted { is_changed, notes },
             Err(error) => {
                 out.truncate(before);
-                remarks += 1;
+                remarks += if matches!(error, RowError::Crash(_)) { MOST_REMARKS } else { 1 };
                 Outcome::Reject(Box::new(error))
             }
         };
@@ -200,7 +200,9 @@ impl<M: Default> Run<'_, '_, M> {
         self.submit(pool, chunk);
         let Some(done) = pool.pop_front() else { return Ok(Ok(Next::Pause)) };
         let mut next = Ok(Next::Pause);
-        if let (Task { chunk, .. }, Outcome::Reject(error)) = (&done.0, &done.1[0].0) {
+        if let (Task { chunk, .. }, Outcome::Reject(error)) = (&done.0, &done.1[0].0)
+            && !matches!(**error, RowError::Crash(_))
+        {
             let lines = |chunk: &Chunk| -> Vec<_> {
                 chunk
                     .lines
@@ -266,7 +268,13 @@ impl<M: Default> Run<'_, '_, M> {
                     notes.iter().try_for_each(|note| self.host.report(line.number, note, false).map(drop))?;
                     (is_changed, Ok(()))
                 }
-                Outcome::Reject(error) => (false, Err(*error)),
+                Outcome::Reject(error) => match *error {
+                    RowError::Crash(crash) => {
+                        self.write_rows(take_lines(&mut unwritten, waiting.len()), &mut waiting)?;
+                        return Err(JobError::Io(crash));
+                    }
+                    error => (false, Err(error)),
+                },
             };
             let has_row = made.is_ok();
             let verdict = self.ledger.enter(&memo, made);

@@ -3,7 +3,7 @@
 use super::memo::Memo;
 use super::row::RowLayout;
 use crate::bulk::error::RowError;
-use crate::bulk::lines::{Job, Row, RowFn, not_json};
+use crate::bulk::lines::{Job, Row, RowFn, not_json, with_row};
 use crate::json::writer::{Style, Writer};
 use crate::response::{Document, JsonSource, Response, Source, id_of, is_request, tokens_used};
 use crate::schema::{Coercer, Extracted, Lenient, Parser, changes};
@@ -13,14 +13,14 @@ use crate::value::{Arena, Kind, Node};
 /// Reads each line as `Parser.parse` does, and writes its value as a row.
 #[allow(missing_docs)]
 pub struct ResultsJob<'a> {
-    pub coercer: Coercer<'a>,
+    pub parser: Parser<'a>,
     pub layout: &'a RowLayout,
     pub style: Style,
 }
 
 impl Job<Memo> for ResultsJob<'_> {
     fn with_worker(&self, work: &mut dyn FnMut(&mut RowFn<'_, Memo>)) {
-        let mut response = Response::new(self.coercer.options.limits.size);
+        let mut response = Response::new(self.parser.coercer.options.limits.size);
         work(&mut |row, memo| {
             response.clear();
             self.row(row, &mut response, memo)
@@ -35,7 +35,7 @@ impl ResultsJob<'_> {
         response: &mut Response,
         memo: &mut Memo,
     ) -> Result<bool, RowError> {
-        let (text, limits) = (line.content(), self.coercer.options.limits);
+        let (text, limits) = (line.content(), self.parser.coercer.options.limits);
         tape.rebuild(text, limits).map_err(|error| not_json(line, error))?;
         let document = Document { text, tape, arena };
         let root = document.root();
@@ -46,24 +46,24 @@ impl ResultsJob<'_> {
         let found = match body {
             Some(body) => {
                 (memo.tokens, memo.is_requests_fault) = (tokens_used(&body), response.is_requests_fault);
-                response.value(Parser::from(self.coercer), arena, true).map_err(RowError::Refused)
+                response.value(self.parser, arena, true).map_err(RowError::Refused)
             }
             None => self.plain(arena, root),
         };
-        if (body.is_none() || found.is_err()) && is_request(&root) {
-            return Err(RowError::Request);
+        let is_request = (body.is_none() || found.is_err()) && is_request(&root);
+        let (found, mut value) =
+            with_row(self.parser, arena, if is_request { Err(RowError::Request) } else { found })?;
+        if self.parser.class.is_none() {
+            value = self.parser.coercer.with_defaults(arena, value);
         }
-        let found = found?;
-        let (id, value) = (
-            id.filter(|_| memo.id.is_some()).map_or(&Node::NULL, JsonSource::node),
-            self.coercer.with_defaults(arena, found.value),
-        );
+        let id = id.filter(|_| memo.id.is_some()).map_or(&Node::NULL, JsonSource::node);
         self.layout.write(
             &mut Writer::new(out, self.style),
             arena,
             (Item::Text(text, tape), limits),
             id,
             value,
+            || self.parser.ignored(arena, found.value),
         )?;
         memo.changes.extend((!found.repairs.is_empty()).then_some(Lenient::REPAIR_SYNTAX));
         if !std::ptr::eq(found.original(), found.value) {
@@ -74,10 +74,10 @@ impl ResultsJob<'_> {
 
     /// A line that is no response: a reply's text, or the value itself.
     fn plain<'a>(&'a self, arena: &'a Arena, line: JsonSource<'a>) -> Result<Extracted<'a>, RowError> {
-        let (parser, node) = (Parser::from(self.coercer), line.node());
+        let (parser, node) = (self.parser, line.node());
         match node.kind {
             Kind::Null => return Err(RowError::Blank),
-            Kind::Text(reply) => parser.extract(arena, reply),
+            Kind::Text(reply) => parser.reply(arena, reply),
             _ => Coercer::check_parsed(node).and_then(|()| parser.data(arena, node)),
         }
         .map_err(RowError::Refused)

@@ -1,6 +1,6 @@
 //! The fields of a row: its id, what is kept of its line, and its value.
 
-use crate::bulk::columns::{check, extra_object};
+use crate::bulk::columns::{Extra, check, extra_object};
 use crate::bulk::error::RowError;
 use crate::bulk::lines::RowPath;
 use crate::json::Limits;
@@ -26,7 +26,7 @@ pub struct RowLayout {
 }
 
 impl RowLayout {
-    /// Says why not, if two fields would have one name.
+    /// `coercer` has the schema of the values. Says why not, if two fields would have one name.
     pub fn new(
         coercer: Coercer<'_>,
         keep: Vec<(OwnedText, RowPath)>,
@@ -86,6 +86,7 @@ impl RowLayout {
         (line, limits): (Item<'a>, Limits),
         id: &'a Node<'a>,
         value: &'a Node<'a>,
+        ignored: impl FnOnce() -> Extra<'a>,
     ) -> Result<(), RowError> {
         writer.open(true)?;
         let kept = self.kept.iter().map(|path| Ok(path.value(line, arena, limits)?.unwrap_or(&Node::NULL)));
@@ -110,7 +111,7 @@ impl RowLayout {
             value.write(writer)?;
         }
         let extra = match &self.column {
-            Some(column) => extra_object(arena, column, value)?,
+            Some(column) => extra_object(arena, column, value, ignored())?,
             None => (!displaced.is_empty()).then(|| Node::alloc(arena, Kind::Object(arena.copy(&displaced)))),
         };
         if let Some(extra) = extra {

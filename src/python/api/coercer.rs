@@ -8,20 +8,20 @@ use pyo3::types::{PyBytes, PyString, PyTuple};
 
 use super::max_size::MaxSize;
 use super::reply_text::decoded;
+use super::reports::{Explanation, refusal_of_text};
 use crate::json::guard::opens_container;
 use crate::json::{Limits, Problem};
 use crate::python::cache::schemas::CompiledSchema;
-use crate::python::cache::{coerced_text, to_python, to_python_once, with_snapshot};
+use crate::python::cache::{coerced_text, to_python, with_snapshot};
 use crate::python::convert::from_python::Snapshot;
-use crate::python::convert::to_python::Made;
 use crate::python::cpython::interpreter::{excerpt, type_name};
 use crate::python::cpython::into_py::{IntoPy, IntoTuple};
 use crate::python::cpython::{self, FfiResult, TryCast, calls};
-use crate::python::errors::{Class, coercion_error, faults};
-use crate::schema::{self, CoercionError, Consumer, Lenient, Options, changes};
+use crate::python::errors::coercion_error;
+use crate::reply::{Repairs, split_reasoning};
+use crate::schema::{self, CoercionError, Consumer, Extra, Lenient, Options};
 use crate::template::DeclaredSchema;
 use crate::text::Text;
-use crate::value::Node;
 
 /// Far above what a tool call holds, since a text of this size takes gigabytes as nodes.
 const DEFAULT_MAX_SIZE: MaxSize = MaxSize::of(128 * 1024 * 1024);
@@ -57,6 +57,7 @@ impl Coercer {
             lenient: lenient.map(lenient_options).transpose()?.unwrap_or_default(),
             limits: Limits { size: max_size.get()?, ..Limits::DEFAULT },
             consumer: Consumer::Python,
+            extra: Extra::Tolerate,
         };
         let text_options = Options { consumer: Consumer::Text, ..options };
         Ok(Self { compiled: CompiledSchema::cached(schema, references, formats)?, options, text_options })
@@ -94,7 +95,7 @@ impl Coercer {
         Ok(with_snapshot(text.py(), |snapshot| {
             match schema::Parser::from(self.core()).extract(snapshot.arena, cpython::text(text)?) {
                 Ok(found) => to_python(snapshot, found.value),
-                Err(refusal) => Err(coercion_error(snapshot.py, &refusal).into()),
+                Err(refusal) => Err(refusal_of_reply(text, &refusal)?.into()),
             }
         })?)
     }
@@ -107,9 +108,14 @@ impl Coercer {
         Ok(with_snapshot(text.py(), |snapshot| {
             match schema::Parser::from(self.core()).extract_all(snapshot.arena, cpython::text(text)?) {
                 Ok(values) => to_python(snapshot, values),
-                Err(refusal) => Err(coercion_error(snapshot.py, &refusal).into()),
+                Err(refusal) => Err(refusal_of_reply(text, &refusal)?.into()),
             }
         })?)
+    }
+
+    /// Return a copy of the schema as it was given.
+    fn _schema<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(self.compiled.source(py)?)
     }
 
     fn __repr__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
@@ -170,43 +176,33 @@ impl Coercer {
         snapshot: Snapshot<'a, 'py>,
         arguments: &Bound<'py, PyAny>,
     ) -> FfiResult<Bound<'py, PyAny>> {
-        let (py, core) = (snapshot.py, self.core());
+        let coercer = self.core();
+        let explanation = |best_effort| Explanation { coercer, given: arguments, best_effort };
         let taken = match self.decoded(arguments)? {
             Ok(arguments) => snapshot.take(&arguments, true)?.map_err(CoercionError::from),
             Err(problem) => Err(undecodable(&problem)),
         };
-        let (best_effort, outcome) = match taken.map(|before| (before, core.coerce(snapshot.arena, before))) {
-            Ok((before, Ok(after))) => (Some(after), Ok(change_records(snapshot, before, after)?)),
-            Ok((_, Err(misfit))) => (Some(misfit.best_effort), Err(core.refusal(snapshot.arena, &misfit))),
-            Err(refusal) => (None, Err(refusal)),
-        };
-        let (undeclared, pointers) =
-            best_effort.map(|node| core.undeclared(snapshot.arena, node)).unwrap_or_default();
-        let undeclared = undeclared.into_iter().map(|pointer| pointers.spell(pointer)).collect::<Vec<_>>();
-        let best_effort =
-            best_effort.map_or_else(|| Ok(arguments.clone()), |node| to_python(snapshot, node))?;
-        let (report, remaining) = match outcome {
-            Ok(changes) => (Class::Report.record(py, (true, &best_effort, changes, ()))?, ().into_py(py)?),
-            Err(CoercionError { errors, remaining, pointers, .. }) => {
-                let remaining = faults(py, &remaining, &pointers)?;
-                (
-                    Class::Report.record(py, (false, arguments, (), faults(py, &errors, &pointers)?))?,
-                    remaining,
-                )
-            }
-        };
-        let undeclared = calls::tuple(&undeclared.into_py(py)?)?;
-        for (name, value) in
-            [("best_effort", best_effort), ("remaining", remaining), ("undeclared", undeclared)]
-        {
-            calls::set_attribute(&report, &name.into_py(py)?, &value)?;
+        match taken.map(|before| (before, coercer.coerce(snapshot.arena, before))) {
+            Ok((before, Ok(after))) => explanation(Some(after)).of_success(
+                snapshot,
+                &to_python(snapshot, after)?,
+                before,
+                Repairs::empty(),
+            ),
+            Ok((_, Err(misfit))) => explanation(Some(misfit.best_effort))
+                .of_refusal(snapshot, &coercer.refusal(snapshot.arena, &misfit)),
+            Err(refusal) => explanation(None).of_refusal(snapshot, &refusal),
         }
-        Ok(report)
     }
 }
 
 pub(super) fn undecodable(problem: &Problem) -> CoercionError {
     CoercionError::single(problem.into(), Vec::new(), format!("it is not UTF-8 text: {problem}"))
+}
+
+#[cold]
+fn refusal_of_reply(reply: &Bound<'_, PyString>, refusal: &CoercionError) -> FfiResult<PyErr> {
+    Ok(refusal_of_text(reply.py(), refusal, split_reasoning(cpython::text(reply)?, false).1))
 }
 
 fn reply<'py>(given: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyString>> {
@@ -215,31 +211,6 @@ fn reply<'py>(given: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyString>> {
         return Ok(text);
     }
     Err(PyTypeError::new_err(format!("a reply must be str or bytes, not {}", type_name(given)?)))
-}
-
-/// A tuple of the `Change`s that lead from `before` to `after`.
-pub(super) fn change_records<'a, 'py>(
-    snapshot: Snapshot<'a, 'py>,
-    before: &'a Node<'a>,
-    after: &'a Node<'a>,
-) -> FfiResult<Bound<'py, PyAny>> {
-    let (changes, pointers) = changes(before, after);
-    // Inner changes go first, so that outer ones share their values and do not copy them at every level.
-    let (mut made, mut values) = (Made::new(), Vec::new());
-    for change in changes.iter().rev() {
-        let mut value = |node| to_python_once(snapshot, node, &mut made);
-        values.push((value(change.before)?, change.after.map(value).transpose()?));
-    }
-    let records = changes.into_iter().zip(values.into_iter().rev()).map(|(change, values)| {
-        let schema::Change { pointer, after, rule, .. } = change;
-        let record = Class::Change
-            .record(snapshot.py, (pointers.spell(pointer), values.0, values.1, after.is_none()))?;
-        if let Some(rule) = rule.names().next() {
-            calls::set_attribute(&record, &"rule".into_py(snapshot.py)?, &rule.into_py(snapshot.py)?)?;
-        }
-        Ok(record)
-    });
-    calls::tuple(&records.collect::<FfiResult<Vec<_>>>()?.into_py(snapshot.py)?)
 }
 
 fn lenient_options(names: &Bound<'_, PyAny>) -> PyResult<Lenient> {

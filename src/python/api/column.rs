@@ -6,6 +6,7 @@ use pyo3::types::{PyCapsule, PyFloat, PyList, PyTuple};
 
 use super::bulk_io::attached;
 use super::coercer::Coercer;
+use super::parser::Parser;
 use crate::bulk::{self, InputError, Table};
 use crate::json::Limits;
 use crate::python::cache::with_snapshot;
@@ -37,20 +38,23 @@ impl CoercedColumn {
     }
 }
 
-/// Coerces each string of an Arrow column or of a list.
+/// Reads each string of an Arrow column or of a list. `shape` has the schema of the values.
 #[pyfunction]
 pub fn run_column(
     column: &Bound<'_, PyAny>,
-    coercer: &Coercer,
+    parser: &Parser,
+    shape: &Coercer,
     extract: bool,
     jobs: usize,
 ) -> PyResult<CoercedColumn> {
     let py = column.py();
-    let column_type = column_type(py, coercer, extract)?;
+    let column_type = column_type(py, shape, extract)?;
     let run = |texts: &mut (dyn Iterator<Item = Option<Text<'_>>> + Send)| {
-        py.detach(|| {
-            bulk::coerce_column(texts, (coercer.core(), &column_type), extract, jobs, &mut || {
-                attached(|_| Ok(()))
+        parser.for_job(false, jobs, |parser, jobs| {
+            py.detach(|| {
+                bulk::coerce_column(texts, (parser, &column_type), extract, jobs, &mut || {
+                    attached(|_| Ok(()))
+                })
             })
         })
     };

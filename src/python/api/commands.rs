@@ -7,7 +7,8 @@ use std::cell::RefCell;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
-use super::coercer::{Coercer, change_records};
+use super::coercer::Coercer;
+use super::reports::change_records;
 use crate::json::writer::{Style, Writer};
 use crate::json::{Limits, Problem};
 use crate::python::cache::with_snapshot;

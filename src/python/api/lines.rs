@@ -9,8 +9,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use super::bulk_io::{PyDestination, PyHost, PySource, transcoded};
-use super::coercer::Coercer;
 use super::params::Params;
+use super::parser::Parser;
 use crate::bulk::{
     CoerceJob, Destination, Job, Ledger, LinesOptions, RenderJob, RowPath, Summary, run_lines,
 };
@@ -37,7 +37,7 @@ pub struct Plumbing {
     report: Option<Py<PyAny>>,
     progress: Option<Py<PyAny>>,
     compact: bool,
-    jobs: usize,
+    pub(super) jobs: usize,
     max_size: usize,
 }
 
@@ -82,20 +82,20 @@ pub(super) fn kept_fields(py: Python<'_>, keep: &[(String, String)]) -> Vec<(Own
     keep.iter().map(|(name, path)| (OwnedText::new(name.as_str()), row_path(py, path))).collect()
 }
 
-/// Takes a value from each line, and with a `coercer` makes it fit.
+/// Takes a value from each line, and with a `parser` makes it fit.
 #[pyfunction]
 #[allow(clippy::needless_pass_by_value)] // PyO3 makes the lists.
 pub fn run_coerce(
     py: Python<'_>,
     plumbing: Plumbing,
-    coercer: Option<&Coercer>,
+    parser: Option<&Parser>,
     paths: Vec<String>,
     keep: Vec<(String, String)>,
     extract: bool,
     explain: bool,
 ) -> Outcome {
     let job = CoerceJob {
-        coercer: coercer.map(Coercer::core_for_text),
+        parser: None,
         paths: paths.iter().map(|path| row_path(py, path)).collect(),
         keep: kept_fields(py, &keep),
         extract,
@@ -103,7 +103,11 @@ pub fn run_coerce(
         limits: Limits { size: plumbing.max_size, ..Limits::DEFAULT },
         style: plumbing.style(),
     };
-    plumbing.run(py, &job, &mut (), Class::CoercionError)
+    let Some(parser) = parser else { return plumbing.run(py, &job, &mut (), Class::CoercionError) };
+    parser.for_job(true, plumbing.jobs, |parser, jobs| {
+        let job = CoerceJob { parser: Some(parser), ..job };
+        Plumbing { jobs, ..plumbing }.run(py, &job, &mut (), Class::CoercionError)
+    })
 }
 
 /// Resolves parameters for each line. They are a `Params` with a mapping as the context, or both are JSON text.

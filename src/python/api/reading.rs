@@ -7,7 +7,9 @@ use pyo3::{PyTraverseError, PyVisit};
 
 use super::coercer::undecodable;
 use super::max_size::MaxSize;
-use super::reader::{Input, Reader};
+use super::mistakes::{check_is_awaited, check_is_reply, unknown_response};
+use super::parser::{Input, Output, Parser};
+use super::reports::refusal_of_text;
 use super::snapshots::Snapshots;
 use super::source;
 use crate::json::{ErrorKind, FailureKind, Problem};
@@ -21,14 +23,13 @@ use crate::response::{Choice, Response};
 use crate::schema::CoercionError;
 use crate::text::Text;
 use crate::text::buffer::TextBuffer;
-use crate::value::Arena;
 
 type Object<'py> = Bound<'py, PyAny>;
 
 /// What has been shown of one text.
 struct Shown {
     preview: Preview,
-    /// The reader that converts it, and where the value starts that `snapshots` are of.
+    /// The parser that converts it, and where the value starts that `snapshots` are of.
     subject: (usize, Option<usize>),
     snapshots: Snapshots,
 }
@@ -54,17 +55,16 @@ impl Reading {
 
     /// Read a whole response, or the text of one.
     fn read(&mut self, response: &Object<'_>) -> PyResult<()> {
-        let (kind, message) = if response.is_none() {
-            (FailureKind::NoValue, "There is no response".into())
+        let refusal = if response.is_none() {
+            CoercionError::plain(FailureKind::NoValue, "There is no response".into(), None)
         } else if self.add_text(response)?
             || source::read(response, |source| self.response.read(source).is_some())?
         {
             return Ok(());
         } else {
-            let name = crate::text::message::name(&*type_name(response)?);
-            (FailureKind::ProviderError, format!("This {name} is no whole response of a known provider"))
+            check_is_reply(response, &|_| false)?.map_or_else(|| unknown_response(response), Ok)?
         };
-        Err(coercion_error(response.py(), &CoercionError::plain(kind, message, None)))
+        Err(coercion_error(response.py(), &refusal))
     }
 
     /// Read an event, or with `takes_text` a piece of text. Raises once the response is too large.
@@ -80,16 +80,20 @@ impl Reading {
             return Err(PyTypeError::new_err(format!("expected one chunk, not {}", type_name(chunk)?)));
         // An SDK gives `None` for the text of an event that has none.
         } else if !chunk.is_none() && !self.response.is_too_large() && !self.add_text(chunk)? {
+            // Whoever feeds a whole stream for an event does so at once.
+            if self.response.choices.is_empty() {
+                check_is_awaited(chunk)?;
+            }
             source::read(chunk, |event| self.response.feed(event))?;
         }
         let error = self.response.is_too_large().then(|| self.response.error(false).err()).flatten();
         error.map_or(Ok(()), |error| Err(coercion_error(chunk.py(), &error)))
     }
 
-    /// Return the value that `reader` makes of it.
-    fn value<'py>(&self, py: Python<'py>, reader: &Reader, require_end: bool) -> PyResult<Object<'py>> {
+    /// Return the value that `parser` makes of it.
+    fn value<'py>(&self, py: Python<'py>, parser: &Parser, require_end: bool) -> PyResult<Object<'py>> {
         self.check_bytes(py)?;
-        reader.read(py, Input::Response(&self.response, require_end), false)
+        parser.read(py, Input::Response(&self.response, require_end), Output::Value)
     }
 
     /// Return its text, its reasoning, and for each call its name, its id, and its arguments or their error.
@@ -101,16 +105,20 @@ impl Reading {
             self.response.expect_events();
         }
         Ok(with_snapshot(py, |snapshot| {
-            let (choice, calls) = self
-                .response
-                .calls(snapshot.arena, require_end)
-                .map_err(|error| coercion_error(py, &error))?;
+            let (choice, calls) = self.response.calls(snapshot.arena, require_end).map_err(|error| {
+                let text = self.response.first_choice().map_or("".into(), |choice| choice.text.text());
+                refusal_of_text(py, &error, split_reasoning(text, false).1)
+            })?;
             let calls = calls.into_iter().map(|(call, arguments)| {
-                let error =
-                    |error: Box<_>| Ok(coercion_error(py, &error).into_value(py).into_bound(py).into_any());
+                let error = |error: Box<_>| {
+                    Ok(refusal_of_text(py, &error, call.arguments.text())
+                        .into_value(py)
+                        .into_bound(py)
+                        .into_any())
+                };
                 (&*call.name, &*call.id, arguments.map_or_else(error, |text| text.into_py(py))?).into_py(py)
             });
-            turn(py, snapshot.arena, choice, false, calls.collect::<FfiResult<_>>()?)
+            turn(py, choice, false, calls.collect::<FfiResult<_>>()?)
         })?)
     }
 
@@ -120,29 +128,33 @@ impl Reading {
         let calls =
             choice.iter().flat_map(|choice| &choice.calls).map(|call| (&*call.name, &*call.id).into_py(py));
         let calls = calls.collect::<FfiResult<_>>()?;
-        Ok(with_snapshot(py, |snapshot| turn(py, snapshot.arena, choice, true, calls))?)
+        Ok(turn(py, choice, true, calls)?)
     }
 
-    /// Return the arguments so far of the call at this position, or else the reply's value so far, converted by `reader`.
+    /// Return the arguments so far of the call at this position, or else the reply's value so far, converted by `parser`.
     fn so_far<'py>(
         &mut self,
         py: Python<'py>,
-        reader: Option<&Reader>,
+        parser: Option<&Parser>,
         call: Option<usize>,
     ) -> PyResult<Option<Object<'py>>> {
         if std::mem::replace(&mut self.revision, self.response.revision) != self.response.revision {
             self.shown.clear();
         }
         let Some(choice) = self.response.first_choice() else { return Ok(None) };
+        let tool = parser.and_then(|parser| parser.tool.as_deref());
+        let answering_call = call.is_none().then(|| choice.answering_call(tool)).flatten();
+        if call.is_none() && tool.is_some() {
+            return answering_call.map_or(Ok(None), |at| self.so_far(py, parser, Some(at)));
+        }
         let Some(text) =
             call.map_or(Some(&choice.text), |at| choice.calls.get(at).map(|call| &call.arguments))
         else {
             return Ok(None);
         };
-        let (coercer, only_call) =
-            (reader.map(|reader| reader.coercer.get().core()), choice.calls.len() == 1);
+        let coercer = parser.map(|parser| parser.coercer.get().core());
         let is_open = call.is_none()
-            && reader.is_some_and(|reader| reader.reasoning_open)
+            && parser.is_some_and(|parser| parser.reasoning_open)
             && choice.reasoning.bytes().is_empty();
         let new =
             || Shown { preview: Preview::new(is_open), subject: (0, None), snapshots: Snapshots::default() };
@@ -156,9 +168,9 @@ impl Reading {
             &is_wanted,
         )?;
         let Some((start, stream)) = shown.preview.value() else {
-            return if call.is_none() && only_call { self.so_far(py, reader, Some(0)) } else { Ok(None) };
+            return answering_call.map_or(Ok(None), |at| self.so_far(py, parser, Some(at)));
         };
-        let subject = (reader.map_or(0, |reader| std::ptr::from_ref(reader).addr()), Some(*start));
+        let subject = (parser.map_or(0, |parser| std::ptr::from_ref(parser).addr()), Some(*start));
         if std::mem::replace(&mut shown.subject, subject) != subject {
             shown.snapshots = Snapshots::default();
         }
@@ -202,16 +214,15 @@ impl Reading {
     }
 }
 
-fn turn<'a, 'py>(
+fn turn<'py>(
     py: Python<'py>,
-    arena: &'a Arena,
-    choice: Option<&'a Choice>,
+    choice: Option<&Choice>,
     is_growing: bool,
     calls: Vec<Object<'py>>,
 ) -> FfiResult<Object<'py>> {
     let Some(choice) = choice else { return ("", "", calls).into_py(py) };
     let ((marked, text), mut reasoning) =
-        (split_reasoning(arena, choice.text.text(), is_growing), TextBuffer::utf8());
+        (split_reasoning(choice.text.text(), is_growing), TextBuffer::utf8());
     reasoning.push(choice.reasoning.text()).and(reasoning.push(marked))?;
     (text, reasoning.text(), calls).into_py(py)
 }

@@ -6,6 +6,7 @@ use pyo3::types::PyString;
 use super::coercer::Coercer;
 use super::column::{CoercedColumn, column_type};
 use super::lines::{Outcome, Plumbing, kept_fields};
+use super::parser::Parser;
 use crate::bulk::{Books, FileLedger, RequestsJob, ResultsJob, RetryLedger, RowLayout, Table};
 use crate::python::cpython;
 use crate::python::cpython::into_py::IntoPy;
@@ -15,23 +16,18 @@ use crate::text::OwnedText;
 /// How results become rows.
 #[pyclass(frozen, module = "fastcoerce.bulk")]
 pub struct ResultRows {
-    coercer: Py<Coercer>,
     layout: RowLayout,
 }
 
 #[pymethods]
 impl ResultRows {
+    /// `shape` has the schema of the values.
     #[new]
     #[allow(clippy::needless_pass_by_value)] // PyO3 makes the list.
-    fn new(
-        py: Python<'_>,
-        coercer: Py<Coercer>,
-        keep: Vec<(String, String)>,
-        is_table: bool,
-    ) -> PyResult<Self> {
-        let column = is_table.then(|| column_type(py, coercer.get(), true)).transpose()?;
-        let layout = RowLayout::new(coercer.get().core_for_text(), kept_fields(py, &keep), column);
-        Ok(Self { layout: layout.map_err(|why| Class::Error.exception(py, &why, &[]))?, coercer })
+    fn new(py: Python<'_>, shape: &Coercer, keep: Vec<(String, String)>, is_table: bool) -> PyResult<Self> {
+        let column = is_table.then(|| column_type(py, shape, true)).transpose()?;
+        let layout = RowLayout::new(shape.core_for_text(), kept_fields(py, &keep), column);
+        Ok(Self { layout: layout.map_err(|why| Class::Error.exception(py, &why, &[]))? })
     }
 
     /// Return the columns of these rows.
@@ -58,17 +54,17 @@ impl ResultBooks {
     fn read_results(
         &mut self,
         py: Python<'_>,
-        plumbing: Plumbing,
+        mut plumbing: Plumbing,
+        parser: &Parser,
         rows: &ResultRows,
         name: Option<&Bound<'_, PyString>>,
     ) -> PyResult<Outcome> {
         let file = name.map(cpython::text).transpose()?.map(OwnedText::new);
-        let job = ResultsJob {
-            coercer: rows.coercer.get().core_for_text(),
-            layout: &rows.layout,
-            style: plumbing.style(),
-        };
-        Ok(plumbing.run(py, &job, &mut FileLedger { books: &mut self.0, file }, Class::CoercionError))
+        Ok(parser.for_job(true, plumbing.jobs, |parser, jobs| {
+            let job = ResultsJob { parser, layout: &rows.layout, style: plumbing.style() };
+            plumbing.jobs = jobs;
+            plumbing.run(py, &job, &mut FileLedger { books: &mut self.0, file }, Class::CoercionError)
+        }))
     }
 
     /// Read one file of requests, and write those to send again.

@@ -9,13 +9,15 @@ use crate::text::message::double_quoted;
 use crate::value::pointer::{Step, describe_pointer};
 use crate::value::{Node, describe};
 
-/// One of a class's objections to a value.
+/// Something that is wrong with a value, and that no keyword of a schema says.
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
-pub struct ClassFault<'a> {
-    pub pointer: &'a str,
+pub struct Objection<'a> {
+    pub path: &'a [Step<'a>],
     pub keyword: &'a str,
     pub message: &'a str,
+    /// Why the value could not be converted, if that was tried.
+    pub obstacle: Option<ConversionError<'a>>,
 }
 
 /// Why a text could not be converted.
@@ -23,7 +25,10 @@ pub struct ClassFault<'a> {
 pub enum ConversionError<'a> {
     Blank,
     Backtracking,
-    Class(&'a [ClassFault<'a>]),
+    Objections(&'a [Objection<'a>]),
+    Wrapped(Text<'a>),
+    NoObject(&'a Node<'a>),
+    DigitsForTime,
     Swallowed(Text<'a>),
     SpellsNone(Types),
     NotWhole,
@@ -64,7 +69,18 @@ impl Display for ConversionError<'_> {
             Self::Backtracking => {
                 write!(out, "a pattern reached its limit on backtracking, so the value could not be checked")
             }
-            Self::Class(_) => write!(out, "its class refuses it"),
+            Self::Objections(_) => write!(out, "it is refused"),
+            Self::Wrapped(key) => {
+                write!(
+                    out,
+                    "it is a wrapper, with its value under {}; send only the value",
+                    double_quoted(key)
+                )
+            }
+            Self::NoObject(node) => write!(out, "expected an object, got {}", describe(node)),
+            Self::DigitsForTime => {
+                write!(out, "bare digits may be a date or a count of seconds; write ISO 8601")
+            }
             Self::NotWhole => write!(out, "it is not a whole number"),
             Self::Grouped => write!(out, "its point may separate thousands; write the integer without one"),
             Self::KeyTwice(node) => {

@@ -21,6 +21,18 @@ pub struct Options {
     pub lenient: Lenient,
     pub limits: Limits,
     pub consumer: Consumer,
+    pub extra: Extra,
+}
+
+/// What becomes of a key that the schema does not declare.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extra {
+    /// It stays as it is wherever taking it for a declared key would make a valid value fail.
+    Tolerate,
+    /// It stays, unless it is recognised as a declared key or a wrapper. A wrong value under it is then a fault.
+    Keep,
+    /// The same, but one that is not recognised is a fault.
+    Refuse,
 }
 
 /// A reading, or the obstacle to one.
@@ -77,7 +89,7 @@ pub fn read<'a>(
 }
 
 /// Whether a number reads like `48.000`, which is 48 to some and 48,000 to others.
-fn may_be_grouped(number: Text<'_>) -> bool {
+pub fn may_be_grouped(number: Text<'_>) -> bool {
     let literal = number.to_utf8();
     let Some((whole, group)) = literal.trim_start_matches(['+', '-']).split_once('.') else { return false };
     matches!(whole.as_bytes(), [b'1'..=b'9', rest @ ..] if rest.len() < 3)
@@ -93,8 +105,10 @@ pub fn read_as_json(
     wanted: Types,
     limits: Limits,
 ) -> Result<Option<TextBuffer>, OutOfMemory> {
-    let (arena, options) =
-        (&Arena::default(), &Options { lenient: Lenient::default(), limits, consumer: Consumer::Python });
+    let (arena, options) = (
+        &Arena::default(),
+        &Options { lenient: Lenient::default(), limits, consumer: Consumer::Python, extra: Extra::Tolerate },
+    );
     catch_out_of_memory(|| {
         let node = read(
             arena,

@@ -16,20 +16,21 @@ mod validate;
 use std::mem::take;
 use std::ptr;
 
-pub use self::error::{ClassFault, ConversionError};
-pub use self::from_text::{Options, read_as_json};
-use self::full::{Fitted, FullWalk, Obstacles};
+pub use self::error::{ConversionError, Objection};
+pub use self::from_text::{Extra, Options, may_be_grouped, read, read_as_json};
+use self::full::{Fitted, Obstacles};
+pub use self::full::{FullWalk, is_empty, spells_null};
 pub use self::lenient::Lenient;
 pub use self::numbers::Consumer;
 pub use self::quick::Misfit;
 use self::quick::{MOST_MISFITS, QuickWalk};
 pub use self::validate::{Demand, Validator};
 use super::compile::{ROOT, RuleId, Schema, Types};
-use crate::json::FailureKind;
 use crate::json::writer::Style;
 use crate::reply::without_fence;
 use crate::text::Text;
 use crate::text::buffer::TextBuffer;
+use crate::value::stack::with_stack_for;
 use crate::value::{Arena, Kind, Node, NodeSink};
 
 /// A schema, and how to work with it.
@@ -54,14 +55,6 @@ pub struct Attempt<'a> {
 }
 
 impl<'a> Attempt<'a> {
-    /// Whether a class may yet accept the value. It may not if a part is cut off, has two readings or is past a limit.
-    pub(super) fn may_be_overruled(&self) -> bool {
-        let is_mere_misfit = |(_, error): &(_, ConversionError<'_>)| {
-            matches!(error.kind(), FailureKind::Invalid | FailureKind::Syntax)
-        };
-        self.cause.is_none() && self.obstacles.iter().all(is_mere_misfit)
-    }
-
     pub(crate) fn because(cause: ConversionError<'a>, arguments: &'a Node<'a>) -> Self {
         Self {
             arguments,
@@ -84,12 +77,15 @@ impl<'a> Coercer<'a> {
                 .map_err(|cause| Attempt::because(cause, arguments))?;
         }
         let coerced = self.convert(arena, value)?;
-        if self.options.lenient.intersects(Lenient::REPAIR_SYNTAX)
-            && let Some(name) = leaked_markup::swallowed(&self.schema.plan, coerced)
-        {
-            return Err(Attempt::because(ConversionError::Swallowed(name), arguments));
-        }
+        self.check_markup(coerced).map_err(|cause| Attempt::because(cause, arguments))?;
         Ok(coerced)
+    }
+
+    /// Refuses arguments of which one is inside another's text.
+    pub(super) fn check_markup(self, arguments: &Node<'a>) -> Result<(), ConversionError<'a>> {
+        let is_wanted = self.options.lenient.intersects(Lenient::REPAIR_SYNTAX);
+        let swallowed = is_wanted.then(|| leaked_markup::swallowed(&self.schema.plan, arguments)).flatten();
+        swallowed.map_or(Ok(()), |name| Err(ConversionError::Swallowed(name)))
     }
 
     /// The object that the text of a call's arguments holds, even if the schema would take the text itself.
@@ -102,7 +98,10 @@ impl<'a> Coercer<'a> {
         if text.content().is_empty() || text.content() == "null".into() {
             return Ok(Node::alloc(arena, Kind::Object(&[])));
         }
-        from_text::read(arena, source, text, Types::CONTAINER, self.options)
+        from_text::read(arena, source, text, Types::CONTAINER, self.options).map_err(|error| match error {
+            ConversionError::ReadsAs(scalar) => ConversionError::NoObject(scalar),
+            other => other,
+        })
     }
 
     /// The best that can be made of `node` under one rule, whether or not that fits.
@@ -133,8 +132,12 @@ impl<'a> Coercer<'a> {
             self.options.consumer.rounded(arena, node).filter(|rounded| !validator.fits(ROOT, rounded))
         };
         let best_effort = if fits { rounded_misfit(node) } else { Some(node) };
-        // Arguments that were valid as they came are never refused for what was then tried.
-        let was_valid = || validator.fits(ROOT, arguments) && rounded_misfit(arguments).is_none();
+        // Arguments that were valid as they came are not refused for what was then tried, but for a recognised key.
+        let was_valid = || {
+            validator.fits(ROOT, arguments)
+                && rounded_misfit(arguments).is_none()
+                && (self.options.extra == Extra::Tolerate || !is_reshaped(node))
+        };
         let result = match best_effort {
             None => Ok(node),
             Some(best_effort) if !ptr::eq(best_effort, arguments) && was_valid() => Ok(arguments),
@@ -181,4 +184,11 @@ impl<'a> Coercer<'a> {
             Err(Attempt { arguments, best_effort: &Node::NULL, obstacles, misfits, cause: None })
         })
     }
+}
+
+/// Whether a key in `node` has been renamed or unwrapped.
+fn is_reshaped(node: &Node<'_>) -> bool {
+    let mut origins = std::iter::successors(node.origin(), |(origin, _)| origin.origin());
+    origins.any(|(_, mark)| mark.is_some_and(|mark| Lenient::of_mark(mark).intersects(Lenient::RESHAPING)))
+        || with_stack_for(0, || node.children().any(|(_, child)| is_reshaped(child)))
 }

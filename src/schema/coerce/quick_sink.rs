@@ -226,7 +226,8 @@ impl<'a, S: NodeSink<'a>> Sink for CheckingSink<'a, '_, S> {
             ensure(key.shrinkage == 0)?;
             let name = U::text(key.body(U::units(self.text).ok_or(DOUBT)?));
             let property = self.walk.member(self.open.id, rule, name).ok_or(DOUBT)?;
-            if self.is_reply && self.outer.len() == 1 {
+            // At the top, or in a list there, an undeclared key may show a wrapper or an echoed schema.
+            if self.is_reply && (self.outer.len() == 1 || self.outer.len() == 2 && self.outer[1].is_array) {
                 ensure(rule.property(name).is_some() && name != "properties".into())?;
             }
             self.open.required += usize::from(property.is_required);

@@ -16,6 +16,14 @@ pub const UNICODE_PATTERNS: &str = "x-unicode-patterns";
 pub const ALIASES: &str = "x-aliases";
 /// The most digits after a decimal's point.
 pub const DECIMAL_PLACES: &str = "x-decimal-places";
+/// Marks a place where one of a class's own validators sees the value before pydantic does.
+pub const READ_FIRST: &str = "x-read-first";
+/// Marks a date or a time of a class's.
+pub const TEMPORAL: &str = "x-temporal";
+/// The schema of the keys of a class's dict. They are text, whatever it says.
+pub const KEYS: &str = "x-keys";
+/// The field of a class that a property fills, if other properties fill it too.
+pub const FIELD: &str = "x-field";
 /// The name of the tool whose parameters a schema describes.
 pub const TOOL_NAME: &str = "x-tool-name";
 

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::error::SchemaError;
-use super::rule::{Conditional, Rule, RuleId};
+use super::rule::{Conditional, Form, Rule, RuleId};
 use super::types::Types;
 use crate::text::message::name;
 use crate::value::pointer::Step;
@@ -14,7 +14,6 @@ pub struct Plan {
     pub rules: Vec<Rule>,
     /// About how many bytes its compiled patterns take.
     pub pattern_size: usize,
-    pub has_decimals: bool,
     pub has_defaults: bool,
 }
 
@@ -88,6 +87,21 @@ impl Plan {
     /// `id` and every rule that is joined to it, directly or not, each once.
     pub fn conjuncts(&self, id: RuleId) -> &[RuleId] {
         self.rules[id].conjuncts.get_or_init(|| Box::new(self.reachable(id, |rule| rule.joined.clone())))
+    }
+
+    /// The forms that `id` leads to in a class's schema, where a reference or a union has no keywords beside it.
+    pub fn forms(&self, id: RuleId) -> &[Form] {
+        let rule = &self.rules[id];
+        rule.forms.get_or_init(|| {
+            let inner = rule.in_place().flat_map(|inner| with_stack_for(0, || self.forms(inner))).copied();
+            let own = (!rule.is_compound()).then_some(Form { rule: id, is_read_first: false });
+            let marked =
+                |form: Form| Form { is_read_first: form.is_read_first || rule.is_read_first, ..form };
+            let mut forms: Vec<_> = inner.chain(own).map(marked).collect();
+            forms.sort_unstable();
+            forms.dedup();
+            Box::new(forms)
+        })
     }
 
     /// The rules that may apply to a child of a value to which `ids` may apply, in any branch. Patterns are left out.

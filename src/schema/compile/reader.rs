@@ -5,7 +5,10 @@ use referencing::{Draft, Resolver};
 use serde_json::Value;
 
 use super::assertion::{Assertion, Test};
-use super::dialect::{ALIASES, DECIMAL_PLACES, TOOL_NAME, UNICODE_PATTERNS, references_hide_siblings};
+use super::dialect::{
+    ALIASES, DECIMAL_PLACES, FIELD, KEYS, READ_FIRST, TEMPORAL, TOOL_NAME, UNICODE_PATTERNS,
+    references_hide_siblings,
+};
 use super::document::Document;
 use super::error::SchemaError;
 use super::keywords::{Holds, is_names, keyword};
@@ -34,9 +37,8 @@ pub fn read_plan(document: &Document, checks_formats: bool) -> Result<Plan, Sche
         rules.reserve(reader.found.len() - rules.len());
         rules.push(RuleReader { reader: &mut reader, place, anchors }.read()?);
     }
-    let has_decimals = rules.iter().any(|rule| matches!(rule.format, Some(Format::Decimal(_))));
     let has_defaults = rules.iter().any(|rule| rule.default.is_some());
-    let mut plan = Plan { rules, has_decimals, has_defaults, pattern_size: reader.patterns.size };
+    let mut plan = Plan { rules, has_defaults, pattern_size: reader.patterns.size };
     plan.settle(&|id| document.pointer_to(reader.found[id].0.schema))?;
     Ok(plan)
 }
@@ -153,6 +155,9 @@ impl<'d> RuleReader<'d, '_> {
                 self.check(holds, value)?;
             }
             self.read_annotation(&mut rule, name, value);
+            if name == KEYS && value.is_object() {
+                rule.key_type = Some(self.child(value)?);
+            }
             if is_in_force {
                 self.read_applicator(&mut rule, name, value)?;
                 self.read_assertion(&mut rule, name, value)?;
@@ -291,6 +296,13 @@ impl<'d> RuleReader<'d, '_> {
             ("title" | TOOL_NAME, Some(title)) => rule.titles.push(OwnedText::new(title)),
             ("default", _) if !holds_infinity(value) => rule.default = Some(value.to_string()),
             (ALIASES, _) => rule.other_names.extend(names(value).map(OwnedText::new)),
+            (READ_FIRST, _) => rule.is_read_first = true,
+            (TEMPORAL, _) => rule.is_temporal = true,
+            (FIELD, Some(field)) => rule.field = Some(OwnedText::new(field)),
+            ("properties", _) => rule.lists_properties = true,
+            ("format", Some("date-time-local")) if self.reader.checks_formats => {
+                rule.format = Some(Format::LocalTimestamp);
+            }
             ("format", Some("decimal")) => rule.format = Some(Format::Decimal(places())),
             ("format", Some("date")) if self.reader.checks_formats => rule.format = Some(Format::Date),
             ("format", Some("date-time")) if self.reader.checks_formats => {

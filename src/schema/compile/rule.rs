@@ -18,6 +18,7 @@ pub type RuleId = usize;
 pub const ROOT: RuleId = 0;
 
 #[derive(Default)]
+#[allow(clippy::struct_excessive_bools)] // They are unrelated facts about a schema.
 pub struct Rule {
     /// The types that its own `type` allows.
     pub types: Types,
@@ -32,6 +33,8 @@ pub struct Rule {
 
     /// The keys that `properties` or `required` name.
     pub properties: Names<Property>,
+    /// Whether it has `properties`, even if they are empty.
+    pub lists_properties: bool,
     /// In the schema's order, each once.
     pub required: Vec<OwnedText>,
     pub patterns: Vec<(Arc<Pattern>, RuleId)>,
@@ -64,9 +67,23 @@ pub struct Rule {
     pub default: Option<String>,
     /// What its text spells, if formats are checked or it is a decimal.
     pub format: Option<Format>,
+    /// What a class knows of it. `dialect.rs` explains each.
+    pub is_read_first: bool,
+    pub is_temporal: bool,
+    pub field: Option<OwnedText>,
+    pub key_type: Option<RuleId>,
     // No thread waits for another to fill these, so a `fork` at any moment is safe.
     pub(super) conjuncts: OnceBox<Vec<RuleId>>,
     pub(super) family: OnceBox<Family>,
+    pub(super) forms: OnceBox<Vec<Form>>,
+}
+
+/// One of the things that a class may read a value as: a rule without references or unions.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Form {
+    pub rule: RuleId,
+    /// Whether a validator, here or further out, sees the value first.
+    pub is_read_first: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -124,6 +141,8 @@ pub struct Family {
 pub enum Format {
     Date,
     Timestamp,
+    /// Without a time zone.
+    LocalTimestamp,
     /// With this many digits after the point, if the schema says.
     Decimal(Option<u8>),
 }
@@ -175,6 +194,11 @@ impl Rule {
     /// The rule that `properties` gives for `key`.
     pub fn property(&self, key: Text<'_>) -> Option<RuleId> {
         self.properties.get(key)?.rule
+    }
+
+    /// Whether one of its own keywords names `key`.
+    pub fn names(&self, key: Text<'_>) -> bool {
+        self.properties.get(key).is_some() || self.other_names.iter().any(|name| name.is(key))
     }
 
     /// The keys that `properties` names, with their rules.

@@ -6,8 +6,9 @@ use std::fmt::{self, Display};
 use foldhash::{HashMap, HashSet};
 
 use super::faults::{FaultSearch, Finding};
+use super::messages::Violation;
 use crate::json::{FailureKind, WriteError};
-use crate::schema::coerce::{Attempt, ClassFault, ConversionError};
+use crate::schema::coerce::{Attempt, ConversionError, Objection};
 use crate::text::Text;
 use crate::text::message::{self, LONGEST_MESSAGE};
 use crate::value::NotJsonError;
@@ -42,6 +43,8 @@ pub struct CoercionError {
     pub(crate) subject: Subject,
     /// The provider's status or word.
     pub code: Option<String>,
+    /// The JSON text of the value with every conversion that worked, if the parser was asked to keep that.
+    pub best_effort: Option<Vec<u8>>,
 }
 
 /// What an error is about.
@@ -50,6 +53,8 @@ pub enum Subject {
     #[default]
     Arguments,
     Reply,
+    /// The one of a reply's values that starts at this line and column.
+    ValueAt(usize, usize),
     /// The response as a whole, of which its one fault says all.
     Response,
 }
@@ -98,6 +103,21 @@ impl CoercionError {
         let errors = original.iter().zip(notes).map(|(finding, note)| fault(finding, note)).collect();
         let remaining = remaining.iter().map(|finding| fault(finding, None)).collect();
         Self { pointers: search.cursor.pointers, errors, remaining, is_incomplete, ..Self::default() }
+    }
+
+    /// Adds faults that the value has both as it came and as it was converted.
+    pub(crate) fn add(&mut self, objections: &[Objection<'_>]) {
+        for &Objection { path, keyword, message, obstacle } in objections {
+            let fault = Fault {
+                pointer: path.iter().fold(Pointers::ROOT, |id, step| self.pointers.child(id, step.segment())),
+                keyword: message::name(keyword).into(),
+                message: message::excerpt(message, 1000),
+                note: obstacle.as_ref().map(ToString::to_string).unwrap_or_default(),
+                kind: obstacle.map_or(FailureKind::Invalid, ConversionError::kind),
+            };
+            self.errors.push(fault.clone());
+            self.remaining.push(fault);
+        }
     }
 
     /// The kind of the first fault that is more than a whole value that does not fit.
@@ -152,7 +172,14 @@ impl CoercionError {
 /// For each `original` finding that conversion mended, what was then wrong at its place or below.
 fn notes(search: &FaultSearch<'_, '_>, original: &[Finding], remaining: &[Finding]) -> Vec<Option<String>> {
     fn key(finding: &Finding) -> (PointerId, &str, &str) {
-        (finding.pointer, finding.violation.keyword, &finding.violation.message)
+        // How much is said depends on how early the finding came.
+        let Violation { keyword, message, .. } = &finding.violation;
+        let gist = if *keyword == "required" {
+            message.split_once(" (did you").map(|parts| parts.0)
+        } else {
+            message.split_once(", got ").filter(|_| *keyword == "enum").map(|parts| parts.1)
+        };
+        (finding.pointer, keyword, gist.unwrap_or(message))
     }
     let (known, still): (HashSet<_>, HashSet<_>) =
         (original.iter().map(key).collect(), remaining.iter().map(key).collect());
@@ -194,22 +221,12 @@ impl From<NotJsonError> for CoercionError {
 
 impl From<ConversionError<'_>> for CoercionError {
     fn from(obstacle: ConversionError<'_>) -> Self {
-        let ConversionError::Class(faults @ [_, ..]) = obstacle else {
+        let ConversionError::Objections(objections @ [_, ..]) = obstacle else {
             return Self::single(obstacle.kind(), Vec::new(), obstacle.to_string());
         };
-        let mut pointers = Pointers::default();
-        let fault = |&ClassFault { pointer, keyword, message }| Fault {
-            pointer: pointer
-                .split('/')
-                .skip(1)
-                .fold(Pointers::ROOT, |id, step| pointers.child(id, format!("/{step}"))),
-            keyword: message::name(keyword).into(),
-            message: message::excerpt(message, 1000),
-            note: String::new(),
-            kind: FailureKind::Invalid,
-        };
-        let errors: Vec<_> = faults.iter().map(fault).collect();
-        Self { pointers, remaining: errors.clone(), errors, ..Self::default() }
+        let mut error = Self::default();
+        error.add(objections);
+        error
     }
 }
 
@@ -217,13 +234,17 @@ impl Display for CoercionError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let subject = match self.subject {
             Subject::Arguments => "The arguments do",
-            Subject::Reply => "The reply does",
+            Subject::Reply | Subject::ValueAt(..) => "The reply does",
             Subject::Response => return out.write_str(&self.remaining[0].message),
+        };
+        let which = match self.subject {
+            Subject::ValueAt(line, column) => format!(", in its value at line {line}, column {column}"),
+            _ => String::new(),
         };
         write!(
             out,
-            "{subject} not fit the schema:\n- {}",
-            self.list_remaining(20, "\n- ", LONGEST_MESSAGE - 100)
+            "{subject} not fit the schema{which}:\n- {}",
+            self.list_remaining(20, "\n- ", LONGEST_MESSAGE - 150)
         )
     }
 }

@@ -8,6 +8,7 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 
 use super::messages::Violation;
+use super::suggestions;
 use crate::schema::coerce::{Attempt, ConversionError, Demand, Misfit, Validator};
 use crate::schema::compile::{ROOT, Route, RuleId, Types, Union};
 use crate::text::message;
@@ -38,6 +39,7 @@ impl Group {
 
 /// A search stops when it has made this many findings.
 const MOST_FINDINGS: usize = 100_000;
+const DETAILED_FINDINGS: usize = 200;
 
 pub struct FaultSearch<'a, 'v> {
     validator: &'v Validator<'a>,
@@ -98,7 +100,7 @@ impl<'a, 'v> FaultSearch<'a, 'v> {
         }
         let mut found = Group::default();
         for &conjunct in plan.conjuncts(id) {
-            with_stack_for(0, || self.own_keywords(conjunct, node, &mut found));
+            with_stack_for(0, || self.own_keywords(conjunct, id, node, &mut found));
         }
         let group = (!found.is_empty()).then(|| {
             self.groups.push(found);
@@ -112,7 +114,8 @@ impl<'a, 'v> FaultSearch<'a, 'v> {
         group
     }
 
-    fn own_keywords(&mut self, id: RuleId, node: &'a Node<'a>, found: &mut Group) {
+    /// `outer` is the rule that has led to `id`.
+    fn own_keywords(&mut self, id: RuleId, outer: RuleId, node: &'a Node<'a>, found: &mut Group) {
         let (validator, mut unexpected) = (self.validator, Vec::new());
         let rule = validator.rule(id);
         let rest = rule.additional.or(rule.unevaluated_members);
@@ -144,15 +147,43 @@ impl<'a, 'v> FaultSearch<'a, 'v> {
                         found,
                     );
                 }
-                _ => self.add(Violation::of(demand, node), found),
+                _ => {
+                    let mut violation = Violation::of(demand, node, self.is_detailed());
+                    // A rule that only requires keys does not know which others are declared.
+                    if let (Demand::Required(name), true) =
+                        (demand, self.is_detailed() && rule.lists_properties)
+                    {
+                        let family = validator.schema.plan.family(outer);
+                        violation.message +=
+                            &suggestions::for_missing(name, node, |key| family.declares(key));
+                    }
+                    self.add(violation, found);
+                }
             }
             !self.has_stopped() || found.is_empty()
         });
         if !unexpected.is_empty() {
             let keyword =
                 if rule.additional.is_some() { "additionalProperties" } else { "unevaluatedProperties" };
-            self.add(Violation::unexpected(keyword, &unexpected, node), found);
+            let advice = |at: usize, key| {
+                let is_worth_it = at < 5 && self.is_detailed();
+                if is_worth_it {
+                    suggestions::for_undeclared(key, node, rule.properties.names())
+                } else {
+                    String::new()
+                }
+            };
+            let names = unexpected
+                .iter()
+                .enumerate()
+                .map(|(at, &key)| message::double_quoted(key) + &advice(at, key));
+            self.add(Violation::unexpected(keyword, names, node), found);
         }
+    }
+
+    /// Whether the next finding is one of the first. Nobody reads the rest, which may be very many.
+    fn is_detailed(&self) -> bool {
+        self.findings.len() < DETAILED_FINDINGS
     }
 
     fn union(&mut self, union: &Union, node: &'a Node<'a>, found: &mut Group) {

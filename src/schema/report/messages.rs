@@ -5,7 +5,6 @@ use serde_json::Number;
 use crate::json::MAX_DEPTH;
 use crate::schema::coerce::Demand;
 use crate::schema::compile::{Assertion, Test, Types};
-use crate::text::Text;
 use crate::text::message::{self, double_quoted, excerpt};
 use crate::value::stack::with_stack_for;
 use crate::value::{Node, describe};
@@ -43,13 +42,18 @@ impl Violation {
     }
 
     /// That a closed object has keys that it does not allow.
-    pub fn unexpected(keyword: &'static str, names: &[Text<'_>], node: &Node<'_>) -> Self {
-        let names = message::list(names.iter().copied().map(double_quoted), names.len(), ", ", ROOM);
+    pub fn unexpected(
+        keyword: &'static str,
+        names: impl ExactSizeIterator<Item = String>,
+        node: &Node<'_>,
+    ) -> Self {
+        let total = names.len();
+        let names = message::list(names, total, ", ", ROOM);
         Self::new(keyword, format!("unexpected properties: {names}"), node)
     }
 
-    /// That `node` does not meet a demand on itself.
-    pub fn of(demand: Demand<'_>, node: &Node<'_>) -> Self {
+    /// That `node` does not meet a demand on itself. Unless it `is_detailed`, it names only two of a list of values.
+    pub fn of(demand: Demand<'_>, node: &Node<'_>, is_detailed: bool) -> Self {
         match demand {
             Demand::Type(types) => {
                 let (sorts, total) =
@@ -61,12 +65,16 @@ impl Violation {
                 format!("the required property {} is missing", double_quoted(name)),
                 node,
             ),
-            Demand::Assertion(assertion) => Self::of_assertion(assertion, node),
+            Demand::Assertion(assertion) => Self::of_assertion(assertion, node, is_detailed),
             _ => Self::instead_of("not", "a value that `not` does not rule out", node),
         }
     }
 
-    fn of_assertion(&Assertion { keyword, types, ref test }: &Assertion, node: &Node<'_>) -> Self {
+    fn of_assertion(
+        &Assertion { keyword, types, ref test }: &Assertion,
+        node: &Node<'_>,
+        is_detailed: bool,
+    ) -> Self {
         /// No more of a list would fit in a message.
         const MOST_LISTED: usize = 40;
         let shown = |number: &Number| excerpt(number.as_str(), 40);
@@ -76,9 +84,11 @@ impl Violation {
             _ => "properties",
         };
         let expected = match test {
-            Test::Needs { needed, .. } => return Self::of(Demand::Required(needed.text()), node),
+            Test::Needs { needed, .. } => {
+                return Self::of(Demand::Required(needed.text()), node, is_detailed);
+            }
             Test::Listed(listed) => {
-                let values = listed.values.iter().take(MOST_LISTED);
+                let values = listed.values.iter().take(if is_detailed { MOST_LISTED } else { 2 });
                 let sorts = values.map(|value| {
                     with_stack_for(if value.is_array() || value.is_object() { MAX_DEPTH } else { 0 }, || {
                         excerpt(value.to_string().as_str(), 60)

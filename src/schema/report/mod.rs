@@ -4,11 +4,13 @@ mod changes;
 mod error;
 mod faults;
 mod messages;
+pub mod suggestions;
 mod undeclared;
 
 pub use self::changes::{Change, changes, describe_change};
 pub use self::error::{CoercionError, Fault, Subject, describe_fault};
 use self::faults::FaultSearch;
+pub use self::undeclared::MOST_UNDECLARED;
 use super::coerce::{Attempt, Coercer, ConversionError, Validator};
 use crate::value::{Arena, Node};
 

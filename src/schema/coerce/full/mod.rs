@@ -90,6 +90,8 @@ pub struct FullWalk<'a> {
     /// There from the first time that two rules meet one value.
     memo: Option<Box<Memo<'a>>>,
     pub obstacles: Obstacles<'a>,
+    /// Whether it leaves a container's children alone, for a class to judge.
+    is_shallow: bool,
 }
 
 impl<'a> FullWalk<'a> {
@@ -108,7 +110,36 @@ impl<'a> FullWalk<'a> {
             place,
             memo,
             obstacles,
+            is_shallow: false,
         }
+    }
+
+    /// One that changes only the very value that it is given. To it, a container fits if its type does.
+    pub fn shallow(schema: &'a Schema, arena: &'a Arena, options: &'a Options) -> Self {
+        Self { is_shallow: true, ..Self::new(schema, arena, options) }
+    }
+
+    /// What `node` can be made into, if that fits. `path` leads to it, and `parent` holds it.
+    pub fn convert_one(
+        &mut self,
+        id: RuleId,
+        node: &'a Node<'a>,
+        path: &[Step<'a>],
+        parent: Option<&Node<'a>>,
+    ) -> Option<&'a Node<'a>> {
+        let made_parent = parent.and_then(Node::origin).and_then(|(_, mark)| mark).map(Lenient::of_mark);
+        self.in_wrapper =
+            made_parent.is_some_and(|rule| rule.intersects(Lenient::WRAP_SINGLE | Lenient::WRAP_SCALARS));
+        (self.depth, self.place) = (path.len(), path.last().copied());
+        let is_whole_float = node.height() == 0 && node.has_whole_float() && self.fits(id, node);
+        let converted = if is_whole_float { self.refine(id, node) } else { self.convert(id, node) }.node;
+        (!ptr::eq(converted, node) && self.fits(id, converted)).then_some(converted)
+    }
+
+    /// The object `node`, at the end of `path`, with the keys that `id` declares for those that it recognises.
+    pub fn settle_keys(&mut self, id: RuleId, node: &'a Node<'a>, path: &[Step<'a>]) -> &'a Node<'a> {
+        (self.depth, self.place) = (path.len(), path.last().copied());
+        self.enter(id, node).node
     }
 
     /// The best that can be made of `node`, which stands at `place` inside `depth` containers.
@@ -152,7 +183,10 @@ impl<'a> FullWalk<'a> {
         self.validator.rule(id)
     }
 
-    fn fits(&self, id: RuleId, node: &'a Node<'a>) -> bool {
+    pub fn fits(&self, id: RuleId, node: &'a Node<'a>) -> bool {
+        if self.is_shallow && node.height() > 0 {
+            return self.rule(id).admits.intersects(Types::of(node));
+        }
         self.validator.fits(id, node)
     }
 
@@ -196,6 +230,7 @@ impl<'a> FullWalk<'a> {
     /// Converts inside a value whose own type fits.
     fn refine(&mut self, id: RuleId, node: &'a Node<'a>) -> Outcome<'a> {
         match node.kind {
+            _ if self.is_shallow && node.height() > 0 => Outcome::unchanged(node),
             Kind::Float(value, literal)
                 if node.has_whole_float() && !self.rule(id).admits.intersects(Types::FLOAT) =>
             {

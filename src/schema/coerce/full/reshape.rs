@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::{FullWalk, Outcome};
-use crate::schema::coerce::Lenient;
+use crate::schema::coerce::{Extra, Lenient};
 use crate::schema::compile::{Family, RuleId, Types, is_same_name, is_wrapper_key};
 use crate::text::Text;
 use crate::value::pointer::Step;
@@ -41,7 +41,7 @@ impl<'a> FullWalk<'a> {
             return self.unwrap_key(id, node).unwrap_or_else(|| self.refine(id, node));
         }
         let renamed = self.with_keys(id, node, &new_keys);
-        if self.fits(id, renamed.node) {
+        if self.options.extra != Extra::Tolerate || self.fits(id, renamed.node) {
             return renamed;
         }
         // Arguments that work with a key as it is must go on working, but that need not undo the others.
@@ -118,7 +118,8 @@ impl<'a> FullWalk<'a> {
             Kind::Object(members) => members.iter().any(|member| family.declares(member.key)),
             _ => true,
         };
-        (is_meant && self.fits(id, outcome.node)).then_some(outcome)
+        (is_meant && (self.options.extra != Extra::Tolerate || self.fits(id, outcome.node)))
+            .then_some(outcome)
     }
 
     /// `inner`, in the place of its `wrapper`. It is one node for every rule, so that what they find is remembered.

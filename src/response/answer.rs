@@ -1,0 +1,162 @@
+//! From a response to the one value that its text and its calls give.
+
+use smallvec::SmallVec;
+
+use super::parts::{Call, Choice, Response};
+use super::verdict::{Outcome, ambiguous};
+use crate::json::FailureKind;
+use crate::schema::{Extracted, Parser};
+use crate::text::Text;
+use crate::value::{Arena, Kind, Node};
+
+type Values<'a> = SmallVec<[Extracted<'a>; 1]>;
+
+impl Response {
+    /// The value that all its choices give.
+    pub fn value<'a>(
+        &'a self,
+        parser: Parser<'a>,
+        arena: &'a Arena,
+        require_end: bool,
+    ) -> Outcome<Extracted<'a>> {
+        self.error(require_end)?;
+        let mut values = Values::new();
+        for choice in self.choices.values() {
+            choice.add_values(parser, arena, &mut values)?;
+        }
+        let Some((last, others)) = values.split_last() else {
+            return parser.reply(arena, "".into());
+        };
+        if others.iter().any(|other| other.value.canonical() != last.value.canonical()) {
+            return Err(ambiguous(
+                "The reply gives different values in its messages, calls or choices; give only one",
+            ));
+        }
+        Ok(*last)
+    }
+}
+
+impl Choice {
+    /// The text that holds its answer: that of the last call that may be it, or else its own.
+    pub fn answer_text(&self, tool: Option<&str>) -> Text<'_> {
+        let calls = if tool.is_some() || self.text.text().content().is_empty() {
+            self.calls_of(tool)
+        } else {
+            Vec::new()
+        };
+        calls.last().map_or(self.text.text(), |call| call.arguments.text())
+    }
+
+    /// The position of the one call whose arguments are the answer, if there is just one.
+    pub fn answering_call(&self, tool: Option<&str>) -> Option<usize> {
+        let [only] = self.calls_of(tool)[..] else { return None };
+        self.calls.iter().position(|call| std::ptr::eq(call, only))
+    }
+
+    /// Its calls of `tool`, or all. Only where none has that very name, letter case and separators do not count.
+    fn calls_of(&self, tool: Option<&str>) -> Vec<&Call> {
+        let Some(tool) = tool else { return self.calls.iter().collect() };
+        let folded =
+            |name: &str| name.trim_start_matches("functions.").to_lowercase().replace(['_', '-', '.'], "");
+        let is_exact = self.calls.iter().any(|call| call.name == tool);
+        self.calls
+            .iter()
+            .filter(|call| call.name == tool || !is_exact && folded(&call.name) == folded(tool))
+            .collect()
+    }
+
+    fn add_values<'a>(
+        &'a self,
+        parser: Parser<'a>,
+        arena: &'a Arena,
+        values: &mut Values<'a>,
+    ) -> Outcome<()> {
+        let (calls, known) = (self.calls_of(parser.tool), values.len());
+        match parser.tool {
+            Some(_) if calls.is_empty() => return parser.check_needs_no_call(),
+            None if calls.is_empty() => return self.add_texts_values(parser, arena, values),
+            None if !self.text.text().content().is_empty() => {
+                match self.add_texts_values(parser, arena, values) {
+                    Err(error) if error.kind() == FailureKind::NoValue => {}
+                    outcome => outcome?,
+                }
+            }
+            _ => {}
+        }
+        let (parser, has_answer) = (Parser { reasoning_open: false, ..parser }, values.len() > known);
+        let mut read = Vec::new();
+        for call in calls {
+            let text = call.checked(arena)?;
+            let arguments = parser.read_arguments(arena, text);
+            // Beside an answer, a call with none of the wanted keys is about something else.
+            if !has_answer
+                || !arguments.as_ref().is_ok_and(|node| !parser.recognises(node) && !parser.is_item(node))
+            {
+                read.push((text, arguments));
+            }
+        }
+        let items: Option<Vec<_>> = read
+            .iter()
+            .map(|(_, arguments)| arguments.as_ref().ok().copied().filter(|node| parser.is_item(node)))
+            .collect();
+        if let Some(items @ [_, _, ..]) = items.as_deref() {
+            values.push(parser.value(arena, Node::alloc(arena, Kind::Array(arena.copy(items))))?);
+            return Ok(());
+        }
+        for (text, arguments) in read {
+            values.push(answer_in(parser, arena, text, arguments)?);
+        }
+        Ok(())
+    }
+
+    /// Each message is read by itself. What does not fit is a remark, unless no later message has a value.
+    fn add_texts_values<'a>(
+        &'a self,
+        parser: Parser<'a>,
+        arena: &'a Arena,
+        values: &mut Values<'a>,
+    ) -> Outcome<()> {
+        // Reasoning that the provider has set apart has no closing marker left.
+        let reasoning_open = parser.reasoning_open && self.reasoning.bytes().is_empty();
+        let (whole, known, mut refusal) = (self.text.text(), values.len(), None);
+        let ends = self.breaks.iter().copied().filter(|&end| end < whole.len()).chain([whole.len()]);
+        let mut start = 0;
+        for end in ends {
+            let parser = Parser { reasoning_open: reasoning_open && start == 0, ..parser };
+            let text = whole.slice(std::mem::replace(&mut start, end)..end);
+            match parser.extract(arena, text) {
+                Ok(found) => {
+                    values.push(found);
+                    refusal = None;
+                }
+                Err(error)
+                    if error.kind() == FailureKind::NoValue
+                        && (values.len() > known || refusal.is_some()) => {}
+                Err(error) if matches!(error.kind(), FailureKind::NoValue | FailureKind::Invalid) => {
+                    refusal = Some(error);
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        refusal.map_or(Ok(()), Err)
+    }
+}
+
+/// The value in the `text` of a call's arguments. A server that does not check them may pass on prose around it.
+fn answer_in<'a>(
+    parser: Parser<'a>,
+    arena: &'a Arena,
+    text: Text<'a>,
+    arguments: Outcome<&'a Node<'a>>,
+) -> Outcome<Extracted<'a>> {
+    if !matches!(text.byte_at(0), b'{' | b'[' | b'"') && text != "null".into() {
+        return parser.extract(arena, text);
+    }
+    match arguments {
+        Ok(node) => {
+            parser.unless_foreign(parser.call(arena, node)?, "The call has none of the schema's keys")
+        }
+        Err(error) if error.kind() == FailureKind::Syntax => parser.extract(arena, text).map_err(|_| error),
+        Err(error) => Err(error),
+    }
+}
