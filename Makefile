@@ -7,7 +7,7 @@ PROFILE ?= dev
 BIN := $(abspath $(VENV))/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PY := "$(BIN)/python"
 PIP := $(PY) -m pip install --quiet
-SOURCES := Cargo.toml Cargo.lock build.rs pyproject.toml $(shell find src -name '*.rs')
+SOURCES := Cargo.toml Cargo.lock build.rs pyproject.toml core/Cargo.toml $(shell find src core/src -name '*.rs')
 REFERENCE := pflow-cli==0.16.0
 OTHER_CRATES := fuzz benches/serde_baseline
 export PYO3_PYTHON := $(BIN)/python
@@ -22,7 +22,7 @@ demo: build
 build: $(VENV)/.built-$(PROFILE)
 
 test: test-python
-	cargo test --locked
+	cargo test --locked --package fastcoerce-core
 
 test-python: build $(VENV)/.test
 	$(PY) -m pytest -q -n auto
@@ -51,7 +51,7 @@ lint: build $(VENV)/.test $(VENV)/.group-lint $(VENV)/.group-frameworks
 	"$(BIN)/mypy"
 	$(PY) -m mypy.stubtest fastcoerce._core --allowlist tests/support/stubtest-allowlist.txt
 	cargo fmt --check
-	cargo clippy --locked --all-targets --features python -- -D warnings
+	cargo clippy --locked --all-targets -- -D warnings
 	for crate in $(OTHER_CRATES); do \
 		(cd $$crate && cargo fmt --check && cargo clippy --locked --target-dir "$(CURDIR)/target" -- -D warnings) || exit; \
 	done
@@ -65,7 +65,7 @@ check-platforms:
 	rustup target add $(PLATFORMS)
 	for platform in $(PLATFORMS); do \
 		env -u PYO3_PYTHON TARGET_CC=true TARGET_AR=true PYO3_CROSS_PYTHON_VERSION=3.13 PYO3_BUILD_EXTENSION_MODULE=1 \
-			cargo clippy --locked --features python --target $$platform -- -D warnings || exit; \
+			cargo clippy --locked --target $$platform -- -D warnings || exit; \
 	done
 
 # The manual as a site, in site/.

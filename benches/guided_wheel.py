@@ -50,7 +50,7 @@ def main():
             host, [f"-Cprofile-use={profile}", "-Cllvm-args=-pgo-warn-missing-function"], "--out", "dist"
         )
     # The compiler would build an unguided wheel without a word.
-    if re.search(r"no profile data available for function \S*fastcoerce4json6parser", log):
+    if re.search(r"no profile data available for function \S*fastcoerce_core4json6parser", log):
         sys.exit("The profile does not match the parser, so the wheel in dist/ is not guided by it.")
     print(log.splitlines()[-1])
 

@@ -1,14 +1,75 @@
-//! The core of the `fastcoerce` Python package. `docs/architecture.md` has the map.
+//! The extension module `fastcoerce._core`. `docs/architecture.md` has the map.
 
-pub mod bulk;
-pub mod cache;
-pub mod html;
-pub mod json;
-#[cfg(feature = "python")]
-mod python;
-pub mod reply;
-pub mod response;
-pub mod schema;
-pub mod template;
-pub mod text;
-pub mod value;
+// What crosses between Python and Rust. Each uses only those before it.
+mod cpython;
+
+mod errors;
+
+mod convert;
+
+mod cache;
+
+mod eval;
+
+mod arguments;
+
+// The public names.
+mod bulk;
+mod coercer;
+mod command;
+mod params;
+mod parser;
+mod parsing;
+mod streams;
+mod templates;
+mod text;
+
+#[pyo3::pymodule(gil_used = false)]
+mod _core {
+    use fastcoerce_core::schema::Lenient;
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use super::errors::{Deferred, set_class_loader};
+    #[pymodule_export]
+    use super::{
+        bulk::column::{CoercedColumn, run_column},
+        bulk::lines::{run_coerce, run_render},
+        bulk::results::{ResultBooks, ResultRows},
+        cache::controls::{cache_clear, cache_configure, cache_info},
+        coercer::{Coercer, coerce_args, is_wholly_quick},
+        command::documents::{coerce_text, extract_text, parse_text, render_text},
+        command::proxy::mend_calls,
+        params::items::batch_items,
+        params::{BatchIterator, Params},
+        parser::Parser,
+        parsing::declared::{coerce_declared, for_display},
+        parsing::extract::{extract_json, find_json},
+        parsing::{diagnose_json, opens_container, parse_json_or_original, try_parse_json},
+        streams::json_stream::JsonStream,
+        streams::reading::Reading,
+        templates::inspect::{extract_variables, has_templates, is_simple_template, scan},
+        templates::paths::{follow, record_fields, split_path, template_paths},
+        templates::pflow::{parse_or_defer, resolve_or_defer, walk_or_defer},
+        templates::resolve::{Resolution, lookup, resolve},
+        text::{clip, describe_fault, describe_pointer, html_to_text, nearest},
+    };
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        super::cpython::interpreter::require_main_interpreter(module.py())?;
+        module.add("USES_PRIVATE_LAYOUT", super::cpython::verify_layout(module.py())?)?;
+        module.add("LENIENT_NAMES", Lenient::all().names().collect::<Vec<_>>())?;
+        module
+            .add("RECOMMENDED", pyo3::types::PyFrozenSet::new(module.py(), Lenient::RECOMMENDED.names())?)?;
+        super::parsing::fast_path::add_to(module)
+    }
+
+    #[pymodule_export]
+    const DEFAULT_MAX_JSON_SIZE: usize = fastcoerce_core::json::Limits::DEFAULT.size;
+    #[pymodule_export]
+    const IS_OPTIMISED: bool = !cfg!(debug_assertions);
+    #[pymodule_export]
+    #[allow(non_upper_case_globals)]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,14 +1,14 @@
 //! Coercion by schemas that are compiled once. An input is a byte for the schema, two for the lenient options, and a text.
 #![no_main]
 
-#[path = "../../tests/rust/random_schemas.rs"]
+#[path = "../../core/tests/oracles/random_schemas.rs"]
 mod random_schemas;
-#[path = "../../tests/rust/schema_oracle.rs"]
+#[path = "../../core/tests/oracles/schema_oracle.rs"]
 mod schema_oracle;
 
 use std::sync::LazyLock;
 
-use fastcoerce::schema::Lenient;
+use fastcoerce_core::schema::Lenient;
 use schema_oracle::{Subject, is_known_to_oracle};
 use serde_json::Value;
 

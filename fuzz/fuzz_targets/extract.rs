@@ -1,11 +1,11 @@
 //! Candidates are in order, agree across widths and with the parser, and a cut-off value gives none.
 #![no_main]
 
-use fastcoerce::json::Limits;
-use fastcoerce::json::guard::opens_container;
-use fastcoerce::reply::{Repairs, find, read_lone_value};
-use fastcoerce::text::{Text, codes_of};
-use fastcoerce::value::{Arena, parse};
+use fastcoerce_core::json::Limits;
+use fastcoerce_core::json::guard::opens_container;
+use fastcoerce_core::reply::{Repairs, find, read_lone_value};
+use fastcoerce_core::text::{Text, codes_of};
+use fastcoerce_core::value::{Arena, parse};
 
 libfuzzer_sys::fuzz_target!(|source: &str| {
     let (arena, codes) = (Arena::default(), codes_of(source));
@@ -15,7 +15,10 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
         |text| search(text).iter().map(|it| it.value.ok().map(|node| node.canonical())).collect::<Vec<_>>();
     let _ = read_lone_value(&arena, text, Limits::DEFAULT, Repairs::all());
     if source.is_ascii() {
-        assert_eq!(values(text), values(Text::Utf8(fastcoerce::text::Utf8::from_bytes(source.as_bytes()))));
+        assert_eq!(
+            values(text),
+            values(Text::Utf8(fastcoerce_core::text::Utf8::from_bytes(source.as_bytes())))
+        );
     }
     values(source.into());
     let mut end = 0;

@@ -1,7 +1,7 @@
 //! The parser and the tape, in every width that holds the input, against `serde_json`.
 #![no_main]
 
-#[path = "../../tests/rust/json_oracle.rs"]
+#[path = "../../core/tests/oracles/json_oracle.rs"]
 mod oracle;
 
 libfuzzer_sys::fuzz_target!(|source: &str| oracle::check(source));

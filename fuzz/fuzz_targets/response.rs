@@ -3,17 +3,21 @@
 
 use std::sync::LazyLock;
 
-use fastcoerce::json::Limits;
-use fastcoerce::json::tape::Tape;
-use fastcoerce::reply::{Preview, split_reasoning};
-use fastcoerce::response::{Document, Response, tokens_used};
-use fastcoerce::schema::{Coercer, Consumer, Extra, Lenient, Options, Parser, Schema};
-use fastcoerce::text::Text;
-use fastcoerce::value::{Arena, parse};
+use fastcoerce_core::json::Limits;
+use fastcoerce_core::json::tape::Tape;
+use fastcoerce_core::reply::{Preview, split_reasoning};
+use fastcoerce_core::response::{Document, Response, tokens_used};
+use fastcoerce_core::schema::{Coercer, Consumer, Extra, Lenient, Options, Parser, Schema};
+use fastcoerce_core::text::Text;
+use fastcoerce_core::value::{Arena, parse};
 
 const MAX_SIZE: usize = 1000;
-const OPTIONS: Options =
-    Options { lenient: Lenient::RECOMMENDED, limits: Limits::DEFAULT, consumer: Consumer::Text, extra: Extra::Refuse };
+const OPTIONS: Options = Options {
+    lenient: Lenient::RECOMMENDED,
+    limits: Limits::DEFAULT,
+    consumer: Consumer::Text,
+    extra: Extra::Refuse,
+};
 static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     let (arena, text) =
         (Arena::default(), r#"{"properties": {"label": {"enum": ["pos"]}, "score": {"type": "integer"}}}"#);
@@ -32,7 +36,7 @@ fn judge(response: &Response) {
     for arguments in calls.into_iter().filter_map(|(_, arguments)| arguments.ok()) {
         assert!(arguments.char_count() <= 8 * MAX_SIZE);
         let parser = Parser::from(coercer);
-_ = parser.read_arguments(arena, arguments).and_then(|node| parser.call(arena, node));
+        _ = parser.read_arguments(arena, arguments).and_then(|node| parser.call(arena, node));
     }
     choice.inspect(|choice| {
         _ = [true, false].map(|is_growing| split_reasoning(arena, choice.text.text(), is_growing))

@@ -1,9 +1,9 @@
 //! Compiling a schema, and coercing by it. An input is a schema and arguments as two lines of JSON, or else a row of choices that makes them.
 #![no_main]
 
-#[path = "../../tests/rust/random_schemas.rs"]
+#[path = "../../core/tests/oracles/random_schemas.rs"]
 mod random_schemas;
-#[path = "../../tests/rust/schema_oracle.rs"]
+#[path = "../../core/tests/oracles/schema_oracle.rs"]
 mod schema_oracle;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

@@ -2,9 +2,9 @@
 
 #![no_main]
 
-use fastcoerce::json::stream::Stream;
-use fastcoerce::json::{Limits, validate};
-use fastcoerce::text::{Text, Utf8};
+use fastcoerce_core::json::stream::Stream;
+use fastcoerce_core::json::{Limits, validate};
+use fastcoerce_core::text::{Text, Utf8};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((&size, bytes)) = data.split_first() else { return };

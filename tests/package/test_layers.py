@@ -12,10 +12,12 @@ from fastcoerce._core import USES_PRIVATE_LAYOUT
 from support.helpers import ROOT, run_script
 
 SOURCES = {
-    tuple(
-        part for part in path.relative_to(ROOT / "src").with_suffix("").parts if part != "mod"
+    (
+        crate,
+        *(part for part in path.relative_to(folder).with_suffix("").parts if part != "mod"),
     ): path.read_text("utf-8")
-    for path in (ROOT / "src").rglob("*.rs")
+    for crate, folder in {"core": ROOT / "core/src", "extension": ROOT / "src"}.items()
+    for path in folder.rglob("*.rs")
 }
 
 
@@ -26,7 +28,7 @@ def uses(module):
     ):
         first, *rest = path.split("::")
         for name in re.findall(r"\w+", names) or [""]:
-            yield (*(module[:-1] if first == "super" else ()), *rest, name)
+            yield (*(module[:-1] if first == "super" else module[:1]), *rest, name)
 
 
 def test_no_modules_form_a_circle():
@@ -38,12 +40,9 @@ def test_no_modules_form_a_circle():
             )
             if shared < len(module) and used[: shared + 1] in SOURCES:
                 graph[module[: shared + 1]].add(used[: shared + 1])
-    assert ("python", "cache") in graph["python", "eval"]
+    assert ("extension", "cache") in graph["extension", "eval"]
+    assert ("core", "json") in graph["core", "value"]
     graphlib.TopologicalSorter(graph).prepare()
-
-
-def test_only_the_binding_knows_python():
-    assert [module for module, source in SOURCES.items() if "pyo3" in source and module[0] != "python"] == []
 
 
 def test_the_private_layout_passes_its_check_where_it_is_listed():

@@ -1,7 +1,7 @@
 """A guide to the keys and types that a class reads, as a JSON Schema without constraints.
 
 It is made from pydantic's core schema, which is what validates. A class's JSON Schema can be made to say
-anything. `src/schema/class` relies on a reference or a union having no keywords beside it.
+anything. `core/src/schema/class` relies on a reference or a union having no keywords beside it.
 """
 
 from __future__ import annotations

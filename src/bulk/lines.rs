@@ -1,0 +1,178 @@
+//! The jobs over JSON Lines. `fastcoerce.bulk` opens their files.
+
+#![expect(
+    clippy::disallowed_methods,
+    reason = "`FromPyObject` reads our own records, which runs no Python code"
+)]
+
+use fastcoerce_core::bulk::{
+    CoerceJob, Destination, Job, Ledger, LinesOptions, RenderJob, RowPath, Summary, run_lines,
+};
+use fastcoerce_core::json::writer::Style;
+use fastcoerce_core::json::{Limits, Problem};
+use fastcoerce_core::template::{Declared, JsonCompiler, JsonParams, Signals};
+use fastcoerce_core::text::buffer::TextBuffer;
+use fastcoerce_core::text::{OwnedText, Text};
+use fastcoerce_core::value::{self, Arena, Node};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use super::io::{PyDestination, PyHost, PySource, transcoded};
+use crate::cache::with_snapshot;
+use crate::convert::to_json::to_json;
+use crate::cpython::interpreter::{ThisPython, is_mapping};
+use crate::cpython::into_py::IntoPy;
+use crate::cpython::{self, FfiResult, TryCast, calls};
+use crate::errors::{Class, job_error, template_error};
+use crate::params::Params;
+use crate::parser::Parser;
+
+/// Where a job reads and writes, and how.
+#[derive(FromPyObject)]
+pub struct Plumbing {
+    read: Py<PyAny>,
+    transcode: Py<PyAny>,
+    rows: PyDestination,
+    rejects: Option<PyDestination>,
+    report: Option<Py<PyAny>>,
+    progress: Option<Py<PyAny>>,
+    compact: bool,
+    pub jobs: usize,
+    max_size: usize,
+}
+
+/// The rows written, rejected and changed; the last line that was dealt with; and what stopped the job, if anything.
+pub type Outcome = (usize, usize, usize, usize, Option<PyErr>);
+
+impl Plumbing {
+    pub fn style(&self) -> Style {
+        Style { compact: self.compact, ..Style::FILE }
+    }
+
+    pub fn run<M: Default + Send>(
+        mut self,
+        py: Python<'_>,
+        job: &dyn Job<M>,
+        ledger: &mut (dyn Ledger<M> + Send),
+        for_rows: Class,
+    ) -> Outcome {
+        let style = self.style();
+        let (Summary { written, rejected, changed, line }, outcome) = py.detach(|| {
+            let options = LinesOptions {
+                source: Box::new(PySource(&self.read)),
+                transcode: &|bytes, is_last| transcoded(&self.transcode, bytes, is_last),
+                rows: &mut self.rows,
+                rejects: self.rejects.as_mut().map(|file| file as &mut dyn Destination),
+                host: &mut PyHost { report: self.report.as_ref(), progress: self.progress.as_ref() },
+                style,
+                max_size: self.max_size,
+                jobs: self.jobs,
+            };
+            run_lines(job, ledger, options)
+        });
+        (written, rejected, changed, line, outcome.err().map(|error| job_error(py, error, for_rows)))
+    }
+}
+
+fn row_path(py: Python<'_>, path: &str) -> RowPath {
+    RowPath::new(path.into(), &JsonCompiler(&ThisPython(py)))
+}
+
+pub fn kept_fields(py: Python<'_>, keep: &[(String, String)]) -> Vec<(OwnedText, RowPath)> {
+    keep.iter().map(|(name, path)| (OwnedText::new(name.as_str()), row_path(py, path))).collect()
+}
+
+/// Takes a value from each line, and with a `parser` makes it fit.
+#[pyfunction]
+#[allow(clippy::needless_pass_by_value)] // PyO3 makes the lists.
+pub fn run_coerce(
+    py: Python<'_>,
+    plumbing: Plumbing,
+    parser: Option<&Parser>,
+    paths: Vec<String>,
+    keep: Vec<(String, String)>,
+    extract: bool,
+    explain: bool,
+) -> Outcome {
+    let job = CoerceJob {
+        parser: None,
+        paths: paths.iter().map(|path| row_path(py, path)).collect(),
+        keep: kept_fields(py, &keep),
+        extract,
+        explain,
+        limits: Limits { size: plumbing.max_size, ..Limits::DEFAULT },
+        style: plumbing.style(),
+    };
+    let Some(parser) = parser else { return plumbing.run(py, &job, &mut (), Class::CoercionError) };
+    parser.for_job(true, plumbing.jobs, |parser, jobs| {
+        let job = CoerceJob { parser: Some(parser), ..job };
+        Plumbing { jobs, ..plumbing }.run(py, &job, &mut (), Class::CoercionError)
+    })
+}
+
+/// Resolves parameters for each line. They are a `Params` with a mapping as the context, or both are JSON text.
+#[pyfunction]
+pub fn run_render<'py>(
+    plumbing: Plumbing,
+    params: &Bound<'py, PyAny>,
+    context: &Bound<'py, PyAny>,
+    alias: &str,
+) -> PyResult<Outcome> {
+    let (py, compiled) = (params.py(), params.as_a::<Params>().map(Bound::get));
+    let source = compiled.map_or_else(|| Ok(params.clone()), |compiled| compiled.source(py))?;
+    let types = |name: Text<'_>| compiled.map_or(Declared::Any, |params| params.declared(name));
+    let signals = Signals { types: &types, auto_parse: compiled.is_some_and(|params| params.auto_parse) };
+    Ok(with_snapshot(py, |snapshot| {
+        let source = json_of(&source, "a parameter")?;
+        let params = JsonParams::new(
+            parsed(py, snapshot.arena, &source)?,
+            signals,
+            &JsonCompiler(&ThisPython(py)),
+            plumbing.style(),
+        )?;
+        let context = json_of(&named_part(context, &params, alias)?, "the context")?;
+        // A limit that the parameters were given holds for the JSON that they read, as it does in `resolve`.
+        let own_size = compiled.map(|params| params.max_size).filter(|&size| size != Limits::DEFAULT.size);
+        let limits = Limits { size: own_size.unwrap_or(plumbing.max_size), ..Limits::DEFAULT };
+        let job = RenderJob {
+            params: &params,
+            context: parsed(py, snapshot.arena, &context)?,
+            alias: alias.into(),
+            limits,
+        };
+        Ok(plumbing.run(py, &job, &mut (), Class::TemplateError))
+    })?)
+}
+
+/// Those values of a mapping that the templates name. The others need not be JSON.
+fn named_part<'py>(
+    context: &Bound<'py, PyAny>,
+    params: &JsonParams,
+    alias: &str,
+) -> FfiResult<Bound<'py, PyAny>> {
+    if !is_mapping(context)? {
+        return Ok(context.clone());
+    }
+    let part: Bound<'_, PyDict> = cpython::dict(context.py())?;
+    for root in params.roots().into_iter().filter(|&root| root != alias.into()) {
+        let name = root.into_py(context.py())?;
+        if calls::contains(context, &name)? {
+            calls::set_item(&part, &name, &calls::item(context, &name)?)?;
+        }
+    }
+    Ok(part.into_any())
+}
+
+/// The JSON text that `value` is, or has.
+fn json_of(value: &Bound<'_, PyAny>, subject: &str) -> FfiResult<TextBuffer> {
+    if let Some(text) = cpython::text_of(value.as_borrowed())? {
+        let mut copy = TextBuffer::utf8();
+        return Ok(copy.push(text.content()).map(|()| copy)?);
+    }
+    Ok(to_json(value, Style::UNICODE)?.map_err(|fault| template_error(value.py(), subject, &fault))?)
+}
+
+fn parsed<'a>(py: Python<'_>, arena: &'a Arena, json: &'a TextBuffer) -> PyResult<&'a Node<'a>> {
+    value::parse(arena, json.text(), Limits::NONE)
+        .map_err(|error| Class::Error.exception(py, &Problem::at(json.text(), error), &[]))
+}

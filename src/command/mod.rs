@@ -1,0 +1,4 @@
+//! What the `fastcoerce` command does to one text.
+
+pub mod documents;
+pub mod proxy;

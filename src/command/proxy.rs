@@ -1,0 +1,62 @@
+//! What `fastcoerce mcp` does to a line of JSON-RPC.
+
+use fastcoerce_core::json::Limits;
+use fastcoerce_core::json::tape::{ROOT, Tape};
+use fastcoerce_core::json::writer::{Style, Writer};
+use fastcoerce_core::schema;
+use fastcoerce_core::text::buffer::TextBuffer;
+use fastcoerce_core::value::{self, Kind};
+use pyo3::prelude::*;
+use pyo3::types::PyString;
+
+use crate::cache::with_snapshot;
+use crate::coercer::Coercer;
+use crate::cpython;
+use crate::cpython::into_py::IntoPy;
+
+/// The line with the `params.arguments` of each message mended by its coercer, if it has one, and the pointers
+/// that changed. A line is one message or an array of them. All other text stays as it is.
+#[pyfunction]
+#[allow(clippy::needless_pass_by_value)] // PyO3 makes the list.
+pub fn mend_calls<'py>(
+    line: &Bound<'py, PyString>,
+    coercers: Vec<Option<Bound<'py, Coercer>>>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (py, line) = (line.py(), cpython::text(line)?);
+    let (text, offset) = (line.content(), line.content_span().start);
+    let tape = Tape::build(text, Limits::NONE).ok();
+    let is = |tape: &Tape, token, bracket| text.byte_at(tape.start(token)) == bracket;
+    let starts = tape.iter().flat_map(|tape| {
+        let messages = if is(tape, ROOT, b'[') { tape.elements(ROOT).collect() } else { vec![ROOT] };
+        let member = move |object, name: &str| {
+            is(tape, object, b'{').then(|| tape.member(text, object, name.into()))?
+        };
+        messages
+            .into_iter()
+            .map(move |message| Some(tape.start(member(member(message, "params")?, "arguments")?)))
+    });
+    Ok(with_snapshot(py, |snapshot| {
+        let (mut out, mut copied, mut places) = (TextBuffer::default(), 0, Vec::new());
+        for (start, coercer) in
+            starts.zip(&coercers).filter_map(|(start, coercer)| start.zip(coercer.as_ref()))
+        {
+            let Ok((before, end)) = value::parse_at(snapshot.arena, text, start, Limits::NONE) else {
+                continue;
+            };
+            if matches!(before.kind, Kind::Null) || before.check_finite().is_err() {
+                continue;
+            }
+            let core = coercer.get().core_for_text();
+            let after = core.coerce(snapshot.arena, before).unwrap_or_else(|misfit| misfit.best_effort);
+            let (changes, pointers) = schema::changes(before, after);
+            if !changes.is_empty() {
+                out.push(line.slice(copied..offset + start))?;
+                after.write(&mut Writer::new(&mut out, Style::FILE))?;
+                places.extend(changes.iter().map(|change| pointers.describe(change.pointer)));
+                copied = offset + end;
+            }
+        }
+        out.push(line.slice(copied..line.len()))?;
+        (out.text(), places).into_py(py)
+    })?)
+}

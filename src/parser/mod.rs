@@ -1,0 +1,262 @@
+//! What `Parser`, `Toolbox` and the bulk jobs are built on: a schema or a class, and the ways to get its value.
+
+mod class;
+pub mod mistakes;
+pub mod source;
+
+use fastcoerce_core::json::{Limits, Problem};
+use fastcoerce_core::reply::split_reasoning;
+use fastcoerce_core::response::Response;
+use fastcoerce_core::schema::{self, Class, CoercionError, Consumer, Extra, Extracted, Options};
+use fastcoerce_core::text::Text;
+use fastcoerce_core::value;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::{PyTraverseError, PyVisit};
+
+use self::class::{PyClass, Validator};
+use self::mistakes::{check_is_awaited, check_is_reply};
+use crate::arguments::decoded;
+use crate::cache::{coerced_text, to_python, with_snapshot};
+use crate::coercer::reports::{Explanation, change_records, refusal_of_text};
+use crate::coercer::{Coercer, undecodable};
+use crate::convert::from_python::Snapshot;
+use crate::cpython::into_py::IntoPy;
+use crate::cpython::{self, FfiResult};
+
+type Object<'py> = Bound<'py, PyAny>;
+type Outcome<'a> = Result<Extracted<'a>, Box<CoercionError>>;
+
+/// What a value is to be made of.
+#[derive(Clone, Copy)]
+pub enum Input<'i, 'py> {
+    /// Text, a response or plain data.
+    Reply(&'i Object<'py>),
+    /// With whether its events must have ended.
+    Response(&'i Response, bool),
+    Arguments(&'i Object<'py>),
+}
+
+/// What is to be given for it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Output {
+    Value,
+    ValueAndChanges,
+    Report,
+}
+
+/// Makes values of a coercer's schema, or with a `validator` instances of its class.
+#[pyclass(frozen, module = "fastcoerce._core")]
+pub struct Parser {
+    pub coercer: Py<Coercer>,
+    validator: Option<Validator>,
+    options: Options,
+    /// The same, for rows that are written as JSON text.
+    text_options: Options,
+    pub reasoning_open: bool,
+    pub tool: Option<String>,
+}
+
+#[pymethods]
+impl Parser {
+    /// Without `extra`, it treats undeclared keys as the coercer itself does.
+    #[new]
+    #[pyo3(signature = (coercer, *, validator = None, extra = None, reasoning_open = false, tool = None))]
+    fn new(
+        coercer: Py<Coercer>,
+        validator: Option<Validator>,
+        extra: Option<&str>,
+        reasoning_open: bool,
+        tool: Option<String>,
+    ) -> PyResult<Self> {
+        let extra = match extra {
+            None => Extra::Tolerate,
+            Some("keep") => Extra::Keep,
+            Some("refuse") => Extra::Refuse,
+            Some(_) => return Err(PyValueError::new_err("extra must be 'keep' or 'refuse'")),
+        };
+        let options = Options { extra, ..coercer.get().options };
+        // A class reads numbers as Python does, wherever its instance then goes.
+        let text_options =
+            if validator.is_some() { options } else { Options { consumer: Consumer::Text, ..options } };
+        Ok(Self { coercer, validator, options, text_options, reasoning_open, tool })
+    }
+
+    /// Return the value of a reply, or raise `CoercionError`.
+    fn parse<'py>(&self, reply: &Object<'py>) -> PyResult<Object<'py>> {
+        self.read(reply.py(), Input::Reply(reply), Output::Value)
+    }
+
+    /// Return a `Report` on a reply.
+    fn explain<'py>(&self, reply: &Object<'py>) -> PyResult<Object<'py>> {
+        self.read(reply.py(), Input::Reply(reply), Output::Report)
+    }
+
+    /// Return the value of a call's arguments and its changes, or raise `CoercionError`.
+    fn check<'py>(&self, arguments: &Object<'py>) -> PyResult<Object<'py>> {
+        self.read(arguments.py(), Input::Arguments(arguments), Output::ValueAndChanges)
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        self.validator.iter().try_for_each(|validator| validator.traverse(&visit))
+    }
+}
+
+impl Parser {
+    /// Lends `work` the core's parser for a bulk job, and how many of `jobs` threads it can use.
+    /// With `is_for_text`, its values are written as JSON.
+    pub fn for_job<T>(
+        &self,
+        is_for_text: bool,
+        jobs: usize,
+        work: impl FnOnce(schema::Parser<'_>, usize) -> T,
+    ) -> T {
+        let class = self.validator.as_ref().map(PyClass::new);
+        let options = if is_for_text { &self.text_options } else { &self.options };
+        // Validators need the GIL, and may count on the thread that they were called from.
+        work(self.core(options, class.as_ref()), if class.is_some() { 1 } else { jobs })
+    }
+
+    fn core<'a>(&'a self, options: &'a Options, class: Option<&'a PyClass<'_>>) -> schema::Parser<'a> {
+        schema::Parser {
+            coercer: schema::Coercer { options, ..self.coercer.get().core() },
+            class: class.map(|class| class as &dyn Class),
+            reasoning_open: self.reasoning_open,
+            tool: self.tool.as_deref(),
+            explains: false,
+        }
+    }
+
+    pub fn read<'py>(&self, py: Python<'py>, input: Input<'_, 'py>, output: Output) -> PyResult<Object<'py>> {
+        let class = self.validator.as_ref().map(PyClass::new);
+        let core =
+            schema::Parser { explains: output == Output::Report, ..self.core(&self.options, class.as_ref()) };
+        let (given, decoded) = match input {
+            Input::Reply(given) | Input::Arguments(given) => (given, decoded(given)?),
+            Input::Response(..) => (&py.None().into_bound(py), Ok(py.None().into_bound(py))),
+        };
+        let text = decoded
+            .as_ref()
+            .ok()
+            .map(|decoded| cpython::text_of(decoded.as_borrowed()))
+            .transpose()?
+            .flatten();
+        let (mut whole, mut refusal) =
+            (None, decoded.as_ref().err().map(|problem| Box::new(undecodable(problem))));
+        let limit = self.options.limits.size;
+        if matches!(input, Input::Reply(_))
+            && refusal.is_none()
+            && text.is_none_or(|text| Problem::check_size(text, limit).is_err())
+        {
+            let mut response = Response::new(limit);
+            text.inspect(|&text| response.add_text(text));
+            if text.is_some()
+                || given.is_none()
+                || source::read(given, |source| response.read(source).is_some())?
+            {
+                whole = Some(response);
+            } else {
+                refusal = check_is_reply(given, &|key| core.coercer.declares(key.into()))?;
+            }
+        }
+        if matches!(input, Input::Arguments(_)) && text.is_none() && refusal.is_none() {
+            check_is_awaited(given)?;
+        }
+        let input = whole.as_ref().map_or(input, |whole| Input::Response(whole, true));
+        Ok(with_snapshot(py, |snapshot| {
+            let arena = snapshot.arena;
+            let found = match (refusal, input, text) {
+                (Some(refusal), ..) => Err(refusal),
+                (_, Input::Response(response, require_end), _) => response.value(core, arena, require_end),
+                (_, Input::Arguments(_), Some(text)) => {
+                    core.read_arguments(arena, text).and_then(|node| core.call(arena, node))
+                }
+                (_, _, Some(text)) => {
+                    if output == Output::Value
+                        && self.takes_any_clean_value()
+                        && let Some(Ok(value)) = coerced_text(snapshot, core.coercer, text, true)?
+                    {
+                        return Ok(value);
+                    }
+                    core.reply(arena, text)
+                }
+                (_, _, None) => from_data(snapshot, core, given, matches!(input, Input::Arguments(_)))?,
+            };
+            let chosen = found.as_ref().ok().map(|found| found.value);
+            let instance = class.as_ref().map(|class| class.take(chosen)).transpose()?.flatten();
+            let found = match found {
+                Ok(found) => found,
+                Err(error) if output == Output::Report => {
+                    return report_refusal(snapshot, core, given, &error);
+                }
+                Err(error) => {
+                    return Err(refusal_of_text(py, &error, self.answer_text(input, text)).into());
+                }
+            };
+            let value = instance
+                .map_or_else(|| to_python(snapshot, found.value), |instance| Ok(instance.into_bound(py)))?;
+            match output {
+                Output::Value => Ok(value),
+                Output::ValueAndChanges => {
+                    (value, change_records(snapshot, found.original(), found.value)?).into_py(py)
+                }
+                Output::Report => {
+                    let explanation =
+                        Explanation { coercer: core.coercer, given, best_effort: Some(found.value) };
+                    explanation.of_success(snapshot, &value, found.original(), found.repairs)
+                }
+            }
+        })?)
+    }
+
+    /// Whether a reply that is one value, and fits as it is read, needs no second look.
+    fn takes_any_clean_value(&self) -> bool {
+        self.validator.is_none()
+            && !self.reasoning_open
+            && self.tool.is_none()
+            && self.options.extra != Extra::Refuse
+    }
+
+    /// What the model has written as its answer, as far as it came.
+    fn answer_text<'a>(&self, input: Input<'a, '_>, text: Option<Text<'a>>) -> Text<'a> {
+        let (text, is_set_apart) = match input {
+            Input::Arguments(_) => return text.unwrap_or("".into()),
+            Input::Reply(_) => (text, false),
+            Input::Response(response, _) => {
+                let choice = response.first_choice();
+                (
+                    choice.map(|choice| choice.answer_text(self.tool.as_deref())),
+                    choice.is_some_and(|choice| !choice.reasoning.bytes().is_empty()),
+                )
+            }
+        };
+        let whole = text.unwrap_or("".into());
+        let answer = split_reasoning(whole, false).1;
+        if self.reasoning_open && !is_set_apart && answer.len() == whole.len() { "".into() } else { answer }
+    }
+}
+
+fn from_data<'a, 'py>(
+    snapshot: Snapshot<'a, 'py>,
+    parser: schema::Parser<'a>,
+    data: &Object<'py>,
+    is_call: bool,
+) -> FfiResult<Outcome<'a>> {
+    Ok(match snapshot.take(data, true)? {
+        Ok(node) if is_call => parser.call(snapshot.arena, node),
+        Ok(node) => parser.data(snapshot.arena, node),
+        Err(not_json) => Err(Box::new(not_json.into())),
+    })
+}
+
+#[cold]
+fn report_refusal<'a, 'py>(
+    snapshot: Snapshot<'a, 'py>,
+    parser: schema::Parser<'a>,
+    given: &Object<'py>,
+    error: &CoercionError,
+) -> FfiResult<Object<'py>> {
+    let json = error.best_effort.as_deref().map(|json| snapshot.arena.text(Text::from_utf8(json)));
+    let best_effort = json.and_then(|json| value::parse(snapshot.arena, json, Limits::NONE).ok());
+    Explanation { coercer: parser.coercer, given, best_effort }.of_refusal(snapshot, error)
+}

@@ -1,0 +1,5 @@
+//! `JsonStream`, and the streams of `Parser` and `Toolbox`.
+
+pub mod json_stream;
+pub mod reading;
+mod snapshots;

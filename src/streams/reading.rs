@@ -1,0 +1,226 @@
+//! A response that is being read, whole or event by event. The streams and `Toolbox.read` are built on it.
+
+use fastcoerce_core::json::{ErrorKind, FailureKind, Problem};
+use fastcoerce_core::reply::{Preview, split_reasoning};
+use fastcoerce_core::response::{Choice, Response};
+use fastcoerce_core::schema::CoercionError;
+use fastcoerce_core::text::Text;
+use fastcoerce_core::text::buffer::TextBuffer;
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::{PyByteArray, PyBytes, PyFloat, PyInt, PyList};
+use pyo3::{PyTraverseError, PyVisit};
+
+use super::snapshots::Snapshots;
+use crate::arguments::MaxSize;
+use crate::cache::with_snapshot;
+use crate::coercer::reports::refusal_of_text;
+use crate::coercer::undecodable;
+use crate::cpython::interpreter::type_name;
+use crate::cpython::into_py::IntoPy;
+use crate::cpython::{self, ErrorSet, FfiResult, TryCast};
+use crate::errors::coercion_error;
+use crate::parser::mistakes::{check_is_awaited, check_is_reply, unknown_response};
+use crate::parser::{Input, Output, Parser, source};
+
+type Object<'py> = Bound<'py, PyAny>;
+
+/// What has been shown of one text.
+struct Shown {
+    preview: Preview,
+    /// The parser that converts it, and where the value starts that `snapshots` are of.
+    subject: (usize, Option<usize>),
+    snapshots: Snapshots,
+}
+
+/// A response, or as much of one as has come.
+#[pyclass(module = "fastcoerce")]
+pub struct Reading {
+    response: Response,
+    /// The bytes that are not yet a whole character, or never will be.
+    undecoded: Vec<u8>,
+    /// For the text, or else for each call; and the revision of the response that they are of.
+    shown: foldhash::HashMap<Option<usize>, Shown>,
+    revision: usize,
+}
+
+#[pymethods]
+impl Reading {
+    #[new]
+    fn new(max_size: MaxSize) -> PyResult<Self> {
+        let (undecoded, shown, revision) = Default::default();
+        Ok(Self { response: Response::new(max_size.get()?), undecoded, shown, revision })
+    }
+
+    /// Read a whole response, or the text of one.
+    fn read(&mut self, response: &Object<'_>) -> PyResult<()> {
+        let refusal = if response.is_none() {
+            CoercionError::plain(FailureKind::NoValue, "There is no response".into(), None)
+        } else if self.add_text(response)?
+            || source::read(response, |source| self.response.read(source).is_some())?
+        {
+            return Ok(());
+        } else {
+            check_is_reply(response, &|_| false)?.map_or_else(|| unknown_response(response), Ok)?
+        };
+        Err(coercion_error(response.py(), &refusal))
+    }
+
+    /// Read an event, or with `takes_text` a piece of text. Raises once the response is too large.
+    fn feed(&mut self, chunk: &Object<'_>, takes_text: bool) -> PyResult<()> {
+        if !takes_text
+            && (cpython::text_of(chunk.as_borrowed())?.is_some() || chunk.is_instance_of::<PyBytes>())
+        {
+            return Err(PyTypeError::new_err("a chunk must be a provider's event, since text has no calls"));
+        } else if chunk.is_instance_of::<PyInt>()
+            || chunk.is_instance_of::<PyFloat>()
+            || chunk.is_instance_of::<PyList>()
+        {
+            return Err(PyTypeError::new_err(format!("expected one chunk, not {}", type_name(chunk)?)));
+        // An SDK gives `None` for the text of an event that has none.
+        } else if !chunk.is_none() && !self.response.is_too_large() && !self.add_text(chunk)? {
+            // Whoever feeds a whole stream for an event does so at once.
+            if self.response.choices.is_empty() {
+                check_is_awaited(chunk)?;
+            }
+            source::read(chunk, |event| self.response.feed(event))?;
+        }
+        let error = self.response.is_too_large().then(|| self.response.error(false).err()).flatten();
+        error.map_or(Ok(()), |error| Err(coercion_error(chunk.py(), &error)))
+    }
+
+    /// Return the value that `parser` makes of it.
+    fn value<'py>(&self, py: Python<'py>, parser: &Parser, require_end: bool) -> PyResult<Object<'py>> {
+        self.check_bytes(py)?;
+        parser.read(py, Input::Response(&self.response, require_end), Output::Value)
+    }
+
+    /// Return its text, its reasoning, and for each call its name, its id, and its arguments or their error.
+    ///
+    /// With `require_end`, it is a stream of events that must have ended.
+    fn turn<'py>(&mut self, py: Python<'py>, require_end: bool) -> PyResult<Object<'py>> {
+        self.check_bytes(py)?;
+        if require_end {
+            self.response.expect_events();
+        }
+        Ok(with_snapshot(py, |snapshot| {
+            let (choice, calls) = self.response.calls(snapshot.arena, require_end).map_err(|error| {
+                let text = self.response.first_choice().map_or("".into(), |choice| choice.text.text());
+                refusal_of_text(py, &error, split_reasoning(text, false).1)
+            })?;
+            let calls = calls.into_iter().map(|(call, arguments)| {
+                let error = |error: Box<_>| {
+                    Ok(refusal_of_text(py, &error, call.arguments.text())
+                        .into_value(py)
+                        .into_bound(py)
+                        .into_any())
+                };
+                (&*call.name, &*call.id, arguments.map_or_else(error, |text| text.into_py(py))?).into_py(py)
+            });
+            turn(py, choice, false, calls.collect::<FfiResult<_>>()?)
+        })?)
+    }
+
+    /// The same so far, without the arguments.
+    fn turn_so_far<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let choice = self.response.first_choice();
+        let calls =
+            choice.iter().flat_map(|choice| &choice.calls).map(|call| (&*call.name, &*call.id).into_py(py));
+        let calls = calls.collect::<FfiResult<_>>()?;
+        Ok(turn(py, choice, true, calls)?)
+    }
+
+    /// Return the arguments so far of the call at this position, or else the reply's value so far, converted by `parser`.
+    fn so_far<'py>(
+        &mut self,
+        py: Python<'py>,
+        parser: Option<&Parser>,
+        call: Option<usize>,
+    ) -> PyResult<Option<Object<'py>>> {
+        if std::mem::replace(&mut self.revision, self.response.revision) != self.response.revision {
+            self.shown.clear();
+        }
+        let Some(choice) = self.response.first_choice() else { return Ok(None) };
+        let tool = parser.and_then(|parser| parser.tool.as_deref());
+        let answering_call = call.is_none().then(|| choice.answering_call(tool)).flatten();
+        if call.is_none() && tool.is_some() {
+            return answering_call.map_or(Ok(None), |at| self.so_far(py, parser, Some(at)));
+        }
+        let Some(text) =
+            call.map_or(Some(&choice.text), |at| choice.calls.get(at).map(|call| &call.arguments))
+        else {
+            return Ok(None);
+        };
+        let coercer = parser.map(|parser| parser.coercer.get().core());
+        let is_open = call.is_none()
+            && parser.is_some_and(|parser| parser.reasoning_open)
+            && choice.reasoning.bytes().is_empty();
+        let new =
+            || Shown { preview: Preview::new(is_open), subject: (0, None), snapshots: Snapshots::default() };
+        let shown =
+            if text.bytes().is_empty() { &mut new() } else { self.shown.entry(call).or_insert_with(new) };
+        let of_reply = coercer.filter(|_| call.is_none());
+        let is_wanted = |json: Text<'_>| of_reply.is_none_or(|coercer| coercer.may_be_answer(json));
+        shown
+            .preview
+            .advance(text.bytes(), of_reply.map_or(b"{", |coercer| coercer.openers()), &is_wanted)
+            .map_err(ErrorSet::from)?;
+        let Some((start, stream)) = shown.preview.value() else {
+            return answering_call.map_or(Ok(None), |at| self.so_far(py, parser, Some(at)));
+        };
+        let subject = (parser.map_or(0, |parser| std::ptr::from_ref(parser).addr()), Some(*start));
+        if std::mem::replace(&mut shown.subject, subject) != subject {
+            shown.snapshots = Snapshots::default();
+        }
+        shown.snapshots.take(py, stream, coercer)
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        self.shown.values().try_for_each(|shown| shown.snapshots.traverse(&visit))
+    }
+}
+
+impl Reading {
+    /// Adds `chunk` to the text, and says whether it is text or bytes.
+    fn add_text(&mut self, chunk: &Object<'_>) -> PyResult<bool> {
+        let bytes = chunk.as_a::<PyBytes>().map(|bytes| bytes.as_bytes().to_vec());
+        let Some(bytes) = bytes.or_else(|| chunk.as_a::<PyByteArray>().map(PyByteArrayMethods::to_vec))
+        else {
+            let text = cpython::text_of(chunk.as_borrowed())?;
+            if text.is_some_and(|text| !text.is_empty() && !self.undecoded.is_empty()) {
+                self.undecoded = vec![0xFF];
+            }
+            return Ok(text.map(|text| self.response.add_text(text)).is_some());
+        };
+        self.undecoded.extend(bytes);
+        let error = str::from_utf8(&self.undecoded).err();
+        let rest = self.undecoded.split_off(error.map_or(self.undecoded.len(), |error| error.valid_up_to()));
+        self.response.add_text(Text::from_utf8(&self.undecoded));
+        self.undecoded =
+            if error.is_some_and(|error| error.error_len().is_some()) { vec![0xFF] } else { rest };
+        Ok(true)
+    }
+
+    fn check_bytes(&self, py: Python<'_>) -> PyResult<()> {
+        let kind = match self.undecoded[..] {
+            _ if self.undecoded.is_empty() || self.response.is_too_large() => return Ok(()),
+            [0xFF] => ErrorKind::NotUtf8,
+            _ => ErrorKind::Truncated,
+        };
+        let text = self.response.first_choice().map_or("".into(), |choice| choice.text.text());
+        Err(coercion_error(py, &undecodable(&Problem::at(text, kind.at(text.len())))))
+    }
+}
+
+fn turn<'py>(
+    py: Python<'py>,
+    choice: Option<&Choice>,
+    is_growing: bool,
+    calls: Vec<Object<'py>>,
+) -> FfiResult<Object<'py>> {
+    let Some(choice) = choice else { return ("", "", calls).into_py(py) };
+    let ((marked, text), mut reasoning) =
+        (split_reasoning(choice.text.text(), is_growing), TextBuffer::utf8());
+    reasoning.push(choice.reasoning.text()).and(reasoning.push(marked))?;
+    (text, reasoning.text(), calls).into_py(py)
+}

@@ -1,0 +1,6 @@
+//! `resolve`, and the functions that look at a template or a path.
+
+pub mod inspect;
+pub mod paths;
+pub mod pflow;
+pub mod resolve;
