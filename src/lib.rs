@@ -35,7 +35,7 @@ mod _core {
     use super::{
         bulk::column::{CoercedColumn, run_column},
         bulk::lines::{run_coerce, run_render},
-        bulk::results::{ResultBooks, ResultRows},
+        bulk::results::{Ledger, ResultRows},
         cache::controls::{cache_clear, cache_configure, cache_info},
         coercer::{Coercer, coerce_args, is_wholly_quick},
         command::documents::{coerce_text, extract_text, parse_text, render_text},
@@ -47,7 +47,7 @@ mod _core {
         parsing::extract::{extract_json, find_json},
         parsing::{diagnose_json, opens_container, parse_json_or_original, try_parse_json},
         streams::json_stream::JsonStream,
-        streams::reading::Reading,
+        streams::response_stream::ResponseStream,
         templates::inspect::{extract_variables, has_templates, is_simple_template, scan},
         templates::paths::{follow, record_fields, split_path, template_paths},
         templates::pflow::{parse_or_defer, resolve_or_defer, walk_or_defer},

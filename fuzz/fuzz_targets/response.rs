@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use fastcoerce_core::json::Limits;
 use fastcoerce_core::json::tape::Tape;
 use fastcoerce_core::reply::{Preview, split_reasoning};
-use fastcoerce_core::response::{Document, Response, tokens_used};
+use fastcoerce_core::response::{JsonText, Response, tokens_used};
 use fastcoerce_core::schema::{Coercer, Consumer, Extra, Lenient, Options, Parser, Schema};
 use fastcoerce_core::text::Text;
 use fastcoerce_core::value::{Arena, parse};
@@ -49,7 +49,7 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
         let revision = stream.revision;
         let text = Text::from(line).content();
         if let Ok(tape) = &Tape::build(text, Limits::DEFAULT) {
-            let document = Document { text, tape, arena };
+            let document = JsonText { text, tape, arena };
             let event = document.root();
             let mut whole = Response::new(MAX_SIZE);
             if let Some(body) = whole.read(&event) {

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, get_origin, overload
 
 from fastcoerce import _core
-from fastcoerce._core import RECOMMENDED, Coercer, Reading
+from fastcoerce._core import RECOMMENDED, Coercer, ResponseStream
 from fastcoerce._options import MAX_SIZE, Extra, Options
 from fastcoerce._records import LenientOption, Report
 from fastcoerce._wording import excerpt
@@ -151,20 +151,20 @@ class ReplyStream(Generic[T]):
     """
 
     def __init__(self, parser: _core.Parser, max_size: float) -> None:
-        self._parser, self._reading = parser, Reading(max_size)
+        self._parser, self._response = parser, ResponseStream(max_size)
 
     def feed(self, chunk: object) -> None:
         """Read a provider's event, or a piece of text or UTF-8. Raises `CoercionError` past `max_size`."""
-        self._reading.feed(chunk, True)
+        self._response.feed(chunk, True)
 
     def snapshot(self) -> Any:
         """Return the value so far as plain data, or `None` before it starts. Show it, but never act on it."""
-        return self._reading.so_far(self._parser, None)
+        return self._response.so_far(self._parser, None)
 
     def finish(self, *, require_end: bool = True) -> T:
         """Return what `Parser.parse` gives for the whole reply.
 
         Events that stop before their last one are `truncated`, unless `require_end` is false.
         """
-        value: T = self._reading.value(self._parser, require_end)
+        value: T = self._response.value(self._parser, require_end)
         return value

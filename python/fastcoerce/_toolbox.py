@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from fastcoerce._core import RECOMMENDED, Reading
+from fastcoerce._core import RECOMMENDED, ResponseStream
 from fastcoerce._errors import CoercionError, SchemaError
 from fastcoerce._options import MAX_SIZE, Extra, Options
 from fastcoerce._parser import Parser
@@ -80,9 +80,9 @@ class Toolbox:
         Raises `CoercionError` only for the whole response: one that failed, was declined, is too large, or
         was cut off before any call.
         """
-        reading = Reading(self._options.max_size)
-        reading.read(response)
-        return self._turn(reading, require_end=False)
+        stream = ResponseStream(self._options.max_size)
+        stream.read(response)
+        return self._turn(stream, require_end=False)
 
     def check(self, name: str, arguments: object, id: str | None = None) -> ToolCall:
         """Check one call, whose arguments are JSON text or plain data.
@@ -137,8 +137,8 @@ class Toolbox:
         )
         return _error("unknown_tool", f"No tool is called {excerpt(name)}. {advice}")
 
-    def _turn(self, reading: Reading, require_end: bool) -> Turn:
-        text, reasoning, written = reading.turn(require_end)
+    def _turn(self, stream: ResponseStream, require_end: bool) -> Turn:
+        text, reasoning, written = stream.turn(require_end)
         calls = (
             ToolCall(self._own_name(name) or name, None, id or None, arguments)
             if isinstance(arguments, CoercionError)
@@ -152,20 +152,20 @@ class TurnStream:
     """One response that is still coming. `Toolbox.stream` makes it."""
 
     def __init__(self, toolbox: Toolbox) -> None:
-        self._toolbox, self._reading = toolbox, Reading(toolbox._options.max_size)
+        self._toolbox, self._response = toolbox, ResponseStream(toolbox._options.max_size)
 
     def feed(self, chunk: object) -> None:
         """Read a provider's event, as a dict or its SDK's object. Raises `CoercionError` past `max_size`."""
-        self._reading.feed(chunk, False)
+        self._response.feed(chunk, False)
 
     def snapshot(self) -> Turn:
         """Return the turn so far, to show. Each call has its arguments so far, and a `truncated` error."""
-        text, reasoning, begun = self._reading.turn_so_far()
+        text, reasoning, begun = self._response.turn_so_far()
         calls = []
         for position, (written, id) in enumerate(begun):
             name = self._toolbox._own_name(written) or written
             parser = self._toolbox._parsers.get(name)
-            arguments = self._reading.so_far(parser._core if parser else None, position)
+            arguments = self._response.so_far(parser._core if parser else None, position)
             error = _error("truncated", "The call is still coming")
             calls.append(ToolCall(name, {} if arguments is None else arguments, id or None, error))
         return Turn(text, reasoning, tuple(calls))
@@ -175,7 +175,7 @@ class TurnStream:
 
         Events that stop before their last one are `truncated`, unless `require_end` is false.
         """
-        return self._toolbox._turn(self._reading, require_end)
+        return self._toolbox._turn(self._response, require_end)
 
 
 def _folded(name: str) -> str:

@@ -18,9 +18,9 @@ pub fn attached<T>(work: impl FnOnce(Python<'_>) -> PyResult<T>) -> io::Result<T
 }
 
 /// A function that reads up to so many bytes, or returns `None` once before it would wait.
-pub struct PySource<'a>(pub &'a Py<PyAny>);
+pub struct PyInput<'a>(pub &'a Py<PyAny>);
 
-impl Read for PySource<'_> {
+impl Read for PyInput<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let count = attached(|py| {
             let data = calls::call(self.0.bind(py), (out.len(),))?;

@@ -6,7 +6,7 @@
 )]
 
 use fastcoerce_core::bulk::{
-    CoerceJob, Destination, Job, Ledger, LinesOptions, RenderJob, RowPath, Summary, run_lines,
+    CoerceJob, Destination, Job, LinesOptions, Recorder, RenderJob, RowPath, Summary, run_lines,
 };
 use fastcoerce_core::json::writer::Style;
 use fastcoerce_core::json::{Limits, Problem};
@@ -17,7 +17,7 @@ use fastcoerce_core::value::{self, Arena, Node};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use super::io::{PyDestination, PyHost, PySource, transcoded};
+use super::io::{PyDestination, PyHost, PyInput, transcoded};
 use crate::cache::with_snapshot;
 use crate::convert::to_json::to_json;
 use crate::cpython::interpreter::{ThisPython, is_mapping};
@@ -29,7 +29,7 @@ use crate::parser::Parser;
 
 /// Where a job reads and writes, and how.
 #[derive(FromPyObject)]
-pub struct Plumbing {
+pub struct Files {
     read: Py<PyAny>,
     transcode: Py<PyAny>,
     rows: PyDestination,
@@ -42,9 +42,9 @@ pub struct Plumbing {
 }
 
 /// The rows written, rejected and changed; the last line that was dealt with; and what stopped the job, if anything.
-pub type Outcome = (usize, usize, usize, usize, Option<PyErr>);
+pub type JobEnd = (usize, usize, usize, usize, Option<PyErr>);
 
-impl Plumbing {
+impl Files {
     pub fn style(&self) -> Style {
         Style { compact: self.compact, ..Style::FILE }
     }
@@ -53,13 +53,13 @@ impl Plumbing {
         mut self,
         py: Python<'_>,
         job: &dyn Job<M>,
-        ledger: &mut (dyn Ledger<M> + Send),
+        recorder: &mut (dyn Recorder<M> + Send),
         for_rows: Class,
-    ) -> Outcome {
+    ) -> JobEnd {
         let style = self.style();
         let (Summary { written, rejected, changed, line }, outcome) = py.detach(|| {
             let options = LinesOptions {
-                source: Box::new(PySource(&self.read)),
+                source: Box::new(PyInput(&self.read)),
                 transcode: &|bytes, is_last| transcoded(&self.transcode, bytes, is_last),
                 rows: &mut self.rows,
                 rejects: self.rejects.as_mut().map(|file| file as &mut dyn Destination),
@@ -68,7 +68,7 @@ impl Plumbing {
                 max_size: self.max_size,
                 jobs: self.jobs,
             };
-            run_lines(job, ledger, options)
+            run_lines(job, recorder, options)
         });
         (written, rejected, changed, line, outcome.err().map(|error| job_error(py, error, for_rows)))
     }
@@ -87,37 +87,37 @@ pub fn kept_fields(py: Python<'_>, keep: &[(String, String)]) -> Vec<(OwnedText,
 #[allow(clippy::needless_pass_by_value)] // PyO3 makes the lists.
 pub fn run_coerce(
     py: Python<'_>,
-    plumbing: Plumbing,
+    files: Files,
     parser: Option<&Parser>,
     paths: Vec<String>,
     keep: Vec<(String, String)>,
     extract: bool,
     explain: bool,
-) -> Outcome {
+) -> JobEnd {
     let job = CoerceJob {
         parser: None,
         paths: paths.iter().map(|path| row_path(py, path)).collect(),
         keep: kept_fields(py, &keep),
         extract,
         explain,
-        limits: Limits { size: plumbing.max_size, ..Limits::DEFAULT },
-        style: plumbing.style(),
+        limits: Limits { size: files.max_size, ..Limits::DEFAULT },
+        style: files.style(),
     };
-    let Some(parser) = parser else { return plumbing.run(py, &job, &mut (), Class::CoercionError) };
-    parser.for_job(true, plumbing.jobs, |parser, jobs| {
+    let Some(parser) = parser else { return files.run(py, &job, &mut (), Class::CoercionError) };
+    parser.for_job(true, files.jobs, |parser, jobs| {
         let job = CoerceJob { parser: Some(parser), ..job };
-        Plumbing { jobs, ..plumbing }.run(py, &job, &mut (), Class::CoercionError)
+        Files { jobs, ..files }.run(py, &job, &mut (), Class::CoercionError)
     })
 }
 
 /// Resolves parameters for each line. They are a `Params` with a mapping as the context, or both are JSON text.
 #[pyfunction]
 pub fn run_render<'py>(
-    plumbing: Plumbing,
+    files: Files,
     params: &Bound<'py, PyAny>,
     context: &Bound<'py, PyAny>,
     alias: &str,
-) -> PyResult<Outcome> {
+) -> PyResult<JobEnd> {
     let (py, compiled) = (params.py(), params.as_a::<Params>().map(Bound::get));
     let source = compiled.map_or_else(|| Ok(params.clone()), |compiled| compiled.source(py))?;
     let types = |name: Text<'_>| compiled.map_or(Declared::Any, |params| params.declared(name));
@@ -128,19 +128,19 @@ pub fn run_render<'py>(
             parsed(py, snapshot.arena, &source)?,
             signals,
             &JsonCompiler(&ThisPython(py)),
-            plumbing.style(),
+            files.style(),
         )?;
         let context = json_of(&named_part(context, &params, alias)?, "the context")?;
         // A limit that the parameters were given holds for the JSON that they read, as it does in `resolve`.
         let own_size = compiled.map(|params| params.max_size).filter(|&size| size != Limits::DEFAULT.size);
-        let limits = Limits { size: own_size.unwrap_or(plumbing.max_size), ..Limits::DEFAULT };
+        let limits = Limits { size: own_size.unwrap_or(files.max_size), ..Limits::DEFAULT };
         let job = RenderJob {
             params: &params,
             context: parsed(py, snapshot.arena, &context)?,
             alias: alias.into(),
             limits,
         };
-        Ok(plumbing.run(py, &job, &mut (), Class::TemplateError))
+        Ok(files.run(py, &job, &mut (), Class::TemplateError))
     })?)
 }
 

@@ -1,12 +1,12 @@
 //! The job over a batch's results. `fastcoerce.bulk` opens its files.
 
-use fastcoerce_core::bulk::{Books, FileLedger, RequestsJob, ResultsJob, RetryLedger, RowLayout, Table};
+use fastcoerce_core::bulk::{self, FileRecorder, RequestsJob, ResultsJob, RetryRecorder, RowLayout, Table};
 use fastcoerce_core::text::OwnedText;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
 use super::column::{CoercedColumn, column_type};
-use super::lines::{Outcome, Plumbing, kept_fields};
+use super::lines::{Files, JobEnd, kept_fields};
 use crate::coercer::Coercer;
 use crate::cpython;
 use crate::cpython::into_py::IntoPy;
@@ -39,51 +39,51 @@ impl ResultRows {
 
 /// What has become of each id.
 #[pyclass(module = "fastcoerce.bulk")]
-pub struct ResultBooks(Books);
+pub struct Ledger(bulk::Ledger);
 
 #[pymethods]
-impl ResultBooks {
+impl Ledger {
     #[new]
     fn new(retry_kinds: Option<Vec<String>>) -> Self {
-        let mut books = Books::default();
-        books.retry_kinds = retry_kinds;
-        Self(books)
+        let mut ledger = bulk::Ledger::default();
+        ledger.retry_kinds = retry_kinds;
+        Self(ledger)
     }
 
     /// Read one file of results.
     fn read_results(
         &mut self,
         py: Python<'_>,
-        mut plumbing: Plumbing,
+        mut files: Files,
         parser: &Parser,
         rows: &ResultRows,
         name: Option<&Bound<'_, PyString>>,
-    ) -> PyResult<Outcome> {
+    ) -> PyResult<JobEnd> {
         let file = name.map(cpython::text).transpose()?.map(OwnedText::new);
-        Ok(parser.for_job(true, plumbing.jobs, |parser, jobs| {
-            let job = ResultsJob { parser, layout: &rows.layout, style: plumbing.style() };
-            plumbing.jobs = jobs;
-            plumbing.run(py, &job, &mut FileLedger { books: &mut self.0, file }, Class::CoercionError)
+        Ok(parser.for_job(true, files.jobs, |parser, jobs| {
+            let job = ResultsJob { parser, layout: &rows.layout, style: files.style() };
+            files.jobs = jobs;
+            files.run(py, &job, &mut FileRecorder { ledger: &mut self.0, file }, Class::CoercionError)
         }))
     }
 
     /// Read one file of requests, and write those to send again.
-    fn read_requests(&mut self, py: Python<'_>, plumbing: Plumbing) -> Outcome {
-        plumbing.run(py, &RequestsJob, &mut RetryLedger(&mut self.0), Class::Error)
+    fn read_requests(&mut self, py: Python<'_>, files: Files) -> JobEnd {
+        files.run(py, &RequestsJob, &mut RetryRecorder(&mut self.0), Class::Error)
     }
 
     /// Return the rows, missing ids and requests to retry; the rejects, faults and changes; and the tokens.
     fn counts<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let books = &self.0;
+        let ledger = &self.0;
         let list = |counts: &mut dyn Iterator<Item = (String, usize)>| {
             counts.map(|count| count.into_py(py)).collect::<Result<Vec<_>, _>>()?.into_py(py)
         };
         let by_name = vec![
-            list(&mut books.rejected.iter().map(|(&kind, &count)| (kind.into(), count)))?,
-            list(&mut books.faults.iter().map(|(place, &count)| (place.clone(), count)))?,
-            list(&mut books.changes())?,
+            list(&mut ledger.rejected.iter().map(|(&kind, &count)| (kind.into(), count)))?,
+            list(&mut ledger.faults.iter().map(|(place, &count)| (place.clone(), count)))?,
+            list(&mut ledger.changes())?,
         ];
-        let tokens = books.tokens.map(|count| usize::try_from(count).unwrap_or(usize::MAX)).to_vec();
-        Ok((vec![books.written, books.missing, books.retry], by_name, tokens).into_py(py)?)
+        let tokens = ledger.tokens.map(|count| usize::try_from(count).unwrap_or(usize::MAX)).to_vec();
+        Ok((vec![ledger.written, ledger.missing, ledger.retry], by_name, tokens).into_py(py)?)
     }
 }

@@ -15,18 +15,18 @@ pub fn thread_number() -> usize {
 
 /// Nobody waits for a place: a thread, or a finalizer that calls back in, takes the next free one
 /// from its own. One that was in use at a `fork` or a panic merely stays out of use.
-pub struct Pool<T>([Place<T>; PLACES]);
+pub struct Pool<T>([Slot<T>; PLACES]);
 
 #[cfg_attr(Py_GIL_DISABLED, repr(align(128)))]
-struct Place<T> {
+struct Slot<T> {
     taken: AtomicBool,
     value: UnsafeCell<Option<T>>,
 }
 
 // SAFETY: only the thread that has taken a place touches its value.
-unsafe impl<T: Send> Sync for Place<T> {}
+unsafe impl<T: Send> Sync for Slot<T> {}
 
-impl<T> Place<T> {
+impl<T> Slot<T> {
     /// Takes the place if it is free. Under the GIL no other thread can come between the two steps.
     fn take(&self, _: Python<'_>) -> bool {
         if cfg!(Py_GIL_DISABLED) {
@@ -44,7 +44,7 @@ impl<T> Place<T> {
 
 impl<T: Default> Pool<T> {
     pub const fn new() -> Self {
-        Self([const { Place { taken: AtomicBool::new(false), value: UnsafeCell::new(None) } }; PLACES])
+        Self([const { Slot { taken: AtomicBool::new(false), value: UnsafeCell::new(None) } }; PLACES])
     }
 
     /// Lends `work` what an earlier call left, or else a new value.

@@ -17,13 +17,13 @@ use crate::errors::{Warning, WarningMode};
 
 /// How one call reads strings as JSON.
 #[derive(Clone, Copy)]
-pub struct Parser<'a> {
+pub struct JsonGuard<'a> {
     pub max_size: usize,
     pub warnings: WarningMode,
     pub batch: Option<&'a BatchTexts>,
 }
 
-impl Parser<'_> {
+impl JsonGuard<'_> {
     /// One that logs its warnings.
     pub const fn new(max_size: usize) -> Self {
         Self { max_size, warnings: WarningMode::Log, batch: None }

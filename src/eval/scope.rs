@@ -13,7 +13,7 @@ use fastcoerce_core::text::{OwnedText, Text};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyByteArray, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 
-use super::parse::Parser;
+use super::parse::JsonGuard;
 use super::records;
 use super::to_text::write_value;
 use super::value::{Unbuilt, Value};
@@ -35,14 +35,14 @@ pub struct PyScope<'a, 'py> {
     pub context: &'a Object<'py>,
     /// Names that hide the context's.
     pub locals: &'a [(&'a Py<PyAny>, &'a Value<'py>)],
-    pub parser: Parser<'a>,
+    pub parser: JsonGuard<'a>,
     pub rules: Rules,
 }
 
 impl<'a, 'py> PyScope<'a, 'py> {
     /// A scope of the context alone, which logs its warnings.
     pub fn new(context: &'a Object<'py>, max_size: usize, rules: Rules) -> Self {
-        Self { context, locals: &[], parser: Parser::new(max_size), rules }
+        Self { context, locals: &[], parser: JsonGuard::new(max_size), rules }
     }
 
     pub fn py(&self) -> Python<'py> {
@@ -387,7 +387,7 @@ impl<'py> Scope for PyScope<'_, 'py> {
     }
 
     fn silenced(&self) -> Self {
-        Self { parser: Parser { warnings: WarningMode::Silent, ..self.parser }, ..*self }
+        Self { parser: JsonGuard { warnings: WarningMode::Silent, ..self.parser }, ..*self }
     }
 }
 

@@ -10,7 +10,7 @@ use crate::convert::tree::TreeCopy;
 use crate::cpython::into_py::IntoPy;
 use crate::cpython::{self, TryCast};
 use crate::errors::{Class, Warning, WarningMode};
-use crate::eval::parse::Parser;
+use crate::eval::parse::JsonGuard;
 
 /// Convert `value` to the type that its consumer declares, where that is safe.
 ///
@@ -27,7 +27,7 @@ pub fn coerce_declared<'py>(
     declared_type: Option<&str>,
     max_size: MaxSize,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (py, parser) = (value.py(), Parser::new(max_size.get()?));
+    let (py, parser) = (value.py(), JsonGuard::new(max_size.get()?));
     let is_dict =
         |value: &Bound<'py, PyAny>| value.is_instance_of::<PyDict>() || cpython::is_frozen_dict(value);
     let converted = match (declared_type.and_then(Wanted::from_name), value.as_a::<PyString>()) {
@@ -81,7 +81,7 @@ impl Wanted {
 #[pyfunction]
 #[pyo3(signature = (value, *, max_size = MaxSize::DEFAULT), text_signature = "(value, *, max_size=10485760)")]
 pub fn for_display<'py>(value: &Bound<'py, PyAny>, max_size: MaxSize) -> PyResult<Bound<'py, PyAny>> {
-    let parser = Parser::new(max_size.get()?);
+    let parser = JsonGuard::new(max_size.get()?);
     let mut tree = TreeCopy::new(value, |py, nesting| {
         Class::Error.exception(py, &format!("the value to display {nesting}"), &[])
     });

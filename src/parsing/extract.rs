@@ -11,7 +11,7 @@ use crate::cache::{to_python, with_snapshot};
 use crate::cpython::into_py::IntoPy;
 use crate::cpython::{self, FfiResult, TryCast, calls};
 use crate::errors::{Class, json_problem};
-use crate::eval::parse::Parser;
+use crate::eval::parse::JsonGuard;
 
 /// Return a `Candidate` for every outermost JSON object and array in a model's reply, in order.
 ///
@@ -35,7 +35,7 @@ pub fn find_json<'py>(
         Err(problem) => return unreadable(calls::len(text)?, &problem),
     };
     let text = cpython::text(&text)?;
-    let limits = Parser::new(max_size.get()?).limits(py, text)?;
+    let limits = JsonGuard::new(max_size.get()?).limits(py, text)?;
     if let Err(problem) = Problem::check_size(text.slice(text.stripped_span()), limits.size) {
         return unreadable(text.len(), &problem);
     }
@@ -65,7 +65,7 @@ pub fn extract_json<'py>(
     repair: bool,
     max_size: MaxSize,
 ) -> PyResult<Bound<'py, PyTuple>> {
-    let (py, parser) = (text.py(), Parser::new(max_size.get()?));
+    let (py, parser) = (text.py(), JsonGuard::new(max_size.get()?));
     let string = decoded(text)?.ok();
     let found =
         match string.as_ref().and_then(|string| string.as_a::<PyString>()).map(cpython::text).transpose()? {

@@ -12,7 +12,7 @@ use crate::arguments::MaxSize;
 use crate::cpython::interpreter::{limits_for, type_name};
 use crate::cpython::{self, FfiResult, TryCast};
 use crate::errors::{WarningMode, json_problem};
-use crate::eval::parse::Parser;
+use crate::eval::parse::JsonGuard;
 
 /// `(True, parsed)`, or `(False, original)` if there is nothing.
 #[inline(always)]
@@ -31,7 +31,7 @@ pub fn parsed<'py>(
     warnings: WarningMode,
 ) -> PyResult<Option<Bound<'py, PyAny>>> {
     let Some(string) = value.as_a::<PyString>() else { return Ok(None) };
-    Ok(Parser { warnings, ..Parser::new(max_size.for_string(string)?) }.any_value(string)?)
+    Ok(JsonGuard { warnings, ..JsonGuard::new(max_size.for_string(string)?) }.any_value(string)?)
 }
 
 /// Return `(True, parsed)` if `value` is a string of JSON, and `(False, value)` otherwise.

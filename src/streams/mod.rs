@@ -1,5 +1,5 @@
 //! `JsonStream`, and the streams of `Parser` and `Toolbox`.
 
 pub mod json_stream;
-pub mod reading;
+pub mod response_stream;
 mod snapshots;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fastcoerce_core::json::stream::{Frame, Stream};
 use fastcoerce_core::json::string::RawString;
 use fastcoerce_core::json::{Limits, Problem};
-use fastcoerce_core::schema::{Coercer, Place};
+use fastcoerce_core::schema::{Coercer, OpenRules};
 use fastcoerce_core::text::{Text, Utf8};
 use fastcoerce_core::value::pointer::Step;
 use fastcoerce_core::value::{self};
@@ -30,7 +30,7 @@ struct Part<T> {
 #[derive(Default)]
 pub struct Snapshots {
     /// For the containers that were open at the last snapshot. Callers only ever get copies of these.
-    containers: Vec<(Part<PyAny>, Place)>,
+    containers: Vec<(Part<PyAny>, OpenRules)>,
     string: Option<Part<PyString>>,
     /// What snapshots give once the value is whole.
     whole: Option<Py<PyAny>>,
@@ -44,13 +44,13 @@ impl Snapshots {
         stream: &Stream,
         coercer: Option<Coercer<'_>>,
     ) -> PyResult<Option<Object<'py>>> {
-        let (reader, frames) = (Reader { py, text: stream.text(), coercer }, stream.frames());
+        let (reader, frames) = (Parts { py, text: stream.text(), coercer }, stream.frames());
         if stream.has_value() {
             (self.containers, self.string) = (Vec::new(), None);
-            let whole = self
-                .whole
-                .take()
-                .map_or_else(|| reader.value(0, &Place::default()).map(|(value, _)| value.unbind()), Ok)?;
+            let whole = self.whole.take().map_or_else(
+                || reader.value(0, &OpenRules::default()).map(|(value, _)| value.unbind()),
+                Ok,
+            )?;
             return Ok(Some(self.whole.insert(whole).bind(py).clone()));
         }
         let still_open = self
@@ -102,15 +102,15 @@ impl Snapshots {
 
 /// Reads the parts of a text that a stream has checked.
 #[derive(Clone, Copy)]
-struct Reader<'a, 'py> {
+struct Parts<'a, 'py> {
     py: Python<'py>,
     text: Text<'a>,
     coercer: Option<Coercer<'a>>,
 }
 
-impl<'py> Reader<'_, 'py> {
+impl<'py> Parts<'_, 'py> {
     /// The value after `start`, converted for its `place`, and its end.
-    fn value(self, start: usize, place: &Place) -> PyResult<(Object<'py>, usize)> {
+    fn value(self, start: usize, place: &OpenRules) -> PyResult<(Object<'py>, usize)> {
         let Some(coercer) = self.coercer else { return read(self.py, self.text, start) };
         Ok(with_snapshot(self.py, |snapshot| {
             let parsed = value::parse_at(snapshot.arena, self.text, start, Limits::NONE);
@@ -135,19 +135,19 @@ impl<'py> Reader<'_, 'py> {
     }
 
     /// The place of the child that `frame` has come to.
-    fn last_place(self, outer: &Place, frame: &Frame) -> PyResult<Place> {
+    fn last_place(self, outer: &OpenRules, frame: &Frame) -> PyResult<OpenRules> {
         let key = self.coercer.map(|_| self.last_key(frame)).transpose()?.flatten();
         self.place(outer, key.as_ref(), frame.count)
     }
 
-    fn place(self, outer: &Place, key: Option<&Object<'py>>, index: usize) -> PyResult<Place> {
-        let Some(coercer) = self.coercer else { return Ok(Place::ANYWHERE) };
+    fn place(self, outer: &OpenRules, key: Option<&Object<'py>>, index: usize) -> PyResult<OpenRules> {
+        let Some(coercer) = self.coercer else { return Ok(OpenRules::ANYWHERE) };
         let key = key.map(|key| cpython::text_of(key.as_borrowed())).transpose()?.flatten();
         Ok(coercer.below(outer, key.map_or(Step::Index(index), Step::Key)))
     }
 
     /// Adds the members or elements that have settled since the last time.
-    fn catch_up(self, part: &mut Part<PyAny>, place: &Place, frame: &Frame) -> PyResult<()> {
+    fn catch_up(self, part: &mut Part<PyAny>, place: &OpenRules, frame: &Frame) -> PyResult<()> {
         let (Self { py, text, .. }, container) = (self, part.value.bind(self.py));
         let after = |byte, from: usize| {
             (from..text.len()).find(|&at| text.byte_at(at) == byte).map_or(from, |at| at + 1)

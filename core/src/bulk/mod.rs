@@ -9,6 +9,6 @@ mod results;
 pub use columns::{ArrayStream, Strings, Table, coerce_column};
 pub use error::{InputError, JobError, RowError};
 pub use lines::{
-    CoerceJob, Destination, Host, Job, Ledger, LinesOptions, RenderJob, RowPath, Summary, run_lines,
+    CoerceJob, Destination, Host, Job, LinesOptions, Recorder, RenderJob, RowPath, Summary, run_lines,
 };
-pub use results::{Books, FileLedger, RequestsJob, ResultsJob, RetryLedger, RowLayout};
+pub use results::{FileRecorder, Ledger, RequestsJob, ResultsJob, RetryRecorder, RowLayout};

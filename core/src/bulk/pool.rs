@@ -11,10 +11,10 @@ use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 const MOST_THREADS: usize = 256;
 
 /// Takes the function that does a task, for as long as a thread has tasks.
-pub type Lend<'a, T, R> = &'a mut dyn FnMut(&mut dyn FnMut(T) -> R);
+pub type RunTasks<'a, T, R> = &'a mut dyn FnMut(&mut dyn FnMut(T) -> R);
 
 /// Sets up what one thread keeps between tasks, and lends the function that does a task.
-pub type Worker<'a, T, R> = &'a (dyn Fn(Lend<'_, T, R>) + Sync);
+pub type Worker<'a, T, R> = &'a (dyn Fn(RunTasks<'_, T, R>) + Sync);
 
 /// A task, and the way back for its result.
 type Order<T, R> = (T, Sender<R>);

@@ -70,9 +70,9 @@ impl Response {
             error.inspect(|error| self.fail(error, status));
             body
         } else if has_custom_id
-            && matches!(&*line.word("result.type"), "succeeded" | "errored" | "canceled" | "expired")
+            && matches!(&*line.str("result.type"), "succeeded" | "errored" | "canceled" | "expired")
         {
-            let result = line.word("result.type");
+            let result = line.str("result.type");
             match line.at("result.error.error").or_else(|| line.at("result.error")) {
                 Some(error) => self.fail(&error, None),
                 None if result != "succeeded" => self.refuse(FailureKind::ProviderError, &result, ""),

@@ -19,7 +19,7 @@ impl Response {
     /// Reads the next event.
     pub fn feed(&mut self, event: &impl Source) {
         self.is_events = true;
-        let own_type = event.word("type");
+        let own_type = event.str("type");
         match &*own_type {
             "error" if event.has("error") => _ = self.note_error(event),
             "error" => self.fail(event, None),
@@ -84,7 +84,7 @@ impl Response {
         match (own_type, event.get("content_block")) {
             ("message_start", _) if !self.choices.is_empty() => self.refuse_order(),
             ("message_start", _) => _ = self.choice(0),
-            ("content_block_start", Some(block)) => match &*block.word("type") {
+            ("content_block_start", Some(block)) => match &*block.str("type") {
                 "tool_use" => {
                     self.open_call(index, &block, ["id", "name", ""]);
                     // It is `{}`, unless the whole call comes at once.
@@ -103,7 +103,7 @@ impl Response {
                     self.open_block(index, Target::Nowhere);
                 }
             },
-            ("content_block_delta", _) => match &*event.word("delta.type") {
+            ("content_block_delta", _) => match &*event.str("delta.type") {
                 "text_delta" => self.add_to_block(index, event, "delta.text"),
                 "thinking_delta" => self.add_to_block(index, event, "delta.thinking"),
                 "input_json_delta" => self.add_to_block(index, event, "delta.partial_json"),
@@ -124,7 +124,7 @@ impl Response {
         }
         let index = event.integer("output_index").unwrap_or(0);
         match (own_type, event.get("item"), event.get("response")) {
-            ("output_item.added", Some(item), _) => match &*item.word("type") {
+            ("output_item.added", Some(item), _) => match &*item.str("type") {
                 "function_call" => self.open_call(index, &item, RESPONSES_CALL),
                 "message" if is_final(&item) => {
                     self.break_text(0);
@@ -152,7 +152,7 @@ impl Response {
                     if !has_pieces && !is_closed {
                         self.add_arguments(0, at, &item, "arguments");
                     }
-                    self.with_call(0, at, |call| call.is_cut = item.word("status") == "incomplete");
+                    self.with_call(0, at, |call| call.is_cut = item.str("status") == "incomplete");
                 }
                 Some(block) if block.has_pieces || block.is_closed => {}
                 _ => self.responses_item(&item),
@@ -189,7 +189,7 @@ impl Response {
             if part.has("start.toolUse") || part.has("start.toolResult") {
                 self.break_text(0);
             }
-            match part.at("start.toolUse").filter(|call| call.word("type") != "server_tool_use") {
+            match part.at("start.toolUse").filter(|call| call.str("type") != "server_tool_use") {
                 Some(call) => self.open_call(index(&part), &call, ["toolUseId", "name", ""]),
                 None => self.open_block(index(&part), Target::Nowhere),
             }
@@ -200,7 +200,7 @@ impl Response {
             self.close_block(index(&part));
         } else if event.has("messageStop") {
             self.end(0);
-            self.stop(0, &event.word("messageStop.stopReason"), &[stop::BEDROCK]);
+            self.stop(0, &event.str("messageStop.stopReason"), &[stop::BEDROCK]);
         } else if event.has("messageStart") {
             if !self.choices.is_empty() {
                 self.refuse_order();

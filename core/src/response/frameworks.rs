@@ -19,13 +19,13 @@ fn is_cut_off(holder: &impl Source, path: &str) -> bool {
 impl Response {
     /// Reads a framework's message, or a chunk of one, and says whether `source` is one.
     pub(super) fn framework_message(&mut self, source: &impl Source) -> bool {
-        let is_langchain = matches!(&*source.word("type"), "ai" | "AIMessageChunk") && source.has("content");
+        let is_langchain = matches!(&*source.str("type"), "ai" | "AIMessageChunk") && source.has("content");
         if let Some(metadata) = source.get("response_metadata").filter(|_| is_langchain) {
             self.add(0, Target::Reasoning, source, "additional_kwargs.reasoning_content");
             self.content(0, source);
             self.add(0, Target::Refusal, source, "additional_kwargs.refusal");
             self.langchain_calls(source, &metadata);
-        } else if source.word("kind") == "response" && source.has("parts") && source.has("timestamp") {
+        } else if source.str("kind") == "response" && source.has("parts") && source.has("timestamp") {
             self.pydantic_ai(source);
         } else {
             return false;
@@ -80,8 +80,8 @@ impl Response {
     fn langchain_stop(&mut self, metadata: &impl Source) {
         let keys = ["status", "finish_reason", "stop_reason", "stopReason", "done_reason"];
         let own =
-            keys.into_iter().map(|key| metadata.word(key)).find(|word| !word.is_empty()).unwrap_or_default();
-        let normalised = metadata.word("normalized_finish_reason");
+            keys.into_iter().map(|key| metadata.str(key)).find(|word| !word.is_empty()).unwrap_or_default();
+        let normalised = metadata.str("normalized_finish_reason");
         if own == "incomplete" && metadata.has("status") {
             self.stop_by_status(metadata);
         } else if normalised.is_empty() || stop::look_up(&own, stop::ANY).is_some() {
@@ -91,21 +91,21 @@ impl Response {
         if normalised != "other" || stop::look_up(&own, stop::ANY).is_none() {
             self.stop(0, &normalised, stop::ANY);
         }
-        self.note_state(&metadata.word("finish_state"));
+        self.note_state(&metadata.str("finish_state"));
     }
 
     fn pydantic_ai(&mut self, source: &impl Source) {
         for part in source.items("parts") {
-            self.break_text_at(0, &part.word("part_kind"));
-            match &*part.word("part_kind") {
+            self.break_text_at(0, &part.str("part_kind"));
+            match &*part.str("part_kind") {
                 "text" => self.add(0, Target::Text, &part, "content"),
                 "thinking" => self.add(0, Target::Reasoning, &part, "content"),
                 "tool-call" => _ = self.add_call(0, &part, ["tool_call_id", "tool_name", "args"]),
                 _ => {}
             }
         }
-        self.stop(0, &source.word("finish_reason"), &[stop::NORMALISED]);
-        self.note_state(&source.word("state"));
+        self.stop(0, &source.str("finish_reason"), &[stop::NORMALISED]);
+        self.note_state(&source.str("state"));
     }
 
     /// Notes what a framework says of a response that has not come to its end.

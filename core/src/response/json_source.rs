@@ -12,7 +12,7 @@ use crate::with_units;
 
 /// A text and its tape. Strings with escapes are decoded into the arena.
 #[allow(missing_docs)]
-pub struct Document<'a> {
+pub struct JsonText<'a> {
     pub text: Text<'a>,
     pub tape: &'a Tape,
     pub arena: &'a Arena,
@@ -21,14 +21,14 @@ pub struct Document<'a> {
 /// A value in a document.
 #[derive(Clone, Copy)]
 pub struct JsonSource<'a> {
-    document: &'a Document<'a>,
+    document: &'a JsonText<'a>,
     token: TokenId,
     first_byte: u8,
     /// For an object, see [`Tape::key_lengths`]. Most keys that are looked for are not there.
     key_lengths: u32,
 }
 
-impl<'a> Document<'a> {
+impl<'a> JsonText<'a> {
     /// Its whole value.
     pub fn root(&'a self) -> JsonSource<'a> {
         self.value(ROOT)
@@ -50,23 +50,23 @@ impl<'a> JsonSource<'a> {
     #[inline(never)]
     fn member(&self, key: &str) -> Option<Self> {
         let member = match *self.document {
-            Document { text: Text::Utf8(units), tape, .. } if self.key_lengths != u32::MAX => {
+            JsonText { text: Text::Utf8(units), tape, .. } if self.key_lengths != u32::MAX => {
                 tape.plain_member(Utf8::bytes(units), self.token, key)
             }
-            Document { text, tape, .. } => tape.member(text, self.token, key.into()),
+            JsonText { text, tape, .. } => tape.member(text, self.token, key.into()),
         }?;
         Some(self.document.value(member))
     }
 
     /// It as a tree.
     pub fn node(self) -> &'a Node<'a> {
-        let Document { text, tape, arena } = *self.document;
+        let JsonText { text, tape, arena } = *self.document;
         Arena::expect(value::parse_token(arena, text, tape, self.token))
     }
 
     /// Where it stands in the text.
     pub fn span(self) -> Range<usize> {
-        let Document { text, tape, .. } = *self.document;
+        let JsonText { text, tape, .. } = *self.document;
         let start = tape.start(self.token);
         let parsed_end = || with_units!(text, |units| parse_value(units, start, &mut Checker(Limits::NONE)));
         start
@@ -104,7 +104,7 @@ impl Source for JsonSource<'_> {
     }
 
     fn as_text(&self) -> Option<Text<'_>> {
-        let Document { text, tape, .. } = *self.document;
+        let JsonText { text, tape, .. } = *self.document;
         if let (Text::Utf8(units), Some((body, false))) = (text, tape.string(text, self.token)) {
             return Some(Text::from_utf8(Utf8::bytes(&units[body])));
         }
@@ -116,7 +116,7 @@ impl Source for JsonSource<'_> {
     }
 
     fn as_integer(&self) -> Option<i64> {
-        let Document { text, tape, .. } = *self.document;
+        let JsonText { text, tape, .. } = *self.document;
         let bytes = (tape.start(self.token)..).map(|at| text.byte_at(at));
         // Cohere counts tokens in floats.
         let mut digits = bytes.take_while(u8::is_ascii_digit).map(|digit| i64::from(digit - b'0'));

@@ -15,7 +15,7 @@ mod stop;
 mod verdict;
 
 pub use self::batch::{id_of, is_request, tokens_used};
-pub use self::json_source::{Document, JsonSource};
+pub use self::json_source::{JsonSource, JsonText};
 pub use self::parts::{Call, Choice, Response};
 pub use self::shapes::part_of_response;
 pub use self::source::{Items, Source};

@@ -11,7 +11,7 @@ pub(super) const RESPONSES_CALL: Paths = ["call_id", "name", "arguments"];
 
 /// Whether an item or a block of the Responses API is a part of the answer, and no commentary.
 pub(super) fn is_final(item: &impl Source) -> bool {
-    matches!(&*item.word("phase"), "" | "final_answer")
+    matches!(&*item.str("phase"), "" | "final_answer")
 }
 
 pub(super) fn is_gemini(source: &impl Source) -> bool {
@@ -31,24 +31,24 @@ pub(super) fn is_ollama(source: &impl Source) -> bool {
 
 /// Whether it is one of a chat completion's choices. A response of Cohere's has the same two keys.
 fn is_choice(source: &impl Source) -> bool {
-    source.word("message.role") == "assistant"
-        && (source.has("index") || stop::look_up(&source.word("finish_reason"), &[stop::CHAT]).is_some())
+    source.str("message.role") == "assistant"
+        && (source.has("index") || stop::look_up(&source.str("finish_reason"), &[stop::CHAT]).is_some())
 }
 
 /// What `source` is, if it is a part of a response and so lacks some of what decides the verdict, and a key that shows it.
 pub fn part_of_response(source: &impl Source) -> Option<(&'static str, &'static str)> {
     let is_event = |first: &_| {
-        Source::word(first, "object") == "chat.completion.chunk"
-            || matches!(&*Source::word(first, "type"), "message_start" | "response.created")
+        Source::str(first, "object") == "chat.completion.chunk"
+            || matches!(&*Source::str(first, "type"), "message_start" | "response.created")
             || is_gemini(first)
     };
     Some(match source.as_list() {
         Some(items) => items.first().is_some_and(is_event).then_some(("a list of events", ""))?,
         None if is_choice(source) => ("one choice of a response", "message"),
-        None if source.word("content.role") == "model" && source.has("content.parts") => {
+        None if source.str("content.role") == "model" && source.has("content.parts") => {
             ("one candidate of a response", "content")
         }
-        None if source.word("role") == "assistant" && (source.has("content") || source.has("tool_calls")) => {
+        None if source.str("role") == "assistant" && (source.has("content") || source.has("tool_calls")) => {
             ("the message of a response", "role")
         }
         None => return None,
@@ -62,11 +62,11 @@ impl Response {
     }
 
     pub(super) fn read_body(&mut self, source: &impl Source) -> bool {
-        let (object, own_type) = (source.word("object"), || source.word("type"));
+        let (object, own_type) = (source.str("object"), || source.str("type"));
         let is_list = |key| source.get(key).is_some_and(|list| list.as_list().is_some());
-        let is_assistants = |holder: &_| Source::word(holder, "message.role") == "assistant";
+        let is_from_assistant = |holder: &_| Source::str(holder, "message.role") == "assistant";
         if matches!(&*object, "chat.completion" | "text_completion")
-            || source.items("choices").first().is_some_and(is_assistants)
+            || source.items("choices").first().is_some_and(is_from_assistant)
         {
             self.chat(source);
         } else if object == "chat.completion.chunk" {
@@ -78,17 +78,17 @@ impl Response {
             source.items("output").iter().for_each(|item| self.responses_item(item));
             self.note_error(source);
             self.stop_by_status(source);
-        } else if own_type() == "message" && source.word("role") == "assistant" && is_list("content") {
+        } else if own_type() == "message" && source.str("role") == "assistant" && is_list("content") {
             self.anthropic(source);
         } else if is_gemini(source) {
             self.gemini(source);
-        } else if source.word("output.message.role") == "assistant" {
+        } else if source.str("output.message.role") == "assistant" {
             self.bedrock(source);
         } else if is_ollama(source) {
             self.ollama(source);
-        } else if source.has("finish_reason") && is_assistants(source) && !is_choice(source) {
+        } else if source.has("finish_reason") && is_from_assistant(source) && !is_choice(source) {
             source.get("message").inspect(|message| self.message(0, message));
-            self.stop(0, &source.word("finish_reason"), &[stop::COHERE]);
+            self.stop(0, &source.str("finish_reason"), &[stop::COHERE]);
         } else if !self.framework_message(source) {
             let is_error = own_type() == "error" && (source.has("error.message") || source.has("error.type"));
             return (is_error || source.has("error.message") && source.has_only("error"))
@@ -108,7 +108,7 @@ impl Response {
                 Some(message) => self.message(index, &message),
                 None => self.add(index, Target::Text, &choice, "text"),
             }
-            self.stop(index, &choice.word("finish_reason"), &[stop::CHAT]);
+            self.stop(index, &choice.str("finish_reason"), &[stop::CHAT]);
         }
     }
 
@@ -143,7 +143,7 @@ impl Response {
         content.as_text().inspect(|&text| self.push(choice, Target::Text, text));
         let mut message_id = String::new();
         for block in content.as_list().unwrap_or_default() {
-            match (block.as_text(), &*block.word("type")) {
+            match (block.as_text(), &*block.str("type")) {
                 (Some(text), _) => self.push(choice, Target::Text, text),
                 (_, "text" | "output_text") if is_final(&block) => {
                     // LangChain puts the text of several messages in one list, each with its message's id.
@@ -166,7 +166,7 @@ impl Response {
     }
 
     pub(super) fn responses_item(&mut self, item: &impl Source) {
-        match &*item.word("type") {
+        match &*item.str("type") {
             "message" if is_final(item) => {
                 self.break_text(0);
                 self.content(0, item);
@@ -174,7 +174,7 @@ impl Response {
             "function_call" => {
                 if let Some(at) = self.add_call(0, item, RESPONSES_CALL) {
                     self.with_call(0, at, |call| {
-                        call.is_cut = !matches!(&*item.word("status"), "" | "completed");
+                        call.is_cut = !matches!(&*item.str("status"), "" | "completed");
                     });
                 }
             }
@@ -191,14 +191,14 @@ impl Response {
 
     pub(super) fn anthropic(&mut self, source: &impl Source) {
         self.content(0, source);
-        for block in source.items("content").iter().filter(|block| block.word("type") == "tool_use") {
+        for block in source.items("content").iter().filter(|block| block.str("type") == "tool_use") {
             self.add_call(0, block, ["id", "name", "input"]);
         }
         self.anthropic_stop(source);
     }
 
     pub(super) fn anthropic_stop(&mut self, holder: &impl Source) {
-        let reason = holder.word("stop_reason");
+        let reason = holder.str("stop_reason");
         self.stop(0, &reason, &[stop::ANTHROPIC]);
         if reason == "refusal" {
             self.add(0, Target::Refusal, holder, "stop_details.explanation");
@@ -207,7 +207,7 @@ impl Response {
 
     /// Reads a response, or an event, which looks the same.
     pub(super) fn gemini(&mut self, source: &impl Source) {
-        let reason = source.word("promptFeedback.blockReason");
+        let reason = source.str("promptFeedback.blockReason");
         if source.has("promptFeedback.blockReason") {
             self.refuse(FailureKind::Declined, &reason, &source.string("promptFeedback.blockReasonMessage"));
         }
@@ -231,7 +231,7 @@ impl Response {
                     self.with_call(index, at, |call| call.is_cut = is_piece);
                 }
             }
-            self.stop(index, &candidate.word("finishReason"), &[stop::GEMINI]);
+            self.stop(index, &candidate.str("finishReason"), &[stop::GEMINI]);
         }
     }
 
@@ -245,11 +245,11 @@ impl Response {
             if block.has("toolUse") || block.has("toolResult") {
                 self.break_text(0);
             }
-            if let Some(call) = block.get("toolUse").filter(|call| call.word("type") != "server_tool_use") {
+            if let Some(call) = block.get("toolUse").filter(|call| call.str("type") != "server_tool_use") {
                 self.add_call(0, &call, ["toolUseId", "name", "input"]);
             }
         }
-        self.stop(0, &source.word("stopReason"), &[stop::BEDROCK]);
+        self.stop(0, &source.str("stopReason"), &[stop::BEDROCK]);
     }
 
     /// Reads a response, or an event, which looks the same.
@@ -259,7 +259,7 @@ impl Response {
         source.get("message").inspect(|message| self.message(0, message));
         if source.flag("done") == Some(true) {
             self.end(0);
-            self.stop(0, &source.word("done_reason"), &[stop::OLLAMA]);
+            self.stop(0, &source.str("done_reason"), &[stop::OLLAMA]);
         } else if !self.is_events {
             self.refuse(FailureKind::Truncated, "", "it is not done");
         }

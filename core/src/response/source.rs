@@ -13,9 +13,9 @@ pub type Items<S> = SmallVec<[S; 1]>;
 
 /// The start of a string, which is all of any word that a provider defines.
 #[derive(Clone, Copy, Default)]
-pub struct Word(ArrayString<60>);
+pub struct ShortStr(ArrayString<60>);
 
-impl Word {
+impl ShortStr {
     #[inline(never)]
     fn of(source: &impl Source) -> Self {
         let (mut word, text) = (ArrayString::new(), source.as_text().unwrap_or("no text".into()));
@@ -30,7 +30,7 @@ impl Word {
     }
 }
 
-impl Deref for Word {
+impl Deref for ShortStr {
     type Target = str;
 
     fn deref(&self) -> &str {
@@ -38,7 +38,7 @@ impl Deref for Word {
     }
 }
 
-impl PartialEq<&str> for Word {
+impl PartialEq<&str> for ShortStr {
     fn eq(&self, other: &&str) -> bool {
         &*self.0 == *other
     }
@@ -91,10 +91,10 @@ pub trait Source: Clone {
         self.at(path).and_then(|list| list.as_list()).unwrap_or_default()
     }
 
-    /// The word at `path`, or an empty one. A number, say, gives a word that no provider has.
+    /// The short string at `path`, or an empty one. A number, say, gives one that no provider has.
     #[inline(always)]
-    fn word(&self, path: &str) -> Word {
-        self.at(path).map(|found| Word::of(&found)).unwrap_or_default()
+    fn str(&self, path: &str) -> ShortStr {
+        self.at(path).map(|found| ShortStr::of(&found)).unwrap_or_default()
     }
 
     /// The id at `path`, or an empty one.

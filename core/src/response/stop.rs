@@ -68,7 +68,7 @@ impl Response {
 
     /// The same by the `status` of the Responses API.
     pub(super) fn stop_by_status(&mut self, holder: &impl Source) {
-        let (status, reason) = (holder.word("status"), holder.word("incomplete_details.reason"));
+        let (status, reason) = (holder.str("status"), holder.str("incomplete_details.reason"));
         if status == "incomplete" && !reason.is_empty() {
             self.refuse(
                 if reason == "content_filter" { FailureKind::Declined } else { FailureKind::Truncated },
@@ -99,7 +99,7 @@ impl Response {
         let kind = if word == "content_filter" { FailureKind::Declined } else { FailureKind::ProviderError };
         let names_request = ["code", "type", "status"]
             .iter()
-            .any(|key| matches!(&*error.word(key), "invalid_request_error" | "INVALID_ARGUMENT"));
+            .any(|key| matches!(&*error.str(key), "invalid_request_error" | "INVALID_ARGUMENT"));
         self.is_requests_fault |= match number.or_else(|| word.parse().ok()) {
             // The last is gRPC's word for an invalid argument.
             Some(code) => matches!(code, 400..=407 | 410..=428 | 430..=499 | 3),

@@ -8,16 +8,16 @@ use crate::value::{self, Arena, Node};
 
 /// The rules that may apply at one place in a value, in any branch.
 #[derive(Clone)]
-pub struct Place(Vec<RuleId>);
+pub struct OpenRules(Vec<RuleId>);
 
-impl Default for Place {
+impl Default for OpenRules {
     /// The whole value.
     fn default() -> Self {
         Self(vec![ROOT])
     }
 }
 
-impl Place {
+impl OpenRules {
     /// A place without rules.
     pub const ANYWHERE: Self = Self(Vec::new());
 }
@@ -41,18 +41,18 @@ impl<'a> Coercer<'a> {
     }
 
     /// The place of a child.
-    pub fn below(self, place: &Place, step: Step<'_>) -> Place {
-        Place(self.schema.plan.child_rules(&place.0, step))
+    pub fn below(self, place: &OpenRules, step: Step<'_>) -> OpenRules {
+        OpenRules(self.schema.plan.child_rules(&place.0, step))
     }
 
     /// Whether text may stay text there. If not, a string that is still growing may be half of a number.
-    pub fn keeps_text(self, place: &Place) -> bool {
+    pub fn keeps_text(self, place: &OpenRules) -> bool {
         place.0.is_empty()
             || place.0.iter().any(|&id| self.schema.plan.rules[id].admits.contains(Types::STRING))
     }
 
     /// `node` as coercion would leave it there. It stays as it is if a union around it has yet to decide.
-    pub fn converted(self, arena: &'a Arena, place: &Place, node: &'a Node<'a>) -> &'a Node<'a> {
+    pub fn converted(self, arena: &'a Arena, place: &OpenRules, node: &'a Node<'a>) -> &'a Node<'a> {
         if let [only] = place.0[..] { self.best_effort(arena, only, node) } else { node }
     }
 }

@@ -20,7 +20,7 @@ pub use self::class::{Became, Class, Complaint, Instance, Judgement, Sort};
 pub use self::coerce::{Attempt, Coercer, Consumer, Extra, Lenient, Options, read_as_json};
 pub use self::column_type::ColumnType;
 pub use self::compile::{Schema, SchemaError, Types};
-pub use self::display::Place;
+pub use self::display::OpenRules;
 pub use self::extraction::extract_any;
 pub use self::parser::{Extracted, Parser};
 pub use self::report::{Change, CoercionError, Fault, changes, describe_change, describe_fault};

@@ -57,7 +57,7 @@ def coerce_lines(
     is_reply = extract or isinstance(judge, Parser)
     chosen, kept = [paths] if isinstance(paths, str) else list(paths), list(dict(keep or {}).items())
     return run_lines(
-        lambda plumbing: run_coerce(plumbing, parser, chosen, kept, is_reply, False),
+        lambda files: run_coerce(files, parser, chosen, kept, is_reply, False),
         source,
         destination,
         rejects,
@@ -92,7 +92,7 @@ def render_lines(
     )
     _require(names, Mapping, "context")
     return run_lines(
-        lambda plumbing: run_render(plumbing, compiled, names, alias),
+        lambda files: run_render(files, compiled, names, alias),
         source,
         destination,
         rejects,

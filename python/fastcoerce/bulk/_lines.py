@@ -73,10 +73,10 @@ class Runner:
         self, job: Job, source: Source, rows: Destination, rejects: Destination | None, is_discarded: bool
     ) -> None:
         """Whatever stops the job is raised with `summary` and `line`, the last one that was dealt with."""
-        plumbing = SimpleNamespace(
+        files = SimpleNamespace(
             read=source.read, transcode=source.transcode, rows=rows, rejects=rejects, **self._settings
         )
-        written, rejected, changed, line, stop = job(plumbing)
+        written, rejected, changed, line, stop = job(files)
         self.summary = self._plus(written, rejected, changed)
         if stop is not None:
             vars(stop).update(summary=self.summary, line=line, is_discarded=is_discarded)

@@ -9,7 +9,7 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any, TypedDict, get_args
 
-from fastcoerce._core import DEFAULT_MAX_JSON_SIZE, RECOMMENDED, ResultBooks, ResultRows
+from fastcoerce._core import DEFAULT_MAX_JSON_SIZE, RECOMMENDED, Ledger, ResultRows
 from fastcoerce._errors import Error
 from fastcoerce._options import MAX_SIZE
 from fastcoerce._parser import Parser
@@ -73,7 +73,7 @@ def coerce_results(
     is_parquet = is_path(destination) and _name(destination).lower().endswith(".parquet")
     parser = _parser(schema, lenient, formats, max_size)
     layout = ResultRows(parser._shape, list(dict(keep or {}).items()), is_parquet)
-    books = ResultBooks(_checked(retry_kinds))
+    ledger = Ledger(_checked(retry_kinds))
     runner = Runner(compact=compact, jobs=jobs, max_size=max_size, progress=progress, report=watcher.reject)
     # A request may hold an image or a document, and one that is too large stops the job.
     copier = Runner(compact=compact, jobs=jobs, max_size=max(max_size, MAX_SIZE))
@@ -89,13 +89,13 @@ def coerce_results(
             with _opened(file) as source:
                 watcher.start(name := _name(file), source)
                 job = functools.partial(
-                    books.read_results, parser=parser._core, rows=layout, name=name or None
+                    ledger.read_results, parser=parser._core, rows=layout, name=name or None
                 )
                 runner.run(job, source, rows, None if rejects is None else bad, is_discarded)
         for file in requests:
             with _opened(file) as source:
-                copier.run(books.read_requests, source, again, None, is_discarded)
-        summary = _report(books)
+                copier.run(ledger.read_requests, source, again, None, is_discarded)
+        summary = _report(ledger)
         counts.write_all(json.dumps(summary, indent=2).encode() + b"\n")
     if progress:
         progress(runner.summary)
@@ -154,8 +154,8 @@ def _checked(kinds: Collection[FailureKind] | None) -> list[str] | None:
     return names
 
 
-def _report(books: ResultBooks) -> ResultsReport:
-    (written, missing, retry), named, tokens = books.counts()
+def _report(ledger: Ledger) -> ResultsReport:
+    (written, missing, retry), named, tokens = ledger.counts()
     rejected, faults, changes = (
         dict(sorted(counts, key=lambda count: (-count[1], count[0]))) for counts in named
     )

@@ -9,7 +9,7 @@ use super::ffi::ArrayStream;
 use super::output::{ColumnBuilder, data_type, extra_object};
 use crate::bulk::error::{RowError, check_utf8};
 use crate::bulk::lines::convert;
-use crate::bulk::pool::{Lend, with_pool};
+use crate::bulk::pool::{RunTasks, with_pool};
 use crate::json::Limits;
 use crate::schema::{ColumnType, Parser};
 use crate::text::buffer::OutOfMemory;
@@ -66,7 +66,7 @@ pub fn coerce_column<'t>(
         vec![Field::new("value", data_type(column), true), text("error"), text("extra"), text("kind")];
     let mut table = Table { data_type: DataType::Struct(fields.into()), batches: Vec::new() };
     let task = Task { parser, column, extract, table_type: &table.data_type };
-    let worker = |lend: Lend<'_, Vec<Option<Text<'t>>>, Batch>| lend(&mut |texts| task.batch(&texts));
+    let worker = |lend: RunTasks<'_, Vec<Option<Text<'t>>>, Batch>| lend(&mut |texts| task.batch(&texts));
     let mut texts = texts.peekable();
     with_pool(jobs, &worker, |pool| {
         loop {

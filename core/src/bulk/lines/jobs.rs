@@ -29,7 +29,7 @@ pub struct Row<'a> {
     pub notes: &'a mut Vec<String>,
 }
 
-/// Makes one row, and says whether its value had to be changed. The memo is what a ledger needs to know of the line.
+/// Makes one row, and says whether its value had to be changed. The memo is what a recorder needs to know of the line.
 pub type RowFn<'f, Memo = ()> = dyn FnMut(Row<'_>, &mut Memo) -> Result<bool, RowError> + 'f;
 
 /// Something that makes a row of each line.
@@ -39,7 +39,7 @@ pub trait Job<Memo = ()>: Sync {
 }
 
 /// Sees what the threads have made of each line, in the order of the lines.
-pub trait Ledger<Memo = ()> {
+pub trait Recorder<Memo = ()> {
     /// Says whether the line's row is written or passed over, unless the line is rejected.
     fn enter(&mut self, _: &Memo, made: Result<(), RowError>) -> Result<bool, RowError> {
         made.map(|()| true)
@@ -60,7 +60,7 @@ pub trait Ledger<Memo = ()> {
     }
 }
 
-impl Ledger for () {}
+impl Recorder for () {}
 
 /// A path into a line.
 pub struct RowPath {

@@ -7,6 +7,6 @@ mod run;
 mod sniff;
 mod split;
 
-pub use jobs::{CoerceJob, Job, Ledger, RenderJob, Row, RowFn, RowPath, convert, not_json, with_row};
+pub use jobs::{CoerceJob, Job, Recorder, RenderJob, Row, RowFn, RowPath, convert, not_json, with_row};
 pub use output::Destination;
 pub use run::{Host, LinesOptions, Summary, run_lines};

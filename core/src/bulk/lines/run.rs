@@ -3,12 +3,12 @@
 use std::io::{self, Read};
 
 use super::input::{Transcode, as_utf8};
-use super::jobs::{Job, Ledger, Row, RowFn};
+use super::jobs::{Job, Recorder, Row, RowFn};
 use super::output::{Destination, LineWriter, write_bytes_escaped};
 use super::sniff;
 use super::split::{Chunk, Line, Next, Splitter};
 use crate::bulk::error::{InputError, JobError, RowError, check_utf8};
-use crate::bulk::pool::{Lend, Pool, with_pool};
+use crate::bulk::pool::{Pool, RunTasks, with_pool};
 use crate::json::Problem;
 use crate::json::tape::Tape;
 use crate::json::writer::{Style, Writer};
@@ -57,7 +57,7 @@ pub struct LinesOptions<'a> {
 /// Runs `job` to the end of the input, or until something stops it.
 pub fn run_lines<M: Default + Send>(
     job: &dyn Job<M>,
-    ledger: &mut dyn Ledger<M>,
+    recorder: &mut dyn Recorder<M>,
     options: LinesOptions<'_>,
 ) -> (Summary, Result<(), JobError>) {
     let LinesOptions { source, transcode, rows, rejects, host, style, max_size, jobs } = options;
@@ -65,14 +65,14 @@ pub fn run_lines<M: Default + Send>(
         Ok(source) => Splitter::new(source, max_size),
         Err(error) => return (Summary::default(), Err(error.into())),
     };
-    let worker = |lend: Lend<'_, Task, Done<M>>| {
+    let worker = |lend: RunTasks<'_, Task, Done<M>>| {
         let (mut arena, mut tape) = Default::default();
         job.with_worker(&mut |row| lend(&mut |task| work(task, row, &mut arena, &mut tape, max_size)));
     };
     let (rows, rejects) = (LineWriter::new(rows), rejects.map(LineWriter::new));
     let mut run = Run {
         splitter,
-        ledger,
+        recorder,
         rows,
         rejects,
         host,
@@ -93,14 +93,14 @@ struct Task {
 }
 
 /// What became of a line.
-enum Outcome {
+enum LineResult {
     Row { is_changed: bool },
     Noted { is_changed: bool, notes: Vec<String> },
     Reject(Box<RowError>),
 }
 
 /// A task, with the outcomes and memos of its first lines.
-struct Done<M>(Task, Vec<(Outcome, M)>);
+struct Done<M>(Task, Vec<(LineResult, M)>);
 
 fn work<M: Default>(
     mut task: Task,
@@ -122,12 +122,12 @@ fn work<M: Default>(
         arena.clear();
         remarks += notes.len();
         let outcome = match made.unwrap_or(Err(RowError::OutOfMemory)) {
-            Ok(is_changed) if notes.is_empty() => Outcome::Row { is_changed },
-            Ok(is_changed) => Outcome::Noted { is_changed, notes },
+            Ok(is_changed) if notes.is_empty() => LineResult::Row { is_changed },
+            Ok(is_changed) => LineResult::Noted { is_changed, notes },
             Err(error) => {
                 out.truncate(before);
                 remarks += if matches!(error, RowError::Crash(_)) { MOST_REMARKS } else { 1 };
-                Outcome::Reject(Box::new(error))
+                LineResult::Reject(Box::new(error))
             }
         };
         outcomes.push((outcome, memo));
@@ -157,7 +157,7 @@ fn take_lines<'a>(lines: &mut &'a [u8], count: usize) -> &'a [u8] {
 /// The side that reads and writes.
 struct Run<'a, 'l, M> {
     splitter: Splitter<'a>,
-    ledger: &'l mut dyn Ledger<M>,
+    recorder: &'l mut dyn Recorder<M>,
     rows: LineWriter<'a>,
     rejects: Option<LineWriter<'a>>,
     host: &'a mut dyn Host,
@@ -200,7 +200,7 @@ impl<M: Default> Run<'_, '_, M> {
         self.submit(pool, chunk);
         let Some(done) = pool.pop_front() else { return Ok(Ok(Next::Pause)) };
         let mut next = Ok(Next::Pause);
-        if let (Task { chunk, .. }, Outcome::Reject(error)) = (&done.0, &done.1[0].0)
+        if let (Task { chunk, .. }, LineResult::Reject(error)) = (&done.0, &done.1[0].0)
             && !matches!(**error, RowError::Crash(_))
         {
             let lines = |chunk: &Chunk| -> Vec<_> {
@@ -263,12 +263,12 @@ impl<M: Default> Run<'_, '_, M> {
         let (mut unwritten, mut waiting) = (out.bytes(), Vec::new());
         for (line, (outcome, memo)) in chunk.lines[start..].iter().zip(outcomes) {
             let (is_changed, made) = match outcome {
-                Outcome::Row { is_changed } => (is_changed, Ok(())),
-                Outcome::Noted { is_changed, notes } => {
+                LineResult::Row { is_changed } => (is_changed, Ok(())),
+                LineResult::Noted { is_changed, notes } => {
                     notes.iter().try_for_each(|note| self.host.report(line.number, note, false).map(drop))?;
                     (is_changed, Ok(()))
                 }
-                Outcome::Reject(error) => match *error {
+                LineResult::Reject(error) => match *error {
                     RowError::Crash(crash) => {
                         self.write_rows(take_lines(&mut unwritten, waiting.len()), &mut waiting)?;
                         return Err(JobError::Io(crash));
@@ -277,7 +277,7 @@ impl<M: Default> Run<'_, '_, M> {
                 },
             };
             let has_row = made.is_ok();
-            let verdict = self.ledger.enter(&memo, made);
+            let verdict = self.recorder.enter(&memo, made);
             if matches!(verdict, Ok(true)) {
                 waiting.push((line.number, is_changed));
                 continue;
@@ -326,7 +326,7 @@ impl<M: Default> Run<'_, '_, M> {
             let mut writer = Writer::new(&mut out, self.style);
             writer.open(true)?;
             let (mut bytes, mut is_last) = piece(&mut self.splitter)?;
-            self.ledger.write_reject(&mut writer, (line, &bytes), memo, &error)?;
+            self.recorder.write_reject(&mut writer, (line, &bytes), memo, &error)?;
             writer.key("error".into())?;
             writer.string(error.to_string().as_str().into())?;
             writer.key("text".into())?;
@@ -386,7 +386,7 @@ impl<M: Default> Run<'_, '_, M> {
         piece: impl FnMut(&mut Splitter<'_>) -> io::Result<(Vec<u8>, bool)>,
     ) -> Result<(), JobError> {
         let memo = &M::default();
-        self.ledger.enter(memo, Err(error)).map(drop).or_else(|error| self.reject(line, memo, error, piece))
+        self.recorder.enter(memo, Err(error)).map(drop).or_else(|error| self.reject(line, memo, error, piece))
     }
 
     /// Saves what can be saved of a damaged input. Anything else that stops the reading, stops the job at once.

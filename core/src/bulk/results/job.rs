@@ -5,7 +5,7 @@ use super::row::RowLayout;
 use crate::bulk::error::RowError;
 use crate::bulk::lines::{Job, Row, RowFn, not_json, with_row};
 use crate::json::writer::{Style, Writer};
-use crate::response::{Document, JsonSource, Response, Source, id_of, is_request, tokens_used};
+use crate::response::{JsonSource, JsonText, Response, Source, id_of, is_request, tokens_used};
 use crate::schema::{Coercer, Extracted, Lenient, Parser, changes};
 use crate::template::Item;
 use crate::value::{Arena, Kind, Node};
@@ -37,7 +37,7 @@ impl ResultsJob<'_> {
     ) -> Result<bool, RowError> {
         let (text, limits) = (line.content(), self.parser.coercer.options.limits);
         tape.rebuild(text, limits).map_err(|error| not_json(line, error))?;
-        let document = Document { text, tape, arena };
+        let document = JsonText { text, tape, arena };
         let root = document.root();
         let body = response.read(&root);
         // In the caller's own data, a `key` may be anything.

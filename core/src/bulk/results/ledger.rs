@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::memo::{IdKey, Memo};
 use crate::bulk::error::RowError;
-use crate::bulk::lines::Ledger;
+use crate::bulk::lines::Recorder;
 use crate::json::FailureKind;
 use crate::json::writer::Writer;
 use crate::schema::Lenient;
@@ -18,18 +18,18 @@ const MOST_PLACES: usize = 10_000;
 const LONGEST_PLACE: usize = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Fate {
+pub(super) enum Outcome {
     /// It has a row, or its request has been seen to.
     Settled,
     WorthRetrying,
     NotWorthRetrying,
 }
 
-/// The fate of each id so far, and the counts.
+/// The outcome of each id so far, and the counts.
 #[derive(Default)]
 #[allow(missing_docs)] // They are the fields of the report.
-pub struct Books {
-    pub(super) fates: HashMap<IdKey, Fate>,
+pub struct Ledger {
+    pub(super) outcomes: HashMap<IdKey, Outcome>,
     /// The names of the kinds to retry, if the caller has chosen them.
     pub retry_kinds: Option<Vec<String>>,
     pub written: usize,
@@ -42,7 +42,7 @@ pub struct Books {
     pub tokens: [u64; 2],
 }
 
-impl Books {
+impl Ledger {
     /// How many changes each rule has made in the rows.
     pub fn changes(&self) -> impl Iterator<Item = (String, usize)> {
         let name = |bits| Lenient::from_bits_retain(bits).names().next().unwrap_or_else(|| "type".into());
@@ -53,7 +53,7 @@ impl Books {
         if memo
             .id
             .as_ref()
-            .is_some_and(|&(key, _)| self.fates.insert(key, Fate::Settled) == Some(Fate::Settled))
+            .is_some_and(|&(key, _)| self.outcomes.insert(key, Outcome::Settled) == Some(Outcome::Settled))
         {
             return Err(RowError::Duplicate);
         }
@@ -76,14 +76,16 @@ impl Books {
             || matches!(error, RowError::Unholdable { .. });
         // One line is enough to ask for a retry that the caller has named, or else to show that none would help.
         let (usual, other, decides) = match &self.retry_kinds {
-            Some(kinds) => {
-                (Fate::NotWorthRetrying, Fate::WorthRetrying, kinds.iter().any(|name| name == kind.name()))
-            }
-            None => (Fate::WorthRetrying, Fate::NotWorthRetrying, is_hopeless),
+            Some(kinds) => (
+                Outcome::NotWorthRetrying,
+                Outcome::WorthRetrying,
+                kinds.iter().any(|name| name == kind.name()),
+            ),
+            None => (Outcome::WorthRetrying, Outcome::NotWorthRetrying, is_hopeless),
         };
-        let fate = self.fates.entry(*key).or_insert(usual);
-        if decides && *fate != Fate::Settled {
-            *fate = other;
+        let outcome = self.outcomes.entry(*key).or_insert(usual);
+        if decides && *outcome != Outcome::Settled {
+            *outcome = other;
         }
     }
 
@@ -109,20 +111,20 @@ impl Books {
     }
 }
 
-/// The books, while one file of results is read.
+/// The ledger, while one file of results is read.
 #[allow(missing_docs)]
-pub struct FileLedger<'a> {
-    pub books: &'a mut Books,
+pub struct FileRecorder<'a> {
+    pub ledger: &'a mut Ledger,
     pub file: Option<OwnedText>,
 }
 
-impl Ledger<Memo> for FileLedger<'_> {
+impl Recorder<Memo> for FileRecorder<'_> {
     fn enter(&mut self, memo: &Memo, made: Result<(), RowError>) -> Result<bool, RowError> {
-        let books = &mut *self.books;
-        books.tokens = [0, 1].map(|side| books.tokens[side].saturating_add(memo.tokens[side]));
-        made.and_then(|()| books.note_row(memo))
+        let ledger = &mut *self.ledger;
+        ledger.tokens = [0, 1].map(|side| ledger.tokens[side].saturating_add(memo.tokens[side]));
+        made.and_then(|()| ledger.note_row(memo))
             .map(|()| true)
-            .inspect_err(|error| books.note_reject(memo, error))
+            .inspect_err(|error| ledger.note_reject(memo, error))
     }
 
     fn write_reject(

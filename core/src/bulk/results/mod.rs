@@ -7,6 +7,6 @@ mod retry;
 mod row;
 
 pub use job::ResultsJob;
-pub use ledger::{Books, FileLedger};
-pub use retry::{RequestsJob, RetryLedger};
+pub use ledger::{FileRecorder, Ledger};
+pub use retry::{RequestsJob, RetryRecorder};
 pub use row::RowLayout;

@@ -1,11 +1,11 @@
 //! Picks the requests that are worth sending again, once all the results have been read.
 
-use super::ledger::{Books, Fate};
+use super::ledger::{Ledger, Outcome};
 use super::memo::Memo;
 use crate::bulk::error::RowError;
-use crate::bulk::lines::{Job, Ledger, Row, RowFn, not_json};
+use crate::bulk::lines::{Job, Recorder, Row, RowFn, not_json};
 use crate::json::Limits;
-use crate::response::{Document, Source, id_of};
+use crate::response::{JsonText, Source, id_of};
 
 /// Copies each line of a file of requests, and notes its id.
 pub struct RequestsJob;
@@ -15,7 +15,7 @@ impl Job<Memo> for RequestsJob {
         work(&mut |Row { line, arena, tape, out, .. }, memo| {
             let text = line.content();
             tape.rebuild(text, Limits::NONE).map_err(|error| not_json(line, error))?;
-            let document = Document { text, tape, arena };
+            let document = JsonText { text, tape, arena };
             let root = document.root();
             id_of(&root).inspect(|&id| memo.note_id(line, id));
             if memo.id.is_none()
@@ -29,15 +29,15 @@ impl Job<Memo> for RequestsJob {
 }
 
 /// Lets through the first request with each id that has no row and may yet get one.
-pub struct RetryLedger<'a>(pub &'a mut Books);
+pub struct RetryRecorder<'a>(pub &'a mut Ledger);
 
-impl Ledger<Memo> for RetryLedger<'_> {
+impl Recorder<Memo> for RetryRecorder<'_> {
     fn enter(&mut self, memo: &Memo, made: Result<(), RowError>) -> Result<bool, RowError> {
-        let (books, (key, _)) = (&mut *self.0, made.and(memo.id.as_ref().ok_or(RowError::NoRequest))?);
-        let fate = books.fates.insert(*key, Fate::Settled);
-        let is_sent_again = matches!(fate, None | Some(Fate::WorthRetrying));
-        books.missing += usize::from(fate.is_none());
-        books.retry += usize::from(is_sent_again);
+        let (ledger, (key, _)) = (&mut *self.0, made.and(memo.id.as_ref().ok_or(RowError::NoRequest))?);
+        let outcome = ledger.outcomes.insert(*key, Outcome::Settled);
+        let is_sent_again = matches!(outcome, None | Some(Outcome::WorthRetrying));
+        ledger.missing += usize::from(outcome.is_none());
+        ledger.retry += usize::from(is_sent_again);
         Ok(is_sent_again)
     }
 }

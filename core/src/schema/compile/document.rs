@@ -11,7 +11,7 @@ use super::error::SchemaError;
 use crate::value::pointer::Step;
 
 /// A schema, and the schemas that it may refer to.
-pub struct Document {
+pub struct SchemaSet {
     /// The schema itself comes first.
     resources: Vec<Arc<Value>>,
     /// With the schema's URI. Most schemas refer only by plain pointers, and need none.
@@ -20,7 +20,7 @@ pub struct Document {
     pub dynamic_anchors: Vec<String>,
 }
 
-impl Document {
+impl SchemaSet {
     /// No retriever is given, so nothing but `references` can be fetched or read.
     pub fn new(schema: Value, references: Vec<(String, Value)>) -> Result<Self, SchemaError> {
         let (mut schema, mut survey) = (without_envelope(schema)?, Survey::default());

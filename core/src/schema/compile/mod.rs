@@ -22,7 +22,7 @@ mod types;
 
 pub use self::assertion::{Assertion, Test};
 pub use self::declared_keys::{is_same_name, is_wrapper_key};
-use self::document::Document;
+use self::document::SchemaSet;
 pub use self::error::SchemaError;
 pub use self::pattern::Pattern;
 pub use self::plan::Plan;
@@ -53,7 +53,7 @@ impl Schema {
         with_stack_for(depth, || {
             let references =
                 references.iter().map(|member| (member.key.to_utf8().into_owned(), to_json(member.value)));
-            let document = Document::new(to_json(source), references.collect())?;
+            let document = SchemaSet::new(to_json(source), references.collect())?;
             Ok(Self { plan: reader::read_plan(&document, checks_formats)?, depth, checks_formats })
         })
     }

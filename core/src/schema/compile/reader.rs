@@ -9,7 +9,7 @@ use super::dialect::{
     ALIASES, DECIMAL_PLACES, FIELD, KEYS, READ_FIRST, TEMPORAL, TOOL_NAME, UNICODE_PATTERNS,
     references_hide_siblings,
 };
-use super::document::Document;
+use super::document::SchemaSet;
 use super::error::SchemaError;
 use super::keywords::{Holds, is_names, keyword};
 use super::pattern::Patterns;
@@ -23,11 +23,11 @@ use crate::text::message::name;
 const MOST_RULES: usize = 50_000;
 
 /// The rules of `document`, the root first.
-pub fn read_plan(document: &Document, checks_formats: bool) -> Result<Plan, SchemaError> {
+pub fn read_plan(document: &SchemaSet, checks_formats: bool) -> Result<Plan, SchemaError> {
     let patterns = Patterns::new(document.schema()[UNICODE_PATTERNS] == true);
     let mut reader =
-        Reader { document, checks_formats, patterns, known: HashMap::default(), found: Vec::new() };
-    let root = Place { schema: document.schema(), resolver: document.resolver()?, draft: document.draft };
+        PlanReader { document, checks_formats, patterns, known: HashMap::default(), found: Vec::new() };
+    let root = Subschema { schema: document.schema(), resolver: document.resolver()?, draft: document.draft };
     reader.rule_for(root, &vec![None; document.dynamic_anchors.len()]);
     let mut rules = Vec::new();
     while let Some((place, anchors)) = reader.found.get(rules.len()).cloned() {
@@ -45,26 +45,26 @@ pub fn read_plan(document: &Document, checks_formats: bool) -> Result<Plan, Sche
 
 /// A subschema, and what its keywords and references mean.
 #[derive(Clone)]
-struct Place<'d> {
+struct Subschema<'d> {
     schema: &'d Value,
     resolver: Option<Resolver<'d>>,
     draft: Draft,
 }
 
 /// For each of the document's dynamic anchors, the first subschema that has defined it on the way here.
-type Anchors<'d> = Vec<Option<Place<'d>>>;
+type Anchors<'d> = Vec<Option<Subschema<'d>>>;
 
-struct Reader<'d> {
-    document: &'d Document,
+struct PlanReader<'d> {
+    document: &'d SchemaSet,
     checks_formats: bool,
     patterns: Patterns,
     /// A subschema has a rule for each meaning that its dynamic references can have.
     known: HashMap<(*const Value, Vec<Option<*const Value>>), RuleId>,
     /// The subschema of each rule, whether or not that has been read yet.
-    found: Vec<(Place<'d>, Anchors<'d>)>,
+    found: Vec<(Subschema<'d>, Anchors<'d>)>,
 }
 
-impl<'d> Place<'d> {
+impl<'d> Subschema<'d> {
     fn lookup(&self, reference: &str, root: &'d Value) -> Result<Self, SchemaError> {
         let Some(resolver) = &self.resolver else {
             let missing =
@@ -85,8 +85,8 @@ impl<'d> Place<'d> {
     }
 }
 
-impl<'d> Reader<'d> {
-    fn rule_for(&mut self, place: Place<'d>, outer: &Anchors<'d>) -> RuleId {
+impl<'d> PlanReader<'d> {
+    fn rule_for(&mut self, place: Subschema<'d>, outer: &Anchors<'d>) -> RuleId {
         let own = |name| {
             place.lookup(&format!("#{name}"), self.document.schema()).ok().filter(|own| own.defines(name))
         };
@@ -101,8 +101,8 @@ impl<'d> Reader<'d> {
 }
 
 struct RuleReader<'d, 'r> {
-    reader: &'r mut Reader<'d>,
-    place: Place<'d>,
+    reader: &'r mut PlanReader<'d>,
+    place: Subschema<'d>,
     anchors: Anchors<'d>,
 }
 
@@ -116,7 +116,7 @@ impl<'d> RuleReader<'d, '_> {
     }
 
     fn child(&mut self, schema: &'d Value) -> Result<RuleId, SchemaError> {
-        let mut place = Place { schema, resolver: None, draft: self.place.draft };
+        let mut place = Subschema { schema, resolver: None, draft: self.place.draft };
         if let Some(resolver) = &self.place.resolver {
             place.draft = place.draft.detect(schema);
             place.resolver = Some(resolver.in_subresource(place.draft.create_resource_ref(schema))?);
@@ -141,7 +141,7 @@ impl<'d> RuleReader<'d, '_> {
     }
 
     fn read(mut self) -> Result<Rule, SchemaError> {
-        let Place { schema, draft, .. } = self.place;
+        let Subschema { schema, draft, .. } = self.place;
         self.check(Holds::Schema, schema)?;
         let types = if *schema == false { Types::empty() } else { Types::all() };
         let mut rule = Rule { types, admits: types, ..Rule::default() };
@@ -247,7 +247,7 @@ impl<'d> RuleReader<'d, '_> {
 
     /// Reads a keyword that tests the value itself.
     fn read_assertion(&mut self, rule: &mut Rule, name: &str, value: &'d Value) -> Result<(), SchemaError> {
-        let Place { schema, draft, .. } = self.place;
+        let Subschema { schema, draft, .. } = self.place;
         let named_types = match name {
             "type" => Some(items(value).chain([value]).map(Types::named).collect()),
             "enum" => Some(items(value).map(Types::implied_by).collect()),

@@ -35,7 +35,7 @@ struct Shown {
 
 /// A response, or as much of one as has come.
 #[pyclass(module = "fastcoerce")]
-pub struct Reading {
+pub struct ResponseStream {
     response: Response,
     /// The bytes that are not yet a whole character, or never will be.
     undecoded: Vec<u8>,
@@ -45,7 +45,7 @@ pub struct Reading {
 }
 
 #[pymethods]
-impl Reading {
+impl ResponseStream {
     #[new]
     fn new(max_size: MaxSize) -> PyResult<Self> {
         let (undecoded, shown, revision) = Default::default();
@@ -180,7 +180,7 @@ impl Reading {
     }
 }
 
-impl Reading {
+impl ResponseStream {
     /// Adds `chunk` to the text, and says whether it is text or bytes.
     fn add_text(&mut self, chunk: &Object<'_>) -> PyResult<bool> {
         let bytes = chunk.as_a::<PyBytes>().map(|bytes| bytes.as_bytes().to_vec());
