@@ -1,15 +1,15 @@
-//! The core's errors as exceptions.
+//! The core's errors as exceptions, and the records in them.
 
 use fastcoerce_core::bulk::{JobError, RowError};
-use fastcoerce_core::json::WriteError;
-use fastcoerce_core::schema::{CoercionError, SchemaError};
+use fastcoerce_core::json::{FailureKind, Problem, WriteError};
+use fastcoerce_core::schema::{CoercionError, Fault, SchemaError};
 use fastcoerce_core::template::{self, EvalError};
+use fastcoerce_core::value::pointer::Pointers;
 use pyo3::prelude::*;
 
 use super::classes::Class;
-use super::records::{faults, json_problem};
 use crate::cpython::into_py::IntoPy;
-use crate::cpython::{self, ErrorSet, FfiResult};
+use crate::cpython::{self, ErrorSet, FfiResult, calls};
 
 /// A `TemplateError` about a value as a whole.
 pub fn template_error(py: Python<'_>, subject: &str, fault: &WriteError) -> PyErr {
@@ -95,4 +95,24 @@ impl From<EvalError> for ErrorSet {
             EvalError::OutOfMemory => Self,
         }
     }
+}
+
+/// A `JsonProblem`.
+pub fn json_problem<'py>(py: Python<'py>, problem: &Problem) -> FfiResult<Bound<'py, PyAny>> {
+    let (line, column) = problem.position().unzip();
+    Class::JsonProblem.record(py, (problem.kind_name(), problem.to_string(), line, column))
+}
+
+/// A tuple of `Fault`s.
+pub fn faults<'py>(py: Python<'py>, faults: &[Fault], pointers: &Pointers) -> FfiResult<Bound<'py, PyAny>> {
+    pointers.start_list();
+    let records = faults.iter().map(|Fault { pointer, keyword, message, note, kind }| {
+        let record =
+            Class::Fault.record(py, (pointers.spell(*pointer), &**keyword, &**message, note.as_str()))?;
+        if *kind != FailureKind::Invalid {
+            calls::set_attribute(&record, &"kind".into_py(py)?, &kind.name().into_py(py)?)?;
+        }
+        Ok(record)
+    });
+    calls::tuple(&records.collect::<FfiResult<Vec<_>>>()?.into_py(py)?)
 }

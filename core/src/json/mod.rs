@@ -8,21 +8,18 @@ pub mod number;
 mod parser;
 mod problem;
 
-mod failure;
 pub mod simd;
 pub mod stream;
 pub mod string;
 pub mod tape;
 pub mod unescape;
-mod write_error;
 pub mod writer;
 
 pub use error::{Error, ErrorKind};
 pub use escape::escape_at;
-pub use failure::FailureKind;
 pub use limits::{Limits, MAX_DEPTH};
 pub use parser::{
     Checker, Constant, Flow, Sink, first_member, is_bare_scalar, parse, parse_value, try_push, validate,
 };
-pub use problem::{Locator, Problem};
-pub use write_error::WriteError;
+pub use problem::{FailureKind, Locator, Problem};
+pub use writer::WriteError;

@@ -1,5 +1,8 @@
 //! The one writer of JSON text. It spells values as Python's `json.dumps` does.
 
+use std::fmt::{self, Display};
+
+use super::MAX_DEPTH;
 use super::simd::{self, Block, LANES, Stop};
 use crate::text::buffer::{OutOfMemory, TextBuffer};
 use crate::text::{Text, Unit, before_surrogate, char_at, short_words};
@@ -179,5 +182,37 @@ pub fn write_float(out: &mut TextBuffer, value: f64) -> Written {
         out.push_ascii(&format!("{first}{}{rest}e-05", if rest.is_empty() { "" } else { "." }))
     } else {
         out.push_ascii(shortest)
+    }
+}
+
+/// Why a nested value cannot be walked or written. It reads as the rest of a sentence about the value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs)] // `Display` spells each one out.
+pub enum WriteError {
+    Cyclic,
+    TooDeep,
+    LongInteger,
+    NotFinite,
+    NoText { type_name: String },
+    ForeignKey { type_name: String },
+    ForeignValue { type_name: String },
+}
+
+impl Display for WriteError {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cyclic => return write!(out, "is cyclic: a container in it contains itself"),
+            Self::TooDeep => return write!(out, "is nested too deep: the limit is {MAX_DEPTH} levels"),
+            Self::NoText { type_name } => {
+                return write!(out, "is of type {type_name}, which has no text of its own");
+            }
+            Self::NotFinite => write!(out, "holds NaN or infinity"),
+            Self::LongInteger => {
+                write!(out, "holds an integer with more digits than sys.get_int_max_str_digits()")
+            }
+            Self::ForeignKey { type_name } => write!(out, "holds a key of type {type_name}"),
+            Self::ForeignValue { type_name } => write!(out, "holds a value of type {type_name}"),
+        }?;
+        write!(out, ", which JSON cannot express")
     }
 }

@@ -1,7 +1,7 @@
 //! Text that is meant to be one value and nothing else, such as a tool's arguments.
 
+use super::candidate::Repairs;
 use super::markers::{token_end, without_fence};
-use super::repairs::Repairs;
 use super::tolerant::{self, skip_comments};
 use crate::json::{Error, ErrorKind, Limits};
 use crate::text::{Text, Unit};

@@ -3,7 +3,6 @@
 //! No reader here recurses, and the work is linear in the text. Each module uses only those before it.
 
 mod markers;
-mod repairs;
 
 mod candidate;
 mod reasoning;
@@ -22,11 +21,10 @@ mod search;
 mod choice;
 mod preview;
 
-pub use candidate::{Candidate, Role};
+pub use candidate::{Candidate, Repairs, Role};
 pub use choice::{AnyValue, ChoiceError, Judge, Verdict};
 pub use lone_value::read_lone_value;
 pub use markers::{has_open_fence, opens_fence, without_fence};
 pub use preview::Preview;
 pub use reasoning::split_reasoning;
-pub use repairs::Repairs;
 pub use search::{Reply, find};

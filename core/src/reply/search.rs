@@ -5,12 +5,11 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::broken::{end_of_broken, prose_resumes};
-use super::candidate::{Candidate, Role, Standing};
+use super::candidate::{Candidate, Repairs, Role, Standing};
 use super::markers::{self, is_fence};
 use super::pieces::{Pieces, Whole};
 use super::prose::{self, Setting};
 use super::reasoning::{self, Marker, may_start_marker};
-use super::repairs::Repairs;
 use super::tolerant::{self, Read, ReadError, skip_comments};
 use crate::json::guard::opens_encoded_container;
 use crate::json::{Error, ErrorKind, Limits};

@@ -1,6 +1,6 @@
 //! Strings in any quotes, whose backslashes are either all escapes or all meant as they stand.
 
-use super::repairs::Repairs;
+use super::candidate::Repairs;
 use crate::json::{Error, ErrorKind, escape_at};
 use crate::text::buffer::TextBuffer;
 use crate::text::{Text, Unit, Utf8, byte_at, char_at, has_word_at};

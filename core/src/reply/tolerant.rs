@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
+use super::candidate::Repairs;
 use super::markers::is_word;
-use super::repairs::Repairs;
 use super::strings::{self, closer_of, narrowed};
 use crate::json::{Constant, Error, ErrorKind, Limits, MAX_DEPTH, Sink, number};
 use crate::text::{Text, Unit, byte_at, char_at, has_word_at, is_space, skip_while};

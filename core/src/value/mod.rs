@@ -8,7 +8,6 @@ mod node;
 mod not_json;
 pub mod pointer;
 pub mod stack;
-mod to_serde;
 mod to_text;
 
 pub use arena::{Arena, catch_out_of_memory};
@@ -16,5 +15,4 @@ pub use canonical::{SPARSE_FLOATS, are_distinct};
 pub use from_text::{NodeSink, TreeBuilder, parse, parse_at, parse_token};
 pub use node::{Handle, Kind, Member, Node};
 pub use not_json::NotJsonError;
-pub use to_serde::to_json;
-pub use to_text::describe;
+pub use to_text::{describe, to_json};

@@ -1,4 +1,6 @@
-//! Nodes as JSON text. A number that was read from text keeps its digits.
+//! Nodes as JSON text, in which a number keeps its digits, and as `serde_json` values.
+
+use serde_json::{Map, Value};
 
 use super::stack::with_stack_for;
 use super::{Kind, Node};
@@ -58,5 +60,26 @@ pub fn describe(node: &Node<'_>) -> String {
         Kind::Array(items) => format!("an array of length {}", items.len()),
         Kind::Object(_) => "an object".into(),
         _ => node.to_text(Style::FILE).map_or_else(|_| "a number".into(), |json| excerpt(json.text(), 40)),
+    }
+}
+
+/// The same value for `serde_json`, with finite floats and U+FFFD for surrogates.
+pub fn to_json(node: &Node<'_>) -> Value {
+    match node.kind {
+        Kind::Null => Value::Null,
+        Kind::Bool(flag) => flag.into(),
+        Kind::Int(integer) => integer.into(),
+        Kind::BigInt(_) | Kind::Float(..) => {
+            node.decimal().and_then(|decimal| decimal.parse().ok()).map_or(Value::Null, Value::Number)
+        }
+        Kind::Text(text) => text.to_utf8().into(),
+        Kind::Array(items) => items.iter().map(|item| to_json(item)).collect(),
+        Kind::Object(members) => {
+            let mut object = Map::new();
+            object.extend(
+                members.iter().map(|member| (member.key.to_utf8().into_owned(), to_json(member.value))),
+            );
+            object.into()
+        }
     }
 }

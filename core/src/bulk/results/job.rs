@@ -1,6 +1,6 @@
 //! What is done to each line of results.
 
-use super::memo::Memo;
+use super::ledger::Memo;
 use super::row::RowLayout;
 use crate::bulk::error::RowError;
 use crate::bulk::lines::{Job, Row, RowFn, not_json, with_row};

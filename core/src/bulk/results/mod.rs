@@ -2,7 +2,6 @@
 
 mod job;
 mod ledger;
-mod memo;
 mod retry;
 mod row;
 

@@ -1,7 +1,6 @@
 //! Picks the requests that are worth sending again, once all the results have been read.
 
-use super::ledger::{Ledger, Outcome};
-use super::memo::Memo;
+use super::ledger::{Ledger, Memo, Outcome};
 use crate::bulk::error::RowError;
 use crate::bulk::lines::{Job, Recorder, Row, RowFn, not_json};
 use crate::json::Limits;
