@@ -43,6 +43,7 @@ mod _core {
         params::items::batch_items,
         params::{BatchIterator, Params},
         parser::Parser,
+        parser::tools::tools_in,
         parsing::declared::{coerce_declared, for_display},
         parsing::extract::{extract_json, find_json},
         parsing::{diagnose_json, opens_container, parse_json_or_original, try_parse_json},

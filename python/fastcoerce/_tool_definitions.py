@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from fastcoerce._errors import SchemaError
+from fastcoerce._core import tools_in
 from fastcoerce._wording import excerpt
 
-_GROUPS = ("functionDeclarations", "function_declarations", "tools")
-_WRAPPERS = ("function", "toolSpec", "custom")
-_SCHEMAS = ("parameters", "parametersJsonSchema", "parameters_json_schema", "input_schema", "inputSchema")
-_OUTPUTS = ("outputSchema", "output_schema", "response", "responseJsonSchema", "response_json_schema")
+# No provider puts a schema deeper into a definition.
+_ENVELOPE_DEPTH = 7
 
 
 def named_tools(tools: Mapping[str, Any] | Iterable[Any]) -> Iterator[tuple[str, Any]]:
@@ -22,39 +20,27 @@ def named_tools(tools: Mapping[str, Any] | Iterable[Any]) -> Iterator[tuple[str,
     for tool in tools:
         if isinstance(tool, type):
             yield tool.__name__, tool
-        else:
-            yield from _defined_by(_as_mapping(tool))
+            continue
+        for name, pointer in tools_in(_outline(tool, _ENVELOPE_DEPTH)):
+            yield name, {} if pointer is None else _part(tool, pointer)
 
 
-def _as_mapping(tool: Any) -> Mapping[str, Any]:
-    if hasattr(tool, "model_dump"):
-        tool = tool.model_dump(mode="json", by_alias=True, exclude_none=True)
-    if not isinstance(tool, Mapping):
-        raise SchemaError(f"{excerpt(tool)} is no tool's definition")
-    return tool
+def _as_data(part: Any) -> Any:
+    is_sdks_object = hasattr(type(part), "model_dump")
+    return part.model_dump(mode="json", by_alias=True, exclude_none=True) if is_sdks_object else part
 
 
-def _defined_by(tool: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    if group := _first(tool, _GROUPS):
-        yield from named_tools(group)
-    elif wrapped := _first(tool, _WRAPPERS):
-        yield from _defined_by(_as_mapping(wrapped))
-    elif "name" in tool and (schema := _first(tool, _SCHEMAS)) is not None:
-        is_sdks_object = hasattr(schema, "model_dump") and not isinstance(schema, type)
-        yield tool["name"], _as_mapping(schema) if is_sdks_object else schema
-    # A tool whose schema was missed would accept any arguments.
-    elif any(key == "properties" or _is_schema(tool[key]) for key in tool if key not in _OUTPUTS):
-        raise SchemaError(
-            f"{excerpt(tool)} needs a `name`, and its schema under one of {', '.join(_SCHEMAS)}"
-        )
-    elif "name" in tool:
-        yield tool["name"], {}
-    # What is left is a tool that the provider runs itself, such as a web search.
+def _outline(part: Any, depth: int) -> object:
+    """Its first levels as plain data, with a description in place of a class."""
+    part = _as_data(part)
+    if depth and isinstance(part, Mapping):
+        return {str(key): _outline(value, depth - 1) for key, value in part.items()}
+    if depth and isinstance(part, list | tuple):
+        return [_outline(item, depth - 1) for item in part]
+    return part if isinstance(part, str | int | None) else excerpt(part) if depth else {}
 
 
-def _first(tool: Mapping[str, Any], keys: Iterable[str]) -> Any:
-    return next((tool[key] for key in keys if tool.get(key) is not None), None)
-
-
-def _is_schema(value: object) -> bool:
-    return isinstance(value, Mapping) and "properties" in value
+def _part(definition: Any, pointer: str) -> Any:
+    for step in pointer.split("/")[1:]:
+        definition = _as_data(definition)[int(step) if step.isdigit() else step]
+    return _as_data(definition)

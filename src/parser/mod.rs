@@ -3,6 +3,7 @@
 mod class;
 pub mod mistakes;
 pub mod source;
+pub mod tools;
 
 use fastcoerce_core::json::{Limits, Problem};
 use fastcoerce_core::reply::split_reasoning;

@@ -5,13 +5,12 @@ use serde_json::{Map, Value, json};
 use super::dialect::TOOL_NAME;
 use super::error::SchemaError;
 use super::keywords::keyword;
-use crate::text::message::{double_quoted, list};
+use crate::text::message::{double_quoted, excerpt, list};
 
-/// The keys under which providers put a tool's schema, or a further envelope.
-const OF_TOOLS: [&str; 10] = [
-    "function",
-    "toolSpec",
-    "custom",
+/// The keys under which providers put the rest of a tool's definition.
+const WRAPPERS: [&str; 3] = ["function", "toolSpec", "custom"];
+/// The keys under which they put a tool's schema, or a further envelope.
+const OF_TOOLS: [&str; 7] = [
     "parameters",
     "parametersJsonSchema",
     "parameters_json_schema",
@@ -90,7 +89,7 @@ fn take_inner(object: &mut Map<String, Value>) -> Result<Option<Value>, SchemaEr
     // `{"name": "string"}` is an example of a value.
     let is_tool = name.is_some_and(|name| !matches!(name, "string" | "str"));
     let of_responses = if name.is_some() { &[][..] } else { &OF_RESPONSES };
-    for &key in OF_TOOLS.iter().chain(&OF_FORMATS).chain(of_responses).chain(&GROUPS) {
+    for &key in WRAPPERS.iter().chain(&OF_TOOLS).chain(&OF_FORMATS).chain(of_responses).chain(&GROUPS) {
         match object.get_mut(key) {
             Some(Value::Array(tools)) if GROUPS.contains(&key) && tools.len() != 1 => {
                 return Err(SchemaError(format!(
@@ -116,6 +115,50 @@ fn take_inner(object: &mut Map<String, Value>) -> Result<Option<Value>, SchemaEr
             || value.is_null() && OF_TOOLS.contains(&key.as_str())
     };
     Ok((is_any_object || is_tool && object.iter().all(describes)).then(|| json!({})))
+}
+
+/// A tool that a request offers.
+pub struct Tool {
+    /// What a call names it by.
+    pub name: String,
+    /// The JSON Pointer of its schema in the definition, if it has one.
+    pub schema: Option<String>,
+}
+
+/// The tools in one entry of a request's `tools`, without those that the provider runs itself.
+pub fn tools_in(definition: &Value) -> Result<Vec<Tool>, SchemaError> {
+    let mut tools = Vec::new();
+    add_tools(definition, "", &mut tools).map(|()| tools)
+}
+
+fn add_tools(definition: &Value, pointer: &str, tools: &mut Vec<Tool>) -> Result<(), SchemaError> {
+    let refusal = |why: &str| Err(SchemaError(format!("{} {why}", excerpt(&*definition.to_string(), 200))));
+    let Some(object) = definition.as_object() else { return refusal("is no tool's definition") };
+    let first = |keys: &[&'static str]| keys.iter().copied().find(|&key| !definition[key].is_null());
+    if let Some(key) = first(&GROUPS).or(first(&WRAPPERS)) {
+        let Value::Array(members) = &definition[key] else {
+            return add_tools(&definition[key], &format!("{pointer}/{key}"), tools);
+        };
+        let mut members = members.iter().enumerate();
+        return members
+            .try_for_each(|(at, member)| add_tools(member, &format!("{pointer}/{key}/{at}"), tools));
+    }
+    let schema =
+        first(&OF_TOOLS).filter(|_| object.contains_key("name")).map(|key| format!("{pointer}/{key}"));
+    // A tool whose schema was missed would accept any arguments.
+    let is_missed = |(key, value): (&String, &Value)| {
+        let is_of_result = key.starts_with("output") || key.starts_with("response");
+        key == "properties" || value.get("properties").is_some() && !is_of_result
+    };
+    if schema.is_none() && object.iter().any(is_missed) {
+        return refusal(&format!("needs a `name`, and its schema under one of {}", OF_TOOLS.join(", ")));
+    }
+    match object.get("name") {
+        Some(Value::String(name)) => tools.push(Tool { name: name.clone(), schema }),
+        Some(_) => return refusal("has a name that must be text"),
+        None => {}
+    }
+    Ok(())
 }
 
 /// Refuses a root that is an example of a value, or an envelope that is not known.
