@@ -43,7 +43,7 @@ mod _core {
         params::items::batch_items,
         params::{BatchIterator, Params},
         parser::Parser,
-        parser::tools::tools_in,
+        parser::tools::{tools_in, tools_like},
         parsing::declared::{coerce_declared, for_display},
         parsing::extract::{extract_json, find_json},
         parsing::{diagnose_json, opens_container, parse_json_or_original, try_parse_json},

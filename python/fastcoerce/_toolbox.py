@@ -2,23 +2,17 @@
 
 from __future__ import annotations
 
-import difflib
 import functools
-import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from fastcoerce._core import RECOMMENDED, ResponseStream
+from fastcoerce._core import RECOMMENDED, ResponseStream, tools_like
 from fastcoerce._errors import CoercionError, SchemaError
 from fastcoerce._options import MAX_SIZE, Extra, Options
 from fastcoerce._parser import Parser
 from fastcoerce._records import Change, FailureKind, Fault, LenientOption
 from fastcoerce._tool_definitions import named_tools
 from fastcoerce._wording import clip, excerpt, listed
-
-# With the word that follows it in OpenAI's Harmony format.
-_LEAKED_TOKEN = re.compile(r" ?<\|\w+\|>(?:(?:commentary|analysis|final|json)+\b)?")
-_SEPARATORS = str.maketrans("", "", "_-.")
 
 
 class ToolCall(NamedTuple):
@@ -65,7 +59,6 @@ class Toolbox:
     ) -> None:
         self._options = Options(lenient, formats, extra, max_size=max_size).checked()
         self._parsers: dict[str, Parser[Any]] = {}
-        self._by_folded_name: dict[str, set[str]] = {}
         given: dict[str, Any] = {}
         for name, wanted in named_tools(tools):
             if not isinstance(name, str) or not name:
@@ -117,21 +110,17 @@ class Toolbox:
             self._parsers[name] = Parser(wanted, **self._options._replace(tool=name)._asdict())
         except (SchemaError, TypeError) as error:
             raise SchemaError(f"tool {excerpt(name)}: {error}") from None
-        self._by_folded_name.setdefault(_folded(name), set()).add(name)
 
     def _own_name(self, name: object) -> str | None:
         if not isinstance(name, str):
             return None
         if name in self._parsers:
             return name
-        bare = _LEAKED_TOKEN.sub("", name)
-        spellings = {_folded(bare), _folded(bare.removeprefix("functions."))} - {""}
-        tools = {tool for spelling in spellings for tool in self._by_folded_name.get(spelling, ())}
-        return tools.pop() if len(tools) == 1 else None
+        meant, _ = tools_like(name, list(self._parsers))
+        return meant[0] if len(meant) == 1 else None
 
     def _unknown(self, name: object) -> CoercionError:
-        similar = difflib.get_close_matches(_folded(clip(str(name))), self._by_folded_name)
-        nearest = [tool for folded in similar for tool in sorted(self._by_folded_name[folded])]
+        _, nearest = tools_like(clip(str(name)), sorted(self._parsers))
         advice = (
             f"The nearest: {listed(nearest)}" if nearest else f"The tools: {listed(self._parsers) or 'none'}"
         )
@@ -176,10 +165,6 @@ class TurnStream:
         Events that stop before their last one are `truncated`, unless `require_end` is false.
         """
         return self._toolbox._turn(self._response, require_end)
-
-
-def _folded(name: str) -> str:
-    return name.lower().translate(_SEPARATORS)
 
 
 def _error(kind: FailureKind, message: str) -> CoercionError:

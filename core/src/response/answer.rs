@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::parts::{Call, Choice, Response};
+use super::tool_name::may_mean;
 use super::verdict::{Outcome, ambiguous};
 use crate::json::FailureKind;
 use crate::schema::{Extracted, Parser};
@@ -56,12 +57,10 @@ impl Choice {
     /// Its calls of `tool`, or all. Only where none has that very name, letter case and separators do not count.
     fn calls_of(&self, tool: Option<&str>) -> Vec<&Call> {
         let Some(tool) = tool else { return self.calls.iter().collect() };
-        let folded =
-            |name: &str| name.trim_start_matches("functions.").to_lowercase().replace(['_', '-', '.'], "");
         let is_exact = self.calls.iter().any(|call| call.name == tool);
         self.calls
             .iter()
-            .filter(|call| call.name == tool || !is_exact && folded(&call.name) == folded(tool))
+            .filter(|call| call.name == tool || !is_exact && may_mean(&call.name)(tool))
             .collect()
     }
 

@@ -12,6 +12,7 @@ mod parts;
 mod shapes;
 mod source;
 mod stop;
+pub mod tool_name;
 mod verdict;
 
 pub use self::batch::{id_of, is_request, tokens_used};
