@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Collection
 from typing import Any
 
-from fastcoerce._core import Coercer, parse_json_or_original
+from fastcoerce._core import parse_json_or_original
 from fastcoerce._errors import CoercionError, SchemaError
 from fastcoerce._options import Options
 from fastcoerce._records import LenientOption
@@ -18,37 +18,33 @@ _LEFT_TO_THE_TOOL = ("invalid", "syntax", "unknown_tool")
 _NO_TOOLS = Toolbox({})
 
 
-class Tool(Toolbox):
-    """A toolbox of one tool. A schema that cannot be used converts nothing."""
+class Tool:
+    """One tool's parser. A schema that cannot be used converts nothing."""
 
     def __init__(self, name: str, schema: object, lenient: Collection[LenientOption]) -> None:
-        self._name, self.has_schema = name, True
+        self.has_schema = True
         try:
-            super().__init__({name: schema}, lenient=lenient, formats=False, extra="keep")
+            toolbox = Toolbox({name: schema}, lenient=lenient, formats=False, extra="keep")
         except SchemaError:
-            super().__init__({name: {}}, lenient=(), extra="keep")
-            self.has_schema = False
-
-    @property
-    def coercer(self) -> Coercer:
-        return self._parsers[self._name]._coercer
+            toolbox, self.has_schema = Toolbox({name: {}}, lenient=(), extra="keep"), False
+        self.parser = toolbox._parsers[name]._core
 
     def mend(self, arguments: object) -> dict[str, Any] | None:
         """The arguments with all that could be converted, or `None` if they should stay as they are."""
-        call = self.check(self._name, arguments)
-        if call.error is None:
-            is_as_written = parse_json_or_original(arguments, max_size=math.inf) == call.arguments
-            mended = None if is_as_written and not call.changes else call.arguments
-        else:
-            mended = (
-                self.coercer.explain(arguments).best_effort if call.error.kind in _LEFT_TO_THE_TOOL else None
-            )
-        return mended if isinstance(mended, dict) and mended is not arguments else None
+        try:
+            mended, changes = self.parser.mend(arguments)
+        except CoercionError:
+            return None
+        is_changed = changes or parse_json_or_original(arguments, max_size=math.inf) != mended
+        return mended if is_changed and isinstance(mended, dict) else None
 
     def refusal(self, arguments: object) -> CoercionError | None:
         """Why the tool must not get these arguments at all: they are cut off, say, or have two readings."""
-        error = self.check(self._name, arguments).error
-        return error if error and error.kind not in _LEFT_TO_THE_TOOL else None
+        try:
+            self.parser.mend(arguments)
+        except CoercionError as error:
+            return None if error.kind in _LEFT_TO_THE_TOOL else error.with_traceback(None)
+        return None
 
 
 class Mender:

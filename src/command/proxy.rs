@@ -10,17 +10,17 @@ use pyo3::prelude::*;
 use pyo3::types::PyString;
 
 use crate::cache::with_snapshot;
-use crate::coercer::Coercer;
-use crate::cpython;
 use crate::cpython::into_py::IntoPy;
+use crate::cpython::{self, FfiResult};
+use crate::parser::Parser;
 
-/// The line with the `params.arguments` of each message mended by its coercer, if it has one, and the pointers
+/// The line with the `params.arguments` of each message mended by its parser, if it has one, and the pointers
 /// that changed. A line is one message or an array of them. All other text stays as it is.
 #[pyfunction]
 #[allow(clippy::needless_pass_by_value)] // PyO3 makes the list.
 pub fn mend_calls<'py>(
     line: &Bound<'py, PyString>,
-    coercers: Vec<Option<Bound<'py, Coercer>>>,
+    parsers: Vec<Option<Bound<'py, Parser>>>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (py, line) = (line.py(), cpython::text(line)?);
     let (text, offset) = (line.content(), line.content_span().start);
@@ -37,24 +37,26 @@ pub fn mend_calls<'py>(
     });
     Ok(with_snapshot(py, |snapshot| {
         let (mut out, mut copied, mut places) = (TextBuffer::default(), 0, Vec::new());
-        for (start, coercer) in
-            starts.zip(&coercers).filter_map(|(start, coercer)| start.zip(coercer.as_ref()))
-        {
+        for (start, parser) in starts.zip(&parsers).filter_map(|(start, parser)| start.zip(parser.as_ref())) {
             let Ok((before, end)) = value::parse_at(snapshot.arena, text, start, Limits::NONE) else {
                 continue;
             };
             if matches!(before.kind, Kind::Null) || before.check_finite().is_err() {
                 continue;
             }
-            let core = coercer.get().core_for_text();
-            let after = core.coerce(snapshot.arena, before).unwrap_or_else(|misfit| misfit.best_effort);
-            let (changes, pointers) = schema::changes(before, after);
-            if !changes.is_empty() {
-                out.push(line.slice(copied..offset + start))?;
-                after.write(&mut Writer::new(&mut out, Style::FILE))?;
-                places.extend(changes.iter().map(|change| pointers.describe(change.pointer)));
-                copied = offset + end;
-            }
+            let mend = |parser: schema::Parser<'_>, _| {
+                let Ok(found) = parser.mend(snapshot.arena, before) else { return Ok(()) };
+                let after = found.value;
+                let (changes, pointers) = schema::changes(before, after);
+                if !changes.is_empty() {
+                    out.push(line.slice(copied..offset + start))?;
+                    after.write(&mut Writer::new(&mut out, Style::FILE))?;
+                    places.extend(changes.iter().map(|change| pointers.describe(change.pointer)));
+                    copied = offset + end;
+                }
+                FfiResult::Ok(())
+            };
+            parser.get().for_job(true, 1, mend)?;
         }
         out.push(line.slice(copied..line.len()))?;
         (out.text(), places).into_py(py)

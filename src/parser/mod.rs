@@ -8,7 +8,7 @@ pub mod tools;
 use fastcoerce_core::json::{Limits, Problem};
 use fastcoerce_core::reply::split_reasoning;
 use fastcoerce_core::response::Response;
-use fastcoerce_core::schema::{self, Class, CoercionError, Consumer, Extra, Extracted, Options};
+use fastcoerce_core::schema::{self, Class, CoercionError, Consumer, Extra, Options};
 use fastcoerce_core::text::Text;
 use fastcoerce_core::value;
 use pyo3::exceptions::PyValueError;
@@ -26,7 +26,6 @@ use crate::cpython::into_py::IntoPy;
 use crate::cpython::{self, FfiResult};
 
 type Object<'py> = Bound<'py, PyAny>;
-type Outcome<'a> = Result<Extracted<'a>, Box<CoercionError>>;
 
 /// What a value is to be made of.
 #[derive(Clone, Copy)]
@@ -43,6 +42,8 @@ pub enum Input<'i, 'py> {
 pub enum Output {
     Value,
     ValueAndChanges,
+    /// The same, of arguments that need not fit.
+    Mended,
     Report,
 }
 
@@ -96,6 +97,11 @@ impl Parser {
     /// Return the value of a call's arguments and its changes, or raise `CoercionError`.
     fn check<'py>(&self, arguments: &Object<'py>) -> PyResult<Object<'py>> {
         self.read(arguments.py(), Input::Arguments(arguments), Output::ValueAndChanges)
+    }
+
+    /// The same for a tool that validates for itself. Arguments that are only invalid get the conversions that work.
+    fn mend<'py>(&self, arguments: &Object<'py>) -> PyResult<Object<'py>> {
+        self.read(arguments.py(), Input::Arguments(arguments), Output::Mended)
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
@@ -166,12 +172,12 @@ impl Parser {
         let input = whole.as_ref().map_or(input, |whole| Input::Response(whole, true));
         Ok(with_snapshot(py, |snapshot| {
             let arena = snapshot.arena;
+            let call =
+                |node| if output == Output::Mended { core.mend(arena, node) } else { core.call(arena, node) };
             let found = match (refusal, input, text) {
                 (Some(refusal), ..) => Err(refusal),
                 (_, Input::Response(response, require_end), _) => response.value(core, arena, require_end),
-                (_, Input::Arguments(_), Some(text)) => {
-                    core.read_arguments(arena, text).and_then(|node| core.call(arena, node))
-                }
+                (_, Input::Arguments(_), Some(text)) => core.read_arguments(arena, text).and_then(call),
                 (_, _, Some(text)) => {
                     if output == Output::Value
                         && self.takes_any_clean_value()
@@ -181,7 +187,11 @@ impl Parser {
                     }
                     core.reply(arena, text)
                 }
-                (_, _, None) => from_data(snapshot, core, given, matches!(input, Input::Arguments(_)))?,
+                (_, _, None) => match snapshot.take(given, true)? {
+                    Ok(node) if matches!(input, Input::Arguments(_)) => call(node),
+                    Ok(node) => core.data(arena, node),
+                    Err(not_json) => Err(Box::new(not_json.into())),
+                },
             };
             let chosen = found.as_ref().ok().map(|found| found.value);
             let instance = class.as_ref().map(|class| class.take(chosen)).transpose()?.flatten();
@@ -198,7 +208,7 @@ impl Parser {
                 .map_or_else(|| to_python(snapshot, found.value), |instance| Ok(instance.into_bound(py)))?;
             match output {
                 Output::Value => Ok(value),
-                Output::ValueAndChanges => {
+                Output::ValueAndChanges | Output::Mended => {
                     (value, change_records(snapshot, found.original(), found.value)?).into_py(py)
                 }
                 Output::Report => {
@@ -235,19 +245,6 @@ impl Parser {
         let answer = split_reasoning(whole, false).1;
         if self.reasoning_open && !is_set_apart && answer.len() == whole.len() { "".into() } else { answer }
     }
-}
-
-fn from_data<'a, 'py>(
-    snapshot: Snapshot<'a, 'py>,
-    parser: schema::Parser<'a>,
-    data: &Object<'py>,
-    is_call: bool,
-) -> FfiResult<Outcome<'a>> {
-    Ok(match snapshot.take(data, true)? {
-        Ok(node) if is_call => parser.call(snapshot.arena, node),
-        Ok(node) => parser.data(snapshot.arena, node),
-        Err(not_json) => Err(Box::new(not_json.into())),
-    })
 }
 
 #[cold]

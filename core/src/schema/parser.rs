@@ -3,7 +3,7 @@
 use std::ptr;
 
 use super::class::{Class, Guide};
-use super::coerce::{Attempt, Coercer, ConversionError, Extra, FullWalk};
+use super::coerce::{Attempt, Coercer, ConversionError, Extra, FullWalk, Options};
 use super::compile::{ROOT, Types};
 use super::report::CoercionError;
 use crate::json::FailureKind;
@@ -124,6 +124,20 @@ impl<'a> Parser<'a> {
             return Err(Box::new(ConversionError::NoObject(found.value).into()));
         }
         Ok(found)
+    }
+
+    /// The same for a tool that validates for itself. Arguments that are only invalid get the conversions that work.
+    pub fn mend(self, arena: &'a Arena, source: &'a Node<'a>) -> Outcome<Extracted<'a>> {
+        self.call(arena, source).or_else(|error| {
+            if error.kind() != FailureKind::Invalid {
+                return Err(error);
+            }
+            // The tool may take arguments that we would refuse, so nothing is done that could make it refuse them.
+            let options = &arena.copy(&[Options { extra: Extra::Tolerate, ..*self.coercer.options }])[0];
+            let converted = Coercer { options, ..self.coercer }.coerce(arena, source);
+            let value = converted.unwrap_or_else(|attempt| attempt.best_effort);
+            Ok(Extracted { source, value, repairs: Repairs::empty() })
+        })
     }
 
     /// The members of `value` that its class has left out of the instance, by their JSON Pointers.

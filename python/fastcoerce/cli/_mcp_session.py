@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Collection
 from typing import Any
 
-from fastcoerce._core import Coercer, mend_calls, parse_json_or_original
+from fastcoerce._core import Parser, mend_calls, parse_json_or_original
 from fastcoerce._errors import Error
 from fastcoerce._mender import Mender
 from fastcoerce._records import LenientOption
@@ -38,17 +38,17 @@ class Session:
         """How the ids of the proxy's own requests start."""
         self._has_asked = False
         self._answer: tuple[threading.Event, dict[str, Any]] = threading.Event(), {}
-        self._first_rounds: dict[int, Coercer | None] = {}
+        self._first_rounds: dict[int, Parser | None] = {}
         """What each recent call was mended with, by the hash of its name and arguments."""
 
     def from_client(self, line: bytes) -> bytes:
         text, messages = _read(line)
         calls = [self._note_request(message) for message in messages]
-        coercers = [self._coercer(call) if call else None for call in calls]
-        if not any(coercers):
+        parsers = [self._parser(call) if call else None for call in calls]
+        if not any(parsers):
             return line
         try:
-            mended, pointers = mend_calls(text, coercers)
+            mended, pointers = mend_calls(text, parsers)
         except (Error, MemoryError):
             return line
         if pointers:
@@ -91,7 +91,7 @@ class Session:
             if isinstance(name := _field(tool, "name"), str) and isinstance(tool.get("inputSchema"), dict):
                 self._schemas[name] = tool["inputSchema"]
 
-    def _coercer(self, call: dict[str, Any]) -> Coercer | None:
+    def _parser(self, call: dict[str, Any]) -> Parser | None:
         """A server may tie a call's later rounds to the arguments of its first, so all are mended alike."""
         try:
             key = hash(json.dumps([call["name"], call.get("arguments")], sort_keys=True))
@@ -99,16 +99,16 @@ class Session:
             return None
         is_later_round = "requestState" in call or "inputResponses" in call
         if is_later_round and key in self._first_rounds:
-            coercer = self._first_rounds.pop(key)
+            parser = self._first_rounds.pop(key)
         else:
             self._first_rounds.pop(key, None)
-            coercer = self._current_coercer(call)
-        self._first_rounds[key] = coercer
+            parser = self._current_parser(call)
+        self._first_rounds[key] = parser
         if len(self._first_rounds) > _REMEMBERED_CALLS:
             del self._first_rounds[next(iter(self._first_rounds))]
-        return coercer
+        return parser
 
-    def _current_coercer(self, call: dict[str, Any]) -> Coercer | None:
+    def _current_parser(self, call: dict[str, Any]) -> Parser | None:
         name = call["name"]
         if name not in self._schemas and not self._has_asked and call.get("arguments"):
             self._ask_for_tools(
@@ -119,7 +119,7 @@ class Session:
         tool = self._mender.tool(name, schema)
         if not tool.has_schema:
             self._log(f"{excerpt(name)}: its schema cannot be used, so its calls pass as they are")
-        return tool.coercer if tool.has_schema else None
+        return tool.parser if tool.has_schema else None
 
     def _ask_for_tools(self, meta: dict[str, Any]) -> None:
         """A client that has cached the list never asks for it."""
