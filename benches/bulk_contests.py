@@ -27,11 +27,11 @@ JQ_SCORE = r"if .score == 1 then '1.0' elif .score == 0 then '0.0' else .score e
 JQ_PROMPT = rf"\(.title), by \(.author.login) (\({JQ_SCORE})): \(.body)"
 
 
-def lines(job):
+def job_files(job, count):
+    """The command's arguments up to the number of threads, its input and its output."""
     folder = Path(tempfile.mkdtemp())
     atexit.register(shutil.rmtree, folder)
-    source, out, count = folder / "in", folder / "out", LINE_COUNTS[job]
-    job = job.partition("_")[0]
+    source, out = folder / "in", folder / "out"
     if job == "render":
         rows = inputs.records(count)
         options = [json.dumps(bulk_by_hand.request("r-${item.id}", inputs.PROMPT)), "--lines"]
@@ -49,18 +49,13 @@ def lines(job):
         ]
     with source.open("w") as file:
         file.writelines(json.dumps(row) + "\n" for row in rows)
-    ours = [
-        sys.executable,
-        "-m",
-        "fastcoerce",
-        job,
-        *options,
-        source,
-        "--output",
-        out,
-        "--compact",
-        "--jobs",
-    ]
+    return [job, *map(str, [*options, source, "--output", out]), "--compact", "--jobs"], source, out
+
+
+def lines(name):
+    job = name.partition("_")[0]
+    arguments, source, out = job_files(job, LINE_COUNTS[name])
+    ours = [sys.executable, "-m", "fastcoerce", *arguments]
     commands = {OURS: [*ours, "1"], "two threads": [*ours, "2"]}
     commands["msgspec"] = [sys.executable, bulk_by_hand.__file__, job, source, out]
     if job == "render" and shutil.which("jq"):
@@ -91,8 +86,8 @@ QUERY = r"""
 """
 
 
-def column(_):
-    replies, coercer = pa.array(inputs.label_replies(100_000), pa.string()), Coercer(inputs.LABEL_SCHEMA)
+def column(_, count=100_000):
+    replies, coercer = pa.array(inputs.label_replies(count), pa.string()), Coercer(inputs.LABEL_SCHEMA)
     label_type, database = (
         pa.table(coerce_column([], coercer))["value"].type,
         duckdb.connect(config={"threads": 1}),

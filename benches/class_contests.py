@@ -10,7 +10,7 @@ import fastcoerce
 from contender import Contender
 from fastcoerce._core import is_wholly_quick
 from results import OURS
-from support.corpora import DATA
+from support.corpora import tool_schemas
 from tables import table
 
 
@@ -97,8 +97,7 @@ KINDS = (
 
 
 def print_quick_share():
-    files = (DATA / "tool-schemas").glob("*.jsonl")
-    schemas = [json.loads(line)["schema"] for path in files for line in path.read_text("utf-8").splitlines()]
+    schemas = tool_schemas()
     quick = sum(is_wholly_quick(coercer(schema)) for schema in schemas)
     table(
         ["Schemas of real tools", "Wholly on the quick walk"],
