@@ -9,11 +9,12 @@ PY := "$(BIN)/python"
 PIP := $(PY) -m pip install --quiet
 SOURCES := Cargo.toml Cargo.lock build.rs pyproject.toml core/Cargo.toml $(shell find src core/src -name '*.rs')
 REFERENCE := pflow-cli==0.16.0
+FRAMEWORKS := $(VENV)/.group-frameworks $(VENV)/.git-server $(VENV)/.group-lint $(VENV)/.pyright
 OTHER_CRATES := fuzz benches/serde_baseline
 export PYO3_PYTHON := $(BIN)/python
 
-.PHONY: demo build test test-python test-pflow test-dataframes test-frameworks test-spark test-install
-.PHONY: lint lint-workflows check-platforms format docs wheel bench bench-threads bench-wheel growth fuzz
+.PHONY: demo build test test-rust test-python test-all test-pflow test-dataframes test-frameworks test-spark test-install
+.PHONY: lint lint-python lint-rust lint-workflows check-platforms format docs wheel bench bench-threads bench-wheel compare growth fuzz
 
 # The README's jobs. JSON=FILE shows path reads on your own data.
 demo: build
@@ -21,11 +22,19 @@ demo: build
 
 build: $(VENV)/.built-$(PROFILE)
 
-test: test-python
-	cargo test --locked --package fastcoerce-core
+test: test-rust test-python
 
+# With the workspace's features, the core is the one that `build` has compiled. Its own tests need it compiled again.
+test-rust: $(VENV)/.created
+	cargo test --locked --test oracles
+	cargo test --locked --lib --config profile.dev.package.fastcoerce-core.opt-level=0
+
+# TESTS names files or folders.
 test-python: build $(VENV)/.test
-	$(PY) -m pytest -q -n auto
+	$(PY) -m pytest -q -n auto $(TESTS)
+
+# Every test but Spark's, with all that they can use.
+test-all: $(VENV)/.pflow $(VENV)/.group-dataframes $(FRAMEWORKS) test-python
 
 # The real pflow command, with and without fastcoerce.
 test-pflow: build $(VENV)/.test $(VENV)/.pflow
@@ -34,7 +43,7 @@ test-pflow: build $(VENV)/.test $(VENV)/.pflow
 test-dataframes: build $(VENV)/.test $(VENV)/.group-dataframes
 	$(PY) -m pytest -q -n auto tests/bulk/test_columns.py tests/bulk/test_parquet.py tests/bulk/test_programs.py
 
-test-frameworks: build $(VENV)/.test $(VENV)/.group-frameworks $(VENV)/.git-server $(VENV)/.group-lint $(VENV)/.pyright
+test-frameworks: build $(VENV)/.test $(FRAMEWORKS)
 	$(PY) -m pytest -q -n auto tests/integrations
 
 # It needs Java.
@@ -45,15 +54,19 @@ test-spark: build $(VENV)/.test $(VENV)/.group-spark
 test-install: $(VENV)/.group-build
 	$(PY) tests/support/installing.py
 
-lint: build $(VENV)/.test $(VENV)/.group-lint $(VENV)/.group-frameworks
+lint: lint-python lint-rust
+
+lint-python: build $(VENV)/.test $(VENV)/.group-lint $(VENV)/.group-frameworks
 	"$(BIN)/ruff" check
 	"$(BIN)/ruff" format --check
 	"$(BIN)/mypy"
 	$(PY) -m mypy.stubtest fastcoerce._core --allowlist tests/support/stubtest-allowlist.txt
+
+lint-rust: $(VENV)/.created
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	for crate in $(OTHER_CRATES); do \
-		(cd $$crate && cargo fmt --check && cargo clippy --locked --target-dir "$(CURDIR)/target" -- -D warnings) || exit; \
+		(cd $$crate && cargo fmt --check && cargo clippy --locked --no-default-features --target-dir "$(CURDIR)/target" -- -D warnings) || exit; \
 	done
 
 lint-workflows: $(VENV)/.actionlint
@@ -102,6 +115,14 @@ bench-threads:
 bench-wheel: $(BENCH_TOOLS)
 	$(PIP) --upgrade --no-index --find-links dist --target $(VENV)/wheel fastcoerce
 	@PYTHONPATH="$(abspath $(VENV))/wheel:tests" $(PY) benches/run.py --only "$(ONLY)"
+
+# Instructions here and on the commit BASE, by callgrind. Without BASE, with and without CPython's private layout.
+BASE_PACKAGE = $(if $(BASE),target/compare/$(shell git rev-parse --verify "$(BASE)^{commit}"),python)
+compare: $(VENV)/.built-release $(BENCH_TOOLS)
+	@test -d $(BASE_PACKAGE) || CARGO_TARGET_DIR="$(CURDIR)/target/compare" \
+		$(PIP) --no-deps --target $(BASE_PACKAGE) "git+file://$(CURDIR)@$(notdir $(BASE_PACKAGE))"
+	@$(PY) -m compileall -q python/fastcoerce
+	@$(PY) benches/compare.py $(BASE_PACKAGE) python --only "$(ONLY)"
 
 growth: $(VENV)/.built-release $(VENV)/.test
 	@PYTHONPATH=tests $(PY) benches/growth.py $(ONLY)
