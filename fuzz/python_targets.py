@@ -16,7 +16,7 @@ from support import reference
 from support.helpers import READS_UNTIL_WARM, assert_same
 
 with atheris.instrument_imports(include=["fastcoerce"]):
-    from fastcoerce import _conditions, bulk  # noqa: F401
+    from fastcoerce import _fields, bulk  # noqa: F401
     from fastcoerce.pipelines._catalogue import Catalogue
     from support.responses import LABEL
 

@@ -5,6 +5,7 @@ from fastcoerce._core import (
     DEFAULT_MAX_JSON_SIZE,
     RECOMMENDED,
     Coercer,
+    Condition,
     JsonStream,
     Params,
     Resolution,
@@ -32,7 +33,6 @@ from fastcoerce._core import (
 # `typing` alone takes longer to import than the whole core, so names that need it load on first use.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from fastcoerce._conditions import Condition
     from fastcoerce._errors import CoercionError, Error, SchemaError, TemplateError
     from fastcoerce._parser import Parser, ReplyStream
     from fastcoerce._records import (
@@ -43,6 +43,7 @@ if TYPE_CHECKING:
         Fault,
         JsonProblem,
         LenientOption,
+        Reference,
         Report,
         Segment,
     )
@@ -54,13 +55,13 @@ else:
         "Candidate": "_records",
         "Change": "_records",
         "CoercionError": "_errors",
-        "Condition": "_conditions",
         "Error": "_errors",
         "FailureKind": "_records",
         "Fault": "_records",
         "JsonProblem": "_records",
         "LenientOption": "_records",
         "Parser": "_parser",
+        "Reference": "_records",
         "ReplyStream": "_parser",
         "Report": "_records",
         "SchemaError": "_errors",
@@ -82,10 +83,17 @@ else:
     def __dir__() -> list[str]:
         return sorted({*globals(), *_LAZY})
 
+    _HELPERS = {
+        "DomainMatches": ("_hosts", "domain_matches"),
+        "FieldsOf": ("_fields", "fields_of"),
+        "PydanticSchema": ("_pydantic", "schema_of"),
+    }
+
     def _load(name: str) -> object:
-        if name == "PydanticSchema":
-            return __import__(f"{__name__}._pydantic", fromlist=["schema_of"]).schema_of
-        return __getattr__(name)
+        if name not in _HELPERS:
+            return __getattr__(name)
+        module, function = _HELPERS[name]
+        return getattr(__import__(f"{__name__}.{module}", fromlist=[function]), function)
 
     _core.set_class_loader(_load)
 
@@ -107,6 +115,7 @@ __all__ = [
     "LenientOption",
     "Params",
     "Parser",
+    "Reference",
     "ReplyStream",
     "Report",
     "Resolution",

@@ -1,5 +1,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any, Protocol, TypeAlias, final
+from typing import Any, Protocol, TypeAlias, TypeVar, final
+
+from typing_extensions import Self, disjoint_base
 
 from fastcoerce._records import (
     CacheInfo,
@@ -7,6 +9,7 @@ from fastcoerce._records import (
     Change,
     JsonProblem,
     LenientOption,
+    Reference,
     Report,
     Segment,
 )
@@ -125,13 +128,15 @@ def batch_items(
     items: str | list[Any] | tuple[Any, ...],
     context: Mapping[str, Any],
     *,
+    alias: str = "item",
     lines: bool = False,
+    where: Condition | str | None = None,
     max_size: float = 10485760,
 ) -> list[Any]:
     """Return the list that `items` is, or holds as JSON text. One `${...}` is resolved first.
 
     With `lines`, text is read as JSON Lines instead. Raises `TemplateError`, with the reason, for
-    anything else.
+    anything else. `where` and `alias` are as for `Params.resolve_batch`.
     """
 
 def extract_json(text: object, *, repair: bool = False, max_size: float = 10485760) -> tuple[bool, Any]:
@@ -153,13 +158,41 @@ class _TypeAdapter(Protocol):
 
 _Schema: TypeAlias = Mapping[str, Any] | bool | type | _TypeAdapter
 
+_Item = TypeVar("_Item")
+
+@disjoint_base
+class Condition:
+    """A test of some fields, such as `route == 'planning' and len(items) > 0`.
+
+    `filters` maps names to functions of your own. Raises `TemplateError` for bad syntax or an unknown
+    function at once, and for an unknown field when it is evaluated.
+    """
+    def __new__(cls, expression: str, *, filters: Mapping[str, Callable[..., Any]] | None = None) -> Self: ...
+    @property
+    def expression(self, /) -> str:
+        """It as it was written."""
+    @property
+    def variables(self, /) -> frozenset[str]:
+        """The paths that it reads, as a template would write them."""
+    @property
+    def references(self, /) -> tuple[Reference, ...]:
+        """A `Reference` for each path that it reads."""
+    def __call__(self, /, fields: object) -> bool:
+        """Whether it holds for a mapping, an object with attributes, or a plain value."""
+    def filter(self, /, items: Iterable[_Item] | str) -> list[_Item]:
+        """The items for which it holds. They may be JSON text that holds a list."""
+    def __getnewargs_ex__(self, /) -> tuple[tuple[str], dict[str, Any]]: ...
+    def _texts(self, /) -> tuple[Reference, ...]: ...
+    def _failing(self, /, fields: object) -> tuple[Reference, ...]: ...
+
 @final
 class Params:
     """A step's parameters, compiled once, with the types that the step declares for them.
 
     A type is a name such as `"list[int]"`, a Python type, a JSON Schema or a `Coercer`. With `auto_parse`, a
-    whole `${...}` inside a dict or list is parsed if its text holds a dict or list. Raises `TemplateError`
-    for a malformed template, and `ValueError` for a misspelt type.
+    whole `${...}` inside a dict or list is parsed if its text holds a dict or list. `filters` maps names
+    to functions of your own. Raises `TemplateError` for a malformed template, and `ValueError` for a misspelt
+    type.
 
     Examples:
         >>> Params({"url": "/users/${name | url}"}).resolve({"name": "a/b"})
@@ -170,9 +203,15 @@ class Params:
         params: Mapping[str, Any],
         types: Mapping[str, object] | None = None,
         *,
+        filters: Mapping[str, Callable[..., Any]] | None = None,
         auto_parse: bool = False,
         max_size: float = 10485760,
     ) -> Params: ...
+    @staticmethod
+    def _converted_later(params: Mapping[str, Any]) -> Params: ...
+    @property
+    def references(self, /) -> tuple[Reference, ...]:
+        """A `Reference` for each path that its templates read."""
     @property
     def variables(self, /) -> frozenset[str]:
         """The paths that its templates read, as they are written."""
@@ -187,10 +226,12 @@ class Params:
         *,
         alias: str = "item",
         lines: bool = False,
+        where: Condition | str | None = None,
     ) -> list[dict[str, Any]]:
         """Resolve the parameters once for each of `batch_items(items, context)`.
 
-        Templates see the item as `alias` and its position as `__index__`. `context` is not changed.
+        Templates see the item as `alias` and its position as `__index__`. `context` is not changed. `where`
+        is a `Condition` or its text, which sees the same, and an item that fails it is left out.
         """
     def iter_batch(
         self,
@@ -200,6 +241,7 @@ class Params:
         *,
         alias: str = "item",
         lines: bool = False,
+        where: Condition | str | None = None,
     ) -> BatchIterator:
         """Resolve the parameters for one item at a time.
 
@@ -334,8 +376,7 @@ class ResponseStream:
 def set_class_loader(loader: Callable[[str], object]) -> None: ...
 def opens_container(value: object) -> bool: ...
 def split_path(text: str) -> tuple[Any, ...] | None: ...
-def template_paths(text: str) -> list[tuple[Any, ...]]: ...
-def follow(context: object, steps: tuple[Any, ...]) -> Any: ...
+def follow(name: str, holder: object, step: str | int) -> Any: ...
 def record_fields(value: object) -> list[str] | None: ...
 def is_wholly_quick(coercer: Coercer) -> bool: ...
 def html_to_text(html: str) -> str: ...
@@ -358,7 +399,11 @@ def run_coerce(
     explain: bool,
 ) -> _Outcome: ...
 def run_render(
-    files: object, params: Params | str, context: Mapping[str, Any] | str, alias: str
+    files: object,
+    params: Params | str,
+    context: Mapping[str, Any] | str,
+    alias: str,
+    condition: Condition | str | None,
 ) -> _Outcome: ...
 
 @final
@@ -377,7 +422,9 @@ class Ledger:
 
 def run_column(column: object, parser: Parser, shape: Coercer, extract: bool, jobs: int) -> CoercedColumn: ...
 def parse_text(text: str, path: str, max_size: int) -> str: ...
-def render_text(params: str, context: str, items: str | None, max_size: int) -> str: ...
+def render_text(
+    params: str, context: str, items: str | None, condition: str | None, max_size: int
+) -> str: ...
 def coerce_text(coercer: Coercer, text: str, explain: bool) -> tuple[str, tuple[Change, ...]]: ...
 def mend_calls(line: str, parsers: list[Parser | None]) -> tuple[str, list[str]]: ...
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fnmatch
 import ipaddress
 import re
 from urllib.parse import urlsplit
@@ -29,3 +30,8 @@ def host_of(url: object) -> str | None:
         return None
     # A browser ends the host at a backslash; `urlsplit` does not.
     return host if parts.scheme in ("http", "https") and "\\" not in parts.netloc else None
+
+
+def domain_matches(url: object, pattern: str) -> bool:
+    host = host_of(url)
+    return host is not None and fnmatch.fnmatchcase(host, normalised(pattern))

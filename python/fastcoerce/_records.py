@@ -90,6 +90,17 @@ class CacheInfo(NamedTuple):
     max_bytes: int
 
 
+class Reference(NamedTuple):
+    """A path that a template or a condition reads."""
+
+    parameter: str | None
+    """The parameter, with the way into it: `body.labels[0]`. `None` in a condition."""
+    path: tuple[str | int | None, ...]
+    """Its keys and indexes. `None` stands for `[*]`, and for one that is computed."""
+    optional: bool
+    """Whether `??` gives something else if it finds nothing."""
+
+
 class Segment(NamedTuple):
     """A stretch of a template.
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from fastcoerce._core import clip, nearest
 
-__all__ = ["LONGEST_LINE", "clip", "excerpt", "lines_within_limit", "listed", "unknown"]
+__all__ = ["LONGEST_LINE", "clip", "described", "excerpt", "lines_within_limit", "listed", "unknown"]
 
 _LONGEST_MESSAGE = 3900
 LONGEST_LINE = 2000
@@ -25,6 +25,13 @@ def excerpt(value: object) -> str:
         return clip(_EXCERPTS.repr(value))
     except ValueError:  # An integer with more digits than Python will print.
         return f"<{type(value).__name__}>"
+
+
+def described(value: object) -> str:
+    """What kind of value it is. The value itself may be a secret."""
+    if isinstance(value, list | tuple):
+        return f"a list of length {len(value)}"
+    return "None" if value is None else f"a value of type {clip(type(value).__name__)}"
 
 
 def lines_within_limit(problems: Sequence[object]) -> str:

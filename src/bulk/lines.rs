@@ -10,10 +10,11 @@ use fastcoerce_core::bulk::{
 };
 use fastcoerce_core::json::writer::Style;
 use fastcoerce_core::json::{Limits, Problem};
-use fastcoerce_core::template::{Declared, JsonCompiler, JsonParams, Signals};
+use fastcoerce_core::template::{self, Declared, JsonCompiler, JsonParams, Signals, Step};
 use fastcoerce_core::text::buffer::TextBuffer;
 use fastcoerce_core::text::{OwnedText, Text};
 use fastcoerce_core::value::{self, Arena, Node};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -24,8 +25,10 @@ use crate::cpython::interpreter::{ThisPython, is_mapping};
 use crate::cpython::into_py::IntoPy;
 use crate::cpython::{self, FfiResult, TryCast, calls};
 use crate::errors::{Class, job_error, template_error};
+use crate::eval::filters::{Detached, Filters};
 use crate::params::Params;
 use crate::parser::Parser;
+use crate::templates::condition::Condition;
 
 /// Where a job reads and writes, and how.
 #[derive(FromPyObject)]
@@ -113,29 +116,47 @@ pub fn run_coerce(
 /// Resolves parameters for each line. They are a `Params` with a mapping as the context, or both are JSON text.
 #[pyfunction]
 pub fn run_render<'py>(
-    files: Files,
+    mut files: Files,
     params: &Bound<'py, PyAny>,
     context: &Bound<'py, PyAny>,
     alias: &str,
+    condition: Option<&Bound<'py, PyAny>>,
 ) -> PyResult<JobEnd> {
     let (py, compiled) = (params.py(), params.as_a::<Params>().map(Bound::get));
     let source = compiled.map_or_else(|| Ok(params.clone()), |compiled| compiled.source(py))?;
     let types = |name: Text<'_>| compiled.map_or(Declared::Any, |params| params.declared(name));
     let signals = Signals { types: &types, auto_parse: compiled.is_some_and(|params| params.auto_parse) };
+    let own = compiled.and_then(|params| params.filters.functions.as_ref());
+    let condition = Condition::of_where(condition, own)?;
+    let condition = condition.as_ref().map(Py::get);
+    let filters = &merged(py, [own, condition.and_then(|condition| condition.filters.functions.as_ref())])?;
+    if filters.functions.is_some() {
+        // They need the GIL, and may count on the thread that they were called from.
+        files.jobs = 1;
+    }
+    let compiler = &JsonCompiler(&filters.compiler(py));
     Ok(with_snapshot(py, |snapshot| {
+        let expression =
+            condition.map(|condition| cpython::text(condition.expression.bind(py))).transpose()?;
+        let condition = expression
+            .map(|text| template::Condition::new(text, compiler))
+            .map(|Ok(condition)| condition)
+            .transpose()?;
         let source = json_of(&source, "a parameter")?;
-        let params = JsonParams::new(
-            parsed(py, snapshot.arena, &source)?,
-            signals,
-            &JsonCompiler(&ThisPython(py)),
-            files.style(),
-        )?;
-        let context = json_of(&named_part(context, &params, alias)?, "the context")?;
+        let params = JsonParams::new(parsed(py, snapshot.arena, &source)?, signals, compiler, files.style())?;
+        let mut roots = params.roots();
+        let paths = condition.iter().flat_map(|condition| condition.term.paths());
+        roots.extend(paths.filter_map(|(path, _)| {
+            if let Step::Field(root) = &path.steps[0] { Some(root.text()) } else { None }
+        }));
+        let context = json_of(&named_part(context, roots, alias)?, "the context")?;
         // A limit that the parameters were given holds for the JSON that they read, as it does in `resolve`.
         let own_size = compiled.map(|params| params.max_size).filter(|&size| size != Limits::DEFAULT.size);
         let limits = Limits { size: own_size.unwrap_or(files.max_size), ..Limits::DEFAULT };
         let job = RenderJob {
             params: &params,
+            condition: condition.as_ref(),
+            filters: &Detached(filters.functions.as_ref()),
             context: parsed(py, snapshot.arena, &context)?,
             alias: alias.into(),
             limits,
@@ -144,17 +165,31 @@ pub fn run_render<'py>(
     })?)
 }
 
+/// The filters of the parameters and of their condition.
+fn merged(py: Python<'_>, both: [Option<&Py<PyDict>>; 2]) -> PyResult<Filters> {
+    let all = cpython::dict(py)?;
+    for (name, function) in both.into_iter().flatten().flat_map(|functions| functions.bind(py)) {
+        if cpython::dict_get(&all, name.as_unbound())?.is_some_and(|known| !known.is(&function)) {
+            return Err(PyValueError::new_err(
+                "the parameters and their condition have two filters of one name",
+            ));
+        }
+        calls::set_item(&all, &name, &function)?;
+    }
+    Filters::new((!all.is_empty()).then_some(all.as_any()))
+}
+
 /// Those values of a mapping that the templates name. The others need not be JSON.
 fn named_part<'py>(
     context: &Bound<'py, PyAny>,
-    params: &JsonParams,
+    roots: Vec<Text<'_>>,
     alias: &str,
 ) -> FfiResult<Bound<'py, PyAny>> {
     if !is_mapping(context)? {
         return Ok(context.clone());
     }
     let part: Bound<'_, PyDict> = cpython::dict(context.py())?;
-    for root in params.roots().into_iter().filter(|&root| root != alias.into()) {
+    for root in roots.into_iter().filter(|&root| root != alias.into()) {
         let name = root.into_py(context.py())?;
         if calls::contains(context, &name)? {
             calls::set_item(&part, &name, &calls::item(context, &name)?)?;

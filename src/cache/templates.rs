@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use fastcoerce_core::cache::SharedCache;
-use fastcoerce_core::template::{self, Compiler, Language};
+use fastcoerce_core::template::{self, Compiler, Language, Purpose};
 use fastcoerce_core::text::Text;
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyString};
@@ -36,7 +36,7 @@ pub fn compile(source: &Bound<'_, PyString>, language: Language) -> FfiResult<Te
     Template::new(
         source.clone().into_any().unbind(),
         cpython::text(source)?,
-        language,
+        (language, Purpose::Text),
         &ThisPython(source.py()),
     )
 }

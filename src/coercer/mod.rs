@@ -160,7 +160,7 @@ impl Coercer {
     }
 
     pub fn as_declared(&self) -> DeclaredSchema {
-        DeclaredSchema { schema: Arc::clone(&self.compiled.schema), options: self.options }
+        DeclaredSchema { schema: Arc::clone(&self.compiled.schema), options: self.options, class: None }
     }
 
     pub fn core(&self) -> schema::Coercer<'_> {

@@ -8,8 +8,8 @@ use fastcoerce_core::json::writer::{Style, Writer};
 use fastcoerce_core::json::{Limits, Problem};
 use fastcoerce_core::schema::{Parser, extract_any};
 use fastcoerce_core::template::{
-    self, Item, JsonCompiler, JsonParams, JsonScope, Language, Mode, Place, Scope, Signals, Template,
-    Unfolder,
+    self, Condition, Item, JsonCompiler, JsonParams, JsonScope, Language, Mode, Place, Purpose, Scope,
+    Signals, Template, Unfolder,
 };
 use fastcoerce_core::text::buffer::TextBuffer;
 use fastcoerce_core::text::{OwnedText, Text};
@@ -25,6 +25,7 @@ use crate::cpython::interpreter::ThisPython;
 use crate::cpython::into_py::IntoPy;
 use crate::cpython::{self, ErrorSet, FfiResult};
 use crate::errors::{Class, coercion_error};
+use crate::eval::filters::Detached;
 
 type Str<'py> = Bound<'py, PyString>;
 
@@ -42,7 +43,14 @@ fn with_scope<'a, T>(
     work: impl FnOnce(JsonScope<'_, 'a, 'a>) -> T,
 ) -> T {
     let unfolder = &Unfolder::new(snapshot.arena, Limits { size: max_size, ..Limits::DEFAULT });
-    work(JsonScope { context, shared: unfolder, row: unfolder, item: None, buffer: &RefCell::default() })
+    work(JsonScope {
+        context,
+        shared: unfolder,
+        row: unfolder,
+        item: None,
+        buffer: &RefCell::default(),
+        filters: Some(&Detached(None)),
+    })
 }
 
 /// The value at `path`, as one line. Raises `Error` if there is none.
@@ -64,18 +72,21 @@ pub fn parse_text<'py>(text: &Str<'py>, path: &Str<'py>, max_size: usize) -> PyR
     })?)
 }
 
-/// The parameters as one line, or as a line for each of `items`. Raises `TemplateError`.
+/// The parameters as one line, or as a line for each of `items` that meets the `condition`. Raises `TemplateError`.
 #[pyfunction]
 pub fn render_text<'py>(
     params: &Str<'py>,
     context: &Str<'py>,
     items: Option<&Str<'py>>,
+    condition: Option<&Str<'py>>,
     max_size: usize,
 ) -> PyResult<Bound<'py, PyAny>> {
     let py = params.py();
     let compiler = JsonCompiler(&ThisPython(py));
     Ok(with_snapshot(py, |snapshot| {
         let params = JsonParams::new(parse(snapshot, params)?, Signals::NONE, &compiler, Style::FILE)?;
+        let condition = condition.map(cpython::text).transpose()?.map(|text| Condition::new(text, &compiler));
+        let condition = condition.map(|Ok(condition)| condition).transpose()?;
         with_scope(snapshot, parse(snapshot, context)?, max_size, |scope| {
             let mut out = TextBuffer::default();
             let Some(items) = items else {
@@ -86,8 +97,13 @@ pub fn render_text<'py>(
             let (mut value, mut template) =
                 (Node::alloc(snapshot.arena, Kind::Text(snapshot.arena.text(source.text()))), None);
             if template::is_items_template(source.text(), &compiler) {
-                let Ok(lone) = Template::new(source.clone(), source.text(), Language::Extended, &compiler);
-                lone.check(source.text(), &compiler).map_err(|reason| Place::ITEMS.error(reason))?;
+                let Ok(lone) = Template::new(
+                    source.clone(),
+                    source.text(),
+                    (Language::Extended, Purpose::Text),
+                    &compiler,
+                );
+                lone.check(source.text(), &compiler).map_err(|reason| Place::ITEMS.error(*reason))?;
                 value = template.insert(lone).resolve(&scope, &Mode::Raw, Place::ITEMS)?;
             }
             for (index, item) in
@@ -95,8 +111,11 @@ pub fn render_text<'py>(
             {
                 py.check_signals()?;
                 let item = Some((Text::from("item"), Item::Node(item), index));
-                params.write(&mut out, &JsonScope { item, ..scope }, Some(index))?;
-                out.push_ascii("\n")?;
+                let scope = &JsonScope { item, ..scope };
+                if condition.as_ref().map_or(Ok(true), |condition| condition.holds(scope, Some(index)))? {
+                    params.write(&mut out, scope, Some(index))?;
+                    out.push_ascii("\n")?;
+                }
             }
             out.text().into_py(py)
         })

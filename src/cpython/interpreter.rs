@@ -78,6 +78,12 @@ pub fn is_collection(value: &Bound<'_, PyAny>) -> FfiResult<bool> {
     calls::is_instance(value, COLLECTION.get(py, || calls::import(py, "collections.abc", "Collection"))?)
 }
 
+/// Whether `value` is a `numbers.Number`.
+pub fn is_number(value: &Bound<'_, PyAny>) -> FfiResult<bool> {
+    static NUMBER: Lazy = Lazy::new();
+    calls::is_instance(value, NUMBER.get(value.py(), || calls::import(value.py(), "numbers", "Number"))?)
+}
+
 /// The name of the type of `value`, for a message.
 pub fn type_name(value: &Bound<'_, PyAny>) -> FfiResult<String> {
     Ok(message::name(text(&value.get_type().name()?)?))
@@ -142,6 +148,11 @@ impl Interpreter for ThisPython<'_> {
     fn digit(&self, code: u32) -> Option<u32> {
         let digit = self.character_that("isdecimal", code)?;
         or_none(calls::call(&self.0.get_type::<PyInt>(), (digit,)))?.extract().ok()
+    }
+
+    fn character_named(&self, name: &str) -> Option<u32> {
+        let found = or_none(calls::call(&or_none(calls::import(self.0, "unicodedata", "lookup"))?, (name,)))?;
+        or_none(text(found.as_a()?))?.code_at(0)
     }
 
     fn converts_digits(&self, count: usize) -> bool {

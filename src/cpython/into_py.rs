@@ -18,6 +18,12 @@ pub trait IntoTuple<'py> {
     fn tuple(self, py: Python<'py>) -> FfiResult<Bound<'py, PyTuple>>;
 }
 
+impl<'py> IntoTuple<'py> for Bound<'py, PyTuple> {
+    fn tuple(self, _: Python<'py>) -> FfiResult<Self> {
+        Ok(self)
+    }
+}
+
 /// A `str`.
 pub fn string<'py>(py: Python<'py>, text: &str) -> FfiResult<Bound<'py, PyString>> {
     cpython::string(py, text.into())

@@ -24,10 +24,15 @@ pub enum Class {
     CacheInfo,
     Candidate,
     Change,
+    /// The filter `domain_matches`.
+    DomainMatches,
     Fault,
+    /// The function that gives an object's fields, for a condition.
+    FieldsOf,
     JsonProblem,
     /// The function that gives the schema of a pydantic class.
     PydanticSchema,
+    Reference,
     Report,
     Segment,
     CoercionError,
@@ -40,7 +45,7 @@ pub enum Class {
 pub type Attribute<'py> = (&'static str, Bound<'py, PyAny>);
 
 impl Class {
-    fn get(self, py: Python<'_>) -> FfiResult<&Bound<'_, PyAny>> {
+    pub fn get(self, py: Python<'_>) -> FfiResult<&Bound<'_, PyAny>> {
         static CLASSES: [Lazy; Class::Error as usize + 1] =
             [const { Lazy::new() }; Class::Error as usize + 1];
         CLASSES[self as usize].get(py, || {

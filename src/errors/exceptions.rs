@@ -57,8 +57,12 @@ fn template_error_saying(py: Python<'_>, message: &dyn ToString, error: &templat
             ("problem", error.problem().map(|problem| json_problem(py, problem)).transpose()?.into_py(py)?),
         ])
     };
-    attributes()
-        .map_or_else(PyErr::from, |attributes| Class::TemplateError.exception(py, message, &attributes))
+    let raised = attributes()
+        .map_or_else(PyErr::from, |attributes| Class::TemplateError.exception(py, message, &attributes));
+    if let Some(cause) = error.exception().and_then(|cause| cause.downcast_ref::<PyErr>()) {
+        raised.set_cause(py, Some(cause.clone_ref(py)));
+    }
+    raised
 }
 
 /// What stopped a bulk job. A rejected line is a `for_rows`.
@@ -93,6 +97,7 @@ impl From<EvalError> for ErrorSet {
         match error {
             EvalError::Template(error) => error.into(),
             EvalError::OutOfMemory => Self,
+            EvalError::Crash(error) => PyErr::from(error).into(),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Parsing and templates over Python objects, by way of the caches.
 
+pub mod filters;
+mod foreign;
 pub mod parse;
 pub mod records;
 mod value;

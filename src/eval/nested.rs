@@ -23,7 +23,8 @@ pub fn template_source<'a, 'py>(value: &'a Bound<'py, PyAny>) -> FfiResult<Optio
 }
 
 /// Hears of each part of a template that stays as it was written, and may end the rendering.
-type OnUnresolved<'a> = &'a mut dyn FnMut(&Template, Unresolved<'_, Py<PyAny>>) -> FfiResult<()>;
+type OnUnresolved<'f, 'a, 'py> =
+    &'f mut dyn FnMut(&Template, Unresolved<'_, PyScope<'a, 'py>>) -> FfiResult<()>;
 
 /// A copy of `value` with every template in it rendered.
 pub fn render_all<'a, 'py>(
@@ -31,7 +32,7 @@ pub fn render_all<'a, 'py>(
     scope: &PyScope<'a, 'py>,
     language: Language,
     mode: &Mode<'_, PyScope<'a, 'py>>,
-    on_unresolved: OnUnresolved<'_>,
+    on_unresolved: OnUnresolved<'_, 'a, 'py>,
 ) -> FfiResult<Bound<'py, PyAny>> {
     let mut tree = tree_of(value);
     with_recent(value.py(), |templates| {

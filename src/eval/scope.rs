@@ -1,12 +1,15 @@
 //! Python objects as a template's scope: mappings, lists, records, and the JSON text in their strings.
 
+use std::rc::Rc;
+
 use fastcoerce_core::json::guard::{opens_container, starts_like_json};
 use fastcoerce_core::json::tape::{ROOT, TokenId};
 use fastcoerce_core::json::writer::{Style, Writer};
 use fastcoerce_core::json::{Limits, Problem, WriteError};
 use fastcoerce_core::schema::{Coercer, CoercionError};
 use fastcoerce_core::template::{
-    self, Child, DeclaredSchema, Found, Key, Rules, Scope, Shape, Stop, TapeReader,
+    self, Child, Comparison, DeclaredSchema, Found, Key, Number, Rules, Scope, Shape, Stop, TapeReader,
+    ValueError,
 };
 use fastcoerce_core::text::buffer::TextBuffer;
 use fastcoerce_core::text::{OwnedText, Text};
@@ -14,9 +17,9 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyByteArray, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 
 use super::parse::JsonGuard;
-use super::records;
 use super::to_text::write_value;
 use super::value::{Unbuilt, Value};
+use super::{filters, foreign, records};
 use crate::cache::documents::PathReader;
 use crate::cache::{self, with_snapshot};
 use crate::convert::to_json::write_json;
@@ -37,12 +40,16 @@ pub struct PyScope<'a, 'py> {
     pub locals: &'a [(&'a Py<PyAny>, &'a Value<'py>)],
     pub parser: JsonGuard<'a>,
     pub rules: Rules,
+    /// The engine's own, by name.
+    pub filters: Option<&'a Py<PyDict>>,
+    /// The value that a condition is testing. The context is its fields.
+    pub subject: Option<&'a Object<'py>>,
 }
 
 impl<'a, 'py> PyScope<'a, 'py> {
     /// A scope of the context alone, which logs its warnings.
     pub fn new(context: &'a Object<'py>, max_size: usize, rules: Rules) -> Self {
-        Self { context, locals: &[], parser: JsonGuard::new(max_size), rules }
+        Self { context, locals: &[], parser: JsonGuard::new(max_size), rules, filters: None, subject: None }
     }
 
     pub fn py(&self) -> Python<'py> {
@@ -66,6 +73,11 @@ impl<'a, 'py> PyScope<'a, 'py> {
         while let Some(step) = steps.get(at) {
             let next = match &current {
                 Value::Float(_) => None,
+                Value::List(list) => self
+                    .index(step, || list.len())?
+                    .and_then(|index| list.get(index))
+                    .cloned()
+                    .inspect(|_| at += 1),
                 Value::Unbuilt(unbuilt) => self.walk_json(&unbuilt.reader, unbuilt.token, steps, &mut at)?,
                 Value::Object(object) if object.is_instance_of::<PyString>() => {
                     let string = object.cast::<PyString>().map_err(PyErr::from)?;
@@ -79,32 +91,36 @@ impl<'a, 'py> PyScope<'a, 'py> {
                 Value::Object(object) => self.child(object, step)?.map(Value::Object).inspect(|_| at += 1),
             };
             let Some(next) = next else {
-                let is_bytes = |object: &Object<'py>| {
-                    object.is_instance_of::<PyBytes>() || object.is_instance_of::<PyByteArray>()
-                };
-                return Ok(Err(Stop {
-                    at,
-                    is_unreadable: matches!(&current, Value::Object(object) if is_bytes(object)),
-                }));
+                return Ok(Err(Stop { at, is_unreadable: matches!(self.shape(&current)?, Shape::Bytes) }));
             };
             current = next;
         }
         Ok(Ok(current))
     }
 
+    fn member(&self, parent: &Object<'py>, name: &Object<'py>) -> FfiResult<Option<Object<'py>>> {
+        if let Some(dict) = parent.as_exactly::<PyDict>() {
+            return cpython::dict_get(dict, name.as_unbound());
+        }
+        if is_mapping(parent)? {
+            // Asking first leaves a `defaultdict` unchanged.
+            return calls::contains(parent, name)?.then(|| calls::item(parent, name)).transpose();
+        }
+        if self.rules == Rules::Steps && !parent.is_none() { records::field(parent, name) } else { Ok(None) }
+    }
+
     /// One step into anything but a string.
     fn child(&self, parent: &Object<'py>, step: &Step) -> FfiResult<Option<Object<'py>>> {
         let reads_more = self.rules == Rules::Steps;
-        if let Step::Field(name) = step {
-            if let Some(dict) = parent.as_exactly::<PyDict>() {
-                return cpython::dict_get(dict, name);
+        match step {
+            Step::Field(name) => return self.member(parent, name.bind(self.py())),
+            Step::Computed { may_be_key: true, .. }
+                if !parent.is_instance_of::<PyList>() && !parent.is_instance_of::<PyTuple>() =>
+            {
+                return self
+                    .with_key(step, |key, _| self.member(parent, &key.clone().into_object(self.py())?));
             }
-            let name = name.bind(self.py());
-            if is_mapping(parent)? {
-                // Asking first leaves a `defaultdict` unchanged.
-                return calls::contains(parent, name)?.then(|| calls::item(parent, name)).transpose();
-            }
-            return if reads_more && !parent.is_none() { records::field(parent, name) } else { Ok(None) };
+            _ => {}
         }
         let tuple = parent.as_a::<PyTuple>().filter(|_| reads_more);
         let len = || {
@@ -204,6 +220,93 @@ impl<'py> Scope for PyScope<'_, 'py> {
         }
     }
 
+    fn walk_from(&self, start: Value<'py>, steps: &[Step], at: usize) -> Walked<'py> {
+        self.walk_on(start, steps, at)
+    }
+
+    fn list(&self, elements: Vec<Value<'py>>) -> FfiResult<Value<'py>> {
+        Ok(Value::List(Rc::new(elements)))
+    }
+
+    fn boolean(&self, flag: bool) -> FfiResult<Value<'py>> {
+        flag.into_py(self.py()).map(Value::Object)
+    }
+
+    fn integer(&self, count: usize) -> FfiResult<Value<'py>> {
+        count.into_py(self.py()).map(Value::Object)
+    }
+
+    fn length(&self, value: &Value<'py>) -> FfiResult<Option<usize>> {
+        match (value, self.shape(value)?) {
+            (Value::Object(object), _) => foreign::if_answered(self.py(), calls::len(object)),
+            (Value::List(list), _) => Ok(Some(list.len())),
+            (Value::Unbuilt(list), Shape::List) => {
+                Ok(Some(list.reader.bind(self.py())?.element_count(list.token)))
+            }
+            // Its text may have a key twice.
+            (_, Shape::Dict) => calls::len(&value.clone().into_object(self.py())?).map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    fn has_key(&self, dict: &Value<'py>, key: &Value<'py>) -> FfiResult<bool> {
+        match (dict, self.shape(key)?) {
+            (Value::Object(dict), _) => calls::contains(dict, &key.clone().into_object(self.py())?),
+            (Value::Unbuilt(dict), Shape::Text(key)) => {
+                Ok(dict.reader.bind(self.py())?.member(dict.token, key).is_some())
+            }
+            _ => Ok(false),
+        }
+    }
+
+    #[inline(always)]
+    fn number(&self, value: &Value<'py>) -> FfiResult<Option<Number>> {
+        let literal = match value {
+            Value::Object(object) => {
+                return match (
+                    object.as_a::<PyInt>().and_then(cpython::integer_value),
+                    object.as_a::<PyFloat>(),
+                ) {
+                    (Some(integer), _) => Ok(Some(Number::Integer(integer))),
+                    (_, Some(float)) => Ok(Some(Number::Float(float.value()))),
+                    _ => foreign::number(object),
+                };
+            }
+            Value::List(_) => return Ok(None),
+            Value::Float(literal) => cpython::text(literal)?.content(),
+            Value::Unbuilt(unbuilt) => {
+                let rest = unbuilt.reader.bind(self.py())?.text_from(unbuilt.token);
+                rest.slice(
+                    0..(0..rest.len())
+                        .take_while(|&at| b"0123456789+-.eE".contains(&rest.byte_at(at)))
+                        .count(),
+                )
+            }
+        };
+        Ok(Number::parse(&literal.to_utf8()))
+    }
+
+    fn is_same(&self, left: &Value<'py>, right: &Value<'py>) -> bool {
+        matches!((left, right), (Value::Object(left), Value::Object(right)) if left.is(right))
+    }
+
+    fn call(&self, name: Text<'_>, arguments: Vec<Value<'py>>) -> FfiResult<Result<Value<'py>, ValueError>> {
+        Ok(filters::call(self.filters, name, &self.list(arguments)?.into_object(self.py())?)?
+            .map(Value::Object))
+    }
+
+    fn subject(&self) -> Option<(Value<'py>, Value<'py>)> {
+        self.subject.map(|subject| (Value::Object(subject.clone()), Value::Object(self.context.clone())))
+    }
+
+    fn ask(&self, left: &Value<'py>, other: Option<(Comparison, &Value<'py>)>) -> FfiResult<Option<bool>> {
+        let object = |value: &Value<'py>| value.clone().into_object(self.py());
+        foreign::ask(
+            &object(left)?,
+            other.map(|(comparison, right)| object(right).map(|right| (comparison, right))).transpose()?,
+        )
+    }
+
     fn as_index(&self, value: &Value<'py>) -> FfiResult<Option<usize>> {
         let Value::Object(value) = value else { return Ok(None) };
         match value.as_a::<PyInt>().filter(|_| !value.is_instance_of::<PyBool>()) {
@@ -222,6 +325,7 @@ impl<'py> Scope for PyScope<'_, 'py> {
         let value = match value {
             Value::Object(object) => object,
             Value::Float(_) => return Ok(Shape::Float),
+            Value::List(_) => return Ok(Shape::List),
             Value::Unbuilt(unbuilt) => {
                 return Ok(match unbuilt.reader.bind(self.py())?.text_from(unbuilt.token).byte_at(0) {
                     b'{' => Shape::Dict,
@@ -239,6 +343,9 @@ impl<'py> Scope for PyScope<'_, 'py> {
             None if value.is_instance_of::<PyList>() => Shape::List,
             None if value.is_instance_of::<PyFloat>() => Shape::Float,
             None if value.is_instance_of::<PyTuple>() => Shape::Tuple,
+            None if value.is_instance_of::<PyBytes>() || value.is_instance_of::<PyByteArray>() => {
+                Shape::Bytes
+            }
             None if self.rules == Rules::Steps && is_mapping(value)? => Shape::Mapping,
             None => Shape::Other,
         })
@@ -248,6 +355,7 @@ impl<'py> Scope for PyScope<'_, 'py> {
         let is_dict = matches!(self.shape(container)?, Shape::Dict | Shape::Mapping);
         match container {
             Value::Float(_) => Ok(Vec::new()),
+            Value::List(list) => Ok(list.iter().map(|element| (None, element.clone())).collect()),
             Value::Unbuilt(unbuilt) => {
                 let Unbuilt { reader, token: parent } = &**unbuilt;
                 let (bound, value) =
@@ -294,6 +402,25 @@ impl<'py> Scope for PyScope<'_, 'py> {
         value: &Value<'py>,
         declared: &DeclaredSchema,
     ) -> FfiResult<Result<Value<'py>, Box<CoercionError>>> {
+        let class = declared.class.as_ref().and_then(|class| class.downcast_ref::<Py<PyAny>>());
+        match (value, class) {
+            (Value::Object(object), Some(class)) if calls::is_instance(object, class.bind(self.py()))? => {
+                return Ok(Ok(value.clone()));
+            }
+            (Value::List(_), _) => {
+                let exact = self
+                    .to_json(value, Style::FILE)?
+                    .ok()
+                    .map(|json| self.parse(&json))
+                    .transpose()?
+                    .flatten();
+                return self.coerce(
+                    &exact.map_or_else(|| value.clone().into_object(self.py()).map(Value::Object), Ok)?,
+                    declared,
+                );
+            }
+            _ => {}
+        }
         with_snapshot(self.py(), |snapshot| {
             let node = match value.exact(self.py(), snapshot.arena)? {
                 Ok(node) => Ok(node),
@@ -324,6 +451,16 @@ impl<'py> Scope for PyScope<'_, 'py> {
         value: &Value<'py>,
         style: Style,
     ) -> FfiResult<Result<(), WriteError>> {
+        if let Value::List(list) = value {
+            let mut writer = Writer::new(out, style);
+            writer.open(false)?;
+            for element in list.iter() {
+                if let Err(unwritable) = self.write_json(writer.value()?, element, style)? {
+                    return Ok(Err(unwritable));
+                }
+            }
+            return Ok(Ok(writer.close(false)?));
+        }
         with_snapshot(self.py(), |snapshot| match value.exact(self.py(), snapshot.arena)? {
             Ok(node) if node.check_finite().is_err() => Ok(Err(WriteError::NotFinite)),
             Ok(node) => Ok(Ok(node.write(&mut Writer::new(out, style))?)),

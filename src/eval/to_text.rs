@@ -8,7 +8,7 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString};
 
-use super::records;
+use super::{foreign, records};
 use crate::convert::to_json::{to_json, write_json};
 use crate::convert::tree::{Container, is_container};
 use crate::cpython::interpreter::{is_collection, type_name};
@@ -51,6 +51,9 @@ fn write_for_step(out: &mut TextBuffer, value: &Bound<'_, PyAny>) -> FfiResult<R
             return Ok(Err(WriteError::NotFinite));
         }
         _ => {}
+    }
+    if foreign::is_secret(value)? {
+        return Ok(Err(WriteError::Masked));
     }
     let has_only_repr = calls::attribute(&value.get_type(), "__str__")?
         .is(calls::attribute(&py.get_type::<PyAny>(), "__str__")?);

@@ -1,5 +1,7 @@
 //! What a path finds. A Python float has lost its digits, so JSON text is built only when an object is wanted.
 
+use std::rc::Rc;
+
 use fastcoerce_core::json::tape::TokenId;
 use fastcoerce_core::json::{Limits, Problem};
 use fastcoerce_core::text::Text;
@@ -8,6 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyString;
 
 use crate::cache::documents::PathReader;
+use crate::cpython::into_py::IntoPy;
 use crate::cpython::{self, FfiResult, TryCast, calls};
 use crate::errors::Class;
 
@@ -19,6 +22,9 @@ pub enum Value<'py> {
     Float(Bound<'py, PyString>),
     /// An object, an array or a float that is still in its text. It is boxed so that a value fits two registers.
     Unbuilt(Box<Unbuilt>),
+    /// A list of these, which is not yet an object so that they keep their digits.
+    #[allow(clippy::rc_buffer)] // A slice would not fit either.
+    List(Rc<Vec<Self>>),
 }
 
 /// A place on a tape.
@@ -61,10 +67,15 @@ impl<'py> Value<'py> {
             Self::Object(object) => Ok(object),
             Self::Float(literal) => calls::float(&literal).map(Bound::into_any),
             Self::Unbuilt(unbuilt) => unbuilt.reader.bind(py)?.value(unbuilt.token),
+            Self::List(elements) => elements
+                .iter()
+                .map(|element| element.clone().into_object(py))
+                .collect::<FfiResult<Vec<_>>>()?
+                .into_py(py),
         }
     }
 
-    /// It as nodes, whose numbers have their digits, or else the object that it is.
+    /// It as nodes, whose numbers have their digits, or else the object that it is. It is no [`Value::List`].
     pub fn exact<'a>(
         &'a self,
         py: Python<'py>,
@@ -75,6 +86,7 @@ impl<'py> Value<'py> {
     {
         let json: Text<'a> = match self {
             Self::Object(object) => return Ok(Err(object)),
+            Self::List(_) => unreachable!("a list is written element by element"),
             Self::Float(literal) => cpython::text(literal)?.content(),
             Self::Unbuilt(unbuilt) => unbuilt.reader.bind(py)?.text_from(unbuilt.token),
         };

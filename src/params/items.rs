@@ -1,57 +1,42 @@
 //! The items of a batch. They are data: none is ever read as a template.
 
 use fastcoerce_core::json::tape::TokenId;
+use fastcoerce_core::json::writer::Style;
 use fastcoerce_core::json::{ErrorKind, Problem};
-use fastcoerce_core::template::{self, Cause, Language, Mode, Place, Rules, Scope, TapeReader};
+use fastcoerce_core::template::{self, Cause, Language, Mode, Place, Purpose, Scope, TapeReader, Template};
 use fastcoerce_core::text::Text;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList, PyString};
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::arguments::MaxSize;
 use crate::cache::documents::PathReader;
-use crate::cache::templates;
 use crate::cpython::interpreter::ThisPython;
 use crate::cpython::interrupts::InterruptCheck;
 use crate::cpython::into_py::IntoPy;
 use crate::cpython::{self, FfiResult, TryCast, calls};
+use crate::eval::filters::Filters;
 use crate::eval::{PyScope, Value};
-
-/// Return the list that `items` is, or holds as JSON text. One `${...}` is resolved first.
-///
-/// With `lines`, text is read as JSON Lines instead. Raises `TemplateError`, with the reason, for anything else.
-#[pyfunction]
-#[pyo3(
-    signature = (items, context, *, lines = false, max_size = MaxSize::DEFAULT),
-    text_signature = "(items, context, *, lines=False, max_size=10485760)"
-)]
-pub fn batch_items<'py>(
-    items: &Bound<'py, PyAny>,
-    context: &Bound<'py, PyAny>,
-    lines: bool,
-    max_size: MaxSize,
-) -> PyResult<Bound<'py, PyAny>> {
-    let (py, scope) = (items.py(), PyScope::new(context, max_size.get()?, Rules::Steps));
-    Ok(match find(items, &scope, lines)? {
-        Source::List(list) => calls::list(&list.into_object(py)?)?.into_any(),
-        Source::Lines(text) => Items::of_text(text).map(&scope, |item| item.into_object(py))?.into_any(),
-    })
-}
 
 enum Source<'py> {
     List(Value<'py>),
     Lines(Bound<'py, PyString>),
 }
 
-fn find<'py>(items: &Bound<'py, PyAny>, scope: &PyScope<'_, 'py>, lines: bool) -> FfiResult<Source<'py>> {
+fn find<'py>(
+    items: &Bound<'py, PyAny>,
+    scope: &PyScope<'_, 'py>,
+    lines: bool,
+    filters: &Filters,
+) -> FfiResult<Source<'py>> {
     let python = ThisPython(items.py());
     let stripped = cpython::text_of(items.as_borrowed())?.map(|text| text.slice(text.stripped_span()));
     let (mut value, mut template) = (Value::Object(items.clone()), None);
     if let Some(source) = stripped.filter(|&text| template::is_items_template(text, &python)) {
+        let (own, compiler) = (source.into_py(items.py())?.unbind(), filters.compiler(items.py()));
         let compiled =
-            template.insert(templates::compile(&cpython::string(items.py(), source)?, Language::Extended)?);
-        compiled.check(source, &python).map_err(|reason| Place::ITEMS.error(reason))?;
+            template.insert(Template::new(own, source, (Language::Extended, Purpose::Text), &compiler)?);
+        compiled.check(source, &compiler).map_err(|reason| Place::ITEMS.error(*reason))?;
         value = compiled.resolve(scope, &Mode::Raw, Place::ITEMS)?;
     }
     match value.as_string().filter(|_| lines) {
@@ -93,15 +78,42 @@ impl Items {
         Self::Lines(Lines { text: text.unbind(), at: 0, more: None, number: 0 })
     }
 
-    /// Those of `batch_items`.
-    pub fn new<'py>(items: &Bound<'py, PyAny>, scope: &PyScope<'_, 'py>, lines: bool) -> FfiResult<Self> {
+    /// Those of `batch_items`, all at once.
+    pub fn list<'py>(
+        items: &Bound<'py, PyAny>,
+        scope: &PyScope<'_, 'py>,
+        lines: bool,
+    ) -> FfiResult<Bound<'py, PyAny>> {
+        Ok(match find(items, scope, lines, &Filters::default())? {
+            Source::List(list) => calls::list(&list.into_object(items.py())?)?,
+            Source::Lines(text) => {
+                Self::of_text(text).filter_map(scope, |item| item.into_object(items.py()).map(Some))?
+            }
+        }
+        .into_any())
+    }
+
+    /// The same, one at a time.
+    pub fn new<'py>(
+        items: &Bound<'py, PyAny>,
+        scope: &PyScope<'_, 'py>,
+        lines: bool,
+        filters: &Filters,
+    ) -> FfiResult<Self> {
         let py = items.py();
-        Ok(match find(items, scope, lines)? {
+        Ok(match find(items, scope, lines, filters)? {
             Source::Lines(text) => Self::of_text(text),
             // Building the whole list is quicker than reading each path from its text.
             Source::List(Value::Unbuilt(list)) if list.reader.bind(py)?.would_lose_digits(list.token) => {
                 let elements: Vec<_> = list.reader.bind(py)?.parts().1.elements(list.token).collect();
                 Self::Elements(list.reader, elements.into_iter())
+            }
+            // As text again, its numbers keep their digits.
+            Source::List(list @ Value::List(_))
+                if scope.children(&list)?.iter().any(|(_, item)| !matches!(item, Value::Object(_))) =>
+            {
+                let json = scope.to_json(&list, Style::FILE)?.unwrap_or(list);
+                return Self::new(&json.into_object(py)?, scope, false, filters);
             }
             // A copy, so that no later change to the list shows.
             Source::List(list) => Self::Objects(
@@ -128,16 +140,16 @@ impl Items {
         }
     }
 
-    /// A list of what `work` makes of each.
-    pub fn map<'py>(
+    /// A list of what `work` makes of each, where that is anything.
+    pub fn filter_map<'py>(
         mut self,
         scope: &PyScope<'_, 'py>,
-        mut work: impl FnMut(Value<'py>) -> FfiResult<Bound<'py, PyAny>>,
+        mut work: impl FnMut(Value<'py>) -> FfiResult<Option<Bound<'py, PyAny>>>,
     ) -> FfiResult<Bound<'py, PyList>> {
         let (list, mut interrupts) = (cpython::list(scope.py(), &[])?, InterruptCheck::default());
         while let Some(item) = self.next(scope)? {
             interrupts.step(scope.py())?;
-            list.append(work(item)?)?;
+            work(item)?.map(|made| list.append(made)).transpose()?;
         }
         Ok(list)
     }

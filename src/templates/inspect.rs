@@ -1,6 +1,6 @@
 //! Questions about templates that need no context.
 
-use fastcoerce_core::template::{self, Language, Operand, Segment, SegmentKind};
+use fastcoerce_core::template::{self, Language, Segment, SegmentKind};
 use fastcoerce_core::text::buffer::TextBuffer;
 use pyo3::prelude::*;
 use pyo3::types::{PySet, PyString};
@@ -63,10 +63,13 @@ pub fn extract_variables<'py>(text: &Bound<'py, PyString>, extended: bool) -> Py
     let source = cpython::text(text)?;
     let variables = PySet::empty(text.py())?;
     for segment in template::scan(source, Language::new(extended), &ThisPython(text.py())) {
-        let SegmentKind::Expression(operands, _) = segment.kind else { continue };
-        for operand in operands {
-            if let Operand::Path(path) = operand {
-                variables.add(cpython::string(text.py(), source.slice(path.span()))?)?;
+        let SegmentKind::Expression(term) = segment.kind else { continue };
+        // As in pflow, a path that only gives an index is a part of the path around it.
+        let mut end = 0;
+        for span in term.paths().into_iter().map(|(path, _)| path.span()) {
+            if span.start >= end {
+                end = span.end;
+                variables.add(cpython::string(text.py(), source.slice(span))?)?;
             }
         }
     }

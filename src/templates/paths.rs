@@ -1,13 +1,11 @@
-//! The path language for conditions and pipelines. In Python, a path is a tuple of keys, indexes, and paths to an index.
+//! Paths as Python has them: a tuple of keys and indexes.
 
 use fastcoerce_core::json::Limits;
-use fastcoerce_core::template::{self, Language, Path, Rules, Scope, Step};
-use fastcoerce_core::text::Text;
+use fastcoerce_core::template::{self, Path, Rules, Scope, Step, Term};
 use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
 use pyo3::types::{PyInt, PyList, PyString};
 
-use crate::cache::templates;
 use crate::cpython::interpreter::ThisPython;
 use crate::cpython::into_py::IntoPy;
 use crate::cpython::{self, FfiResult, TryCast, calls};
@@ -23,7 +21,10 @@ pub fn steps_from_python(steps: &Object<'_>) -> PyResult<Steps> {
             return plain_step(step);
         }
         let steps = calls::list(&step)?.iter().map(plain_step).collect::<PyResult<_>>()?;
-        Ok(Step::Indirect(Box::new(Path { steps, bounds: Box::default() })))
+        Ok(Step::Computed {
+            by: Box::new(Term::Path(Path { steps, bounds: Box::default(), is_read_into: false })),
+            may_be_key: false,
+        })
     };
     calls::list(steps)?.iter().map(step_of).collect()
 }
@@ -38,16 +39,36 @@ fn plain_step(step: Object<'_>) -> PyResult<Step<Py<PyAny>>> {
     Ok(if index < 0 { Step::FromEnd(distance) } else { Step::Index(distance) })
 }
 
-fn steps_to_python<'py>(py: Python<'py>, steps: &[Step<Py<PyAny>>]) -> FfiResult<Object<'py>> {
+/// With `keeps_inner`, a step that a plain path gives is that path. Any other that is computed is `None`.
+fn steps_to_python<'py>(
+    py: Python<'py>,
+    steps: &[Step<Py<PyAny>>],
+    keeps_inner: bool,
+) -> FfiResult<Object<'py>> {
     let each = steps.iter().map(|step| match step {
         Step::Field(name) => name.into_py(py),
         Step::Index(index) => index.into_py(py),
-        Step::FromEnd(count) => {
-            Ok(cpython::integer(py, i64::try_from(*count).map_or(i64::MIN, |count| -count))?)
+        Step::FromEnd(count) => cpython::integer(py, i64::try_from(*count).map_or(i64::MIN, |count| -count)),
+        Step::Computed { by, .. } if keeps_inner => {
+            by.path().map(|path| steps_to_python(py, &path.steps, true)).transpose()?.into_py(py)
         }
-        Step::Indirect(path) => steps_to_python(py, &path.steps),
+        Step::Computed { .. } | Step::Each => Ok(py.None().into_bound(py)),
     });
     calls::tuple(&each.collect::<FfiResult<Vec<_>>>()?.into_py(py)?)
+}
+
+/// A tuple with a `Reference` for each path, which comes with its parameter and whether it has a default.
+pub fn references<'a, 'py>(
+    py: Python<'py>,
+    paths: impl Iterator<Item = (Option<&'a str>, (&'a Path<Py<PyAny>>, bool))>,
+) -> FfiResult<Object<'py>> {
+    let found = cpython::dict(py)?;
+    for (parameter, (path, is_optional)) in paths {
+        let reference = Class::Reference
+            .record(py, (parameter, steps_to_python(py, &path.steps, false)?, is_optional))?;
+        calls::set_item(&found, &reference, &reference)?;
+    }
+    calls::tuple(&found)
 }
 
 /// The path that all of `text` spells, as in a template, or `None`.
@@ -55,54 +76,35 @@ fn steps_to_python<'py>(py: Python<'py>, steps: &[Step<Py<PyAny>>]) -> FfiResult
 pub fn split_path<'py>(text: &Bound<'py, PyString>) -> PyResult<Option<Object<'py>>> {
     let (python, source) = (ThisPython(text.py()), cpython::text(text)?);
     let path = template::whole_path(source, &python).map(|path| path.compile(source, &python)).transpose()?;
-    Ok(path.map(|path| steps_to_python(text.py(), &path.steps)).transpose()?)
+    let is_plain = |path: &Path<_>| {
+        path.steps
+            .iter()
+            .all(|step| !matches!(step, Step::Computed { by, .. } if !matches!(**by, Term::Path(_))))
+    };
+    Ok(path.filter(is_plain).map(|path| steps_to_python(text.py(), &path.steps, true)).transpose()?)
 }
 
-/// Each path that the template `text` reads.
+/// What a template finds at one key or index of `holder`, which is called `name`. Raises `Error` if that is nothing.
 #[pyfunction]
-pub fn template_paths<'py>(text: &Bound<'py, PyString>) -> PyResult<Object<'py>> {
-    let (py, template) = (text.py(), templates::compile(text, Language::Extended)?);
-    Ok(template
-        .paths()
-        .map(|path| steps_to_python(py, &path.steps))
-        .collect::<FfiResult<Vec<_>>>()?
-        .into_py(py)?)
-}
-
-/// What a template finds at the path `steps` in `context`. Raises `Error`, with the reason, if that is nothing.
-#[pyfunction]
-pub fn follow<'py>(context: &Object<'py>, steps: &Object<'py>) -> PyResult<Object<'py>> {
-    let (py, steps) = (context.py(), steps_from_python(steps)?);
-    let scope = PyScope::new(context, Limits::DEFAULT.size, Rules::Steps);
-    if let Ok(found) = scope.walk(&steps)? {
+pub fn follow<'py>(
+    name: &Bound<'py, PyString>,
+    holder: &Object<'py>,
+    step: Object<'py>,
+) -> PyResult<Object<'py>> {
+    let (py, context) = (name.py(), cpython::dict(name.py())?);
+    calls::set_item(&context, name, holder)?;
+    let (root, own) = (cpython::text(name)?.to_utf8(), calls::str(&step)?);
+    let (step, own) = (plain_step(step)?, cpython::text(&own)?.to_utf8());
+    let source =
+        if matches!(step, Step::Field(_)) { format!("{root}.{own}") } else { format!("{root}[{own}]") };
+    let steps = [Step::Field(name.clone().into_any().unbind()), step].into();
+    let path = Path { steps, bounds: [0, root.len(), source.len()].into(), is_read_into: false };
+    let scope = PyScope::new(&context, Limits::DEFAULT.size, Rules::Steps);
+    if let Ok(found) = scope.walk(&path.steps)? {
         return Ok(found.into_object(py)?);
     }
-    let mut source = String::new();
-    let path = spelled(&scope, steps, &mut source)?;
-    let miss = template::miss(&scope, Text::from_utf8(source.as_bytes()), &path)?;
+    let miss = template::miss(&scope, source.as_str().into(), &path)?;
     Err(Class::Error.exception(py, &miss.map(|miss| miss.to_string()).unwrap_or_default(), &[]))
-}
-
-/// The path of `steps`, whose spelling is appended to `source`.
-fn spelled(scope: &PyScope<'_, '_>, mut steps: Steps, source: &mut String) -> FfiResult<Path<Py<PyAny>>> {
-    let mut bounds = vec![source.len()];
-    for step in &mut steps {
-        let piece = match step {
-            Step::Field(key) => {
-                format!("{}{}", if bounds.len() > 1 { "." } else { "" }, scope.text(key)?.to_utf8())
-            }
-            Step::Index(index) => format!("[{index}]"),
-            Step::FromEnd(count) => format!("[-{count}]"),
-            Step::Indirect(path) => {
-                source.push('[');
-                **path = spelled(scope, std::mem::take(&mut path.steps), source)?;
-                "]".into()
-            }
-        };
-        source.push_str(&piece);
-        bounds.push(source.len());
-    }
-    Ok(Path { steps, bounds: bounds.into() })
 }
 
 /// The names of the fields that a dataclass, a pydantic model or a named tuple declares, or `None`.

@@ -53,9 +53,7 @@ pub fn resolve<'py>(
     let (mut unresolved, mut issues) = (Vec::new(), Vec::new());
     let value = render_all(value, &scope, Language::new(extended), &mode, &mut |template, part| {
         let (list, span) = match part {
-            Unresolved::Miss(expression) | Unresolved::Unusable(expression, _) => {
-                (&mut unresolved, expression.body())
-            }
+            Unresolved::Expression(expression, _) => (&mut unresolved, expression.body()),
             Unresolved::Issue(span) => (&mut issues, span),
         };
         list.push(cpython::string(py, scope.text(&template.source)?.slice(span))?);

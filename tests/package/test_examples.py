@@ -96,28 +96,31 @@ def run_workflow(workflow, *inputs):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="its steps are for a POSIX shell")
 @pytest.mark.parametrize(
-    ("limit", "last"), [("9", "[too-long] the first file has 12 lines, more than 9"), ("100", "[files] 2")]
+    ("limit", "last"),
+    [("9", "[too-long] the files have 12 and 0 lines, and the limit is 9"), ("100", "[files] 2")],
 )
 def test_the_workflow_engine(tmp_path, limit, last):
     folder = tmp_path / "it's ${limit}; here"
     folder.mkdir()
     (folder / "[1] ${folder}.yaml").write_text("a\n" * 12)
     (folder / "b c.yaml").write_text("")
+    (folder / "c.txt").write_text("")
     lines, error = run_workflow(EXAMPLES / "workflow.json", f"folder={folder}", f"limit={limit}")
-    assert (lines[2:4], lines[-1], error) == (['[count] {"lines": 12}', '[count] {"lines": 0}'], last, "")
+    assert (lines[3:5], lines[-1], error) == (['[count] {"lines": 12}', '[count] {"lines": 0}'], last, "")
     assert len((EXAMPLES / "workflow_engine.py").read_text().splitlines()) < 100
 
 
 @pytest.mark.parametrize(
     ("mistake", "words"),
     [
-        ({"run": ["${frist.stdout}"]}, "reads frist"),
-        ({"run": ["${first | shel}"]}, "malformed"),
+        ({"run": "echo ${frist.stdout}"}, "reads frist"),
+        ({"run": "echo ${first | shel}"}, "malformed"),
+        ({"run": "echo `${first.stdout}`"}, "backticks"),
         ({"when": "first ="}, "bad condition"),
     ],
 )
 def test_the_workflow_engine_runs_nothing_of_a_workflow_with_a_mistake(tmp_path, mistake, words):
-    steps = [{"name": "first", "run": [sys.executable, "-V"]}, {"name": "second"} | mistake]
+    steps = [{"name": "first", "run": "echo ran"}, {"name": "second"} | mistake]
     (tmp_path / "workflow.json").write_text(json.dumps(steps))
     lines, error = run_workflow(tmp_path / "workflow.json")
     assert lines == []

@@ -37,5 +37,5 @@ def test_the_lenient_options_are_those_of_the_core():
 
 
 def test_the_repairs_are_those_of_the_core():
-    source = (ROOT / "src" / "reply" / "repairs.rs").read_text("utf-8")
+    source = (ROOT / "core/src/reply/candidate.rs").read_text("utf-8")
     assert [name.upper() for name in get_args(_records.Repair)] == re.findall(r"const (\w+) = 1", source)

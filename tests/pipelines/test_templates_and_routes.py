@@ -58,7 +58,7 @@ def test_parameters(params, expected):
 @pytest.mark.parametrize(
     ("params", "words"),
     [
-        ("text: '${query | trimm}'", "'trimm' is none of the filters"),
+        ("text: '${query | trimm}'", "unknown filter 'trimm'"),
         ("text: 'in ${HOME:-/}'", "$${ for a literal"),
         ("options: {a: ['${qeury | url}']}", "did you mean 'query'?"),
         ("count: '${sizes[${limti}]}'", "did you mean 'limit'?"),
@@ -111,7 +111,7 @@ def test_when(when, runs):
 
 
 def test_a_mistake_in_when_is_no_reason_to_skip():
-    with pytest.raises(RunError, match="not supported between"):
+    with pytest.raises(RunError, match="cannot be compared"):
         output("op: note, when: query > 3 or limit > 3")
 
 

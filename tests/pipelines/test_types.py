@@ -84,7 +84,9 @@ def test_values(registry, type, valid, invalid):
 
 
 def test_a_mismatch_says_where(registry):
-    with pytest.raises(TypeValidationError, match=r"expected Url at links\[1\], got 'x'") as caught:
+    with pytest.raises(
+        TypeValidationError, match=r"expected Url at links\[1\], got a value of type str"
+    ) as caught:
         registry.validate({"links": [URL, "x"]}, "{links: url[]}")
     twin = pickle.loads(pickle.dumps(caught.value))
     assert (twin.field, twin.expected, twin.actual, twin.message) == (
@@ -232,7 +234,7 @@ def test_compatibility(registry, source, target, kind, operations):
             ["short", "far too long"],
             "Text[]",
             "ShortText[]",
-            "at [1], got 'far too long': it fails the constraint len(text) < 10",
+            "at [1], got a value of type str: it fails the constraint len(text) < 10",
         ),
     ],
 )

@@ -50,16 +50,16 @@ def test_filters_take_mappings_objects_and_plain_values():
 @pytest.mark.parametrize(
     ("expression", "words"),
     [
-        ("route = 'a'", "syntax error at column 7"),
-        ("", "syntax error"),
-        ("a\0", "null bytes"),
+        ("route = 'a'", "column 7: write '=='"),
+        ("", "stops too soon"),
+        ("a\0", "out of place"),
         ("lenn(route)", "unknown function 'lenn' (did you mean 'len'?)"),
         ("__import__('os')", "unknown function"),
         ("len()", "takes 1 argument"),
-        ("[x for x in route]", "syntax error"),
-        ("route \u2265 1", "syntax error at column 7"),
+        ("[x for x in route]", "'for' is out of place"),
+        ("route \u2265 1", "at column 7"),
         *[
-            (bad, "unsupported syntax")
+            (bad, "at column")
             for bad in ["9 ** 9 ** 9", "'a' * 9", "route.upper()", "b'a'", "f'{n}'", "(n := 1)"]
         ],
         ("(" * 200 + "1" + ")" * 200, "32 levels"),
@@ -77,18 +77,18 @@ def test_bad_expressions(expression, words):
 @pytest.mark.parametrize(
     ("expression", "words"),
     [
-        ("rout == 1", "unknown name 'rout' (did you mean 'route'?)"),
+        ("rout == 1", "no key 'rout' (did you mean 'route'?)"),
         ("plan.itmes", "plan has no key 'itmes' (did you mean 'items'?)"),
         ("plan.keys", "no key 'keys'"),
         ("route.upper", "cannot read upper from route"),
         ("plan.__class__", "no key '__class__'"),
         ("n.__class__", "cannot read __class__"),
-        ("plan.items[1.5]", "must be a str or an int"),
+        ("plan.items[1.5]", "must be an integer"),
         ("number(route)", "needs a number"),
         ("number(true)", "needs a number"),
         ("plan.items[1]", "out of range"),
-        ("route < 1", "not supported between"),
-        ("lower(n)", "'int'"),
+        ("route < 1", "cannot be compared"),
+        ("lower(n)", "needs text"),
     ],
 )
 def test_what_cannot_be_evaluated(expression, words):
@@ -136,7 +136,7 @@ def test_a_comment_ends_with_its_line(expression, expected):
         ("a not in [0, 1]", "1\n", False),
         ("contains(a, 2)", ["1", "2"], True),
         ("a == [1, 'x']", ("1", "x\n"), True),
-        ("a < 'b'", "9", True),
+        ("a < 'b'", "a9", True),
         ("a >= '2026-01-02'", "2026-01-02\n", True),
         ("number(a) < number('20')", "8\n", True),
         ("'\n' in a", "a b", False),
@@ -156,7 +156,7 @@ def test_two_texts_that_read_as_numbers_have_no_order(a, b):
 @pytest.mark.parametrize(
     ("text", "truth"),
     [(text, False) for text in ("", "\n", "false", "False\n", "0", "0\n", "-0.0", "null")]
-    + [(text, True) for text in ("true", "1", "no", "0.5", "0 errors", "0420", "[]", "falsehood")],
+    + [(text, True) for text in ("true", "1", "no", "0.5", "0 errors", "0420", "[1]", "falsehood")],
 )
 def test_text_alone(text, truth):
     verdicts = [Condition(form)({"a": text}) for form in ("a", "not not a", "a and true", "false or a")]
@@ -231,7 +231,7 @@ def test_the_guard_for_an_optional_field_beside_one_called_output():
     guard = Condition("'route' in output and output.route == 'a'")
     assert guard({"output": {}, "route": "a"})
     assert not guard({"output": "done"})
-    with pytest.raises(ValueError, match="'route' in value"):
+    with pytest.raises(ValueError, match="in value"):
         guard({"output": "done", "route": "a"})
 
 

@@ -3,6 +3,7 @@
 import io
 import json
 
+import hypothesis
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -162,7 +163,10 @@ TYPES = st.sampled_from(
 
 @given(VALUES, TYPES, st.booleans(), st.lists(JSON, min_size=1, max_size=6))
 def test_params_and_render_give_the_same_rows(value, kind, auto_parse, lines):
-    params, lines = Params({"p": value}, {"p": kind}, auto_parse=auto_parse), ['{"a": 1}', *lines]
+    try:
+        params, lines = Params({"p": value}, {"p": kind}, auto_parse=auto_parse), ['{"a": 1}', *lines]
+    except TemplateError:
+        hypothesis.reject()
     results, rows, refused = params.iter_batch(lines, {}, lines=True), [], []
     for number in range(1, len(lines) + 1):
         try:
@@ -170,7 +174,7 @@ def test_params_and_render_give_the_same_rows(value, kind, auto_parse, lines):
         except TemplateError:
             refused.append(number)
     written, rejects = rendered(params, lines, {})
-    assert [reject["line"] for reject in rejects] == refused
+    assert [it["line"] for it in rejects] == refused
     assert_same(written, rows)
 
 

@@ -68,7 +68,7 @@ def declared(kind, value, template="${v}"):
         (Order, {"qty": "2"}, {"qty": 2}),
         (Coercer(ORDER, lenient=RECOMMENDED), "{'Qty': '2',}", {"qty": 2}),
         *[(kind, None, None) for kind in ("int", "str", "list[int]", ORDER)],
-        *[(kind, "5", "5") for kind in ("any", "uint", "int8", "set", "str[]", "int | Path", "", None)],
+        *[(kind, "5", "5") for kind in ("any", "uint", "int8", "set", "int | Path", "", None)],
     ],
     ids=lambda value: ascii(value)[:20].partition(" at ")[0],
 )

@@ -74,7 +74,7 @@ def test_the_extended_language(template, expected, data):
 @pytest.mark.parametrize(
     ("template", "words"),
     [
-        ("${s | upper}", "filters json, url"),
+        ("${s | qqq}", "known: json, url"),
         ("${s | url ?? t}", "malformed"),
         ("${rows[-0]}", "malformed"),
         ('${["a b}', "malformed"),
@@ -105,11 +105,11 @@ def test_filters_agree_with_the_standard_library(text):
     filters = {
         "json": json.dumps(text, ensure_ascii=False),
         "url": urllib.parse.quote(text, safe=""),
-        "shell": shlex.quote(text),
         "html": html.escape(text),
         "trim": text.strip(),
     }
     assert {name: value_of(f"${{a | {name}}}", {"a": text}) for name in filters} == filters
+    assert value_of("ls ${a | shell}", {"a": text}) == f"ls {shlex.quote(text)}"
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")

@@ -216,7 +216,9 @@ def test_a_stdout_that_does_not_parse_says_why(stdout, kind, words):
     ],
 )
 def test_a_container_of_the_wrong_type_is_an_error(value, declared, words):
-    assert words in str(error_of({"p": value}, types={"p": declared}))
+    with pytest.raises(TemplateError) as caught:
+        Params({"p": value}, {"p": declared}).resolve(CONTEXT)
+    assert words in str(caught.value)
 
 
 def test_bad_params_are_refused():
@@ -250,7 +252,7 @@ def test_batch_items(items, expected):
         ("${n}", "is an int"),
         ("${lsit}", "did you mean 'list'?"),
         ("[${n}, 8]", "not parsed as JSON"),
-        ("${list | lnes}", "'lnes' is none of the filters"),
+        ("${list | lnes}", "unknown filter 'lnes'"),
         (None, "the value is None"),
     ],
 )

@@ -86,7 +86,7 @@ def test_or_it_is_refused(value, template):
         ("${out.v | url}/${out.list | json}/${out.inner | parse}", '3.10/[1e3, 0.0]/{"v": 1.50}'),
         ("${out.v}", 3.1),
         ("${out.none}", None),
-        ('${out.none ?? "x"}', None),
+        ('${out.none ?? "x"}', "x"),
         ('<${out.none ?? gone ?? "x"}>', "<x>"),
         ('${out.none ?? "x y" | shell}', "'x y'"),
         ("${out.none | json} ${out.none ?? gone | json}", "null null"),
@@ -188,10 +188,10 @@ def test_a_template_in_a_tuple_is_resolved():
 @pytest.mark.parametrize(
     ("template", "segment", "suggestion"),
     [
-        ("x=${d | uppr}", "uppr", None),
+        ("x=${d | uppr}", "uppr", "upper"),
         ("${d | url | shel}", "shel", "shell"),
         ("${HOME:-/}", ":", None),
-        ("${ a}", " ", None),
+        ("${a b}", "b", None),
         ("${a.}", "}", None),
         ("${a", "", None),
     ],

@@ -139,6 +139,7 @@ impl From<EvalError> for RowError {
         match error {
             EvalError::Template(error) => Self::Template(error),
             EvalError::OutOfMemory => Self::OutOfMemory,
+            EvalError::Crash(error) => Self::Crash(error),
         }
     }
 }

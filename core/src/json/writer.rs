@@ -193,6 +193,7 @@ pub enum WriteError {
     TooDeep,
     LongInteger,
     NotFinite,
+    Masked,
     NoText { type_name: String },
     ForeignKey { type_name: String },
     ForeignValue { type_name: String },
@@ -205,6 +206,12 @@ impl Display for WriteError {
             Self::TooDeep => return write!(out, "is nested too deep: the limit is {MAX_DEPTH} levels"),
             Self::NoText { type_name } => {
                 return write!(out, "is of type {type_name}, which has no text of its own");
+            }
+            Self::Masked => {
+                return write!(
+                    out,
+                    "is a secret, whose text is only a mask; pass what get_secret_value() gives"
+                );
             }
             Self::NotFinite => write!(out, "holds NaN or infinity"),
             Self::LongInteger => {

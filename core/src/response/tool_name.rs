@@ -42,7 +42,10 @@ pub fn may_mean(written: &str) -> impl Fn(&str) -> bool + use<> {
 /// The `tools` whose names are most like what was `written`, if any is much like it.
 pub fn nearest_tools<'a>(written: &str, tools: &[&'a str]) -> Vec<&'a str> {
     let names: Vec<_> = tools.iter().map(|tool| folded(tool)).collect();
-    let best = nearest(folded(written).as_str().into(), names.iter().map(|name| name.as_str().into()));
+    let (bare, like) = (without_tokens(written), |name| {
+        nearest(folded(name).as_str().into(), names.iter().map(|name| name.as_str().into()))
+    });
+    let best = like(&bare).or_else(|| like(bare.rsplit_once('.')?.1));
     let is_best = |at: &usize| best.is_some_and(|best| names[best] == names[*at]);
     (0..tools.len()).filter(is_best).map(|at| tools[at]).collect()
 }

@@ -6,9 +6,8 @@ use super::compile::Template;
 use super::conform::read_container;
 use super::declared::Declared;
 use super::error::{Cause, Place};
-use super::scanner::scan;
 use super::scope::{Scope, Shape};
-use super::syntax::{Interpreter, Language, SegmentKind};
+use super::syntax::{Interpreter, Language, SegmentKind, scan};
 use crate::text::{OwnedText, Text};
 
 /// Whether the stripped text of a batch's items is exactly one `${...}`, well formed or not. Anything else is data.

@@ -2,9 +2,9 @@
 
 use super::declared::{Declared, DeclaredSchema};
 use super::error::{Found, ValueError};
-use super::explain::unfolded;
 use super::scope::{Scope, Shape};
-use crate::json::guard::opens_container;
+use crate::json::Problem;
+use crate::json::guard::{opens_container, starts_like_json};
 use crate::json::writer::Style;
 use crate::schema::{Types, read_as_json};
 use crate::text::Text;
@@ -25,7 +25,7 @@ impl Declared {
             | (Self::Boolean, Shape::Boolean)
             | (Self::Integer | Self::Number, Shape::Integer)
             | (Self::Float | Self::Number, Shape::Float)
-            | (Self::Text, Shape::Text(_)) => return Ok(Ok(None)),
+            | (Self::Text | Self::Command, Shape::Text(_)) => return Ok(Ok(None)),
             (Self::Union(members), _) => return self.conform_to_any(members, scope, value),
             (Self::Schema(schema), _) => return self.conform_to_schema(schema, scope, value),
             (Self::List(child), Shape::List | Shape::Tuple) => {
@@ -44,7 +44,7 @@ impl Declared {
                     None => None,
                 }
             }
-            (Self::Text, Shape::Null | Shape::Other) => None,
+            (Self::Text, Shape::Null | Shape::Bytes | Shape::Other) => None,
             (Self::Text, _) => {
                 let text = scope.to_json(value, DECLARED_TEXT)?;
                 return Ok(text.map(Some).map_err(|unwritable| here(ValueError::Unwritable(unwritable))));
@@ -115,9 +115,14 @@ impl Declared {
         scope: &S,
         value: &S::Value,
     ) -> Conformed<S> {
-        let coerced = match scope.coerce(value, schema)? {
-            Ok(coerced) => coerced,
-            Err(refusal) => return Ok(Err(here(ValueError::Schema(refusal.without_values())))),
+        let coerced = match (scope.coerce(value, schema)?, scope.shape(value)?) {
+            (Ok(coerced), _) => coerced,
+            (Err(_), Shape::Text(text))
+                if starts_like_json(text) && Problem::of(text, scope.limits(text)?).is_some() =>
+            {
+                return self.misfit(scope, value).map(Err);
+            }
+            (Err(refusal), _) => return Ok(Err(here(ValueError::Schema(refusal.without_values())))),
         };
         // A coercer takes these for a call without arguments. From a step, they are an output that is missing.
         let is_nothing = matches!(scope.shape(value)?, Shape::Text(text) if text.content().is_empty() || text.content() == "null".into());
@@ -201,7 +206,28 @@ pub(super) fn read_container<S: Scope>(
 }
 
 /// What the coercer reads `text` as, if that has one of the `wanted` types.
-fn read<S: Scope>(scope: &S, text: Text<'_>, wanted: Types) -> Result<Option<S::Value>, S::Error> {
+pub(super) fn read<S: Scope>(scope: &S, text: Text<'_>, wanted: Types) -> Result<Option<S::Value>, S::Error> {
     let Some(json) = read_as_json(text, wanted, scope.limits(text)?)? else { return Ok(None) };
     scope.parse(&scope.string(|out| Ok(out.push(json.text())?))?)
+}
+
+/// `value` for a message, taking text as the container that it holds or fails to hold.
+#[cold]
+pub(super) fn unfolded<S: Scope>(
+    scope: &S,
+    value: &S::Value,
+    wanted: Option<Text<'_>>,
+) -> Result<Found, S::Error> {
+    let Shape::Text(text) = scope.shape(value)? else { return scope.describe(value, wanted) };
+    if let Some(problem) = scope.shared_problem(value)? {
+        return Ok(Found::Unparsed(problem.without_excerpt()));
+    }
+    match scope.silenced().parse(value)? {
+        Some(parsed) if matches!(scope.shape(&parsed)?, Shape::Dict | Shape::List) => {
+            scope.describe(&parsed, wanted)
+        }
+        Some(_) => Ok(Found::Text),
+        None => Ok(Problem::of(text, scope.limits(text)?)
+            .map_or(Found::Text, |problem| Found::Unparsed(problem.without_excerpt()))),
+    }
 }

@@ -24,6 +24,8 @@ pub enum Declared {
     /// An integer or a float.
     Number,
     Text,
+    /// Text for a shell, in which every value is quoted.
+    Command,
     List(Arc<Self>),
     Dict(Arc<Self>),
     /// Its members, in the order in which a conversion is tried.
@@ -37,6 +39,8 @@ pub enum Declared {
 pub struct DeclaredSchema {
     pub schema: Arc<Schema>,
     pub options: Options,
+    /// The class that it is the schema of, whose instances fit as they are.
+    pub class: Option<Arc<dyn std::any::Any + Send + Sync>>,
 }
 
 /// Why a type's name is refused.
@@ -45,14 +49,15 @@ pub struct DeclaredSchema {
 pub enum TypeNameError {
     Slip { written: String, meant: &'static str },
     Brackets,
+    Unchecked(String),
     TooDeep,
 }
 
 const DEEPEST: usize = 32;
 
-const NAMES: [&str; 12] = [
+const NAMES: [&str; 13] = [
     "str", "string", "int", "integer", "float", "number", "bool", "boolean", "dict", "object", "list",
-    "array",
+    "array", "shell",
 ];
 
 impl Declared {
@@ -79,16 +84,19 @@ impl Declared {
                 each(&split_outside_brackets(rest.strip_suffix(']').ok_or(TypeNameError::Brackets)?, ','))
             }
         };
+        let unchecked = || TypeNameError::Unchecked(name.into());
         Ok(match (outer.to_ascii_lowercase().as_str(), inner) {
             // `str[]` is no `str`.
-            (_, Some(rest)) if rest.ends_with("[]") || rest == "]" => Self::Any,
+            (_, Some(rest)) if rest.ends_with("[]") || rest == "]" => return Err(unchecked()),
             ("list" | "array", _) => Self::List(Arc::new(match &arguments()?[..] {
+                [] => Self::Any,
                 [item] => item.clone(),
-                _ => Self::Any,
+                _ => return Err(unchecked()),
             })),
             ("dict" | "object", _) => Self::Dict(Arc::new(match &arguments()?[..] {
-                [_, value] => value.clone(),
-                _ => Self::Any,
+                [] => Self::Any,
+                [Self::Text | Self::Any, value] => value.clone(),
+                _ => return Err(unchecked()),
             })),
             ("union", Some(_)) => Self::union(arguments()?),
             ("optional", Some(_)) => Self::union([arguments()?, vec![Self::Null]].concat()),
@@ -98,14 +106,19 @@ impl Declared {
             ("float", None) => Self::Float,
             ("number", None) => Self::Number,
             ("str" | "string", None) => Self::Text,
+            ("shell", None) => Self::Command,
             _ => match NAMES.into_iter().find(|known| is_slip(outer, known)) {
                 Some(meant) => return Err(TypeNameError::Slip { written: outer.into(), meant }),
+                None if name.contains(['[', ']', '<', '>', '(', ')', '{', '}', ',', '?']) => {
+                    return Err(unchecked());
+                }
                 None => Self::Any,
             },
         })
     }
 
-    fn union(members: Vec<Self>) -> Self {
+    /// Any of `members`.
+    pub fn union(members: Vec<Self>) -> Self {
         let mut flat = Vec::new();
         for member in members {
             match member {
@@ -117,7 +130,7 @@ impl Declared {
         // An integer stays one if it may, and anything can become text.
         flat.sort_by_key(|member| match member {
             Self::Float => 1,
-            Self::Text => 2,
+            Self::Text | Self::Command => 2,
             _ => 0,
         });
         Self::Union(flat.into())
@@ -144,11 +157,29 @@ impl Declared {
         }
     }
 
+    /// Whether it is a command, or with `is_inside` has one somewhere inside.
+    pub(super) fn has_command(&self, is_inside: bool) -> bool {
+        self.members().iter().any(|member| match member {
+            Self::List(child) | Self::Dict(child) => {
+                is_inside && (child.has_command(false) || child.has_command(true))
+            }
+            member => !is_inside && matches!(member, Self::Command),
+        })
+    }
+
+    /// Whether text in a value of this type may be read as an object or an array, inside it or with `is_inside` false as the whole.
+    pub(super) fn reads_containers(&self, is_inside: bool) -> bool {
+        self.members().iter().any(|member| match member {
+            Self::List(child) | Self::Dict(child) => !is_inside || child.reads_containers(false),
+            member => matches!(member, Self::Schema(_)),
+        })
+    }
+
     /// Whether text may stay text.
     pub(super) fn admits_text(&self) -> bool {
         self.members().iter().any(|member| match member {
             Self::Schema(declared) => declared.schema.admits_text(),
-            member => matches!(member, Self::Any | Self::PartOfText | Self::Text),
+            member => matches!(member, Self::Any | Self::PartOfText | Self::Text | Self::Command),
         })
     }
 }
@@ -185,7 +216,7 @@ impl Display for Declared {
             Self::Integer => "an int",
             Self::Float => "a float",
             Self::Number => "a number",
-            Self::Text => "a str",
+            Self::Text | Self::Command => "a str",
             Self::List(_) => "a list",
             Self::Dict(_) => "a dict",
             Self::Schema(_) => "a value that fits the schema",
@@ -203,6 +234,11 @@ impl Display for TypeNameError {
             Self::Slip { written, meant } => {
                 write!(out, "names the unknown type {} (did you mean '{meant}'?)", single_quoted(&**written))
             }
+            Self::Unchecked(name) => write!(
+                out,
+                "names {}, which cannot be checked; write list[T], dict[str, T], A | B or a JSON Schema",
+                single_quoted(&**name)
+            ),
             Self::Brackets => write!(out, "does not end in the bracket that closes it"),
             Self::TooDeep => write!(out, "is nested deeper than {DEEPEST} levels"),
         }

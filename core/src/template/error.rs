@@ -1,8 +1,8 @@
 //! Why a template could not be resolved.
 
 use std::fmt::{self, Display};
+use std::ops::Range;
 
-use super::filter::Filter;
 use crate::json::{FailureKind, Problem, WriteError};
 use crate::text::message::{self, LONGEST_MESSAGE, name, single_quoted};
 use crate::text::{OwnedText, Text};
@@ -26,6 +26,11 @@ impl Location {
     #[must_use]
     pub fn index(self, index: usize) -> Self {
         self.extended(&format!("[{index}]"))
+    }
+
+    /// It as a message has it.
+    pub fn as_str(&self) -> &str {
+        &self.0
     }
 
     fn extended(self, step: &str) -> Self {
@@ -70,12 +75,57 @@ pub struct Error {
 #[derive(Debug)]
 #[allow(missing_docs)] // `Display` spells each one out.
 pub enum Cause {
-    Malformed { written: OwnedText, part: OwnedText, is_filter: bool },
-    Unresolved { written: OwnedText, misses: Vec<PathError>, alternatives: usize },
-    Unusable { written: OwnedText, fault: ValueError },
-    WrongType { template: Option<OwnedText>, is_lone: bool, pointer: String, fault: ValueError },
+    Malformed(Malformed),
+    /// `written` is the `${...}`, which a condition does not have.
+    Unresolved {
+        written: Option<OwnedText>,
+        misses: Vec<PathError>,
+        alternatives: usize,
+    },
+    /// In a condition, `subject` is the part that has met the value.
+    Unusable {
+        written: Option<OwnedText>,
+        subject: Option<OwnedText>,
+        path: OwnedText,
+        fault: ValueError,
+    },
+    InCondition {
+        expression: OwnedText,
+        cause: Box<Self>,
+    },
+    /// A declared type cannot hold for the template, for this reason.
+    Misdeclared(&'static str),
+    WrongType {
+        template: Option<OwnedText>,
+        is_lone: bool,
+        pointer: String,
+        fault: ValueError,
+    },
     Unwritable(WriteError),
-    BadLine { line: usize, problem: Problem },
+    BadLine {
+        line: usize,
+        problem: Problem,
+    },
+}
+
+/// A template or a condition that does not load.
+#[derive(Debug)]
+#[allow(missing_docs)]
+pub struct Malformed {
+    pub written: OwnedText,
+    /// The part that is at fault, and its line and column.
+    pub part: OwnedText,
+    pub position: (usize, usize),
+    pub reason: String,
+    pub suggestion: Option<OwnedText>,
+}
+
+impl Malformed {
+    /// That all of the `${...}` in `span` is at fault.
+    pub(super) fn whole(source: Text<'_>, span: Range<usize>, reason: String) -> Cause {
+        let (position, written) = (source.line_and_column(span.start), OwnedText::new(source.slice(span)));
+        Cause::Malformed(Self { part: written.clone(), written, position, reason, suggestion: None })
+    }
 }
 
 /// Why a value that was found cannot be used. It reads as the rest of a sentence about the value.
@@ -96,6 +146,30 @@ pub enum ValueError {
     WrongType { expected: String, found: Found },
     /// It does not fit its declared schema, for these reasons.
     Schema(String),
+    /// It is not what a filter or a test takes, in these words.
+    Unfit(String),
+    /// The element at this index is of no use.
+    OfElement(usize, Box<Self>),
+    /// It is JSON text, whose characters give another answer than its value.
+    TwoReadings,
+    /// It is one of two texts whose characters may be in another order than what they spell.
+    Unordered,
+    /// It is one of two values that have nothing to do with each other.
+    Incomparable(Found, Found),
+    /// The engine's own filter has raised an exception. Its message is not shown, since that may quote the value.
+    #[allow(missing_docs)]
+    Raised { filter: OwnedText, type_name: String, exception: Box<dyn std::error::Error + Send + Sync> },
+}
+
+/// What a step asks for.
+#[derive(Debug)]
+pub enum Asked {
+    /// A key that is written out.
+    Key(OwnedText),
+    /// An element.
+    Index,
+    /// Whatever this value stands for.
+    Other(Found),
 }
 
 /// A path that found nothing.
@@ -107,8 +181,8 @@ pub struct PathError {
     pub reached: OwnedText,
     /// The key or `[index]` at which it failed.
     pub segment: OwnedText,
-    /// What that asked for: a key, or else the value that is its index.
-    pub asked: Result<OwnedText, Found>,
+    /// What that asked for.
+    pub asked: Asked,
     /// What it was asked of.
     pub holder: Found,
     /// The nearest key that exists there.
@@ -153,14 +227,27 @@ impl Key {
 }
 
 impl Error {
+    fn cause(&self) -> &Cause {
+        if let Cause::InCondition { cause, .. } = &*self.reason { cause } else { &self.reason }
+    }
+
+    /// What the engine's own filter has raised.
+    pub fn exception(&self) -> Option<&(dyn std::error::Error + Send + Sync + 'static)> {
+        if let Cause::Unusable { fault: ValueError::Raised { exception, .. }, .. } = self.cause() {
+            Some(&**exception)
+        } else {
+            None
+        }
+    }
+
     /// The first path that found nothing.
     fn first_miss(&self) -> Option<&PathError> {
-        if let Cause::Unresolved { misses, .. } = &*self.reason { misses.first() } else { None }
+        if let Cause::Unresolved { misses, .. } = self.cause() { misses.first() } else { None }
     }
 
     /// What kind of failure it is, for a row of a bulk job.
     pub fn kind(&self) -> FailureKind {
-        match (self.problem().map(FailureKind::from), &*self.reason) {
+        match (self.problem().map(FailureKind::from), self.cause()) {
             (Some(kind), _) => kind,
             (_, Cause::Unresolved { .. } | Cause::Unusable { fault: ValueError::Null, .. }) => {
                 FailureKind::NoValue
@@ -171,9 +258,9 @@ impl Error {
 
     /// The path that it is about.
     pub fn path(&self) -> Option<Text<'_>> {
-        match &*self.reason {
-            Cause::WrongType { template: Some(written), is_lone: true, .. }
-            | Cause::Unusable { written, .. } => {
+        match self.cause() {
+            Cause::Unusable { path, .. } => Some(path.text()),
+            Cause::WrongType { template: Some(written), is_lone: true, .. } => {
                 let written = written.text().content();
                 Some(written.slice(2..written.len() - 1))
             }
@@ -183,29 +270,29 @@ impl Error {
 
     /// The part of the path or template that is at fault.
     pub fn segment(&self) -> Option<Text<'_>> {
-        match &*self.reason {
-            Cause::Malformed { part, .. } => Some(part.text()),
+        match self.cause() {
+            Cause::Malformed(Malformed { part, .. }) => Some(part.text()),
             _ => self.first_miss().map(|miss| miss.segment.text()),
         }
     }
 
     /// The key or the filter that was probably meant.
     pub fn suggestion(&self) -> Option<Text<'_>> {
-        match &*self.reason {
-            Cause::Malformed { part, is_filter: true, .. } => {
-                let names = Filter::ALL.map(|(name, _)| Text::from(name));
-                message::nearest(part.text(), names).map(|at| names[at])
-            }
+        match self.cause() {
+            Cause::Malformed(Malformed { suggestion, .. }) => suggestion.as_ref().map(OwnedText::text),
             _ => self.first_miss()?.suggestion.as_ref().map(OwnedText::text),
         }
     }
 
     /// Why a string on the way is not JSON.
     pub fn problem(&self) -> Option<&Problem> {
-        let found = match &*self.reason {
+        let found = match self.cause() {
             Cause::BadLine { problem, .. } => return Some(problem),
             Cause::WrongType { fault: ValueError::WrongType { found, .. }, .. }
-            | Cause::Unusable { fault: ValueError::Unreadable(found), .. } => found,
+            | Cause::Unusable {
+                fault: ValueError::Unreadable(found) | ValueError::WrongType { found, .. },
+                ..
+            } => found,
             Cause::Unresolved { misses, .. } => {
                 misses.iter().map(|miss| &miss.holder).find(|holder| matches!(holder, Found::Unparsed(_)))?
             }
@@ -220,39 +307,56 @@ impl Display for Error {
         if let Some(index) = self.index {
             write!(out, "item {index}: ")?;
         }
-        match &self.parameter {
-            Some(parameter) => write!(out, "parameter '{}': ", name(parameter.as_str()))?,
-            None => write!(out, "batch items: ")?,
+        match (&self.parameter, &*self.reason) {
+            (Some(parameter), _) => write!(out, "parameter '{}': ", name(parameter.as_str()))?,
+            (None, Cause::InCondition { .. }) => {}
+            (None, _) => write!(out, "batch items: ")?,
         }
-        match &*self.reason {
-            Cause::Malformed { written, part, is_filter } => {
-                write!(out, "{} is malformed: ", name(written.text()))?;
-                let quoted = single_quoted(part.text());
-                if *is_filter {
-                    let filters = Filter::ALL.map(|(name, _)| name).join(", ");
-                    return write!(out, "{quoted} is none of the filters {filters}");
+        self.reason.fmt(out)
+    }
+}
+
+impl Malformed {
+    fn at(&self) -> String {
+        match self.position {
+            (1, column) => format!("at column {column}"),
+            (line, column) => format!("at line {line}, column {column}"),
+        }
+    }
+}
+
+impl Display for Cause {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Self::Unresolved { written: Some(written), .. }
+        | Self::Unusable { written: Some(written), .. } = self
+        {
+            write!(out, "cannot resolve {}: ", name(written.text()))?;
+        }
+        match self {
+            Self::Malformed(it) => {
+                write!(out, "{} is malformed {}: {}", name(it.written.text()), it.at(), it.reason)
+            }
+            Self::InCondition { expression, cause } => match &**cause {
+                Self::Malformed(it) => {
+                    write!(out, "bad condition {} {}: {}", quoted(expression.text()), it.at(), it.reason)
                 }
-                if part.text().is_empty() {
-                    write!(out, "it is not closed")
-                } else {
-                    write!(out, "{quoted} is out of place")
-                }?;
-                write!(
-                    out,
-                    r#"; write a path, defaults and filters, as in ${{a.b[0] ?? "x" | url}}, or $${{ for a literal ${{"#
-                )
+                _ => write!(out, "cannot evaluate {}: {cause}", quoted(expression.text())),
+            },
+            Self::Misdeclared(reason) => out.write_str(reason),
+            Self::Unresolved { misses, .. } if misses.is_empty() => {
+                write!(out, "the context changed while it was read")
             }
-            Cause::Unresolved { written, misses, .. } if misses.is_empty() => {
-                write!(out, "cannot resolve {}: the context changed while it was read", name(written.text()))
+            Self::Unresolved { misses, alternatives, .. } => {
+                out.write_str(&message::list(misses, *alternatives, "; ", LONGEST_MESSAGE - 1000))
             }
-            Cause::Unresolved { written, misses, alternatives } => {
-                let reasons = message::list(misses, *alternatives, "; ", LONGEST_MESSAGE - 1000);
-                write!(out, "cannot resolve {}: {reasons}", name(written.text()))
+            Self::Unusable { subject: Some(subject), fault, .. } if !subject.text().is_empty() => {
+                write!(out, "the value in {} {fault}", name(subject.text()))
             }
-            Cause::Unusable { written, fault } => {
-                write!(out, "cannot resolve {}: its value {fault}", name(written.text()))
+            Self::Unusable { fault: ValueError::WrongType { expected, found }, .. } => {
+                write!(out, "expected {expected}, but its value is {found}")
             }
-            Cause::WrongType { template, pointer, fault, .. } => {
+            Self::Unusable { fault, .. } => write!(out, "its value {fault}"),
+            Self::WrongType { template, pointer, fault, .. } => {
                 let mut subject =
                     template.as_ref().map_or("the value".into(), |written| name(written.text().content()));
                 if !pointer.is_empty() {
@@ -265,8 +369,8 @@ impl Display for Error {
                 }
                 write!(out, "{subject} {fault}")
             }
-            Cause::Unwritable(unwritable) => write!(out, "its value {unwritable}"),
-            Cause::BadLine { line, problem } => write!(out, "line {line} is not JSON: {problem:#}"),
+            Self::Unwritable(unwritable) => write!(out, "its value {unwritable}"),
+            Self::BadLine { line, problem } => write!(out, "line {line} is not JSON: {problem:#}"),
         }
     }
 }
@@ -282,6 +386,28 @@ impl Display for ValueError {
             Self::Unreadable(found) | Self::WrongType { found, .. } => write!(out, "is {found}"),
             Self::Schema(faults) => write!(out, "does not fit the schema: {faults}"),
             Self::NotOneValue => write!(out, "is text that is not one JSON value; write it with | json"),
+            Self::Unfit(words) => out.write_str(words),
+            Self::OfElement(index, fault) if matches!(**fault, Self::Null) => {
+                write!(out, "has null at index {index}")
+            }
+            Self::OfElement(index, fault) => write!(out, "has an element at index {index} that {fault}"),
+            Self::TwoReadings => write!(
+                out,
+                "is JSON text, and its value gives another answer than its characters; write | parse or | text after it"
+            ),
+            Self::Unordered => write!(
+                out,
+                "is text that has no one order with the other text; write number(a) < number(b), or version(a) < version(b)"
+            ),
+            Self::Incomparable(left, Found::Other { type_name }) => {
+                write!(out, "is {left}, which cannot be compared so with a value of type {type_name}")
+            }
+            Self::Incomparable(left, right) => {
+                write!(out, "is {left}, which cannot be compared so with {right}")
+            }
+            Self::Raised { filter, type_name, .. } => {
+                write!(out, "made the filter {} raise {type_name}", single_quoted(filter.text()))
+            }
         }
     }
 }
@@ -292,7 +418,7 @@ impl Display for PathError {
             if self.reached.text().is_empty() { "the context".into() } else { name(self.reached.text()) };
         let segment = name(self.segment.text());
         match (&self.asked, &self.holder) {
-            (Ok(key), Found::Dict { first_keys, len }) => {
+            (Asked::Key(key), Found::Dict { first_keys, len }) => {
                 write!(out, "{owner} has no key {} ", single_quoted(key.text()))?;
                 match &self.suggestion {
                     Some(suggestion) => write!(out, "(did you mean {}?)", single_quoted(suggestion.text())),
@@ -300,13 +426,22 @@ impl Display for PathError {
                     None => write!(out, "(it has {})", listed(first_keys, *len)),
                 }
             }
-            (Err(Found::Integer), Found::List(len)) => {
+            (Asked::Index | Asked::Other(Found::Integer), Found::List(len)) => {
                 write!(out, "{segment} is out of range: {owner} has length {len}")
             }
-            (Ok(_) | Err(Found::Integer), holder) | (_, holder @ Found::Unparsed(_)) => {
+            (Asked::Other(Found::Text), Found::Dict { .. }) => {
+                write!(out, "{owner} has no key that is the text in {segment}")
+            }
+            (Asked::Other(key), Found::Dict { .. }) => {
+                write!(out, "the key in {segment} must be text, but is {key}")
+            }
+            (Asked::Key(_) | Asked::Index | Asked::Other(Found::Integer), holder)
+            | (_, holder @ Found::Unparsed(_)) => {
                 write!(out, "cannot read {segment} from {owner}, which is {holder}")
             }
-            (Err(index), _) => write!(out, "the index in {segment} must be an integer, but is {index}"),
+            (Asked::Other(index), _) => {
+                write!(out, "the index in {segment} must be an integer, but is {index}")
+            }
         }
     }
 }
@@ -325,6 +460,15 @@ impl Display for Found {
             Self::Unparsed(problem) => write!(out, "text that was not parsed as JSON ({problem})"),
             Self::Other { type_name } => write!(out, "of type {type_name}"),
         }
+    }
+}
+
+/// A condition in the quotes that it does not have itself.
+fn quoted(expression: Text<'_>) -> String {
+    if expression.to_utf8().contains('\'') {
+        message::double_quoted(expression)
+    } else {
+        single_quoted(expression)
     }
 }
 

@@ -1,19 +1,17 @@
 //! A step's parameters, compiled to write JSON text: what is fixed is written once, and copied from then on.
 
-use super::compile::Template;
 use super::declared::Declared;
 use super::error::Cause;
 use super::hole::{Hole, Position, TypedParameter};
 use super::json_scope::{EvalError, JsonCompiler, JsonScope};
-use super::scanner::find_opening;
 use super::scope::Scope;
-use super::syntax::{Language, Step};
+use super::syntax::{Step, find_opening};
 use crate::json::writer::{Style, Writer};
 use crate::json::{Limits, WriteError};
 use crate::text::buffer::TextBuffer;
 use crate::text::{OwnedText, Text};
 use crate::value::stack::with_stack_for;
-use crate::value::{self, Kind, Node};
+use crate::value::{self, Kind, Node, pointer};
 
 /// A value that differs from row to row.
 enum Variable {
@@ -65,7 +63,7 @@ impl JsonParams {
                 .template
                 .paths()
                 .filter_map(
-                    |path| if let Step::Field(root) = &path.steps[0] { Some(root.text()) } else { None },
+                    |(path, _)| if let Step::Field(root) = &path.steps[0] { Some(root.text()) } else { None },
                 )
                 .collect(),
         });
@@ -139,7 +137,7 @@ impl Recorder<'_> {
         writer.open(true)?;
         for member in params.members() {
             writer.key(member.key)?;
-            let position = Position::of_parameter(member.key, (self.signals.types)(member.key));
+            let position = Position::of_parameter(member.key, (self.signals.types)(member.key), false);
             match TypedParameter::at(&position).filter(|_| template_in(member.value).is_none()) {
                 Some(typed) => {
                     let inner = self.params(|writer, variables| {
@@ -162,18 +160,26 @@ impl Recorder<'_> {
     ) -> Result<(), EvalError> {
         if let Some(text) = template_in(node) {
             let source = OwnedText::new(text);
-            let Ok(template) =
-                Template::new(source.clone(), source.text(), Language::Extended, self.compiler);
-            let hole =
-                Hole::new(template, source.text(), position.clone(), self.signals.auto_parse, self.compiler)?;
-            variables.push((writer.value()?.text().len(), Variable::Template(hole)));
+            let Ok(hole) = Hole::new(
+                source.clone(),
+                source.text(),
+                position.clone(),
+                self.signals.auto_parse,
+                self.compiler,
+            );
+            variables.push((writer.value()?.text().len(), Variable::Template(hole?)));
             return Ok(());
         }
         match node.kind {
             Kind::Array(items) => {
                 writer.open(false)?;
                 for (index, item) in items.iter().enumerate() {
-                    self.record(writer, variables, item, &position.clone().index(index))?;
+                    self.record(
+                        writer,
+                        variables,
+                        item,
+                        &position.clone().child(pointer::Step::Index(index)),
+                    )?;
                 }
                 Ok(writer.close(false)?)
             }
@@ -181,7 +187,12 @@ impl Recorder<'_> {
                 writer.open(true)?;
                 for member in members {
                     writer.key(member.key)?;
-                    self.record(writer, variables, member.value, &position.clone().key(member.key))?;
+                    self.record(
+                        writer,
+                        variables,
+                        member.value,
+                        &position.clone().child(pointer::Step::Key(member.key)),
+                    )?;
                 }
                 Ok(writer.close(true)?)
             }

@@ -6,7 +6,8 @@ use foldhash::HashMap;
 
 use super::compile::Compiler;
 use super::declared::DeclaredSchema;
-use super::error::{Error, Found, Key};
+use super::error::{Error, Found, Key, ValueError};
+use super::number::Number;
 use super::scope::{Child, Rules, Scope, Shape, Stop};
 use super::syntax::{Interpreter, Step};
 use crate::json::guard::{Outline, outline, starts_like_json};
@@ -24,6 +25,14 @@ use crate::value::{self, Arena, Kind, Member, Node};
 pub enum EvalError {
     Template(Error),
     OutOfMemory,
+    /// One of the engine's own filters has been interrupted.
+    Crash(std::io::Error),
+}
+
+/// The engine's own filters, for a scope that has only JSON.
+pub trait OwnFilters: Sync {
+    /// The JSON text of what a filter gives, for the JSON text of a list of its arguments.
+    fn call(&self, name: Text<'_>, arguments: Text<'_>) -> std::io::Result<Result<TextBuffer, ValueError>>;
 }
 
 impl From<Error> for EvalError {
@@ -53,6 +62,14 @@ impl Interpreter for JsonCompiler<'_> {
     fn converts_digits(&self, count: usize) -> bool {
         self.0.converts_digits(count)
     }
+
+    fn character_named(&self, name: &str) -> Option<u32> {
+        self.0.character_named(name)
+    }
+
+    fn own_filters(&self) -> &[OwnedText] {
+        self.0.own_filters()
+    }
 }
 
 impl Compiler for JsonCompiler<'_> {
@@ -80,6 +97,8 @@ pub struct Unfolder<'a> {
     parsed: Memo<'a, usize>,
     /// By the addresses of a wide object and of a name.
     members: Memo<'a, (usize, usize)>,
+    /// The members of each wide object that has been asked for a computed key, by its address.
+    indexes: RefCell<Option<HashMap<usize, HashMap<OwnedText, &'a Node<'a>>>>>,
     /// Why a string that holds no container is not JSON.
     problems: RefCell<Option<HashMap<usize, Option<Problem>>>>,
 }
@@ -87,7 +106,14 @@ pub struct Unfolder<'a> {
 impl<'a> Unfolder<'a> {
     /// One that has read nothing yet.
     pub fn new(arena: &'a Arena, limits: Limits) -> Self {
-        Self { arena, limits, parsed: None.into(), members: None.into(), problems: None.into() }
+        Self {
+            arena,
+            limits,
+            parsed: None.into(),
+            members: None.into(),
+            indexes: None.into(),
+            problems: None.into(),
+        }
     }
 
     /// The object or array that `node` holds, if it is text that does.
@@ -123,6 +149,21 @@ impl<'a> Unfolder<'a> {
             .or_insert_with(|| node.member(name.text()))
     }
 
+    fn computed_member(&self, node: &'a Node<'a>, key: Text<'_>) -> Option<&'a Node<'a>> {
+        if node.members().len() <= 32 {
+            return node.member(key);
+        }
+        let index =
+            || node.members().iter().map(|member| (OwnedText::new(member.key), member.value)).collect();
+        self.indexes
+            .borrow_mut()
+            .get_or_insert_default()
+            .entry(node.address())
+            .or_insert_with(index)
+            .get(&OwnedText::new(key))
+            .copied()
+    }
+
     /// Follows `steps[at..]` from `node`.
     fn walk(
         &self,
@@ -135,6 +176,9 @@ impl<'a> Unfolder<'a> {
             let parent = self.container(node).unwrap_or(node);
             let child = match (step, parent.kind) {
                 (Step::Field(name), _) => self.member(parent, name),
+                (_, Kind::Object(_)) => {
+                    scope.with_key(step, |_, key| Ok(self.computed_member(parent, key)))?
+                }
                 (_, Kind::Array(items)) => {
                     scope.index(step, || items.len())?.and_then(|index| items.get(index).copied())
                 }
@@ -172,6 +216,8 @@ pub struct JsonScope<'s, 'a, 'c: 'a> {
     pub item: Option<(Text<'s>, Item<'a>, usize)>,
     /// Where text is put together.
     pub buffer: &'s RefCell<TextBuffer>,
+    /// What calls the filters that are not ours.
+    pub filters: Option<&'s dyn OwnFilters>,
 }
 
 impl<'a> JsonScope<'_, 'a, '_> {
@@ -252,6 +298,70 @@ impl<'a> Scope for JsonScope<'_, 'a, '_> {
             }
         }
         self.shared.walk(self, self.context, steps, 0)
+    }
+
+    fn walk_from(
+        &self,
+        start: Self::Value,
+        steps: &[Step<OwnedText>],
+        at: usize,
+    ) -> Result<Result<Self::Value, Stop>, EvalError> {
+        self.row.walk(self, start, steps, at)
+    }
+
+    fn list(&self, elements: Vec<Self::Value>) -> Result<Self::Value, EvalError> {
+        Ok(Node::alloc(self.row.arena, Kind::Array(self.row.arena.copy(&elements))))
+    }
+
+    fn boolean(&self, flag: bool) -> Result<Self::Value, EvalError> {
+        Ok(Node::alloc(self.row.arena, Kind::Bool(flag)))
+    }
+
+    fn integer(&self, count: usize) -> Result<Self::Value, EvalError> {
+        Ok(Node::alloc(self.row.arena, Kind::Int(count.try_into().unwrap_or(i64::MAX))))
+    }
+
+    fn length(&self, value: &Self::Value) -> Result<Option<usize>, EvalError> {
+        Ok(matches!(value.kind, Kind::Array(_) | Kind::Object(_))
+            .then(|| value.items().len() + value.members().len()))
+    }
+
+    fn has_key(&self, dict: &Self::Value, key: &Self::Value) -> Result<bool, EvalError> {
+        Ok(matches!(key.kind, Kind::Text(key) if dict.member(key).is_some()))
+    }
+
+    fn number(&self, value: &Self::Value) -> Result<Option<Number>, EvalError> {
+        Ok(match value.kind {
+            Kind::Bool(flag) => Some(Number::Integer(flag.into())),
+            Kind::Int(integer) => Some(Number::Integer(integer)),
+            Kind::BigInt(digits) => Number::parse(digits),
+            Kind::Float(float, literal) => Number::parse(literal).or(Some(Number::Float(float))),
+            _ => None,
+        })
+    }
+
+    fn is_same(&self, left: &Self::Value, right: &Self::Value) -> bool {
+        std::ptr::eq(*left, *right)
+    }
+
+    fn call(
+        &self,
+        name: Text<'_>,
+        arguments: Vec<Self::Value>,
+    ) -> Result<Result<Self::Value, ValueError>, EvalError> {
+        let Some(filters) = self.filters else {
+            return Ok(Err(ValueError::Unfit("meets a filter that is not known here".into())));
+        };
+        Ok(
+            match filters
+                .call(name, self.list(arguments)?.to_text(Style::FILE)?.text())
+                .map_err(EvalError::Crash)?
+            {
+                Ok(json) => Ok(value::parse(self.row.arena, self.row.arena.text(json.text()), Limits::NONE)
+                    .map_err(|_| OutOfMemory)?),
+                Err(fault) => Err(fault),
+            },
+        )
     }
 
     fn as_index(&self, value: &Self::Value) -> Result<Option<usize>, EvalError> {

@@ -1,8 +1,9 @@
 //! What a template is evaluated in.
 
 use super::declared::DeclaredSchema;
-use super::error::{Error, Found};
-use super::syntax::Step;
+use super::error::{Error, Found, ValueError};
+use super::number::Number;
+use super::syntax::{Comparison, Step};
 use crate::json::tape::{Tape, TokenId};
 use crate::json::writer::Style;
 use crate::json::{Limits, Problem, WriteError};
@@ -33,6 +34,7 @@ pub enum Shape<'a> {
     Tuple,
     /// One that is no dict.
     Mapping,
+    Bytes,
     Other,
 }
 
@@ -73,6 +75,12 @@ pub trait Scope: Sized {
     /// A new list or dict.
     fn container(&self, is_dict: bool, children: Vec<Child<Self::Value>>)
     -> Result<Self::Value, Self::Error>;
+    /// A new list, whose numbers keep their digits.
+    fn list(&self, elements: Vec<Self::Value>) -> Result<Self::Value, Self::Error>;
+    /// True or false.
+    fn boolean(&self, flag: bool) -> Result<Self::Value, Self::Error>;
+    /// An integer.
+    fn integer(&self, count: usize) -> Result<Self::Value, Self::Error>;
     /// The string that `write` puts together.
     fn string(
         &self,
@@ -81,12 +89,47 @@ pub trait Scope: Sized {
 
     /// The value at the end of a path.
     fn walk(&self, steps: &[Step<Self::Constant>]) -> Result<Result<Self::Value, Stop>, Self::Error>;
+    /// The same for `steps[at..]`, from `start`.
+    fn walk_from(
+        &self,
+        start: Self::Value,
+        steps: &[Step<Self::Constant>],
+        at: usize,
+    ) -> Result<Result<Self::Value, Stop>, Self::Error>;
     /// The index that `value` is, if a list could have it.
     fn as_index(&self, value: &Self::Value) -> Result<Option<usize>, Self::Error>;
     /// See [`Shape`].
     fn shape<'a>(&self, value: &'a Self::Value) -> Result<Shape<'a>, Self::Error>;
     /// The children of a list, tuple, dict or mapping.
     fn children(&self, container: &Self::Value) -> Result<Vec<Child<Self::Value>>, Self::Error>;
+    /// How many children it has, if it is no text and has a length.
+    fn length(&self, value: &Self::Value) -> Result<Option<usize>, Self::Error>;
+    /// Whether a dict or a mapping has this key.
+    fn has_key(&self, dict: &Self::Value, key: &Self::Value) -> Result<bool, Self::Error>;
+    /// The number that it is. A boolean is 0 or 1.
+    fn number(&self, value: &Self::Value) -> Result<Option<Number>, Self::Error>;
+    /// Whether the two are one and the same object.
+    fn is_same(&self, left: &Self::Value, right: &Self::Value) -> bool;
+    /// What the engine's own filter gives.
+    fn call(
+        &self,
+        name: Text<'_>,
+        arguments: Vec<Self::Value>,
+    ) -> Result<Result<Self::Value, ValueError>, Self::Error>;
+
+    /// The value that a condition is testing, and its fields.
+    fn subject(&self) -> Option<(Self::Value, Self::Value)> {
+        None
+    }
+
+    /// How an object that is no JSON value compares with another, or without one whether it is true. `None` if it does not say.
+    fn ask(
+        &self,
+        _: &Self::Value,
+        _: Option<(Comparison, &Self::Value)>,
+    ) -> Result<Option<bool>, Self::Error> {
+        Ok(None)
+    }
 
     /// The value that `value` holds, if it is JSON text. Its numbers keep their digits.
     fn parse(&self, value: &Self::Value) -> Result<Option<Self::Value>, Self::Error>;
@@ -149,11 +192,24 @@ pub trait Scope: Sized {
         len: impl FnOnce() -> usize,
     ) -> Result<Option<usize>, Self::Error> {
         match step {
-            Step::Field(_) => Ok(None),
+            Step::Field(_) | Step::Each => Ok(None),
             Step::Index(index) => Ok(Some(*index)),
             Step::FromEnd(count) => Ok(len().checked_sub(*count)),
-            Step::Indirect(path) => self.walk(&path.steps)?.map_or(Ok(None), |value| self.as_index(&value)),
+            Step::Computed { by, .. } => {
+                by.value_if_any(self)?.map_or(Ok(None), |value| self.as_index(&value))
+            }
         }
+    }
+
+    /// What `find` gives for the key that a computed step gives, if that is text.
+    fn with_key<T>(
+        &self,
+        step: &Step<Self::Constant>,
+        find: impl FnOnce(&Self::Value, Text<'_>) -> Result<Option<T>, Self::Error>,
+    ) -> Result<Option<T>, Self::Error> {
+        let Step::Computed { by, .. } = step else { return Ok(None) };
+        let Some(key) = by.value_if_any(self)? else { return Ok(None) };
+        if let Shape::Text(text) = self.shape(&key)? { find(&key, text) } else { Ok(None) }
     }
 
     /// Takes steps from `token` until the path ends or comes to a string, moving `at` past them.
@@ -169,6 +225,9 @@ pub trait Scope: Sized {
             let child = match (text.byte_at(tape.start(token)), step) {
                 (b'"', _) => break,
                 (b'{', Step::Field(name)) => reader.member(token, self.text(name)?),
+                (b'{', Step::Computed { may_be_key: true, .. }) => {
+                    self.with_key(step, |_, key| Ok(reader.member(token, key)))?
+                }
                 (first, _) => self
                     .index(step, || if first == b'[' { reader.element_count(token) } else { 0 })?
                     .filter(|_| first == b'[')

@@ -270,6 +270,11 @@ impl OwnedText {
         self.text() == text
     }
 
+    /// Its UTF-8, in which a surrogate has three bytes.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.utf8
+    }
+
     /// Its characters.
     pub fn text(&self) -> Text<'_> {
         if self.is_ascii { Text::Latin1(&self.utf8) } else { Text::Utf8(Utf8::from_bytes(&self.utf8)) }

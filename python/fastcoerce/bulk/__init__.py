@@ -10,6 +10,7 @@ from fastcoerce._core import (
     DEFAULT_MAX_JSON_SIZE,
     CoercedColumn,
     Coercer,
+    Condition,
     Params,
     run_coerce,
     run_column,
@@ -75,6 +76,7 @@ def render_lines(
     *,
     context: Mapping[str, Any] | None = None,
     alias: str = "item",
+    where: Condition | str | None = None,
     rejects: File | None = None,
     compact: bool = False,
     jobs: int | None = None,
@@ -83,7 +85,8 @@ def render_lines(
 ) -> Summary:
     """Resolve `params` with each line of `source` as the item, and write them as a line of `destination`.
 
-    What the templates read of `context` must be JSON. A line that fails goes to `rejects`; without that, it
+    What the templates read of `context` must be JSON. A line that does not meet `where` is left out. One that
+    fails goes to `rejects`; without that, it
     raises `TemplateError`.
     """
     compiled, names = (
@@ -92,7 +95,7 @@ def render_lines(
     )
     _require(names, Mapping, "context")
     return run_lines(
-        lambda files: run_render(files, compiled, names, alias),
+        lambda files: run_render(files, compiled, names, alias, where),
         source,
         destination,
         rejects,

@@ -53,6 +53,7 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
     render.add_argument(
         "--items", metavar="TEMPLATE", help="resolve once for each item of this list, a line each"
     )
+    render.add_argument("--where", metavar="CONDITION", help="leave out the items that do not meet this")
     _add_lines(
         render,
         action="store",
@@ -133,6 +134,8 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
     if options.command == "render":
         if options.lines and options.items:
             parser.error("--items and --lines cannot both give the items")
+        if options.where is not None and not (options.lines or options.items):
+            parser.error("--where needs --items or --lines")
         if not options.lines and options.context is None:
             parser.error("render needs --context, unless it has --lines")
         options.file = options.lines

@@ -41,7 +41,7 @@ def draw(pipeline: Pipeline) -> str:
                 boxes[-1] = f"{node}[{_quoted(f'{step.operation} where {step.filter}')}]"
             if step.when:
                 boxes.append(f"{node}_when{{{_quoted(step.when)}}}")
-                paths = [under(path, pipeline.types) for path in Condition(step.when)._paths]
+                paths = [under(it.path, pipeline.types) for it in Condition(step.when).references]
                 edges += [
                     f"    {writer_of(name)} --> {node}_when"
                     for name in dict.fromkeys(str(path[0]) for path in paths if path)

@@ -18,9 +18,9 @@ def run(options: Namespace) -> int:
         params = _read_object(options.params, options.max_size)
     context = "{}" if options.context is None else _read_object(options.context, options.max_size)
     if options.lines:
-        return run_job(options, lambda text: run_render(text, params, context, "item"))
+        return run_job(options, lambda text: run_render(text, params, context, "item", options.where))
     try:
-        show(render_text(params, context, options.items, options.max_size), end="")
+        show(render_text(params, context, options.items, options.where, options.max_size), end="")
     except TemplateError as error:
         raise CommandError(str(error)) from None
     return 0

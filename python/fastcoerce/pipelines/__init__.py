@@ -1,7 +1,7 @@
 """Types, coercions and conditions for pipelines, checked before they run and as data flows."""
 
 try:
-    from fastcoerce._conditions import Condition
+    from fastcoerce._core import Condition
     from fastcoerce.pipelines._diagnostics import Diagnostic, TypeValidationError
     from fastcoerce.pipelines._pipeline import Pipeline, load_pipeline
     from fastcoerce.pipelines._plan import Step

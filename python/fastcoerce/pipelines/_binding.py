@@ -7,7 +7,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from fastcoerce._conditions._subject import MISSING
+from fastcoerce._fields import MISSING
 from fastcoerce._wording import unknown
 from fastcoerce.pipelines._catalogue import Catalogue
 from fastcoerce.pipelines._diagnostics import Diagnostic, raise_any

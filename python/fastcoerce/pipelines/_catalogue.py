@@ -7,10 +7,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fastcoerce._conditions import Condition
-from fastcoerce._conditions._subject import Attributes
-from fastcoerce._core import parse_json_or_original
-from fastcoerce._wording import excerpt, unknown
+from fastcoerce._core import Condition, parse_json_or_original
+from fastcoerce._fields import Attributes
+from fastcoerce._wording import described, excerpt, unknown
 from fastcoerce.pipelines._diagnostics import Diagnostic
 from fastcoerce.pipelines._type_syntax import NAME, Array, Named, Object, Type, Union, parse_type, parts
 from fastcoerce.pipelines._values import BUILT_IN
@@ -38,7 +37,7 @@ class Mismatch:
 
     def __str__(self) -> str:
         place = f" at {self.path.removeprefix('.')}" if self.path else ""
-        return f"expected {self.expected}{place}, got {excerpt(self.value)}" + (
+        return f"expected {self.expected}{place}, got {described(self.value)}" + (
             f": {self.reason}" if self.reason else ""
         )
 
@@ -155,7 +154,5 @@ class Catalogue:
                 if not constraint(self.for_conditions(value, self.custom[type].base)):
                     return Mismatch(type, value, f"it fails the constraint {constraint.expression}")
             except ValueError as error:
-                return Mismatch(
-                    type, value, f"it fails the constraint {constraint.expression} ({error.__cause__})"
-                )
+                return Mismatch(type, value, f"it fails a constraint ({error})")
         return None

@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fastcoerce._conditions._subject import field_of
 from fastcoerce._core import html_to_text, opens_container
-from fastcoerce._wording import excerpt
+from fastcoerce._fields import field_of
 from fastcoerce.pipelines._catalogue import Catalogue
 from fastcoerce.pipelines._diagnostics import LongListError, UnconvertibleError
 from fastcoerce.pipelines._from_text import from_text
@@ -148,7 +147,7 @@ class Conversions:
 
     def _from_json(self, text: str, target: Type) -> Any:
         if not opens_container(text):
-            raise UnconvertibleError(f"{excerpt(text)} holds no object or list")
+            raise UnconvertibleError("the text holds no object or list")
         return from_text(self._catalogue, text, target)
 
     def _by_element(self, source: Array, target: Array) -> Conversion | None:

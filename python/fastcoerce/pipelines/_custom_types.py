@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import graphlib
 
-from fastcoerce._conditions import Condition
+from fastcoerce._core import Condition
 from fastcoerce._wording import clip
 from fastcoerce.pipelines._reader import Reader
 from fastcoerce.pipelines._registry import Registry

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fastcoerce._conditions._subject import MISSING, field_of
 from fastcoerce._core import diagnose_json, opens_container
-from fastcoerce._wording import excerpt, unknown
+from fastcoerce._fields import MISSING, field_of
+from fastcoerce._wording import unknown
 from fastcoerce.pipelines._catalogue import Catalogue
 from fastcoerce.pipelines._diagnostics import Diagnostic
 from fastcoerce.pipelines._from_text import from_text
@@ -80,9 +80,9 @@ def conform(
         return value, [replace(problem, line=problem.line or declared.line) for problem in problems]
     if declared.bounds and not _is_within(value, *declared.bounds):
         expected = f"{declared.type} in the range {list(declared.bounds)}"
-        message = f"{subject}: expected {expected}, got {excerpt(value)}"
+        message = f"{subject}: expected {expected}"
         return value, [
-            Diagnostic(message, declared.line, field=name, expected=expected, actual=excerpt(value))
+            Diagnostic(message, declared.line, field=name, expected=expected, actual=value.__class__.__name__)
         ]
     return value, []
 

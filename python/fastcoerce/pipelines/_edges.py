@@ -9,10 +9,8 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
-from fastcoerce._conditions import Condition
-from fastcoerce._conditions._subject import Path, read
+from fastcoerce._core import Condition
 from fastcoerce._errors import TemplateError
-from fastcoerce._wording import excerpt
 from fastcoerce.pipelines._binding import Calls
 from fastcoerce.pipelines._catalogue import Catalogue
 from fastcoerce.pipelines._conversions import Conversion, Conversions
@@ -68,21 +66,17 @@ class Edges:
 
     def _holds(self, condition: Condition) -> bool:
         """False too if it cannot be told for want of a value that was skipped or left out."""
-        paths: list[Path] = []
-
-        def read_path(path: Path) -> Any:
-            paths.append(own := under(path, self._values))
-            typed = (
-                self._values if not own else {own[0]: self._values[own[0]]} if own[0] in self._values else {}
-            )
-            return read({name: self._catalogue.for_conditions(*value) for name, value in typed.items()}, path)
-
+        paths = [under(reference.path, self._values) for reference in condition.references]
+        is_whole = not all(path and isinstance(path[0], str) for path in paths)
+        names = self._values if is_whole else {path[0] for path in paths} & self._values.keys()
+        fields = {name: self._catalogue.for_conditions(*self._values[name]) for name in names}
         try:
-            return condition._holds(read_path)
-        except ValueError:
-            # The last two are the sides of the comparison that failed.
-            if any(path and value_at(self._catalogue, self._values, path) is None for path in paths[-2:]):
-                return False
+            return condition(fields)
+        except TemplateError:
+            failing = (under(reference.path, self._values) for reference in condition._failing(fields))
+            with contextlib.suppress(ValueError):
+                if any(path and value_at(self._catalogue, self._values, path) is None for path in failing):
+                    return False
             raise
 
     def _input(self, given: Typed) -> Any:
@@ -91,7 +85,7 @@ class Edges:
             given = self._convert(given, action.declared_input, "input")
         if action.filter:
             if not isinstance(given.value, list | tuple):
-                raise ValueError(f"filter needs a list, not {excerpt(given.value)}")
+                raise ValueError(f"filter needs a list, not {type(given.value).__name__}")
             seen = self._catalogue.for_conditions(given.value, given.type)
             given = Typed(list(itertools.compress(given.value, map(action.filter, seen))), given.type)
         if given.type is None:

@@ -7,9 +7,7 @@ from collections import ChainMap
 from dataclasses import replace
 from typing import Any
 
-from fastcoerce._conditions import Condition
-from fastcoerce._conditions._subject import Path
-from fastcoerce._core import Params, has_templates, is_simple_template
+from fastcoerce._core import Condition, Params, has_templates, is_simple_template
 from fastcoerce._errors import TemplateError
 from fastcoerce._wording import unknown
 from fastcoerce.pipelines._binding import name_problems
@@ -19,7 +17,7 @@ from fastcoerce.pipelines._declarations import Declaration
 from fastcoerce.pipelines._operations import advice, feed
 from fastcoerce.pipelines._plan import Action, Declared, Source, Step, Written
 from fastcoerce.pipelines._reader import Reader
-from fastcoerce.pipelines._references import lone_path, parse_path, paths_in, type_at, under
+from fastcoerce.pipelines._references import Path, lone_path, parse_path, type_at, under
 from fastcoerce.pipelines._registry import Registry
 from fastcoerce.pipelines._type_syntax import (
     JSON,
@@ -28,6 +26,7 @@ from fastcoerce.pipelines._type_syntax import (
     TEXT,
     VOID,
     Array,
+    Named,
     Object,
     Operation,
     Type,
@@ -137,7 +136,7 @@ class Linker:
 
     def _when(self, node: Node | None, scope: Scope) -> Condition | None:
         if node and (condition := self._condition(node, "when")):
-            for path in condition._paths:
+            for path in _paths_of(condition):
                 if own := under(path, scope):
                     self._check_use(condition, path, self._type_of(own, scope, node.line), node.line)
             return condition
@@ -155,14 +154,18 @@ class Linker:
             self._reader.report(node.line, f"filter needs a list, but the input has type {source}")
         shape = element and catalogue.underlying(element)
         fields = shape.by_name() if isinstance(shape, Object) else ()
-        for path in condition._paths:
+        for path in _paths_of(condition):
             own = () if path in (("text",), ("url",)) and not fields else under(path, fields)
             if shape in (STRING, TEXT) and own == path:
                 self._reader.report(node.line, f"filter: a value of type {element} has no field {path[0]!r}")
             self._check_use(condition, path, self._type_inside(element, own, "filter", node.line), node.line)
 
     def _check_use(self, condition: Condition, path: Path, type: Type | None, line: int) -> None:
-        if type and self._reader.catalogue.underlying(type) == JSON and path in condition._text_paths:
+        if (
+            type
+            and self._reader.catalogue.underlying(type) == JSON
+            and path in (it.path for it in condition._texts())
+        ):
             message = (
                 f"{path[0]!r} is Json, so a condition sees its value and not its text: "
                 "test a field or len() of it, or declare it as a string"
@@ -252,7 +255,7 @@ class Linker:
         """Warns of a value that may be absent inside an optional parameter, which is then not left out."""
         source, guarded = (
             action.params[name],
-            {path[0] for path in action.when._paths} if action.when else set(),
+            {path[0] for path in _paths_of(action.when)} if action.when else set(),
         )
         if not isinstance(source, Written) or source.is_whole or "??" in str(source.value):
             return
@@ -294,13 +297,16 @@ class Linker:
         """A parameter that is written out, and may hold templates."""
         value = node.plain_that(lambda value: not self._reader.catalogue.mismatch(value, expected))
         try:
-            params = Params({name: value})
+            is_text = isinstance(
+                shape := self._reader.catalogue.underlying(expected), Named
+            ) and shape not in (JSON, OBJECT)
+            params = (Params if is_text else Params._converted_later)({name: value})
         except TemplateError as error:
             self._reader.report(node.line, error.message, operation=operation.name, field=name)
             return Written(name, value, None)
         if not has_templates(value, extended=True):
             return Written(name, value, self._literal_type(operation, name, Node(value, node.line), expected))
-        needs = frozenset(path[0] for path in paths_in(value))
+        needs = frozenset(path[0] for path in _paths_of(params))
         for used in sorted(needs):
             self._check_known(used, scope, node.line)
         is_whole = isinstance(value, str) and is_simple_template(value, extended=True)
@@ -387,3 +393,7 @@ def _given_value(node: Node, is_declaration: bool) -> tuple[Any, ...]:
     if not is_declaration:
         return (node.plain(),)
     return (node.value["default"].plain(),) if "default" in node.value else ()
+
+
+def _paths_of(reader: Condition | Params) -> list[Path]:
+    return list(dict.fromkeys(reference.path for reference in reader.references))

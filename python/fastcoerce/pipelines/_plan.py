@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from fastcoerce._conditions import Condition
-from fastcoerce._conditions._subject import Path
-from fastcoerce._core import Params
+from fastcoerce._core import Condition, Params
 from fastcoerce.pipelines._declarations import Declaration
+from fastcoerce.pipelines._references import Path
 from fastcoerce.pipelines._type_syntax import Operation, Type
 
 

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Mapping
 from typing import Any, NamedTuple
 
-from fastcoerce._conditions._subject import MISSING, SUBJECT_NAMES, Path, field_of
-from fastcoerce._core import follow, split_path, template_paths
+from fastcoerce._core import follow, split_path
+from fastcoerce._fields import MISSING, field_of
 from fastcoerce._wording import excerpt, unknown
 from fastcoerce.pipelines._catalogue import Catalogue
 from fastcoerce.pipelines._type_syntax import JSON, OBJECT, STRING, TEXT, Array, Named, Object, Type, Union
 
+# Keys and indexes. One that another path gives is that path, and one that is not known is `None`.
+Path = tuple[Any, ...]
+
+_SUBJECT_NAMES = ("output", "value")
 _STEP = r"\.([^.\[\]]+)|\[(-?[0-9]{1,18})\]"
 _TYPED_PATH = re.compile(rf"([^.\[\]]+)((?:{_STEP})*)")
 _RECORDS = (Named("Entity"), Named("Chunk"))
@@ -40,30 +44,22 @@ def parse_path(text: str, names: Container[str]) -> Path:
 def lone_path(written: object) -> Path | None:
     """The path of a template that is nothing else."""
     text = written.removesuffix("\n") if isinstance(written, str) else ""
-    is_enclosed = text.startswith("${") and text.endswith("}")
-    return split_path(text[2:-1]) if is_enclosed and template_paths(text) else None
-
-
-def paths_in(written: object) -> Iterator[Path]:
-    """The paths of the templates anywhere inside a value."""
-    if isinstance(written, str):
-        yield from template_paths(written) if "${" in written else ()
-    for child in (
-        written.values() if isinstance(written, dict) else written if isinstance(written, list) else ()
-    ):
-        yield from paths_in(child)
+    body = text[2:-1].strip() if text.startswith("${") and text.endswith("}") else ""
+    return None if body in ("true", "false", "null") else split_path(body)
 
 
 def under(path: Path, names: Container[str]) -> Path:
     """A condition's path, for a subject that has these names. `output` and `value` may be the subject."""
-    return path[1:] if path[0] in SUBJECT_NAMES and path[0] not in names else path
+    return path[1:] if path[0] in _SUBJECT_NAMES and path[0] not in names else path
 
 
 def type_at(catalogue: Catalogue, type: Type | None, steps: Path) -> Type | None:
     """The type of a part of a value. Raises `ValueError` if the type has no such part."""
     for step in steps:
         shape = type and catalogue.underlying(type)
-        if isinstance(shape, Object) and isinstance(step, str):
+        if isinstance(shape, Object) and not isinstance(step, str | int):
+            type = None
+        elif isinstance(shape, Object) and isinstance(step, str):
             if step not in (fields := shape.by_name()):
                 raise ValueError(unknown("field", step, fields))
             type = fields[step].type
@@ -81,6 +77,8 @@ def value_at(catalogue: Catalogue, values: Mapping[str, Typed], path: Path) -> T
     """None if it was skipped or left out. Raises `ValueError` if it is missing otherwise."""
     typed = values.get(path[0])
     for at, step in enumerate(path[1:], 1):
+        if step is None:
+            break
         if isinstance(step, tuple):
             if (index := value_at(catalogue, values, step)) is None:
                 return None
@@ -99,7 +97,7 @@ def value_at(catalogue: Catalogue, values: Mapping[str, Typed], path: Path) -> T
         )
         name = ".".join(map(str, path[:at]))
         typed = Typed(
-            follow({name: holder}, (name, step)),
+            follow(name, holder, step),
             None if is_unlisted else type_at(catalogue, typed.type, (step,)),
         )
     # That is an input whose default is null.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from fastcoerce._conditions import Condition
+from fastcoerce._core import Condition
 from fastcoerce._errors import CoercionError
 from fastcoerce._wording import LONGEST_LINE, clip, unknown
 from fastcoerce.pipelines import _binding

@@ -8,8 +8,8 @@ import numbers
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from fastcoerce._conditions._subject import MISSING, field_of
 from fastcoerce._core import diagnose_json
+from fastcoerce._fields import MISSING, field_of
 from fastcoerce._hosts import host_of
 
 # Returns None for a valid value, and otherwise a reason, which is empty if the type says it all.

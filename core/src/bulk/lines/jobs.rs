@@ -8,7 +8,9 @@ use crate::json::writer::{Style, Writer};
 use crate::json::{Error, ErrorKind, Limits, Problem};
 use crate::reply::Repairs;
 use crate::schema::{Coercer, Extracted, Parser, changes, describe_change};
-use crate::template::{self, Item, JsonCompiler, JsonParams, JsonScope, Step, Stop, Unfolder};
+use crate::template::{
+    self, Condition, Item, JsonCompiler, JsonParams, JsonScope, OwnFilters, Step, Stop, Unfolder,
+};
 use crate::text::buffer::{OutOfMemory, TextBuffer};
 use crate::text::{OwnedText, Text};
 use crate::value::{self, Arena, Kind, Node};
@@ -84,7 +86,14 @@ impl RowPath {
         limits: Limits,
     ) -> Result<Option<&'a Node<'a>>, RowError> {
         let (unfolder, buffer) = (&Unfolder::new(arena, limits), &RefCell::default());
-        let scope = JsonScope { context: &Node::NULL, shared: unfolder, row: unfolder, item: None, buffer };
+        let scope = JsonScope {
+            context: &Node::NULL,
+            shared: unfolder,
+            row: unfolder,
+            item: None,
+            buffer,
+            filters: None,
+        };
         match scope.walk_item(item, &self.steps, 1)? {
             Ok(node) => Ok(Some(node)),
             // The value may well be in there, so no other path stands in for it.
@@ -257,6 +266,10 @@ fn is_nothing(node: &Node<'_>) -> bool {
 pub struct RenderJob<'a> {
     /// The parameters.
     pub params: &'a JsonParams,
+    /// What an item must meet to get a row.
+    pub condition: Option<&'a Condition<OwnedText>>,
+    /// What calls the engine's own filters.
+    pub filters: &'a dyn OwnFilters,
     /// What else the templates can read.
     pub context: &'a Node<'a>,
     /// The name that they know the item by.
@@ -265,16 +278,32 @@ pub struct RenderJob<'a> {
     pub limits: Limits,
 }
 
-impl Job for RenderJob<'_> {
-    fn with_worker(&self, work: &mut dyn FnMut(&mut RowFn<'_>)) {
+/// Whether an item has failed the condition.
+#[derive(Default)]
+pub struct PassedOver(bool);
+
+impl Recorder<PassedOver> for () {
+    fn enter(&mut self, memo: &PassedOver, made: Result<(), RowError>) -> Result<bool, RowError> {
+        made.map(|()| !memo.0)
+    }
+}
+
+impl Job<PassedOver> for RenderJob<'_> {
+    fn with_worker(&self, work: &mut dyn FnMut(&mut RowFn<'_, PassedOver>)) {
         let (lasting, buffer) = (Arena::default(), &RefCell::default());
         let shared = &Unfolder::new(&lasting, self.limits);
-        work(&mut |Row { line, index, arena, tape, out, .. }, ()| {
+        work(&mut |Row { line, index, arena, tape, out, .. }, PassedOver(is_passed_over)| {
             let text = line.content();
             tape.rebuild(text, self.limits).map_err(|error| not_json(line, error))?;
             let (row, item) =
                 (&Unfolder::new(arena, self.limits), Some((self.alias, Item::Text(text, tape), index)));
-            self.params.write(out, &JsonScope { context: self.context, shared, row, item, buffer }, None)?;
+            let scope =
+                &JsonScope { context: self.context, shared, row, item, buffer, filters: Some(self.filters) };
+            *is_passed_over =
+                self.condition.map(|condition| condition.holds(scope, None)).transpose()? == Some(false);
+            if !*is_passed_over {
+                self.params.write(out, scope, None)?;
+            }
             Ok(false)
         });
     }

@@ -3,15 +3,16 @@
 use std::ops::Range;
 
 use super::scanner::whole_path;
-use super::syntax::{Interpreter, Path, ScannedStep, Step, index_from};
+use super::{Interpreter, Lexeme, Path, ScannedStep, Step, index_from};
 use crate::text::{OwnedText, Text};
 
 /// The steps that `source` spells.
-pub fn split_raw_path(source: Text<'_>, interpreter: &dyn Interpreter) -> Path<Range<usize>> {
+pub fn split_raw_path(source: Text<'_>, interpreter: &dyn Interpreter) -> Path<Lexeme> {
     let mut steps = Vec::new();
     for part in parts(source).into_iter().rev() {
         let mut indexed = indexed_part(source, part.clone(), interpreter);
-        steps.append(indexed.get_or_insert_with(|| vec![(Step::Field(part.clone()), part.end)]));
+        steps
+            .append(indexed.get_or_insert_with(|| vec![(Step::Field(Lexeme::Span(part.clone())), part.end)]));
     }
     Path::new(0, steps)
 }
@@ -19,7 +20,7 @@ pub fn split_raw_path(source: Text<'_>, interpreter: &dyn Interpreter) -> Path<R
 /// The path that a command's option names, and its source. Its first step, `_`, stands for the whole value.
 ///
 /// It is read as in a template if it can be, and otherwise as people type one.
-pub fn path_from_root(path: Text<'_>, interpreter: &dyn Interpreter) -> (OwnedText, Path<Range<usize>>) {
+pub fn path_from_root(path: Text<'_>, interpreter: &dyn Interpreter) -> (OwnedText, Path<Lexeme>) {
     let dot = if path.is_empty() || path.byte_at(0) == b'[' { "" } else { "." };
     let source = OwnedText::new(format!("_{dot}{}", path.to_utf8()).as_str());
     let path =
@@ -58,7 +59,7 @@ fn indexed_part(
         code @ ..0x80 => char::from_u32(code)?.to_digit(10),
         code => interpreter.digit(code),
     };
-    let mut steps = vec![(Step::Field(part.start..at), at)];
+    let mut steps = vec![(Step::Field(Lexeme::Span(part.start..at)), at)];
     while at < end {
         let digits: Vec<_> = (at + 1..end).map_while(digit_at).collect();
         let close = at + 1 + digits.len();
