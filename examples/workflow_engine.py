@@ -4,16 +4,15 @@ python examples/workflow_engine.py examples/workflow.json folder=examples limit=
 """
 
 import json
-import re
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
-from fastcoerce import Condition, Params, merge_script_output
+from fastcoerce import Condition, Params, Reference, merge_script_output
 
-# What a step's parameters must be, whatever text they are made from.
-TYPES = {"run": "list[str]", "stdin": "str", "timeout": "float"}
+# What a step's parameters must be, whatever text they are made from. In a `shell`, every value is quoted.
+TYPES = {"run": "shell", "stdin": "str", "timeout": "float"}
 
 
 class Step:
@@ -21,30 +20,31 @@ class Step:
         """Raises `ValueError` for a malformed template or condition, and for a name that nothing gives."""
         self.name: str = written["name"]
         self.params = Params({key: written[key] for key in TYPES if key in written}, TYPES)
-        self.when = Condition(written.get("when", "true"))
+        self.when, self.where = (Condition(written.get(key, "true")) for key in ("when", "where"))
         self.items: Any = written.get("for_each")
 
-        outside = self.when.variables | Params({"for_each": self.items}).variables
-        inside = roots(self.params.variables) - ({"item", "__index__"} if self.items else set())
-        if unknown := (roots(outside) | inside) - known:
-            raise ValueError(f"step {self.name!r} reads {', '.join(sorted(unknown))}, which nothing gives")
+        of_item = {"item", "__index__"} if self.items else set()
+        check(self.name, self.when.references + Params({"for_each": self.items}).references, known)
+        check(self.name, self.where.references + self.params.references, known | of_item)
 
     def run(self, context: dict[str, Any]) -> Any:
         if self.items is None:
             return execute(**self.params.resolve(context))
-        return [execute(**params) for params in self.params.resolve_batch(self.items, context)]
+        return [execute(**each) for each in self.params.resolve_batch(self.items, context, where=self.where)]
 
 
-def roots(paths: frozenset[str]) -> set[str]:
-    return {re.split(r"[.\[]", path)[0] for path in paths}
+def check(step: str, references: tuple[Reference, ...], known: set[str]) -> None:
+    for reference in references:
+        if reference.path[0] not in known and not reference.optional:
+            raise ValueError(f"step {step!r} reads {reference.path[0]}, which nothing gives")
 
 
-def execute(run: list[str], stdin: str = "", timeout: float = 60) -> dict[str, Any]:
+def execute(run: str, stdin: str = "", timeout: float = 60) -> dict[str, Any]:
     """The output is stored as it came. Each step that reads it says what it needs."""
-    done = subprocess.run(run, input=stdin.encode(), capture_output=True, timeout=timeout)
+    done = subprocess.run(run, shell=True, input=stdin.encode(), capture_output=True, timeout=timeout)
     result = merge_script_output(done.stdout, done.stderr, done.returncode)
     if result["exit_code"] != 0:
-        raise ValueError(f"{run[0]} failed with exit code {result['exit_code']}")
+        raise ValueError(f"a command failed with exit code {result['exit_code']}")
     return result
 
 
