@@ -25,8 +25,15 @@ def instructions(packages, only, **settings):
     """By contest, for the fastcoerce that is in the folder `packages`."""
     with tempfile.TemporaryDirectory() as folder:
         markers = Path(folder, "markers.so")
-        subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-o", markers, "-"], input=MARKERS, text=True, check=True)
-        callgrind = ["valgrind", "--tool=callgrind", "--instr-atstart=no", f"--callgrind-out-file={folder}/counts"]
+        subprocess.run(
+            ["cc", "-shared", "-fPIC", "-xc", "-o", markers, "-"], input=MARKERS, text=True, check=True
+        )
+        callgrind = [
+            "valgrind",
+            "--tool=callgrind",
+            "--instr-atstart=no",
+            f"--callgrind-out-file={folder}/counts",
+        ]
         path = os.pathsep.join([str(packages), str(HERE.parent / "tests")])
         run = subprocess.run(
             [*callgrind, sys.executable, HERE / "instructions.py", markers, only],
@@ -54,7 +61,10 @@ def main():
         new, base = instructions(options.new, options.only), base.result()
     if not new:
         parser.error(f"no contest's name contains {options.only!r}")
-    rows = [[name, f"{base[name]:,}", f"{new[name]:,}", f"{new[name] / base[name] - 1:+.1%}"] for name in sorted(new)]
+    rows = [
+        [name, f"{base[name]:,}", f"{new[name]:,}", f"{new[name] / base[name] - 1:+.1%}"]
+        for name in sorted(new)
+    ]
     table(["Instructions", "Public API only" if settings else "Base", "Now", "Change"], rows)
     if grown := [name for name in sorted(new) if new[name] > MOST_GROWTH * base[name]]:
         sys.exit(f"Grown by over {MOST_GROWTH - 1:.0%}: {', '.join(grown)}")

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import fast_json_repair
 import jiter
+import jmespath
 import msgspec
 import pydantic
 import repairjson
@@ -116,6 +117,18 @@ def params(name):
     return {who: Contender(call, lambda: context) for who, call in calls.items()}
 
 
+def condition(_):
+    rows = [{"state": ("open", "closed")[n % 4 == 0], "comments": n % 9} for n in range(1000)]
+    calls = {
+        OURS: fastcoerce.Condition("state == 'open' and comments > 4"),
+        "jmespath": jmespath.compile("state == 'open' && comments > `4`").search,
+    }
+    return {
+        who: Contender(lambda rows, test=test: list(map(test, rows)), lambda: rows)
+        for who, test in calls.items()
+    }
+
+
 class Todo(TypedDict):
     id: str
     content: str
@@ -209,6 +222,7 @@ CONTESTS = {
         path: ["listing_1m"],
         resolve: inputs.PARAMS,
         params: ["plain"],
+        condition: ["rows"],
         coerce: inputs.ARGUMENTS,
         **dict.fromkeys(class_contests.KINDS, classes.CASES),
         replies: ["extract_all"],

@@ -42,5 +42,7 @@ for contest in CONTESTS:
         # The third time is the first on which every cache is filled.
         for _ in range(3):
             contender.call(contender.argument())
-        is_brief = contest.startswith(("reject/", "resolve/", "params/", "coerce/", "class_", "cold/tool_call"))
+        is_brief = contest.startswith(
+            ("reject/", "resolve/", "params/", "coerce/", "class_", "cold/tool_call")
+        )
         count(contest, contender.call, [contender.argument() for _ in range(200 if is_brief else 1)])
