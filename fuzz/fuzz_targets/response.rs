@@ -45,6 +45,7 @@ fn judge(response: &Response) {
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     let (arena, mut stream, mut preview) = (&Arena::default(), Response::new(MAX_SIZE), Preview::new(false));
+    Response::of_body(input.into(), &|_| false, MAX_SIZE).inspect(judge);
     for line in input.split('\n') {
         let revision = stream.revision;
         let text = Text::from(line).content();
@@ -52,7 +53,7 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
             let document = JsonText { text, tape, arena };
             let event = document.root();
             let mut whole = Response::new(MAX_SIZE);
-            if let Some(body) = whole.read(&event) {
+            if let Some(body) = whole.read(&event, &|_| false) {
                 tokens_used(&body);
                 judge(&whole);
             }

@@ -57,9 +57,13 @@ class Mender:
     def tool(self, name: str, source: object, schema_of: Callable[[], object] | None = None) -> Tool:
         """`source` is the tool's schema, or else what `schema_of` makes it from."""
         kept = self._kept.get(name)
-        if kept is None or kept[0] != source:
-            tool = Tool(name or "tool", schema_of() if schema_of else source, self._lenient)
-            kept = self._kept[name] = copy.deepcopy(source), tool
+        try:
+            if kept is None or kept[0] != source:
+                tool = Tool(name or "tool", schema_of() if schema_of else source, self._lenient)
+                kept = self._kept[name] = copy.deepcopy(source), tool
+        except RecursionError:
+            # It is too deep to copy or to compare.
+            return Tool(name or "tool", schema_of() if schema_of else source, self._lenient)
         return kept[1]
 
     def __reduce__(self) -> tuple[Any, ...]:

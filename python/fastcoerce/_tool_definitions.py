@@ -10,10 +10,16 @@ from fastcoerce._wording import excerpt
 
 # No provider puts a schema deeper into a definition.
 _ENVELOPE_DEPTH = 7
+_GROUPS = ("functionDeclarations", "function_declarations", "tools")
 
 
 def named_tools(tools: Mapping[str, Any] | Iterable[Any]) -> Iterator[tuple[str, Any]]:
     """Each tool's name, with its schema or class."""
+    # Gemini also takes one entry in place of a list of them.
+    if hasattr(type(tools), "model_dump") or (
+        isinstance(tools, Mapping) and any(isinstance(tools.get(key), list) for key in _GROUPS)
+    ):
+        tools = [tools]
     if isinstance(tools, Mapping):
         yield from tools.items()
         return

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from fastcoerce._core import RECOMMENDED, ResponseStream, tools_like
+from fastcoerce._core import RECOMMENDED, ResponseStream, parse_json_or_original, tools_like
 from fastcoerce._errors import CoercionError, SchemaError
 from fastcoerce._options import MAX_SIZE, Extra, Options
 from fastcoerce._parser import Parser
 from fastcoerce._records import Change, FailureKind, Fault, LenientOption
 from fastcoerce._tool_definitions import named_tools
 from fastcoerce._wording import clip, excerpt, listed
+
+# A call's name, its id, its namespace, whether that is one of the request's own, and its kind.
+_Head = tuple[str, str, str, bool, str]
 
 
 class ToolCall(NamedTuple):
@@ -21,7 +25,7 @@ class ToolCall(NamedTuple):
     name: str
     """The tool's own name, or the model's if no tool has it."""
     arguments: Any
-    """Plain data, or an instance of the tool's class. `None` if the call must not run."""
+    """Plain data, an instance of the tool's class, or a custom tool's text. `None` if the call must not run."""
     id: str | None = None
     error: CoercionError | None = None
     changes: tuple[Change, ...] = ()
@@ -75,21 +79,14 @@ class Toolbox:
         """
         stream = ResponseStream(self._options.max_size)
         stream.read(response)
-        return self._turn(stream, require_end=False)
+        return self._turn(stream, require_end=None)
 
     def check(self, name: str, arguments: object, id: str | None = None) -> ToolCall:
         """Check one call, whose arguments are JSON text or plain data.
 
         It cannot see why the model stopped, and some SDKs complete arguments that were cut off. Use `read`.
         """
-        own_name = self._own_name(name)
-        if own_name is None:
-            return ToolCall(name, None, id or None, self._unknown(name))
-        try:
-            value, changes = self._parsers[own_name]._core.check(arguments)
-        except CoercionError as error:
-            return ToolCall(own_name, None, id or None, error.with_traceback(None))
-        return ToolCall(own_name, value, id or None, None, changes)
+        return self._checked(self._own_name(name), name, arguments, id)
 
     def stream(self) -> TurnStream:
         """Start to read one response that comes as events."""
@@ -117,7 +114,18 @@ class Toolbox:
         if name in self._parsers:
             return name
         meant, _ = tools_like(name, list(self._parsers))
+        # A framework may have left out the namespace.
+        meant = meant or [tool for tool in self._parsers if tool.endswith(f".{name}")]
         return meant[0] if len(meant) == 1 else None
+
+    def _checked(self, own_name: str | None, name: str, arguments: object, id: str | None) -> ToolCall:
+        if own_name is None:
+            return ToolCall(name, None, id or None, self._unknown(name))
+        try:
+            value, changes = self._parsers[own_name]._core.check(arguments)
+        except CoercionError as error:
+            return ToolCall(own_name, None, id or None, error.with_traceback(None))
+        return ToolCall(own_name, value, id or None, None, changes)
 
     def _unknown(self, name: object) -> CoercionError:
         _, nearest = tools_like(clip(str(name)), sorted(self._parsers))
@@ -126,15 +134,30 @@ class Toolbox:
         )
         return _error("unknown_tool", f"No tool is called {excerpt(name)}. {advice}")
 
-    def _turn(self, stream: ResponseStream, require_end: bool) -> Turn:
-        text, reasoning, written = stream.turn(require_end)
-        calls = (
-            ToolCall(self._own_name(name) or name, None, id or None, arguments)
-            if isinstance(arguments, CoercionError)
-            else self.check(name, arguments, id)
-            for name, id, arguments in written
-        )
-        return Turn(text, reasoning, tuple(calls))
+    def _names(self, head: _Head) -> tuple[str | None, str]:
+        """The name of a call's tool, if it has one, and the name as it was written."""
+        name, _, namespace, is_own_namespace, kind = head
+        full_name = f"{namespace}.{name}" if namespace else name
+        if full_name in self._parsers:
+            return full_name, full_name
+        if is_own_namespace or kind == "built_in":
+            return None, full_name
+        return self._own_name(name), name
+
+    def _call(self, head: _Head, arguments: str | CoercionError) -> ToolCall:
+        (own_name, name), id, kind = self._names(head), head[1] or None, head[4]
+        if isinstance(arguments, CoercionError):
+            return ToolCall(own_name or name, None, id, arguments)
+        has_schema = own_name is not None and self._parsers[own_name]._type != {}
+        if kind == "built_in" and not has_schema:
+            return ToolCall(name, parse_json_or_original(arguments, max_size=math.inf), id)
+        if kind == "custom" and own_name and not has_schema:
+            return ToolCall(own_name, arguments, id)
+        return self._checked(own_name, name, arguments, id)
+
+    def _turn(self, stream: ResponseStream, require_end: bool | None) -> Turn:
+        text, reasoning, calls = stream.turn(require_end)
+        return Turn(text, reasoning, tuple(self._call(*call) for call in calls))
 
 
 class TurnStream:
@@ -151,8 +174,9 @@ class TurnStream:
         """Return the turn so far, to show. Each call has its arguments so far, and a `truncated` error."""
         text, reasoning, begun = self._response.turn_so_far()
         calls = []
-        for position, (written, id) in enumerate(begun):
-            name = self._toolbox._own_name(written) or written
+        for position, head in enumerate(begun):
+            own_name, written = self._toolbox._names(head)
+            name, id = own_name or written, head[1]
             parser = self._toolbox._parsers.get(name)
             arguments = self._response.so_far(parser._core if parser else None, position)
             error = _error("truncated", "The call is still coming")
@@ -164,7 +188,7 @@ class TurnStream:
 
         Events that stop before their last one are `truncated`, unless `require_end` is false.
         """
-        return self._toolbox._turn(self._response, require_end)
+        return self._toolbox._turn(self._response, bool(require_end))
 
 
 def _error(kind: FailureKind, message: str) -> CoercionError:

@@ -36,6 +36,10 @@ pub fn mend_calls<'py>(
             .map(move |message| Some(tape.start(member(member(message, "params")?, "arguments")?)))
     });
     Ok(with_snapshot(py, |snapshot| {
+        // The server may take the other value of a key that is given twice.
+        let is_clear =
+            value::parse(snapshot.arena, text, Limits::NONE).is_ok_and(|line| !line.has_key_twice());
+        let starts = starts.filter(|_| is_clear);
         let (mut out, mut copied, mut places) = (TextBuffer::default(), 0, Vec::new());
         for (start, parser) in starts.zip(&parsers).filter_map(|(start, parser)| start.zip(parser.as_ref())) {
             let Ok((before, end)) = value::parse_at(snapshot.arena, text, start, Limits::NONE) else {

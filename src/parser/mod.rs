@@ -150,7 +150,7 @@ impl Parser {
             .flatten();
         let (mut whole, mut refusal) =
             (None, decoded.as_ref().err().map(|problem| Box::new(undecodable(problem))));
-        let limit = self.options.limits.size;
+        let (limit, wants) = (self.options.limits.size, &|key: &str| core.coercer.declares(key.into()));
         if matches!(input, Input::Reply(_))
             && refusal.is_none()
             && text.is_none_or(|text| Problem::check_size(text, limit).is_err())
@@ -159,12 +159,14 @@ impl Parser {
             text.inspect(|&text| response.add_text(text));
             if text.is_some()
                 || given.is_none()
-                || source::read(given, |source| response.read(source).is_some())?
+                || source::read(given, |source| response.read(source, wants).is_some())?
             {
                 whole = Some(response);
             } else {
-                refusal = check_is_reply(given, &|key| core.coercer.declares(key.into()))?;
+                refusal = check_is_reply(given, wants)?;
             }
+        } else if let (Input::Reply(_), Some(text)) = (input, text) {
+            whole = Response::of_body(text, wants, limit);
         }
         if matches!(input, Input::Arguments(_)) && text.is_none() && refusal.is_none() {
             check_is_awaited(given)?;

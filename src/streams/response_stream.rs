@@ -2,7 +2,7 @@
 
 use fastcoerce_core::json::{ErrorKind, FailureKind, Problem};
 use fastcoerce_core::reply::{Preview, split_reasoning};
-use fastcoerce_core::response::{Choice, Response};
+use fastcoerce_core::response::{Call, CallKind, Choice, Response};
 use fastcoerce_core::schema::CoercionError;
 use fastcoerce_core::text::Text;
 use fastcoerce_core::text::buffer::TextBuffer;
@@ -56,9 +56,11 @@ impl ResponseStream {
     fn read(&mut self, response: &Object<'_>) -> PyResult<()> {
         let refusal = if response.is_none() {
             CoercionError::plain(FailureKind::NoValue, "There is no response".into(), None)
-        } else if self.add_text(response)?
-            || source::read(response, |source| self.response.read(source).is_some())?
-        {
+        } else if self.add_text(response)? {
+            self.response =
+                self.response.unwrapped(&|_| false).unwrap_or_else(|| std::mem::take(&mut self.response));
+            return Ok(());
+        } else if source::read(response, |source| self.response.read(source, &|_| false).is_some())? {
             return Ok(());
         } else {
             check_is_reply(response, &|_| false)?.map_or_else(|| unknown_response(response), Ok)?
@@ -95,19 +97,21 @@ impl ResponseStream {
         parser.read(py, Input::Response(&self.response, require_end), Output::Value)
     }
 
-    /// Return its text, its reasoning, and for each call its name, its id, and its arguments or their error.
+    /// Return its text, its reasoning, and for each call its head and its arguments or their error.
     ///
-    /// With `require_end`, it is a stream of events that must have ended.
-    fn turn<'py>(&mut self, py: Python<'py>, require_end: bool) -> PyResult<Object<'py>> {
+    /// Unless `require_end` is `None`, it is a stream of events.
+    #[pyo3(signature = (require_end))]
+    fn turn<'py>(&mut self, py: Python<'py>, require_end: Option<bool>) -> PyResult<Object<'py>> {
         self.check_bytes(py)?;
-        if require_end {
+        if require_end.is_some() {
             self.response.expect_events();
         }
         Ok(with_snapshot(py, |snapshot| {
-            let (choice, calls) = self.response.calls(snapshot.arena, require_end).map_err(|error| {
-                let text = self.response.first_choice().map_or("".into(), |choice| choice.text.text());
-                refusal_of_text(py, &error, split_reasoning(text, false).1)
-            })?;
+            let (choice, calls) =
+                self.response.calls(snapshot.arena, require_end == Some(true)).map_err(|error| {
+                    let text = self.response.first_choice().map_or("".into(), |choice| choice.text.text());
+                    refusal_of_text(py, &error, split_reasoning(text, false).1)
+                })?;
             let calls = calls.into_iter().map(|(call, arguments)| {
                 let error = |error: Box<_>| {
                     Ok(refusal_of_text(py, &error, call.arguments.text())
@@ -115,7 +119,7 @@ impl ResponseStream {
                         .into_bound(py)
                         .into_any())
                 };
-                (&*call.name, &*call.id, arguments.map_or_else(error, |text| text.into_py(py))?).into_py(py)
+                (head(py, call)?, arguments.map_or_else(error, |text| text.into_py(py))?).into_py(py)
             });
             turn(py, choice, false, calls.collect::<FfiResult<_>>()?)
         })?)
@@ -124,8 +128,7 @@ impl ResponseStream {
     /// The same so far, without the arguments.
     fn turn_so_far<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         let choice = self.response.first_choice();
-        let calls =
-            choice.iter().flat_map(|choice| &choice.calls).map(|call| (&*call.name, &*call.id).into_py(py));
+        let calls = choice.iter().flat_map(|choice| &choice.calls).map(|call| head(py, call));
         let calls = calls.collect::<FfiResult<_>>()?;
         Ok(turn(py, choice, true, calls)?)
     }
@@ -210,6 +213,16 @@ impl ResponseStream {
         let text = self.response.first_choice().map_or("".into(), |choice| choice.text.text());
         Err(coercion_error(py, &undecodable(&Problem::at(text, kind.at(text.len())))))
     }
+}
+
+/// A call's name, its id, its namespace, whether that is one of the caller's own, and its kind.
+fn head<'py>(py: Python<'py>, call: &Call) -> FfiResult<Object<'py>> {
+    let kind = match call.kind {
+        CallKind::Function => "function",
+        CallKind::Custom => "custom",
+        CallKind::BuiltIn => "built_in",
+    };
+    (&*call.name, &*call.id, &*call.namespace, call.own_namespace().is_some(), kind).into_py(py)
 }
 
 fn turn<'py>(

@@ -185,3 +185,76 @@ def test_an_argument_of_a_batch_file_is_quoted_for_cmd(word, quoted):
 def test_a_line_break_cannot_be_quoted_for_cmd(word):
     with pytest.raises(CommandError, match="line break"):
         batch_command_line("cmd.exe", ["npx.cmd", word])
+
+
+# It answers each request with its line, and with how many lists it has given. Each list has the next of the schemas.
+ECHO = """if 1:
+    import json, os, signal, sys
+    schemas, more, lists, signals = json.loads(sys.argv[1]), json.loads(sys.argv[2]), 0, []
+    for number in (signal.SIGINT, getattr(signal, "SIGUSR1", signal.SIGINT)):
+        signal.signal(number, lambda number, _: signals.append(number))
+    for line in sys.stdin:
+        request = json.loads(line)
+        result = {"line": line, "lists": lists, "signals": signals}
+        if request["method"] == "tools/list":
+            result, lists = {"tools": [{"name": "ship", "inputSchema": schemas[min(lists, len(schemas) - 1)]}], **more}, lists + 1
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)"""
+INTEGER, STRING = ({"properties": {"days": {"type": kind}}} for kind in ("integer", "string"))
+
+
+@contextmanager
+def echoing(*schemas, **more):
+    line, pipe = [*PROXY, sys.executable, "-c", ECHO, json.dumps(schemas), json.dumps(more)], subprocess.PIPE
+    process = subprocess.Popen(line, stdin=pipe, stdout=pipe, text=True, start_new_session=True)
+    try:
+        client = Client(process)
+        client.ask("ping")
+        yield client
+    finally:
+        process.kill(), process.wait()
+
+
+def shipped(client):
+    answer = client.ask("tools/call", name="ship", arguments={"days": "3"})
+    return json.loads(answer["line"])["params"]["arguments"]["days"], answer["lists"]
+
+
+@pytest.mark.parametrize(("ttl", "expected"), [(0, ("3", 2)), (3_600_000, (3, 1))])
+def test_it_mends_nothing_by_a_stale_list(ttl, expected):
+    with echoing(INTEGER, STRING, ttlMs=ttl) as client:
+        client.ask("tools/list")
+        assert shipped(client) == expected
+
+
+def test_it_stops_at_a_cursor_that_repeats():
+    with echoing(INTEGER, nextCursor="same") as client:
+        assert shipped(client) == (3, 2)
+
+
+def test_it_outlives_a_deep_schema():
+    schema = INTEGER
+    for _ in range(300):
+        schema = {"properties": {"a": schema}}
+    with echoing(schema) as client:
+        assert shipped(client) == shipped(client) == ("3", 1)
+
+
+@pytest.mark.parametrize(
+    "arguments", ['{"days": "1", "days": "2"}', '{"days": "1"}, "arguments": {"days": "2"}']
+)
+def test_it_leaves_a_call_that_has_a_key_twice(arguments):
+    line = f'{{"jsonrpc": "2.0", "id": 9, "method": "tools/call", "params": {{"name": "ship", "arguments": {arguments}}}}}\n'
+    with echoing(INTEGER) as client:
+        client.process.stdin.write(line), client.process.stdin.flush()
+        assert json.loads(client._lines.get(timeout=60))["result"]["line"] == line
+
+
+@linux
+@pytest.mark.parametrize("name", ["SIGINT", "SIGUSR1"])
+def test_the_server_gets_a_signal_to_the_group_once(name):
+    with echoing(INTEGER) as client:
+        os.killpg(client.process.pid, getattr(signal, name))
+        while not client.ask("ping")["signals"]:
+            time.sleep(0.05)
+        time.sleep(0.3)
+        assert client.ask("ping")["signals"] == [getattr(signal, name)]

@@ -2,24 +2,36 @@
 
 use smallvec::SmallVec;
 
-use super::parts::{Call, Choice, Response};
+use super::parts::{Call, CallKind, Choice, Response};
 use super::tool_name::may_mean;
 use super::verdict::{Outcome, ambiguous};
 use crate::json::FailureKind;
-use crate::schema::{Extracted, Parser};
+use crate::schema::{Extra, Extracted, Parser};
 use crate::text::Text;
 use crate::value::{Arena, Kind, Node};
 
 type Values<'a> = SmallVec<[Extracted<'a>; 1]>;
 
+/// The value of a reply that is text, or is a response's body.
+pub fn reply_value<'a>(parser: Parser<'a>, arena: &'a Arena, text: Text<'a>) -> Outcome<Extracted<'a>> {
+    let options = parser.coercer.options;
+    // A bare coercer knows nothing of providers.
+    let body = (options.extra != Extra::Tolerate)
+        .then(|| Response::of_body(text, &|key| parser.coercer.declares(key.into()), options.limits.size));
+    body.flatten().map_or_else(|| parser.reply(arena, text), |response| response.value(parser, arena, true))
+}
+
 impl Response {
     /// The value that all its choices give.
     pub fn value<'a>(
-        &'a self,
+        &self,
         parser: Parser<'a>,
         arena: &'a Arena,
         require_end: bool,
     ) -> Outcome<Extracted<'a>> {
+        if let Some(response) = self.unwrapped(&|key| parser.coercer.declares(key.into())) {
+            return response.value(parser, arena, require_end);
+        }
         self.error(require_end)?;
         let mut values = Values::new();
         for choice in self.choices.values() {
@@ -56,20 +68,23 @@ impl Choice {
 
     /// Its calls of `tool`, or all. Only where none has that very name, letter case and separators do not count.
     fn calls_of(&self, tool: Option<&str>) -> Vec<&Call> {
-        let Some(tool) = tool else { return self.calls.iter().collect() };
-        let is_exact = self.calls.iter().any(|call| call.name == tool);
-        self.calls
-            .iter()
-            .filter(|call| call.name == tool || !is_exact && may_mean(&call.name)(tool))
+        let calls = || self.calls.iter().filter(|call| call.kind != CallKind::BuiltIn && !call.is_declined());
+        let Some(tool) = tool else { return calls().collect() };
+        let is_named = |call: &&Call| match call.own_namespace() {
+            Some(namespace) => {
+                tool.strip_prefix(namespace).and_then(|rest| rest.strip_prefix('.')) == Some(&call.name)
+            }
+            None => call.name == tool,
+        };
+        let is_exact = calls().any(|call| is_named(&call));
+        calls()
+            .filter(|call| {
+                is_named(call) || !is_exact && call.own_namespace().is_none() && may_mean(&call.name)(tool)
+            })
             .collect()
     }
 
-    fn add_values<'a>(
-        &'a self,
-        parser: Parser<'a>,
-        arena: &'a Arena,
-        values: &mut Values<'a>,
-    ) -> Outcome<()> {
+    fn add_values<'a>(&self, parser: Parser<'a>, arena: &'a Arena, values: &mut Values<'a>) -> Outcome<()> {
         let (calls, known) = (self.calls_of(parser.tool), values.len());
         match parser.tool {
             Some(_) if calls.is_empty() => return parser.check_needs_no_call(),
@@ -85,7 +100,7 @@ impl Choice {
         let (parser, has_answer) = (Parser { reasoning_open: false, ..parser }, values.len() > known);
         let mut read = Vec::new();
         for call in calls {
-            let text = call.checked(arena)?;
+            let text = arena.text(call.checked(arena)?);
             let arguments = parser.read_arguments(arena, text);
             // Beside an answer, a call with none of the wanted keys is about something else.
             if !has_answer
@@ -110,14 +125,14 @@ impl Choice {
 
     /// Each message is read by itself. What does not fit is a remark, unless no later message has a value.
     fn add_texts_values<'a>(
-        &'a self,
+        &self,
         parser: Parser<'a>,
         arena: &'a Arena,
         values: &mut Values<'a>,
     ) -> Outcome<()> {
         // Reasoning that the provider has set apart has no closing marker left.
         let reasoning_open = parser.reasoning_open && self.reasoning.bytes().is_empty();
-        let (whole, known, mut refusal) = (self.text.text(), values.len(), None);
+        let (whole, known, mut refusal) = (arena.text(self.text.text()), values.len(), None);
         let ends = self.breaks.iter().copied().filter(|&end| end < whole.len()).chain([whole.len()]);
         let mut start = 0;
         for end in ends {

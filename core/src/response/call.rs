@@ -2,9 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::parts::{Call, Response, Target};
+use super::parts::{Call, CallKind, Response, Target};
 use super::source::Source;
-use crate::json::{Checker, Limits, parse_value, validate};
+use crate::json::{Checker, FailureKind, Limits, parse_value, validate};
+use crate::schema::DEFAULT_NAMESPACES;
 use crate::text::buffer::TextBuffer;
 use crate::text::{Text, Utf8};
 
@@ -28,7 +29,12 @@ impl Response {
             id,
             name,
             arguments: TextBuffer::utf8(),
-            unwritable: None,
+            namespace: String::new(),
+            kind: CallKind::Function,
+            fault: None,
+            has_own_end: !arguments.is_empty()
+                && source.at(arguments).is_none_or(|given| given.as_text().is_none()),
+            writer: None,
             is_cut: false,
             earlier,
         });
@@ -42,7 +48,9 @@ impl Response {
         match arguments.as_text().ok_or_else(|| arguments.to_json()) {
             Ok(piece) => self.push(choice, Target::Call(at), piece),
             Err(Ok(json)) => self.push(choice, Target::Call(at), json.text()),
-            Err(Err(reason)) => self.with_call(choice, at, |call| call.unwritable = Some(reason)),
+            Err(Err(reason)) => {
+                self.with_call(choice, at, |call| call.fault = Some((FailureKind::Invalid, reason)))
+            }
         }
     }
 
@@ -50,15 +58,41 @@ impl Response {
         self.choices.get_mut(&choice).and_then(|choice| choice.calls.get_mut(at)).map(change);
     }
 
-    /// Adds a piece of a call that says by its `index`, its id or its name which call it belongs to.
+    /// Takes back a recent call, which the provider has answered itself.
+    pub(super) fn remove_call(&mut self, id: &str) {
+        const RECENT: usize = 100;
+        let Some(calls) = self.choices.get_mut(&0).map(|choice| &mut choice.calls) else { return };
+        let mut closed = calls.iter().enumerate().rev().take(RECENT).take_while(|(_, call)| !call.is_cut);
+        if let Some((at, _)) = closed.find(|(_, call)| !id.is_empty() && call.id == id) {
+            calls.remove(at);
+            self.revision += 1;
+        }
+    }
+
+    /// Keeps the calls so far from running: the model that made them has declined, and another has taken over.
+    pub(super) fn decline_calls(&mut self) {
+        self.decline_calls_but(|_| false);
+    }
+
+    pub(super) fn decline_calls_but(&mut self, is_later: impl Fn(&Call) -> bool) {
+        let calls = self.choices.get_mut(&0).into_iter().flat_map(|choice| choice.calls.iter_mut().rev());
+        for call in calls.take_while(|call| !call.is_declined()).filter(|call| !is_later(call)) {
+            call.fault = Some((
+                FailureKind::Declined,
+                "the model that made this call then declined the request".into(),
+            ));
+        }
+    }
+
+    /// Adds a piece of a call that says by its `index`, its id or its name which call it belongs to, and gives that call's position.
     pub(super) fn add_call_piece(
         &mut self,
         index: i64,
         piece: &impl Source,
         paths @ [id, name, arguments]: Paths,
-    ) {
+    ) -> Option<usize> {
         let (id, name, number) = (piece.whole_string(id), piece.string(name), piece.integer("index"));
-        let Some(choice) = self.choice(index) else { return };
+        let choice = self.choice(index)?;
         let latest =
             number.map_or(choice.calls.len().checked_sub(1), |number| choice.by_index.get(&number).copied());
         let known = match latest.map(|at| &choice.calls[at]) {
@@ -68,21 +102,29 @@ impl Response {
             None if number.is_some() => None,
             _ => choice.by_id.get(&id).copied(),
         };
-        let Some(at) = known.or_else(|| self.add_call(index, piece, [paths[0], paths[1], ""])) else {
-            return;
-        };
-        let Some(choice) = self.choice(index) else { return };
+        let at = known.or_else(|| self.add_call(index, piece, [paths[0], paths[1], ""]))?;
+        let choice = self.choice(index)?;
         choice.by_index.extend(number.map(|number| (number, at)));
         let call = &mut choice.calls[at];
+        let (is_renamed, has_arguments) = (
+            !name.is_empty() && !call.name.is_empty() && call.name != name,
+            !call.arguments.bytes().is_empty(),
+        );
         // Under one index and without ids, another name is another call.
-        if !name.is_empty() && !call.name.is_empty() && call.name != name {
-            if let (Some(next), Some(choice)) = (self.add_call(index, piece, paths), self.choice(index)) {
-                choice.by_index.extend(number.map(|number| (number, next)));
+        if is_renamed && (has_arguments || call.id.is_empty()) {
+            if !has_arguments {
+                call.fault = Some((
+                    FailureKind::Ambiguous,
+                    "its name may go on in the next piece of the stream".into(),
+                ));
             }
-            return;
-        }
-        if call.name.is_empty() {
+            let next = self.add_call(index, piece, paths)?;
+            self.choice(index)?.by_index.extend(number.map(|number| (number, next)));
+            return Some(next);
+        } else if name.starts_with(&call.name) {
             call.name = name;
+        } else if is_renamed && call.name.len() < 1000 {
+            call.name += &name;
         }
         if call.id.is_empty() {
             call.id.clone_from(&id);
@@ -94,6 +136,7 @@ impl Response {
             Some(text) => self.add_piece_of_arguments(index, at, text),
             None => self.add_arguments(index, at, piece, arguments),
         }
+        Some(at)
     }
 
     /// Some servers send all the arguments so far in each piece. While that may be so, only the last is kept.
@@ -119,6 +162,16 @@ impl Response {
 }
 
 impl Call {
+    /// Its namespace, unless that is one which the provider makes up for a tool that is in none.
+    pub fn own_namespace(&self) -> Option<&str> {
+        Some(&*self.namespace)
+            .filter(|&namespace| namespace != self.name && !DEFAULT_NAMESPACES.contains(&namespace))
+    }
+
+    pub(super) fn is_declined(&self) -> bool {
+        matches!(self.fault, Some((FailureKind::Declined, _)))
+    }
+
     /// The pieces joined, if each began with the one before and yet together they are JSON, as `{"a":` and `{"a":1}}` are.
     pub(super) fn joined_pieces(&self) -> Option<Vec<u8>> {
         /// No value nests itself more often than this by chance.

@@ -29,6 +29,12 @@ pub struct JsonSource<'a> {
 }
 
 impl<'a> JsonText<'a> {
+    /// What `work` makes of the value that `text` is, if it is JSON.
+    pub fn lend<T>(text: Text<'_>, work: impl FnOnce(JsonSource<'_>) -> T) -> Option<T> {
+        let (text, arena) = (text.content(), &Arena::default());
+        Some(work(JsonText { text, tape: &Tape::build(text, Limits::NONE).ok()?, arena }.root()))
+    }
+
     /// Its whole value.
     pub fn root(&'a self) -> JsonSource<'a> {
         self.value(ROOT)

@@ -3,21 +3,20 @@
 //! A whole response and the events of a stream fill in the same [`Response`], so the two cannot disagree.
 
 mod answer;
-mod batch;
+mod blocks;
+mod body;
 mod call;
-mod events;
-mod frameworks;
 mod json_source;
 mod parts;
-mod shapes;
+mod providers;
 mod source;
 mod stop;
 pub mod tool_name;
 mod verdict;
 
-pub use self::batch::{id_of, is_request, tokens_used};
+pub use self::answer::reply_value;
 pub use self::json_source::{JsonSource, JsonText};
-pub use self::parts::{Call, Choice, Response};
-pub use self::shapes::part_of_response;
+pub use self::parts::{Call, CallKind, Choice, Response};
+pub use self::providers::{Tokens, id_of, is_request, part_of_response, tokens_used};
 pub use self::source::{Items, Source};
 pub use self::verdict::CheckedCall;

@@ -4,16 +4,18 @@ use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use super::source::Source;
+use super::source::{ShortStr, Source};
 use crate::json::FailureKind;
 use crate::text::Text;
 use crate::text::buffer::TextBuffer;
+use crate::text::message::double_quoted;
 
 /// The most choices, calls and blocks in one response, all together.
 const MOST_PARTS: usize = 100_000;
 
 /// A response, or as much of one as has come.
 #[derive(Default)]
+#[allow(clippy::struct_excessive_bools)] // They vary apart from each other.
 pub struct Response {
     /// By their index, in the order in which they began.
     pub choices: IndexMap<i64, Choice, RandomState>,
@@ -24,13 +26,27 @@ pub struct Response {
     pub(super) sequence_number: Option<i64>,
     /// Whether it came as events, which have one that ends them.
     pub(super) is_events: bool,
-    /// Whether the provider's error blames the request, which would then only fail again.
-    pub is_requests_fault: bool,
+    pub(super) has_known_event: bool,
+    /// Whether it is only text that the caller gave, and whether it has been read from such text.
+    pub(super) is_text: bool,
+    pub(super) is_from_text: bool,
+    /// The first of its parts that is not known.
+    pub(super) unknown: Option<String>,
+    /// Anthropic's: the block that was left unfinished, and a reason to stop that came at the start.
+    pub(super) abandoned: Option<i64>,
+    pub(super) early_reason: ShortStr,
+    /// Gemini's id of the round that is being streamed.
+    pub(super) round: String,
+    /// While Mistral streams a tool's result, the number of that message.
+    #[allow(clippy::option_option)] // A message need have no number.
+    pub(super) tool_message: Option<Option<i64>>,
+    /// Whether the same request would fail again: the provider's error blames it, or its result has no known shape.
+    pub is_hopeless: bool,
     /// It goes up whenever text is replaced, and not only added to.
     pub revision: usize,
-    max_size: usize,
+    pub(super) max_size: usize,
     pub(super) size: usize,
-    parts: usize,
+    pub(super) parts: usize,
 }
 
 /// One of the answers in a response.
@@ -57,12 +73,31 @@ pub struct Call {
     pub name: String,
     /// Their JSON text so far.
     pub arguments: TextBuffer,
-    /// Why arguments that came as an object have no JSON text.
-    pub(super) unwritable: Option<String>,
+    /// The namespace or the toolset that its tool is in, or an empty one.
+    pub namespace: String,
+    /// See [`CallKind`].
+    pub kind: CallKind,
+    /// Why it must not run, whatever its arguments.
+    pub(super) fault: Option<(FailureKind, String)>,
+    /// Whether its arguments came whole, or the block that held them was closed.
+    pub(super) has_own_end: bool,
+    /// For arguments that come as values with paths.
+    pub(super) writer: Option<Box<super::providers::ArgumentWriter>>,
     /// Whether the provider has said that it is not whole.
     pub(super) is_cut: bool,
     /// While each piece has begun with the one before, the lengths of all but the last, which is `arguments`.
     pub(super) earlier: Option<Vec<usize>>,
+}
+
+/// What a call's arguments are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum CallKind {
+    /// JSON, for a tool with a schema.
+    Function,
+    /// Any text.
+    Custom,
+    /// JSON, for a tool that the provider defines and the application runs, such as a shell.
+    BuiltIn,
 }
 
 pub(super) struct Objection {
@@ -85,8 +120,25 @@ pub(super) enum Target {
 #[derive(Clone, Copy)]
 pub(super) struct Block {
     pub target: Target,
+    /// The length of the text before it.
+    pub start: usize,
     pub has_pieces: bool,
     pub is_closed: bool,
+}
+
+impl Choice {
+    fn new() -> Self {
+        let (calls, breaks, has_ended, by_index, by_id) = Default::default();
+        Self {
+            text: TextBuffer::utf8(),
+            reasoning: TextBuffer::utf8(),
+            calls,
+            breaks,
+            has_ended,
+            by_index,
+            by_id,
+        }
+    }
 }
 
 impl Response {
@@ -149,25 +201,13 @@ impl Response {
 
     /// The choice with this index, unless there is no room for it.
     pub(super) fn choice(&mut self, index: i64) -> Option<&mut Choice> {
-        let new = || {
-            let (calls, breaks, has_ended, by_index, by_id) = Default::default();
-            Choice {
-                text: TextBuffer::utf8(),
-                reasoning: TextBuffer::utf8(),
-                calls,
-                breaks,
-                has_ended,
-                by_index,
-                by_id,
-            }
-        };
         // Nearly always it is the latest, which takes no hashing to find.
         let is_latest = self.choices.last().is_some_and(|(&latest, _)| latest == index);
         if is_latest && !self.is_too_large() {
             return self.choices.last_mut().map(|(_, choice)| choice);
         }
         let is_new = !self.choices.contains_key(&index);
-        self.has_room(0, is_new.into()).then(|| self.choices.entry(index).or_insert_with(new))
+        self.has_room(0, is_new.into()).then(|| self.choices.entry(index).or_insert_with(Choice::new))
     }
 
     pub(super) fn end(&mut self, choice: i64) {
@@ -183,17 +223,32 @@ impl Response {
         }
     }
 
-    /// The same, if a block of this type is a tool's call or its result.
-    pub(super) fn break_text_at(&mut self, choice: i64, block_type: &str) {
-        const ENDINGS: [&str; 6] = ["tool_use", "tool_result", "_call", "_call_chunk", "-call", "-return"];
-        if ENDINGS.iter().any(|ending| block_type.ends_with(ending)) {
-            self.break_text(choice);
+    /// Notes a part that is not known, which is why there is nothing else if there is nothing else.
+    #[cold]
+    pub(super) fn note_unknown(&mut self, what: &str, own_type: &str) {
+        let described = || {
+            if own_type.is_empty() {
+                format!("{what} of an unknown shape")
+            } else {
+                format!("{what} of the unknown type {}", double_quoted(own_type))
+            }
+        };
+        self.unknown.get_or_insert_with(described);
+    }
+
+    /// Forgets the answer and the calls so far, which the provider has gone on from.
+    pub(super) fn forget(&mut self, index: i64) {
+        if let Some(choice) = self.choices.get_mut(&index) {
+            let reasoning = std::mem::replace(&mut choice.reasoning, TextBuffer::utf8());
+            *choice = Choice { reasoning, ..Choice::new() };
+            self.revision += 1;
         }
     }
 
     /// Forgets what the events have given, for the whole response that replaces it.
     pub(super) fn start_again(&mut self) {
         self.choices.clear();
+        self.unknown = None;
         if let Some(refusal) = self.objection.as_mut().filter(|known| known.code == "refusal") {
             refusal.detail.clear();
         }
@@ -202,6 +257,7 @@ impl Response {
 
     /// Adds a piece of a reply that is only text.
     pub fn add_text(&mut self, piece: Text<'_>) {
+        (self.is_text, self.has_known_event) = (true, true);
         self.push(0, Target::Text, piece);
     }
 

@@ -111,6 +111,12 @@ pub trait Source: Clone {
         self.at(path).and_then(|found| found.as_text().map(start)).unwrap_or_default()
     }
 
+    /// Whether a message or a block is a part of the answer: no commentary, and not by an agent that works for another.
+    fn is_answer(&self) -> bool {
+        matches!(&*self.str("phase"), "" | "final_answer")
+            && self.get("agent").is_none_or(|agent| matches!(&*agent.str("agent_name"), "" | "/root"))
+    }
+
     /// The integer at `path`.
     #[inline(always)]
     fn integer(&self, path: &str) -> Option<i64> {

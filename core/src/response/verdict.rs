@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::call::without_empty_objects;
-use super::parts::{Call, Choice, Objection, Response};
+use super::parts::{Call, CallKind, Choice, Objection, Response};
 use crate::json::{FailureKind, Limits, Problem};
 use crate::schema::CoercionError;
 use crate::text::Text;
@@ -38,12 +38,29 @@ impl Response {
         let has_ended = !self.choices.is_empty() && self.choices.values().all(|choice| choice.has_ended);
         match &self.objection {
             Some(objection) => Err(objection.error()),
+            None if self.is_events && !self.has_known_event && (self.unknown.is_some() || !require_end) => {
+                Err(self.nothing_known())
+            }
+            None if self.unknown.is_some()
+                && (has_ended || !self.is_events)
+                && self.choices.values().all(Choice::is_empty) =>
+            {
+                Err(self.nothing_known())
+            }
             None if require_end && self.is_events && !has_ended => {
                 let detail = "the stream stopped before its end".into();
                 Err(Objection { kind: FailureKind::Truncated, code: String::new(), detail }.error())
             }
             None => Ok(()),
         }
+    }
+
+    #[allow(clippy::unnecessary_box_returns)] // It is the error of results that should stay small.
+    fn nothing_known(&self) -> Box<CoercionError> {
+        let detail = self.unknown.as_ref().map_or("no event came".into(), |unknown| {
+            format!("all that came is not known, starting with one {unknown}")
+        });
+        Objection { kind: FailureKind::ProviderError, code: String::new(), detail }.error()
     }
 
     /// Makes it a stream of events, even if none ever comes.
@@ -64,6 +81,20 @@ impl Response {
             // Even arguments that parse may be only a part of what was meant.
             (Err(error), Some((_, last))) if error.kind() == FailureKind::Truncated => *last = Err(error),
             (error, _) => error?,
+        }
+        // The pieces of several calls may alternate. Some servers send `{}` before the real arguments.
+        let is_cut = self.error(require_end).is_err();
+        let is_broken = first.is_some_and(|choice| self.is_events && !choice.has_ended);
+        for (call, arguments) in
+            checked.iter_mut().filter(|(call, _)| is_cut && !call.has_own_end && call.fault.is_none())
+        {
+            let text = call.arguments.text().content();
+            let is_whole = call.kind != CallKind::Custom
+                && Problem::of(text, Limits::NONE).is_none()
+                && !(is_broken && text == "{}".into());
+            if let Some(error) = self.error(require_end).err().filter(|_| !is_whole) {
+                *arguments = Err(error);
+            }
         }
         let written =
             |choice: &'a Choice| choice.calls.iter().map(|call| (&call.name, call.arguments.bytes()));
@@ -89,13 +120,21 @@ pub(super) fn ambiguous(message: &str) -> Box<CoercionError> {
     CoercionError::plain(FailureKind::Ambiguous, message.into(), None)
 }
 
+impl Choice {
+    fn is_empty(&self) -> bool {
+        self.calls.is_empty() && self.text.text().content().is_empty()
+    }
+}
+
 impl Call {
     /// The text of its arguments, without what a server has repeated.
     pub(super) fn checked<'a>(&'a self, arena: &'a Arena) -> Outcome<Text<'a>> {
-        if let Some(reason) = &self.unwritable {
-            return Err(Box::new(CoercionError::single(FailureKind::Invalid, Vec::new(), reason.clone())));
+        if let Some((kind, reason)) = &self.fault {
+            return Err(Box::new(CoercionError::single(*kind, Vec::new(), reason.clone())));
         } else if self.is_cut {
             return Err(CoercionError::plain(FailureKind::Truncated, "The call is cut off".into(), None));
+        } else if self.kind == CallKind::Custom {
+            return Ok(self.arguments.text());
         }
         let text = self.joined_pieces().map_or(self.arguments.bytes(), |joined| arena.copy(&joined));
         let parts: SmallVec<[_; 2]> = without_empty_objects(text).into_iter().map(Text::from_utf8).collect();

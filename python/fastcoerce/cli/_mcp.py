@@ -14,12 +14,14 @@ from functools import partial
 from typing import IO
 
 from fastcoerce.cli._mcp_log import Log
-from fastcoerce.cli._mcp_server import start, watched
+from fastcoerce.cli._mcp_server import pass_on, start, watched
 from fastcoerce.cli._mcp_session import Session
 from fastcoerce.cli._schema import lenient_names
 
 _PASSED_ON = [
-    getattr(signal, f"SIG{name}") for name in ("INT", "TERM", "HUP", "QUIT") if hasattr(signal, f"SIG{name}")
+    getattr(signal, f"SIG{name}")
+    for name in ("INT", "TERM", "HUP", "QUIT", "USR1", "USR2")
+    if hasattr(signal, f"SIG{name}")
 ]
 # How long output is waited for once the server has ended. A child of the server may keep the pipe open.
 _LAST_WORDS = 0.5
@@ -55,7 +57,7 @@ def run(options: Namespace) -> int:
     session = Session(lenient, (lambda _: None) if options.quiet else log.say, partial(_send, server.stdin))
     if os.name == "posix":
         for number in _PASSED_ON:
-            signal.signal(number, lambda number, _: server.send_signal(number))
+            signal.signal(number, lambda number, _: pass_on(server, number))
     with watched(server):
         _Pump(_take_over(0, "rb"), server.stdin, session.from_client)
         output = _Pump(server.stdout, _take_over(1, "wb"), session.from_server)

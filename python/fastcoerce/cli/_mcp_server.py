@@ -6,6 +6,7 @@ import contextlib
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -16,7 +17,7 @@ from fastcoerce.cli._console import BAD_USAGE, CommandError
 # As a shell reports them.
 _NOT_FOUND, _NOT_RUNNABLE = 127, 126
 # Its input closes however the proxy ends, even by SIGKILL.
-_WATCHDOG = "import os, sys; os.read(0, 1); os.kill(int(sys.argv[1]), 9)"
+_WATCHDOG = "import os, sys; os.read(0, 1); getattr(os, 'killpg', os.kill)(int(sys.argv[1]), 9)"
 
 
 def start(program: str, arguments: list[str]) -> subprocess.Popen[bytes]:
@@ -26,10 +27,22 @@ def start(program: str, arguments: list[str]) -> subprocess.Popen[bytes]:
     if os.name == "nt" and path.rstrip(". ").lower().endswith((".bat", ".cmd")):
         command = batch_command_line(os.environ.get("COMSPEC", "cmd.exe"), [path, *arguments])
     try:
-        return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        # In our process group it would get Ctrl-C twice: from the terminal, and from us.
+        return subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+        )
     except OSError as error:
         status = _NOT_FOUND if isinstance(error, FileNotFoundError) else _NOT_RUNNABLE
         raise CommandError(f"cannot start {program}: {error.strerror}", status) from None
+
+
+def pass_on(server: subprocess.Popen[bytes], number: int) -> None:
+    """A signal that ends a program goes to the server's children too, as a terminal would send it."""
+    if number in (signal.SIGUSR1, signal.SIGUSR2):
+        server.send_signal(number)
+    elif server.returncode is None:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(server.pid, number)
 
 
 def batch_command_line(shell: str, words: list[str]) -> str:

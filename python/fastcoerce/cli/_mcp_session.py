@@ -32,6 +32,7 @@ class Session:
     ) -> None:
         self._mender, self._log, self._send = Mender(lenient), log, send
         self._schemas: dict[str, Any] = {}
+        self._fresh_until: dict[str, float] = {}
         self._listings: set[str] = set()
         """The ids of the client's `tools/list` requests that have no answer yet."""
         self._own_id = f"fastcoerce-{os.urandom(8).hex()}"
@@ -87,9 +88,14 @@ class Session:
 
     def _learn(self, answer: object) -> None:
         tools = _field(answer, "result", "tools")
+        ttl = _field(answer, "result", "ttlMs")
+        if not isinstance(ttl, int | float):
+            # Only the revisions that have `resultType` have `ttlMs`, which is 0 by default.
+            ttl = 0 if _field(answer, "result", "resultType") else math.inf
         for tool in tools if isinstance(tools, list) else []:
             if isinstance(name := _field(tool, "name"), str) and isinstance(tool.get("inputSchema"), dict):
                 self._schemas[name] = tool["inputSchema"]
+                self._fresh_until[name] = time.monotonic() + min(ttl, 1e15) / 1000
 
     def _parser(self, call: dict[str, Any]) -> Parser | None:
         """A server may tie a call's later rounds to the arguments of its first, so all are mended alike."""
@@ -110,6 +116,10 @@ class Session:
 
     def _current_parser(self, call: dict[str, Any]) -> Parser | None:
         name = call["name"]
+        is_stale = name in self._schemas and time.monotonic() >= self._fresh_until[name]
+        # A list that may be out of date can still show that nothing needs mending.
+        if is_stale and self._mender.tool(name, self._schemas[name]).mend(call.get("arguments")) is not None:
+            self._schemas, self._has_asked = {}, False
         if name not in self._schemas and not self._has_asked and call.get("arguments"):
             self._ask_for_tools(
                 {key: found for key in _META if (found := _field(call, "_meta", key)) is not None}
@@ -125,6 +135,7 @@ class Session:
         """A client that has cached the list never asks for it."""
         self._has_asked, deadline = True, time.monotonic() + _PATIENCE
         params: dict[str, Any] = {"_meta": meta} if meta else {}
+        cursors: list[object] = []
         while (patience := deadline - time.monotonic()) > 0:
             has_come, answer = self._answer = threading.Event(), {}
             request = {
@@ -135,8 +146,9 @@ class Session:
             self._send(json.dumps({"jsonrpc": "2.0", **request}).encode() + b"\n")
             has_come.wait(patience)
             params["cursor"] = _field(answer, "result", "nextCursor")
-            if params["cursor"] is None:
+            if params["cursor"] is None or params["cursor"] in cursors:
                 break
+            cursors.append(params["cursor"])
 
 
 def _read(line: bytes) -> tuple[str, list[Any]]:

@@ -7,6 +7,7 @@ use crate::json::tape::Tape;
 use crate::json::writer::{Style, Writer};
 use crate::json::{Error, ErrorKind, Limits, Problem};
 use crate::reply::Repairs;
+use crate::response::reply_value;
 use crate::schema::{Coercer, Extracted, Parser, changes, describe_change};
 use crate::template::{
     self, Condition, Item, JsonCompiler, JsonParams, JsonScope, OwnFilters, Step, Stop, Unfolder,
@@ -225,7 +226,7 @@ pub fn convert<'a>(
     extract: bool,
 ) -> Result<(Extracted<'a>, &'a Node<'a>), RowError> {
     let found = match (source.kind, extract) {
-        (Kind::Text(reply), true) => parser.reply(arena, reply).map_err(RowError::Refused),
+        (Kind::Text(reply), true) => reply_value(parser, arena, reply).map_err(RowError::Refused),
         _ => match Coercer::check_parsed(source).and_then(|()| parser.parsed(arena, source, extract)) {
             // A coercer takes nothing for a call without arguments, but here it would be an empty row.
             Ok(Extracted { value: Node { kind: Kind::Object(_), .. }, .. }) | Err(_)

@@ -5,7 +5,7 @@ use super::row::RowLayout;
 use crate::bulk::error::RowError;
 use crate::bulk::lines::{Job, Row, RowFn, not_json, with_row};
 use crate::json::writer::{Style, Writer};
-use crate::response::{JsonSource, JsonText, Response, Source, id_of, is_request, tokens_used};
+use crate::response::{JsonSource, JsonText, Response, Source, id_of, is_request, reply_value, tokens_used};
 use crate::schema::{Coercer, Extracted, Lenient, Parser, changes};
 use crate::template::Item;
 use crate::value::{Arena, Kind, Node};
@@ -39,13 +39,13 @@ impl ResultsJob<'_> {
         tape.rebuild(text, limits).map_err(|error| not_json(line, error))?;
         let document = JsonText { text, tape, arena };
         let root = document.root();
-        let body = response.read(&root);
+        let body = response.read(&root, &|key| self.parser.coercer.declares(key.into()));
         // In the caller's own data, a `key` may be anything.
         let id = if body.is_some() { id_of(&root) } else { root.get("custom_id") };
         id.inspect(|&id| memo.note_id(line, id));
         let found = match body {
             Some(body) => {
-                (memo.tokens, memo.is_requests_fault) = (tokens_used(&body), response.is_requests_fault);
+                (memo.tokens, memo.is_requests_fault) = (tokens_used(&body), response.is_hopeless);
                 response.value(self.parser, arena, true).map_err(RowError::Refused)
             }
             None => self.plain(arena, root),
@@ -77,7 +77,7 @@ impl ResultsJob<'_> {
         let (parser, node) = (self.parser, line.node());
         match node.kind {
             Kind::Null => return Err(RowError::Blank),
-            Kind::Text(reply) => parser.reply(arena, reply),
+            Kind::Text(reply) => reply_value(parser, arena, reply),
             _ => Coercer::check_parsed(node).and_then(|()| parser.data(arena, node)),
         }
         .map_err(RowError::Refused)

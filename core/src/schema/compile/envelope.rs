@@ -76,12 +76,16 @@ pub fn without_envelope(mut value: Value) -> Result<Value, SchemaError> {
     Ok(value)
 }
 
+/// Providers put the tools that are in no namespace into one of these.
+pub const DEFAULT_NAMESPACES: [&str; 3] = ["", "tools", "functions"];
+
 /// What `object` holds, if it is an envelope.
 fn take_inner(object: &mut Map<String, Value>) -> Result<Option<Value>, SchemaError> {
     let kind = object.get("type").and_then(Value::as_str).unwrap_or_default();
     let is_any_object = kind == "json_object";
-    let is_typed =
-        is_any_object || matches!(kind, "function" | "json_schema" | "custom" | "tool" | "namespace");
+    let is_typed = is_any_object
+        || kind == "text" && object.contains_key("schema")
+        || matches!(kind, "function" | "json_schema" | "custom" | "tool" | "namespace");
     if KEYWORDS.iter().any(|&keyword| object.contains_key(keyword) && !(is_typed && keyword == "type")) {
         return Ok(None);
     }
@@ -128,33 +132,46 @@ pub struct Tool {
 /// The tools in one entry of a request's `tools`, without those that the provider runs itself.
 pub fn tools_in(definition: &Value) -> Result<Vec<Tool>, SchemaError> {
     let mut tools = Vec::new();
-    add_tools(definition, "", &mut tools).map(|()| tools)
+    add_tools(definition, "", "", &mut tools).map(|()| tools)
 }
 
-fn add_tools(definition: &Value, pointer: &str, tools: &mut Vec<Tool>) -> Result<(), SchemaError> {
+fn add_tools(
+    definition: &Value,
+    pointer: &str,
+    prefix: &str,
+    tools: &mut Vec<Tool>,
+) -> Result<(), SchemaError> {
     let refusal = |why: &str| Err(SchemaError(format!("{} {why}", excerpt(&*definition.to_string(), 200))));
     let Some(object) = definition.as_object() else { return refusal("is no tool's definition") };
     let first = |keys: &[&'static str]| keys.iter().copied().find(|&key| !definition[key].is_null());
     if let Some(key) = first(&GROUPS).or(first(&WRAPPERS)) {
         let Value::Array(members) = &definition[key] else {
-            return add_tools(&definition[key], &format!("{pointer}/{key}"), tools);
+            return add_tools(&definition[key], &format!("{pointer}/{key}"), prefix, tools);
         };
+        let namespace = definition["name"]
+            .as_str()
+            .filter(|name| definition["type"] == "namespace" && !DEFAULT_NAMESPACES.contains(name));
+        let prefix = &namespace.map_or(prefix.into(), |namespace| format!("{prefix}{namespace}."));
         let mut members = members.iter().enumerate();
         return members
-            .try_for_each(|(at, member)| add_tools(member, &format!("{pointer}/{key}/{at}"), tools));
+            .try_for_each(|(at, member)| add_tools(member, &format!("{pointer}/{key}/{at}"), prefix, tools));
     }
     let schema =
         first(&OF_TOOLS).filter(|_| object.contains_key("name")).map(|key| format!("{pointer}/{key}"));
     // A tool whose schema was missed would accept any arguments.
     let is_missed = |(key, value): (&String, &Value)| {
         let is_of_result = key.starts_with("output") || key.starts_with("response");
-        key == "properties" || value.get("properties").is_some() && !is_of_result
+        key == "properties"
+            || key == "parameter_definitions"
+            || value.get("properties").is_some() && !is_of_result
     };
-    if schema.is_none() && object.iter().any(is_missed) {
+    let is_providers = !object.contains_key("name")
+        && definition["type"].as_str().is_some_and(|kind| !matches!(kind, "function" | "custom" | "object"));
+    if !is_providers && schema.is_none() && object.iter().any(is_missed) {
         return refusal(&format!("needs a `name`, and its schema under one of {}", OF_TOOLS.join(", ")));
     }
     match object.get("name") {
-        Some(Value::String(name)) => tools.push(Tool { name: name.clone(), schema }),
+        Some(Value::String(name)) => tools.push(Tool { name: format!("{prefix}{name}"), schema }),
         Some(_) => return refusal("has a name that must be text"),
         None => {}
     }
