@@ -89,7 +89,8 @@ class Parser(Generic[T]):
         self._type: Any = type
         if validator is None:
             # A copy, so that what the caller later does to its dict changes nothing.
-            self._type = Coercer(self._type, formats=formats)._schema()
+            given: Any = type
+            self._type = Coercer(given, formats=formats)._schema()
         schema = validator.guide if validator else self._type
         if tool and isinstance(schema, dict):
             # With its name, a value that a model has wrapped in that name can be unwrapped.

@@ -25,7 +25,7 @@ class ToolCall(NamedTuple):
     name: str
     """The tool's own name, or the model's if no tool has it."""
     arguments: Any
-    """Plain data, an instance of the tool's class, or a custom tool's text. `None` if the call must not run."""
+    """Plain data, an instance of the tool's class, or a custom tool's text. `None` if it must not run."""
     id: str | None = None
     error: CoercionError | None = None
     changes: tuple[Change, ...] = ()

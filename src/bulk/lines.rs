@@ -122,11 +122,11 @@ pub fn run_render<'py>(
     alias: &str,
     condition: Option<&Bound<'py, PyAny>>,
 ) -> PyResult<JobEnd> {
-    let (py, compiled) = (params.py(), params.as_a::<Params>().map(Bound::get));
-    let source = compiled.map_or_else(|| Ok(params.clone()), |compiled| compiled.source(py))?;
-    let types = |name: Text<'_>| compiled.map_or(Declared::Any, |params| params.declared(name));
-    let signals = Signals { types: &types, auto_parse: compiled.is_some_and(|params| params.auto_parse) };
-    let own = compiled.and_then(|params| params.filters.functions.as_ref());
+    let (py, prepared) = (params.py(), params.as_a::<Params>().map(Bound::get));
+    let source = prepared.map_or_else(|| Ok(params.clone()), |prepared| prepared.source(py))?;
+    let types = |name: Text<'_>| prepared.map_or(Declared::Any, |params| params.declared(name));
+    let signals = Signals { types: &types, auto_parse: prepared.is_some_and(|params| params.auto_parse) };
+    let own = prepared.and_then(|params| params.filters.functions.as_ref());
     let condition = Condition::of_where(condition, own)?;
     let condition = condition.as_ref().map(Py::get);
     let filters = &merged(py, [own, condition.and_then(|condition| condition.filters.functions.as_ref())])?;
@@ -151,7 +151,7 @@ pub fn run_render<'py>(
         }));
         let context = json_of(&named_part(context, roots, alias)?, "the context")?;
         // A limit that the parameters were given holds for the JSON that they read, as it does in `resolve`.
-        let own_size = compiled.map(|params| params.max_size).filter(|&size| size != Limits::DEFAULT.size);
+        let own_size = prepared.map(|params| params.max_size).filter(|&size| size != Limits::DEFAULT.size);
         let limits = Limits { size: own_size.unwrap_or(files.max_size), ..Limits::DEFAULT };
         let job = RenderJob {
             params: &params,

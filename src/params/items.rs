@@ -34,10 +34,10 @@ fn find<'py>(
     let (mut value, mut template) = (Value::Object(items.clone()), None);
     if let Some(source) = stripped.filter(|&text| template::is_items_template(text, &python)) {
         let (own, compiler) = (source.into_py(items.py())?.unbind(), filters.compiler(items.py()));
-        let compiled =
+        let resolver =
             template.insert(Template::new(own, source, (Language::Extended, Purpose::Text), &compiler)?);
-        compiled.check(source, &compiler).map_err(|reason| Place::ITEMS.error(*reason))?;
-        value = compiled.resolve(scope, &Mode::Raw, Place::ITEMS)?;
+        resolver.check(source, &compiler).map_err(|reason| Place::ITEMS.error(*reason))?;
+        value = resolver.resolve(scope, &Mode::Raw, Place::ITEMS)?;
     }
     match value.as_string().filter(|_| lines) {
         Some(text) => Ok(Source::Lines(text.clone())),

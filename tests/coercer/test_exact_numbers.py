@@ -31,7 +31,7 @@ def test_the_commands_keep_every_digit(literal):
     outputs = [
         parse_text(f"[{literal}]", "", 1000),
         f"[{parse_text(json.dumps(f'[{literal}]'), '[0]', 1000)}]",
-        f"[{render_text(json.dumps({'k': '${n}'}), f'{{{chr(34)}n{chr(34)}: {literal}}}', None, 1000)[6:-2]}]",
+        f"[{render_text(json.dumps({'k': '${n}'}), f'{{{chr(34)}n{chr(34)}: {literal}}}', None, None, 1000)[6:-2]}]",
         command({"items": {"type": "number"}}, f"[{literal}]"),
         command({"items": {"type": "number"}}, f'["{literal}"]'),
         command({"type": "array"}, f'"[{literal}]"'),

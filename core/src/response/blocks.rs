@@ -37,7 +37,7 @@ impl Response {
             match (block.as_text(), &*block.str("type")) {
                 (Some(text), _) => self.push(choice, Target::Text, text),
                 (_, "text" | "output_text") if self.is_commentary(&block) => {
-                    self.add(choice, Target::Reasoning, &block, "text")
+                    self.add(choice, Target::Reasoning, &block, "text");
                 }
                 (_, "text" | "output_text") => {
                     // LangChain puts the text of several messages in one list, each with its message's id.
@@ -48,7 +48,7 @@ impl Response {
                     self.add(choice, Target::Text, &block, "text");
                 }
                 (_, "refusal") => {
-                    self.refuse(crate::json::FailureKind::Declined, "refusal", &block.string("refusal"))
+                    self.refuse(crate::json::FailureKind::Declined, "refusal", &block.string("refusal"));
                 }
                 (_, key @ ("thinking" | "reasoning")) => {
                     self.add(choice, Target::Reasoning, &block, key);

@@ -49,7 +49,7 @@ impl Response {
             Ok(piece) => self.push(choice, Target::Call(at), piece),
             Err(Ok(json)) => self.push(choice, Target::Call(at), json.text()),
             Err(Err(reason)) => {
-                self.with_call(choice, at, |call| call.fault = Some((FailureKind::Invalid, reason)))
+                self.with_call(choice, at, |call| call.fault = Some((FailureKind::Invalid, reason)));
             }
         }
     }

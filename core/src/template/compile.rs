@@ -174,7 +174,7 @@ fn spots(text: Text<'_>, segments: &[Segment], purpose: Purpose) -> Vec<Spots> {
     for segment in segments {
         match &segment.kind {
             SegmentKind::Text(pieces) => {
-                pieces.iter().for_each(|piece| skeleton.extend(text.slice(piece.clone()).to_utf8().bytes()))
+                for piece in pieces.iter() { skeleton.extend(text.slice(piece.clone()).to_utf8().bytes()); }
             }
             SegmentKind::Expression(_) => skeleton.push(VALUE),
             SegmentKind::Issue => skeleton.extend(text.slice(segment.span.clone()).to_utf8().bytes()),

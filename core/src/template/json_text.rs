@@ -89,10 +89,10 @@ fn add_spots(mut rest: &[u8], bare: JsonSpot, is_deep: bool, spots: &mut Vec<Spo
                         add_spots(&text, JsonSpot { is_bare: true, ..inside }, is_deep, spots);
                     }
                     Some(text) => {
-                        spots.extend(shell::spots(&text).into_iter().map(|spot| (Ok(Some(inside)), spot)))
+                        spots.extend(shell::spots(&text).into_iter().map(|spot| (Ok(Some(inside)), spot)));
                     }
                     None => {
-                        spots.extend(memchr::memchr_iter(VALUE, body).map(|_| (Err(NOT_JSON), Err(NOT_JSON))))
+                        spots.extend(memchr::memchr_iter(VALUE, body).map(|_| (Err(NOT_JSON), Err(NOT_JSON))));
                     }
                 }
             }

@@ -323,13 +323,13 @@ impl Lexer<'_> {
             }
             (_, None) => {}
             (b'\\', _) | (_, Some(VALUE | b'$')) => {
-                self.pass(self.at + 1, Err("straight after a $ or a backslash"))
+                self.pass(self.at + 1, Err("straight after a $ or a backslash"));
             }
             _ if self.eat(b'(') => {
                 if self.eat(b'(') {
-                    self.arithmetic(b'(', b')', 2)?
+                    self.arithmetic(b'(', b')', 2)?;
                 } else {
-                    self.enclosed(|lexer| lexer.commands(true))?
+                    self.enclosed(|lexer| lexer.commands(true))?;
                 }
             }
             _ if self.eat(b'[') => self.arithmetic(b'[', b']', 1)?,

@@ -51,7 +51,7 @@ fn content(response: &mut Response, message: &impl Source) {
     for block in message.items("content") {
         match &*block.str("type") {
             "tool_use" => {
-                _ = response.add_call(0, &block, CALL).inspect(|&at| note_toolset(response, at, &block))
+                _ = response.add_call(0, &block, CALL).inspect(|&at| note_toolset(response, at, &block));
             }
             "fallback" => response.decline_calls(),
             _ => {}
@@ -71,7 +71,7 @@ fn content(response: &mut Response, message: &impl Source) {
 fn note_toolset(response: &mut Response, at: usize, block: &impl Source) {
     if block.has("toolset_name") {
         response.with_call(0, at, |call| {
-            (call.kind, call.namespace) = (CallKind::BuiltIn, block.string("toolset_name"))
+            (call.kind, call.namespace) = (CallKind::BuiltIn, block.string("toolset_name"));
         });
     }
 }
@@ -95,7 +95,7 @@ pub fn feed(response: &mut Response, own_type: &str, event: &impl Source) -> boo
             response.early_reason = event.str("message.stop_reason");
         }
         "content_block_start" => {
-            _ = event.get("content_block").inspect(|block| begin(response, index, block))
+            _ = event.get("content_block").inspect(|block| begin(response, index, block));
         }
         "content_block_delta" => match &*event.str("delta.type") {
             "text_delta" => response.add_to_block(index, event, "delta.text"),
@@ -108,7 +108,7 @@ pub fn feed(response: &mut Response, own_type: &str, event: &impl Source) -> boo
         "message_delta" => _ = event.get("delta").inspect(|delta| end(response, delta)),
         // Without a reason it is no end: the one that should have come before it may have been a cut.
         "message_stop" if response.choices.get(&0).is_some_and(|choice| !choice.has_ended) => {
-            response.stop(0, &{ response.early_reason }, stop)
+            response.stop(0, &{ response.early_reason }, stop);
         }
         "message_stop" | "ping" => {}
         _ => return false,
@@ -121,7 +121,7 @@ fn begin(response: &mut Response, index: i64, block: &impl Source) {
         "tool_use" => {
             _ = response
                 .open_call_with_input(index, block, CALL)
-                .inspect(|&at| note_toolset(response, at, block))
+                .inspect(|&at| note_toolset(response, at, block));
         }
         key @ ("text" | "thinking") => {
             response.open_block(index, if key == "text" { Target::Text } else { Target::Reasoning });
@@ -146,7 +146,7 @@ pub fn line<S: Source>(response: &mut Response, line: &S, wants: Wants<'_>) -> O
         ("succeeded", None) => {}
         ("succeeded" | "errored" | "canceled" | "expired", Some(error)) => _ = response.fail(&error, None),
         (own_type @ ("errored" | "canceled" | "expired"), _) => {
-            response.refuse(FailureKind::ProviderError, own_type, "")
+            response.refuse(FailureKind::ProviderError, own_type, "");
         }
         (own_type, _) if own_type.is_empty() || wants("result") => return None,
         (own_type, _) => {

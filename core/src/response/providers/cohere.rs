@@ -43,10 +43,10 @@ pub fn feed(response: &mut Response, own_type: &str, event: &impl Source) -> boo
         "tool-call-start" => {
             _ = event
                 .at("delta.message.tool_calls")
-                .inspect(|call| _ = response.open_call_with_input(index, call, FUNCTION))
+                .inspect(|call| _ = response.open_call_with_input(index, call, FUNCTION));
         }
         "tool-call-delta" => {
-            response.add_to_block(index, event, "delta.message.tool_calls.function.arguments")
+            response.add_to_block(index, event, "delta.message.tool_calls.function.arguments");
         }
         "tool-call-end" => _ = response.close_block(index),
         "message-end" => {

@@ -131,7 +131,7 @@ fn pydantic_ai(response: &mut Response, source: &impl Source) {
         response.pass_block(0, &part.str("part_kind"));
         match &*part.str("part_kind") {
             "text" if part.get("provider_details").is_none_or(|details| details.is_answer()) => {
-                response.add(0, Target::Text, &part, "content")
+                response.add(0, Target::Text, &part, "content");
             }
             "text" | "thinking" => response.add(0, Target::Reasoning, &part, "content"),
             "tool-call" => _ = response.add_call(0, &part, ["tool_call_id", "tool_name", "args"]),

@@ -57,7 +57,7 @@ fn step(response: &mut Response, step: &impl Source) {
         }
         "text" => response.add(0, Target::Text, step, "text"),
         "thought" => {
-            step.items("summary").iter().for_each(|part| response.add(0, Target::Reasoning, part, "text"))
+            step.items("summary").iter().for_each(|part| response.add(0, Target::Reasoning, part, "text"));
         }
         "function_call" => _ = response.add_call(0, step, CALL),
         // A stored interaction has the earlier turns too.
@@ -70,7 +70,7 @@ pub fn feed(response: &mut Response, event: &impl Source) -> bool {
     let index = event.integer("index").unwrap_or(0);
     match (&*event.str("event_type"), event.get("step")) {
         ("step.start", Some(own)) if own.str("type") == "function_call" => {
-            _ = response.open_call_with_input(index, &own, CALL)
+            _ = response.open_call_with_input(index, &own, CALL);
         }
         ("step.start", Some(own)) => {
             step(response, &own);
@@ -97,7 +97,7 @@ pub fn feed(response: &mut Response, event: &impl Source) -> bool {
             }
         }
         ("interaction.status_update", _) if matches!(&*event.str("status"), "failed" | "cancelled") => {
-            response.stop(0, &event.str("status"), stop)
+            response.stop(0, &event.str("status"), stop);
         }
         ("interaction.created" | "interaction.status_update", _) => {}
         _ => return false,

@@ -129,7 +129,7 @@ pub fn message(response: &mut Response, choice: i64, message: &impl Source) {
         let arguments = call.at(paths[2]);
         let text = arguments.as_ref().map_or(Some("".into()), Source::as_text);
         // Snowflake has such a call on every message.
-        if text.is_some_and(|text| text.is_empty())
+        if text.is_some_and(crate::text::Text::is_empty)
             && call.str(paths[0]).is_empty()
             && call.str(paths[1]).is_empty()
         {

@@ -49,10 +49,7 @@ impl<S: Scope> Halt<'_, S> {
             let Ok(origin) = evaluator.origin(start, own) else { continue };
             match failure(scope, source, own, origin)? {
                 Some(Ok(miss)) => misses.push(miss),
-                Some(Err(index)) => match Evaluator::new(scope).compound(index) {
-                    Err(halt) => return halt.explain(scope, source, written, path),
-                    Ok(_) => {}
-                },
+                Some(Err(index)) => if let Err(halt) = Evaluator::new(scope).compound(index) { return halt.explain(scope, source, written, path) },
                 None => {}
             }
             if is_last {
@@ -85,7 +82,7 @@ fn failure<'t, S: Scope>(
     let between = |from: usize, to: usize| source.slice(path.bounds[from]..path.bounds[to]);
     // Each place that is yet to be tried, with how it is written.
     let mut pending =
-        vec![(origin.as_ref().map_or("".into(), |_| between(0, 1).to_utf8().into_owned()), origin)];
+        vec![(origin.as_ref().map_or(String::new(), |_| between(0, 1).to_utf8().into_owned()), origin)];
     while let Some((before, origin)) = pending.pop() {
         let (from, each) = (origin.as_ref().map_or(0, |(_, at)| *at), next_each(origin.as_ref(), path));
         let reached = |end| format!("{before}{}", between(from, end).to_utf8());

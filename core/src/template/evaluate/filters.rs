@@ -236,6 +236,7 @@ fn parse<S: Scope>(scope: &S, value: S::Value) -> Usable<S::Value, S> {
     )
 }
 
+#[allow(clippy::needless_pass_by_value)] // Every filter has this signature.
 fn number<S: Scope>(scope: &S, value: S::Value) -> Usable<S::Value, S> {
     let number = match scope.shape(&value)? {
         Shape::Text(text) => read(scope, text, Types::NUMBER)?,

@@ -165,7 +165,7 @@ impl<'s, 't, S: Scope> Evaluator<'s, 't, S> {
         for alternative in alternatives {
             match self.value(alternative) {
                 Ok(value) if is_for_steps && matches!(self.scope.shape(&value).or_halt()?, Shape::Null) => {
-                    null = Some(value)
+                    null = Some(value);
                 }
                 Err(Halt::Miss { is_mistake: true, .. }) if is_for_steps => {
                     return Err(Halt::Miss { term, is_mistake: true });

@@ -108,9 +108,9 @@ impl Scanner<'_> {
             && !self.source.code_at(self.at).is_some_and(|code| Self::is_word(self.interpreter, code))
             && !(self.peek() == b'-' && self.starts_name(self.at + 1));
         if is_keyword {
-            self.skip_space()
+            self.skip_space();
         } else {
-            self.at = start
+            self.at = start;
         }
         is_keyword
     }
