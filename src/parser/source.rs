@@ -113,11 +113,34 @@ impl Source for PySource<'_, '_> {
     }
 
     fn to_json(&self) -> Result<TextBuffer, String> {
-        let written =
-            with_snapshot(self.object.py(), |snapshot| match snapshot.take(&self.object, true)? {
+        let written = with_snapshot(self.object.py(), |snapshot| {
+            match snapshot.take(&as_data(&self.object)?, true)? {
                 Ok(node) => Ok(Ok(node.to_text(Style::FILE)?)),
                 Err(error) => Ok(Err(format!("the value {}", error.kind))),
-            });
+            }
+        });
         self.attempt(|| written.map(Some)).unwrap_or(Err(String::new()))
+    }
+}
+
+/// An SDK gives the input of a shell, patch or computer call as one of its own objects, or as a list of them.
+fn as_data<'py>(object: &Bound<'py, PyAny>) -> FfiResult<Bound<'py, PyAny>> {
+    let py = object.py();
+    let dumped = |item: Bound<'py, PyAny>| {
+        let dump = if item.is_instance_of::<PyDict>() {
+            None
+        } else {
+            calls::attribute_if_any(&item, "model_dump")?
+        };
+        let Some(dump) = dump else { return Ok(item) };
+        let keywords = cpython::dict(py)?;
+        for name in ["by_alias", "exclude_unset"] {
+            calls::set_item(&keywords, &name.into_py(py)?, &true.into_py(py)?)?;
+        }
+        calls::call_with(&dump, (), Some(&keywords))
+    };
+    match object.as_a::<PyList>() {
+        Some(list) => list.iter().map(dumped).collect::<FfiResult<Vec<_>>>()?.into_py(py),
+        None => dumped(object.clone()),
     }
 }
