@@ -9,7 +9,7 @@ use crate::value::stack::with_stack_for;
 use crate::value::{Kind, Node};
 
 /// Each type can also hold null.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 #[allow(missing_docs)]
 pub enum ColumnType {
     Boolean,
@@ -34,6 +34,24 @@ pub enum ColumnType {
 impl ColumnType {
     /// The most that 128 bits hold.
     pub const DECIMAL_DIGITS: u8 = 38;
+
+    /// A type that holds the values of both.
+    fn merged(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::List(one), Self::List(other)) => Self::List(Box::new(one.merged(*other))),
+            (Self::Struct(mut fields), Self::Struct(others)) => {
+                for (name, other) in others {
+                    match fields.iter_mut().find(|(own, _)| *own == name) {
+                        Some((_, own)) => *own = std::mem::replace(own, Self::Json).merged(other),
+                        None => fields.push((name, other)),
+                    }
+                }
+                Self::Struct(fields)
+            }
+            (one, other) if one == other => one,
+            _ => Self::Json,
+        }
+    }
 }
 
 /// The digits after the point, where the schema does not say.
@@ -107,14 +125,28 @@ impl Typing<'_> {
             Types::STRING => ColumnType::Text,
             Types::ARRAY | Types::OBJECT => {
                 let (certain, uncertain) = self.applying(ids);
-                let own: Vec<_> =
-                    certain.iter().copied().filter(|&id| has_children(&self.plan.rules[id])).collect();
+                let unions = certain.iter().flat_map(|&id| &self.plan.rules[id].unions);
+                let mut undecided =
+                    unions.filter(|union| !union.branches.iter().any(|id| certain.contains(id)));
+                let tag = undecided.find_map(|union| union.tag.as_ref()).filter(|_| types == Types::OBJECT);
+                let own: Vec<_> = match tag {
+                    Some(tag) => tag.rules.iter().map(|&(branch, _)| branch).collect(),
+                    None => {
+                        certain.iter().copied().filter(|&id| has_children(&self.plan.rules[id])).collect()
+                    }
+                };
                 if self.open.contains(&own) || self.open.len() == DEEPEST || self.parts > MOST_PARTS {
                     return ColumnType::Json;
                 }
                 self.open.push(own.clone());
-                let found =
-                    if types == Types::ARRAY { self.list(&own) } else { self.record(&own, &uncertain) };
+                let found = match tag {
+                    Some(_) => own
+                        .iter()
+                        .map(|&branch| self.of(&[ids, &[branch]].concat(), types))
+                        .reduce(ColumnType::merged),
+                    None if types == Types::ARRAY => self.list(&own),
+                    None => self.record(&own, &uncertain),
+                };
                 self.open.pop();
                 found.unwrap_or(ColumnType::Json)
             }
@@ -133,8 +165,16 @@ impl Typing<'_> {
             rule.joined.iter().chain(only_branches).copied().collect()
         };
         let certain: Vec<_> = ids.iter().flat_map(|&id| self.plan.reachable(id, surely)).collect();
-        let all = ids.iter().flat_map(|&id| &self.plan.family(id).rules);
-        (certain.clone(), all.copied().filter(|id| !certain.contains(id)).collect())
+        let family = |&id: &RuleId| self.plan.family(id).rules.iter().copied();
+        let is_certain = |id: &RuleId| certain.contains(id);
+        // Once one branch of a tagged union applies, the others cannot.
+        let unions = certain.iter().flat_map(|&id| &self.plan.rules[id].unions);
+        let decided = unions.filter(|union| union.tag.is_some() && union.branches.iter().any(is_certain));
+        let ruled_out: Vec<_> =
+            decided.flat_map(|union| &union.branches).filter(|id| !is_certain(id)).flat_map(family).collect();
+        let uncertain =
+            ids.iter().flat_map(family).filter(|id| !is_certain(id) && !ruled_out.contains(id)).collect();
+        (certain, uncertain)
     }
 
     fn list(&mut self, ids: &[RuleId]) -> Option<ColumnType> {
