@@ -30,7 +30,7 @@ pub fn decimal(node: &Node<'_>, places: u8) -> Option<i128> {
 pub fn days(node: &Node<'_>) -> Option<i32> {
     const SECONDS: i64 = 24 * 60 * 60;
     let Kind::Text(date) = node.kind else { return None };
-    let midnight = OffsetDateTime::parse(&format!("{}T00:00:00Z", date.to_utf8()), &Rfc3339).ok()?;
+    let midnight = readable(&format!("{}T00:00:00Z", date.to_utf8()))?;
     (midnight.unix_timestamp() / SECONDS).try_into().ok()
 }
 
@@ -38,6 +38,12 @@ pub fn days(node: &Node<'_>) -> Option<i32> {
 pub fn microseconds(node: &Node<'_>, is_local: bool) -> Option<i64> {
     let Kind::Text(moment) = node.kind else { return None };
     let zoned = if is_local { moment.to_utf8() + "Z" } else { moment.to_utf8() };
-    let nanoseconds = OffsetDateTime::parse(&zoned, &Rfc3339).ok()?.unix_timestamp_nanos();
+    let nanoseconds = readable(&zoned)?.unix_timestamp_nanos();
     (nanoseconds % 1000 == 0).then_some(nanoseconds / 1000)?.try_into().ok()
+}
+
+/// Python, and so most readers of a table, has only the years 1 to 9999.
+fn readable(moment: &str) -> Option<OffsetDateTime> {
+    const SECONDS: std::ops::Range<i64> = -62_135_596_800..253_402_300_800;
+    OffsetDateTime::parse(moment, &Rfc3339).ok().filter(|moment| SECONDS.contains(&moment.unix_timestamp()))
 }

@@ -55,7 +55,7 @@ pub fn check<'a>(column: &ColumnType, node: &Node<'a>, extra: &mut Extra<'a>) ->
     let refused = match (column, node.kind) {
         (_, Kind::Null) | (ColumnType::Json, _) | (ColumnType::Boolean, Kind::Bool(_)) => return Ok(()),
         (ColumnType::Integer, _) => cells::integer(node).is_none().then_some("64-bit integers"),
-        (ColumnType::Float, _) => node.exact_float().is_none().then_some("64-bit floats"),
+        (ColumnType::Float, _) => node.exact_float().is_none_or(f64::is_infinite).then_some("64-bit floats"),
         (ColumnType::Date, _) => cells::days(node).is_none().then_some("dates"),
         (ColumnType::Timestamp, _) => cells::microseconds(node, false)
             .is_none()
@@ -152,7 +152,11 @@ impl<'a> ColumnBuilder<'a> {
             &ColumnType::Decimal(places) => self.numbers.push(cells::decimal(node, places).unwrap_or(0)),
             ColumnType::Text | ColumnType::Digits | ColumnType::Json => {
                 match (self.column, node.kind) {
-                    (ColumnType::Text | ColumnType::Digits, Kind::Text(text)) => self.text.push(text)?,
+                    (ColumnType::Text, Kind::Text(text)) => self.text.push(text)?,
+                    // An id in a file of statuses has passed no check.
+                    (ColumnType::Digits, Kind::Text(text)) if !text.has_surrogate() => {
+                        self.text.push(text)?;
+                    }
                     _ if is_valid => node.write(&mut Writer::new(&mut self.text, Style::FILE))?,
                     _ => {}
                 }
