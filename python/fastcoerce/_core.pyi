@@ -356,6 +356,7 @@ class Parser:
         validator: object = None,
         extra: str | None = None,
         reasoning_open: bool = False,
+        prefix: str = "",
         tool: str | None = None,
     ) -> Parser: ...
     def parse(self, /, reply: object) -> Any: ...
@@ -408,16 +409,34 @@ def run_render(
 
 @final
 class ResultRows:
-    def __new__(cls, shape: Coercer, keep: list[tuple[str, str]], is_table: bool) -> ResultRows: ...
+    def __new__(
+        cls, shape: Coercer, keep: list[tuple[str, str]], id: str | None, is_table: bool
+    ) -> ResultRows: ...
     def table(self, /, rows: bytes) -> CoercedColumn | None: ...
 
 @final
 class Ledger:
-    def __new__(cls, retry_kinds: list[str] | None) -> Ledger: ...
+    def __new__(
+        cls,
+        has_statuses: bool,
+        retry_kinds: list[str] | None,
+        max_attempts: int,
+        retry_set: list[tuple[str, str]],
+    ) -> Ledger: ...
     def read_results(
-        self, /, files: object, parser: Parser, rows: ResultRows, name: str | None
+        self,
+        /,
+        files: object,
+        parser: Parser,
+        rows: ResultRows,
+        name: str | None,
+        has_requests: bool,
+        has_retry: bool,
     ) -> _Outcome: ...
-    def read_requests(self, /, files: object) -> _Outcome: ...
+    def read_requests(self, /, files: object, rows: ResultRows) -> _Outcome: ...
+    def statuses(self, /, compact: bool) -> bytes: ...
+    @staticmethod
+    def table(rows: bytes) -> CoercedColumn: ...
     def counts(self, /) -> tuple[list[int], list[list[tuple[str, int]]], list[int]]: ...
 
 def run_column(column: object, parser: Parser, shape: Coercer, extract: bool, jobs: int) -> CoercedColumn: ...

@@ -21,6 +21,7 @@ class Options(NamedTuple):
     reasoning_open: bool = False
     max_size: float = MAX_SIZE
     tool: str | None = None
+    prefix: str = ""
 
     def checked(self) -> Options:
         """A copy that can be read again. A wrong option raises now, and not at the first reply."""
@@ -28,6 +29,8 @@ class Options(NamedTuple):
             raise ValueError(f"extra must be 'keep' or 'refuse', not {excerpt(self.extra)}")
         if self.tool is not None and not (isinstance(self.tool, str) and self.tool):
             raise TypeError(f"a tool's name must be text, not {excerpt(self.tool)}")
+        if not isinstance(self.prefix, str):
+            raise TypeError(f"a prefix must be text, not {excerpt(self.prefix)}")
         # A lone string is left for the core to refuse.
         names: Any = self.lenient if isinstance(self.lenient, str) else tuple(self.lenient)
         Coercer({}, lenient=names, max_size=self.max_size)

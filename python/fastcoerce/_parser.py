@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         reasoning_open: bool
         max_size: float
         tool: str | None
+        prefix: str
 
 
 T = TypeVar("T")
@@ -56,7 +57,8 @@ class Parser(Generic[T]):
     `type` is a JSON Schema, or anything that pydantic validates. `lenient` names the conversions to allow.
     With `formats`, a JSON Schema's `format` is checked. With `extra="refuse"`, a key that the type does not
     declare is a fault. `reasoning_open` says that the prompt has opened the model's reasoning. `max_size`
-    limits the reply's characters. With `tool`, only a call of that tool is an answer.
+    limits the reply's characters. With `tool`, only a call of that tool is an answer. `prefix` is what the
+    prompt has already written of the reply.
 
     Examples:
         >>> Parser({"properties": {"n": {"type": "integer"}}}).parse("Here you are: {'n': '12'}")
@@ -83,8 +85,11 @@ class Parser(Generic[T]):
         reasoning_open: bool = False,
         max_size: float = MAX_SIZE,
         tool: str | None = None,
+        prefix: str = "",
     ) -> None:
-        self._options = options = Options(lenient, formats, extra, reasoning_open, max_size, tool).checked()
+        self._options = options = Options(
+            lenient, formats, extra, reasoning_open, max_size, tool, prefix
+        ).checked()
         self._validator = validator = _validator_of(type)
         self._type: Any = type
         if validator is None:
@@ -99,7 +104,12 @@ class Parser(Generic[T]):
             schema, lenient=options.lenient, formats=formats and not validator, max_size=max_size
         )
         self._core = _core.Parser(
-            self._coercer, validator=validator, extra=extra, reasoning_open=reasoning_open, tool=tool
+            self._coercer,
+            validator=validator,
+            extra=extra,
+            reasoning_open=reasoning_open,
+            prefix=prefix,
+            tool=tool,
         )
 
     @functools.cached_property

@@ -77,7 +77,7 @@ impl Files {
     }
 }
 
-fn row_path(py: Python<'_>, path: &str) -> RowPath {
+pub fn row_path(py: Python<'_>, path: &str) -> RowPath {
     RowPath::new(path.into(), &JsonCompiler(&ThisPython(py)))
 }
 

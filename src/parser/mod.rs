@@ -56,6 +56,7 @@ pub struct Parser {
     /// The same, for rows that are written as JSON text.
     text_options: Options,
     pub reasoning_open: bool,
+    pub prefix: String,
     pub tool: Option<String>,
 }
 
@@ -63,12 +64,13 @@ pub struct Parser {
 impl Parser {
     /// Without `extra`, it treats undeclared keys as the coercer itself does.
     #[new]
-    #[pyo3(signature = (coercer, *, validator = None, extra = None, reasoning_open = false, tool = None))]
+    #[pyo3(signature = (coercer, *, validator = None, extra = None, reasoning_open = false, prefix = "", tool = None))]
     fn new(
         coercer: Py<Coercer>,
         validator: Option<Validator>,
         extra: Option<&str>,
         reasoning_open: bool,
+        prefix: &str,
         tool: Option<String>,
     ) -> PyResult<Self> {
         let extra = match extra {
@@ -81,7 +83,7 @@ impl Parser {
         // A class reads numbers as Python does, wherever its instance then goes.
         let text_options =
             if validator.is_some() { options } else { Options { consumer: Consumer::Text, ..options } };
-        Ok(Self { coercer, validator, options, text_options, reasoning_open, tool })
+        Ok(Self { coercer, validator, options, text_options, reasoning_open, prefix: prefix.into(), tool })
     }
 
     /// Return the value of a reply, or raise `CoercionError`.
@@ -129,6 +131,7 @@ impl Parser {
             coercer: schema::Coercer { options, ..self.coercer.get().core() },
             class: class.map(|class| class as &dyn Class),
             reasoning_open: self.reasoning_open,
+            prefix: &self.prefix,
             tool: self.tool.as_deref(),
             explains: false,
         }
@@ -226,6 +229,7 @@ impl Parser {
     fn takes_any_clean_value(&self) -> bool {
         self.validator.is_none()
             && !self.reasoning_open
+            && self.prefix.is_empty()
             && self.tool.is_none()
             && self.options.extra != Extra::Refuse
     }

@@ -31,6 +31,8 @@ struct Shown {
     /// The parser that converts it, and where the value starts that `snapshots` are of.
     subject: (usize, Option<usize>),
     snapshots: Snapshots,
+    /// The text so far after the parser's prefix, if it has one.
+    completed: Vec<u8>,
 }
 
 /// A response, or as much of one as has come.
@@ -158,15 +160,29 @@ impl ResponseStream {
         let is_open = call.is_none()
             && parser.is_some_and(|parser| parser.reasoning_open)
             && choice.reasoning.bytes().is_empty();
-        let new =
-            || Shown { preview: Preview::new(is_open), subject: (0, None), snapshots: Snapshots::default() };
+        let prefix =
+            parser.filter(|_| call.is_none() && !text.bytes().is_empty()).map_or("", |parser| &parser.prefix);
+        let new = || Shown {
+            preview: Preview::new(is_open),
+            subject: (0, None),
+            snapshots: Snapshots::default(),
+            completed: prefix.into(),
+        };
         let shown =
             if text.bytes().is_empty() { &mut new() } else { self.shown.entry(call).or_insert_with(new) };
         let of_reply = coercer.filter(|_| call.is_none());
         let is_wanted = |json: Text<'_>| of_reply.is_none_or(|coercer| coercer.may_be_answer(json));
+        let text = if prefix.is_empty() {
+            text.bytes()
+        } else {
+            shown
+                .completed
+                .extend(text.bytes().get(shown.completed.len() - prefix.len()..).unwrap_or_default());
+            &shown.completed
+        };
         shown
             .preview
-            .advance(text.bytes(), of_reply.map_or(b"{", |coercer| coercer.openers()), &is_wanted)
+            .advance(text, of_reply.map_or(b"{", |coercer| coercer.openers()), &is_wanted)
             .map_err(ErrorSet::from)?;
         let Some((start, stream)) = shown.preview.value() else {
             return answering_call.map_or(Ok(None), |at| self.so_far(py, parser, Some(at)));

@@ -238,7 +238,10 @@ def test_without_formats_a_decimal_is_its_digits():
     assert [row["price"] for row in rows] == ["1.50", "1.50"]
 
 
-def test_the_manuals_way_to_pandas_keeps_a_large_integer_beside_a_null():
-    cleaned = coerce_column([f'{{"n": {2**53 + 1}}}', "{}"], LABEL)
-    frame = pa.table(cleaned).flatten().to_pandas(types_mapper=pd.ArrowDtype)
-    assert frame["value.n"][0] == 2**53 + 1
+def test_the_manuals_way_to_pandas_keeps_the_index_and_a_large_integer_beside_a_null():
+    frame = pd.DataFrame({"reply": ["{}", f'{{"n": {2**53 + 1}}}', "{}"]})[1:]
+    cleaned = coerce_column(frame["reply"].tolist(), LABEL)
+    frame = frame.join(
+        pa.table(cleaned).flatten().to_pandas(types_mapper=pd.ArrowDtype).set_axis(frame.index)
+    )
+    assert frame["value.n"][1] == 2**53 + 1

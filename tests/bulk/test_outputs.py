@@ -56,13 +56,14 @@ def kinds(lines, coercer=COUNT, **options):
     ("stdin", "arguments", "words"),
     [
         (b"[\n1\n]", [], "one JSON array"),
+        (b"id,text\n1,late\n", [], "looks like CSV"),
         (gzip.compress(ROW * 9999)[:-9], [], "left the output as it was"),
         (ROW, ["--rejects", "nowhere/bad"], "cannot write nowhere/bad"),
         (ROW, ["--rejects", "bad.CSV.gz"], "promises CSV"),
         (ROW, ["--output", "rows.parquet"], "promises parquet"),
         (ROW, ["--schema", "out"], "not JSON"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_job_that_does_not_finish_changes_nothing(stdin, arguments, words):
     status, _, errors = run(stdin, "--output", "out", "--rejects", "bad", *arguments)
@@ -91,9 +92,9 @@ def test_a_full_disk(name):
 
 
 @posix
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", 0)])
 def test_a_signal(number):
-    heed = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)  # noqa: E731
+    heed = lambda: signal.signal(number, signal.SIG_DFL)  # noqa: E731
     with subprocess.Popen(
         [*COERCE, "--output", "out.gz"], stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, preexec_fn=heed
     ) as job:
@@ -145,7 +146,7 @@ def test_a_terminal_gets_no_control_character(lines):
 
 
 def test_a_streak_of_rejects_does_not_flood():
-    status, rows, errors = run(b"a,b\n" * 300 + (ROW + b"x\n") * 30)
+    status, rows, errors = run(b"a b\n" * 300 + (ROW + b"x\n") * 30)
     assert (status, rows, errors.count("\n")) == (1, ROW * 30, 20 + 30 + 1)
     assert "330 of 360" in errors
 
@@ -192,3 +193,12 @@ def test_explaining_a_reply_lists_only_its_conversions():
     assert run(lines, "--from", "r", "--extract", "--explain")[2].splitlines() == [
         "fastcoerce: <stdin>: line 1: /n: '2' -> 2"
     ]
+
+
+def test_each_file_is_whole_on_the_disk_before_any_is_renamed(monkeypatch):
+    synced = []
+    monkeypatch.setattr(
+        os, "fsync", lambda file: synced.append((os.fstat(file.fileno()).st_size, Path("bad").read_bytes()))
+    )
+    coerce_lines(io.BytesIO(ROW + b"x\n"), "out.gz", COUNT, rejects="bad")
+    assert synced == [(Path(name).stat().st_size, OLD) for name in ("bad", "out.gz")]

@@ -4,14 +4,17 @@ import datetime
 import io
 import json
 import os
+import re
 from decimal import Decimal
+from pathlib import Path
+from typing import Annotated, Literal
 
 import pytest
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, TypeAdapter
 
 from fastcoerce import Error
 from fastcoerce.bulk import _parquet, coerce_results
-from support.batches import as_lines, openai, read_lines
+from support.batches import as_lines, failed, openai, read_lines
 from support.providers import Said
 
 duckdb, polars, parquet = map(pytest.importorskip, ["duckdb", "polars", "pyarrow.parquet"])
@@ -62,7 +65,7 @@ def test_each_reader_gets_the_values(tmp_path):
 
 @pytest.mark.parametrize("texts", [[], ['{"day": null}'] * 500 + [FULL], [FULL]])
 def test_the_types_come_from_the_schema(texts, tmp_path, monkeypatch):
-    monkeypatch.setattr(_parquet, "_GROUP", 1000)
+    monkeypatch.setattr(_parquet, "_GROUP_BYTES", 1000)
     write(path := tmp_path / "rows.parquet", texts)
     assert [str(field.type) for field in parquet.read_schema(path)][:7] == [
         "string",
@@ -125,3 +128,98 @@ def test_a_full_disk(tmp_path):
     with pytest.raises(OSError, match="No space"):
         write(tmp_path / "rows.parquet", [FULL, "No."], rejects="/dev/full")
     assert (tmp_path / "rows.parquet").read_text() == "old"
+
+
+def table_of(schema, texts, path):
+    lines = as_lines(openai(str(at), Said(text)) for at, text in enumerate(texts))
+    coerce_results(io.BytesIO(lines), path / "rows.parquet", schema)
+    return parquet.read_table(path / "rows.parquet")
+
+
+class Cat(BaseModel):
+    kind: Literal["cat"]
+    lives: int
+    size: int = 1
+
+
+class Dog(BaseModel):
+    kind: Literal["dog"]
+    born: datetime.date
+    size: str = "big"
+    friend: "Cat | Dog | None" = None
+
+
+@pytest.mark.parametrize(
+    "wanted",
+    [Cat | Dog, Annotated[Cat | Dog, Field(discriminator="kind")], TypeAdapter(Cat | Dog).json_schema()],
+    ids=range(3),
+)
+def test_a_tagged_union_is_one_struct(wanted, tmp_path):
+    table = table_of(
+        wanted, ['{"kind": "cat", "lives": 9}', '{"kind": "dog", "born": "2020-01-02"}'], tmp_path
+    )
+    assert table.column_names == ["custom_id", "kind", "lives", "size", "born", "friend", "extra"]
+    assert table.select(["kind", "lives", "size", "born"]).to_pydict() == {
+        "kind": ["cat", "dog"], "lives": [9, None], "size": ["1", '"big"'], "born": [None, datetime.date(2020, 1, 2)],
+    }  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("schema", "text"),
+    [
+        ({"type": "number"}, "-1e400"),
+        ({"type": "string", "format": "date"}, '"0000-01-01"'),
+        ({"type": "string", "format": "date-time"}, '"0001-01-01T00:00:00+01:00"'),
+        ({"type": "string", "format": "date-time"}, '"9999-12-31T23:00:00-05:00"'),
+    ],
+)
+def test_what_a_reader_could_not_read_is_no_row(schema, text, tmp_path):
+    assert table_of({"type": "array", "items": schema}, [f"[{text}]", "[]"], tmp_path)[
+        "custom_id"
+    ].to_pylist() == ["1"]
+
+
+def test_names_differ_by_more_than_case(tmp_path):
+    record = lambda *names: {"type": "object", "properties": {name: {} for name in names}}  # noqa: E731
+    assert table_of(record("Extra"), [], tmp_path).column_names == ["custom_id", "Extra", "extra_"]
+    for schema in (record("Custom_ID"), {"type": "array", "items": record("id", "ID")}):
+        with pytest.raises(Error, match="differ only in letter case"):
+            table_of(schema, [], tmp_path)
+
+
+def test_row_groups_are_sized_by_their_cells(tmp_path, monkeypatch):
+    monkeypatch.setattr(_parquet, "_GROUP_CELLS", 12)
+    assert table_of(Line, [f'{{"qty": {n}}}' for n in range(10)], tmp_path)["qty"].to_pylist() == list(
+        range(10)
+    )
+    assert parquet.read_metadata(tmp_path / "rows.parquet").num_row_groups == 3
+
+
+def test_statuses(tmp_path):
+    lines = as_lines([failed(7, 500)]) + json.dumps(failed("\ud800", 400)).encode()
+    coerce_results(io.BytesIO(lines), io.BytesIO(), Line, status=tmp_path / "ids.parquet")
+    assert polars.read_parquet(tmp_path / "ids.parquet").rows() == [
+        (id, "provider_error", code, 1, False, None, 0, 0)
+        for id, code in [("7", "500"), ('"\\ud800"', "400")]
+    ]
+
+
+def test_the_manuals_statements(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    manual = (Path(__file__).parents[2] / "docs/bulk.md").read_text(encoding="utf-8")
+    to_requests, joined = re.findall(r"```sql\n(.*?)```", manual, re.DOTALL)
+    database = duckdb.connect()
+    database.sql("CREATE TABLE reviews AS FROM (VALUES (1, 'Late'), (2, 'Great')) AS _(id, text)")
+    database.sql(to_requests)
+    assert read_lines(Path("requests.jsonl"))[1] == {
+        "key": "r-2",
+        "request": {"contents": [{"parts": [{"text": "Rate: Great"}]}]},
+    }
+    schema, results = (
+        {"type": "object", "properties": {"stars": {"type": "integer"}}},
+        as_lines([openai("r-2", Said('{"stars": 5}'))]),
+    )
+    coerce_results(
+        io.BytesIO(results), "ratings.parquet", schema, requests="requests.jsonl", status="status.parquet"
+    )
+    assert sorted(database.sql(joined).fetchall()) == [(1, "Late", None, "missing"), (2, "Great", 5, "ok")]

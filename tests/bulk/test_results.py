@@ -115,6 +115,7 @@ def test_the_first_good_line_wins_over_all_files_and_the_rest_is_retried(tmp_pat
     }  # fmt: skip
     assert report == json.loads(outputs["report"].read_text()) == {
         "lines": 6, "written": 2, "rejected": {"duplicate": 1, "invalid": 1, "no_value": 1, "provider_error": 1}, "missing": 1, "retry": 3,
+        "ids": {"ok": 2, "invalid": 1, "missing": 1, "provider_error": 1}, "unexpected": 0,
         "faults": {"/score": 1}, "changes": {"type": 1}, "tokens": {"input": 100, "output": 35},
     }  # fmt: skip
 
@@ -168,7 +169,7 @@ def test_the_caller_may_name_the_kinds_to_retry():
         retried(lines, retry_kinds=["truncated"])
         for lines in ([cut], [wrong], [wrong, cut], [cut, openai("a", GOOD)], [])
     ] == [True, False, True, False, True]
-    assert not retried([cut, wrong])
+    assert not retried([cut, wrong], retry_kinds=["truncated"])
     with pytest.raises(ValueError, match="did you mean 'truncated'"):
         retried([], retry_kinds=["truncate"])
 

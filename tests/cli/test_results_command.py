@@ -110,6 +110,10 @@ def test_a_class_whose_validator_crashes_stops_the_job(folder):
         ("in --schema schema.json --rejects - --report -", "only one of the outputs"),
         ("- - --schema schema.json", "only one of the files"),
         ("in --schema schema.json --keep score=id", 'two fields called "score"'),
+        ("in --schema schema.json --requests asked --max-failed 74%", "3 of 4 ids have no row"),
+        ("in --schema schema.json --max-failed 0.5", "a count, or a share"),
+        ("in --schema schema.json --requests asked --retry-set body.model=big", "text in double quotes"),
+        ("in --schema schema.json --max-attempts 2", "need --requests"),
         ("in --schema in", "not JSON"),
         ("in --schema nowhere:Label", "cannot load nowhere:Label"),
         ("in --schema json:JSONDecoder", "pydantic cannot validate"),
@@ -136,7 +140,8 @@ def test_a_terminal_gets_the_report_as_a_table():
     shown = os.read(screen, 10_000).decode().split("\r\n")
     os.close(screen), os.close(terminal)
     assert [line.rpartition("\r")[2] for line in shown] == [
-        " 3  lines", " 1  written", " 1  rejected: invalid", " 1  rejected: provider_error", " 1  missing", " 3  to retry",
+        " 3  lines", " 1  written", " 1  rejected: invalid", " 1  rejected: provider_error",
+        " 1  ids without a row: invalid", " 1  ids without a row: provider_error", " 1  missing", " 3  to retry",
         " 1  wrong at /label", " 1  mended by type", "40  tokens of input", "14  tokens of output", "",
     ]  # fmt: skip
 
@@ -150,3 +155,20 @@ def test_a_job_that_lasts_long_enough_for_a_bar_ends_with_its_report():
     shown = os.read(screen, 10_000).decode()
     os.close(screen), os.close(terminal)
     assert (status, "100%" in shown, "1  written" in shown) == (1, True, True)
+
+
+@pytest.mark.parametrize("most", ["3", "75%"])
+def test_a_job_within_its_failures_succeeds(folder, most):
+    status, _, _ = run(
+        f"in --schema schema.json --requests asked --retry again --status ids --max-failed {most} --max-attempts 1 --retry-set body.n=2"
+    )
+    assert (status, [(line["custom_id"], line["body"]["n"]) for line in read_lines(folder / "again")]) == (
+        0,
+        [("d", 2)],
+    )
+    assert [row["status"] for row in read_lines(folder / "ids")] == [
+        "ok",
+        "provider_error",
+        "invalid",
+        "missing",
+    ]

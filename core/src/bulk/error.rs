@@ -43,6 +43,16 @@ pub enum RowError {
     Duplicate,
     Request,
     NoRequest,
+    Reject,
+    UnknownShape {
+        key: String,
+    },
+    /// It stops the job.
+    NoId {
+        is_too_large: bool,
+    },
+    SameId(String),
+    CannotSet(String),
     Refused(Box<CoercionError>),
     /// A class's own code has failed, which stops the job.
     Crash(io::Error),
@@ -58,8 +68,15 @@ impl RowError {
             Self::TooLarge { .. } | Self::OutOfMemory => FailureKind::TooLarge,
             Self::CutOff => FailureKind::Truncated,
             Self::NotJson(problem) | Self::Unreadable { problem, .. } => problem.into(),
-            Self::NothingAt { .. } | Self::Blank | Self::Request | Self::NoRequest => FailureKind::NoValue,
-            Self::Duplicate => FailureKind::Duplicate,
+            Self::NothingAt { .. }
+            | Self::Blank
+            | Self::Request
+            | Self::NoRequest
+            | Self::Reject
+            | Self::UnknownShape { .. }
+            | Self::NoId { .. }
+            | Self::CannotSet(_) => FailureKind::NoValue,
+            Self::Duplicate | Self::SameId(_) => FailureKind::Duplicate,
             Self::NoObject | Self::Clash { .. } | Self::Crash(_) | Self::Unholdable { .. } => {
                 FailureKind::Invalid
             }
@@ -119,7 +136,28 @@ impl Display for RowError {
             ),
             Self::Duplicate => write!(out, "an earlier line has given the row for this id"),
             Self::Request => write!(out, "this is a request, and not its result"),
-            Self::NoRequest => write!(out, "this is no request with a custom_id, a key or a recordId"),
+            Self::NoRequest => {
+                write!(out, "this is no request with a custom_id, a key, a recordId or what id (--id) names")
+            }
+            Self::Reject => write!(out, "this is a reject of an earlier job, and no result"),
+            Self::UnknownShape { key } => {
+                write!(out, "this is no result of a known provider, and the schema has no key {key}")
+            }
+            Self::NoId { is_too_large: true } => write!(
+                out,
+                "this line is too large to find its id, so its request would be sent again: raise max_size (--max-size)"
+            ),
+            Self::NoId { .. } => write!(
+                out,
+                "this result has no id, so its request would be sent again: say where the id is, with id (--id)"
+            ),
+            Self::SameId(id) => write!(
+                out,
+                "an earlier request has the id {id} too, and is different: give each its own id, and only the first round's requests"
+            ),
+            Self::CannotSet(path) => {
+                write!(out, "the request has no place for {}", message::excerpt(&**path, 200))
+            }
             Self::Refused(refusal) => out.write_str(&refusal.in_one_line()),
             Self::Crash(error) => error.fmt(out),
             Self::Template(error) => error.fmt(out),
@@ -152,7 +190,12 @@ pub enum InputError {
     Binary,
     OneArray,
     OneDocument,
+    Table,
+    OtherText(String),
     Requests,
+    Rejects,
+    /// In the line of this number.
+    CutOff(usize),
     GzipCutOff,
     GzipDamaged(String),
     ColumnType(String),
@@ -181,6 +224,16 @@ impl Display for InputError {
                 out,
                 "this file holds a batch's requests, and not its results: give it as requests (--requests)"
             ),
+            Self::Table => write!(out, "{start}: it looks like CSV. Convert it first, as DuckDB's COPY does"),
+            Self::OtherText(first) => {
+                write!(out, "{start}: none of its first lines is JSON (the first is {first})")
+            }
+            Self::Rejects => {
+                write!(out, "this file holds an earlier job's rejects: give the results that they came from")
+            }
+            Self::CutOff(line) => {
+                write!(out, "the file is cut off in its last line, line {line}: download it again")
+            }
             Self::GzipCutOff => write!(out, "the gzip data is cut off"),
             Self::GzipDamaged(reason) => write!(out, "the gzip data is damaged ({reason})"),
             Self::ColumnType(name) => write!(

@@ -11,4 +11,7 @@ pub use error::{InputError, JobError, RowError};
 pub use lines::{
     CoerceJob, Destination, Host, Job, LinesOptions, Recorder, RenderJob, RowPath, Summary, run_lines,
 };
-pub use results::{FileRecorder, Ledger, RequestsJob, ResultsJob, RetryRecorder, RowLayout};
+pub use results::{
+    FileRecorder, Ledger, RequestsJob, ResultsJob, RetryRecorder, RetryRules, RowLayout, StatusCursor,
+    status_type,
+};

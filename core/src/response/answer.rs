@@ -137,7 +137,12 @@ impl Choice {
         let mut start = 0;
         for end in ends {
             let parser = Parser { reasoning_open: reasoning_open && start == 0, ..parser };
-            let text = whole.slice(std::mem::replace(&mut start, end)..end);
+            let text = if start == 0 {
+                parser.completed(arena, whole.slice(0..end))
+            } else {
+                whole.slice(start..end)
+            };
+            start = end;
             match parser.extract(arena, text) {
                 Ok(found) => {
                     values.push(found);

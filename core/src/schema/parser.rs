@@ -10,6 +10,7 @@ use crate::json::FailureKind;
 use crate::json::writer::Style;
 use crate::reply::Repairs;
 use crate::text::Text;
+use crate::text::buffer::TextBuffer;
 use crate::text::message::double_quoted;
 use crate::value::{Arena, Kind, Node};
 
@@ -47,6 +48,8 @@ pub struct Parser<'a> {
     pub class: Option<&'a dyn Class>,
     /// Whether the prompt has opened the reply's reasoning.
     pub reasoning_open: bool,
+    /// What the prompt has already written of the reply.
+    pub prefix: &'a str,
     /// The one tool whose call is the answer, if there is such.
     pub tool: Option<&'a str>,
     /// Whether a refusal is to have its `best_effort`.
@@ -55,7 +58,7 @@ pub struct Parser<'a> {
 
 impl<'a> From<Coercer<'a>> for Parser<'a> {
     fn from(coercer: Coercer<'a>) -> Self {
-        Self { coercer, class: None, reasoning_open: false, tool: None, explains: false }
+        Self { coercer, class: None, reasoning_open: false, prefix: "", tool: None, explains: false }
     }
 }
 
@@ -63,7 +66,18 @@ impl<'a> Parser<'a> {
     /// The value of a reply that is text.
     pub fn reply(self, arena: &'a Arena, text: Text<'a>) -> Outcome<Extracted<'a>> {
         self.check_needs_no_call()?;
-        self.extract(arena, text)
+        self.extract(arena, self.completed(arena, text))
+    }
+
+    /// The start of a reply's `text`, after what the prompt has written of it.
+    #[inline]
+    pub fn completed(self, arena: &'a Arena, text: Text<'a>) -> Text<'a> {
+        if self.prefix.is_empty() || text.is_empty() {
+            return text;
+        }
+        let mut whole = TextBuffer::utf8();
+        Arena::expect(whole.push(self.prefix.into()).and_then(|()| whole.push(text)));
+        arena.text(whole.text())
     }
 
     /// The value of a line of a file. If it `is_reply`, only a bare coercer takes one with none of the schema's keys.

@@ -174,7 +174,9 @@ fn spots(text: Text<'_>, segments: &[Segment], purpose: Purpose) -> Vec<Spots> {
     for segment in segments {
         match &segment.kind {
             SegmentKind::Text(pieces) => {
-                for piece in pieces.iter() { skeleton.extend(text.slice(piece.clone()).to_utf8().bytes()); }
+                for piece in pieces {
+                    skeleton.extend(text.slice(piece.clone()).to_utf8().bytes());
+                }
             }
             SegmentKind::Expression(_) => skeleton.push(VALUE),
             SegmentKind::Issue => skeleton.extend(text.slice(segment.span.clone()).to_utf8().bytes()),

@@ -92,7 +92,8 @@ fn add_spots(mut rest: &[u8], bare: JsonSpot, is_deep: bool, spots: &mut Vec<Spo
                         spots.extend(shell::spots(&text).into_iter().map(|spot| (Ok(Some(inside)), spot)));
                     }
                     None => {
-                        spots.extend(memchr::memchr_iter(VALUE, body).map(|_| (Err(NOT_JSON), Err(NOT_JSON))));
+                        spots
+                            .extend(memchr::memchr_iter(VALUE, body).map(|_| (Err(NOT_JSON), Err(NOT_JSON))));
                     }
                 }
             }

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import operator
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator, Sequence
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -49,10 +50,11 @@ Job = Callable[[object], tuple[int, int, int, int, BaseException | None]]
 
 
 class Runner:
-    """Runs jobs with these settings. Its summary adds up all that it has run."""
+    """Runs jobs whose rows go to `destination`. Its summary adds up all that it has run."""
 
     def __init__(
         self,
+        destination: File,
         *,
         compact: bool,
         jobs: int | None,
@@ -61,6 +63,7 @@ class Runner:
         report: Callable[[int, str, bool], object] | None = None,
     ) -> None:
         self.summary, self._progress, self._due = Summary(0, 0, 0, 0), progress, 0.0
+        self._line, self._is_discarded = 0, is_replaced(destination)
         self._settings = {
             "compact": bool(compact),
             "jobs": job_count(jobs),
@@ -69,18 +72,37 @@ class Runner:
             "progress": self._tell if progress else None,
         }
 
-    def run(
-        self, job: Job, source: Source, rows: Destination, rejects: Destination | None, is_discarded: bool
-    ) -> None:
+    def run(self, job: Job, source: Source, rows: Destination, rejects: Destination | None) -> None:
         """Whatever stops the job is raised with `summary` and `line`, the last one that was dealt with."""
         files = SimpleNamespace(
             read=source.read, transcode=source.transcode, rows=rows, rejects=rejects, **self._settings
         )
-        written, rejected, changed, line, stop = job(files)
+        written, rejected, changed, self._line, stop = job(files)
         self.summary = self._plus(written, rejected, changed)
         if stop is not None:
-            vars(stop).update(summary=self.summary, line=line, is_discarded=is_discarded)
-            raise _with_progress(stop)
+            raise self._with_progress(stop)
+
+    @contextlib.contextmanager
+    def writing(self, files: Sequence[Any], tables: Collection[int] = ()) -> Iterator[list[Destination]]:
+        """Opens the outputs. What goes wrong as they are finished says how far the jobs got, too."""
+        try:
+            with writing(
+                files, lambda: not self._is_discarded and self.summary.written > 0, tables
+            ) as opened:
+                yield opened
+        except (OSError, MemoryError, KeyboardInterrupt) as stop:
+            if self.summary.rows and "summary" not in vars(stop):
+                self._with_progress(stop)
+            raise
+
+    def _with_progress(self, stop: BaseException) -> BaseException:
+        vars(stop).update(summary=self.summary, line=self._line, is_discarded=self._is_discarded)
+        if self._line and type(stop) is Error:
+            stop.message = f"{stop.message}; {how_far(stop)}"
+            stop.args = (stop.message,)
+        elif self._line:
+            vars(stop).setdefault("__notes__", []).append(f"fastcoerce {how_far(stop)}")
+        return stop
 
     def _plus(self, written: int, rejected: int, changed: int) -> Summary:
         return Summary(*map(operator.add, self.summary, (written + rejected, written, rejected, changed)))
@@ -101,24 +123,13 @@ def run_lines(
     **settings: Any,
 ) -> Summary:
     runner, files = (
-        Runner(progress=progress, **settings),
+        Runner(destination, progress=progress, **settings),
         [destination] if rejects is None else [destination, rejects],
     )
     with reading(source) as reader:
         refuse_overwriting([source], files)
-        with writing(files) as (rows, *others):
-            runner.run(job, reader, rows, others[0] if others else None, is_replaced(destination))
+        with runner.writing(files) as (rows, *others):
+            runner.run(job, reader, rows, others[0] if others else None)
     if progress:
         progress(runner.summary)
     return runner.summary
-
-
-def _with_progress(stop: BaseException) -> BaseException:
-    if vars(stop)["line"]:
-        progress = how_far(stop)
-        if type(stop) is Error:
-            stop.message = f"{stop.message}; {progress}"
-            stop.args = (stop.message,)
-        else:
-            vars(stop).setdefault("__notes__", []).append(f"fastcoerce {progress}")
-    return stop

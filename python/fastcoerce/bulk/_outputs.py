@@ -9,7 +9,7 @@ import io
 import os
 import re
 import stat
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from fastcoerce._errors import Error
@@ -50,20 +50,31 @@ def is_replaced(file: Any) -> bool:
 
 
 @contextlib.contextmanager
-def writing(files: Sequence[Any], *, first_is_parquet: bool = False) -> Iterator[list[Destination]]:
-    """None of the files gets its name until all have been written."""
-    for name in (os.fsdecode(file) for file in files[first_is_parquet:] if is_path(file)):
+def writing(
+    files: Sequence[Any], has_rows_out: Callable[[], bool], tables: Collection[int] = ()
+) -> Iterator[list[Destination]]:
+    """No file gets its name until all have been written. Those at the positions `tables` are Parquet.
+
+    The second is for rejects. It is kept after an exception too, if rows have gone out for good.
+    """
+    for name in (os.fsdecode(file) for at, file in enumerate(files) if is_path(file) and at not in tables):
         if promised := _OTHER_FORMATS.search(name):
             raise Error(
                 f"{name!r} promises {promised[1]}, but this writes JSON Lines: name it .jsonl or .jsonl.gz"
             )
     with contextlib.ExitStack() as renames, contextlib.ExitStack() as opened:
-        yield [
-            NOWHERE if file is None else _destination(_open(file, renames, opened), opened) for file in files
-        ]
+        destinations = []
+        for at, file in enumerate(files):
+            is_kept = has_rows_out if at == 1 else bool
+            destinations.append(
+                NOWHERE if file is None else _destination(_open(file, renames, opened, is_kept), opened)
+            )
+        yield destinations
 
 
-def _open(file: Any, renames: contextlib.ExitStack, opened: contextlib.ExitStack) -> Any:
+def _open(
+    file: Any, renames: contextlib.ExitStack, opened: contextlib.ExitStack, is_kept: Callable[[], bool]
+) -> Any:
     if not is_path(file):
         if isinstance(file, io.TextIOBase) or not hasattr(file, "write"):
             raise TypeError(f"an output must be a path or a binary file, not {type(file).__name__}")
@@ -73,7 +84,9 @@ def _open(file: Any, renames: contextlib.ExitStack, opened: contextlib.ExitStack
         # Opened anew, a file would have a second position, and its two writers would overwrite each other.
         descriptor = int(own["number"] or 1 + (own["name"] == "err"))
         return opened.enter_context(io.FileIO(descriptor, "w", closefd=False))
-    target = renames.enter_context(_beside(name)) if is_replaced(name) else name
+    target = renames.enter_context(_beside(name, is_kept)) if is_replaced(name) else name
+    if target != name:
+        opened.enter_context(_synced(target))
     raw = opened.enter_context(io.FileIO(target, "ab"))
     if not name.lower().endswith(".gz"):
         return raw
@@ -85,8 +98,16 @@ def _open(file: Any, renames: contextlib.ExitStack, opened: contextlib.ExitStack
 
 
 @contextlib.contextmanager
-def _beside(name: str) -> Iterator[str]:
-    """The path of a new file, which takes the place of `name` unless there is an exception."""
+def _synced(name: str) -> Iterator[None]:
+    """Without this, a crash of the machine could leave the new name on an empty file."""
+    yield
+    with io.FileIO(name, "ab") as file:
+        os.fsync(file)
+
+
+@contextlib.contextmanager
+def _beside(name: str, is_kept: Callable[[], bool]) -> Iterator[str]:
+    """The path of a new file, which takes the place of `name`: after an exception, only if it `is_kept`."""
     # A link goes on leading to the file.
     target, old = os.path.realpath(name), status_of(name)
     folder, own_name = os.path.split(target)
@@ -97,14 +118,18 @@ def _beside(name: str) -> Iterator[str]:
         os.close(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if old else 0o666))
     except OSError as error:
         raise OSError(error.errno, error.strerror, name) from None
-    try:
-        yield partial
+
+    def rename() -> None:
         if old:
             os.chmod(partial, stat.S_IMODE(old.st_mode))
         os.replace(partial, target)
+
+    try:
+        yield partial
+        rename()
     except BaseException:
         with contextlib.suppress(OSError):
-            os.remove(partial)
+            rename() if is_kept() else os.remove(partial)
         raise
 
 

@@ -5,35 +5,44 @@ from __future__ import annotations
 import contextlib
 import importlib
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from fastcoerce._core import ResultRows
 from fastcoerce._errors import Error
 from fastcoerce.bulk._outputs import Destination
 
-# How many bytes of rows, as JSON, make one row group.
-_GROUP = 8 << 20
+# A row group has at most about this many bytes of rows as JSON, and this many cells: a null takes room too.
+_GROUP_BYTES, _GROUP_CELLS = 8 << 20, 4 << 20
 
 
 @contextlib.contextmanager
-def as_parquet(file: Destination, layout: ResultRows) -> Iterator[Destination]:
+def as_parquet(file: Destination, table_of: Callable[[bytes], object]) -> Iterator[Destination]:
     """Takes JSON Lines. After an exception the file gets no footer, so a part never passes for the whole."""
     try:
         pyarrow, parquet = map(importlib.import_module, ("pyarrow", "pyarrow.parquet"))
     except ImportError:
         raise Error("writing Parquet needs pyarrow: pip install 'fastcoerce[parquet]'") from None
-    waiting, encoded = bytearray(), _Collected()
-    writer = parquet.ParquetWriter(encoded, pyarrow.table(layout.table(b"")).schema)
+    waiting, encoded, schema = bytearray(), _Collected(), pyarrow.table(table_of(b"")).schema
+    writer = parquet.ParquetWriter(encoded, schema)
+    room = most_rows = max(1, _GROUP_CELLS // sum(_cells(field.type) for field in schema))
 
     def write_group() -> None:
-        writer.write_table(pyarrow.table(layout.table(bytes(waiting))))
+        nonlocal room
+        writer.write_table(pyarrow.table(table_of(bytes(waiting))))
         waiting.clear()
         encoded.move_to(file)
+        room = most_rows
 
     def take(rows: bytes) -> None:
+        nonlocal room
+        while (count := rows.count(b"\n")) >= room:
+            rest = rows.split(b"\n", room)[-1]
+            waiting.extend(rows[: len(rows) - len(rest)])
+            write_group()
+            rows = rest
         waiting.extend(rows)
-        if len(waiting) >= _GROUP:
+        room -= count
+        if len(waiting) >= _GROUP_BYTES:
             write_group()
 
     with writer:
@@ -41,6 +50,10 @@ def as_parquet(file: Destination, layout: ResultRows) -> Iterator[Destination]:
         if waiting:
             write_group()
     encoded.move_to(file)
+
+
+def _cells(column: Any) -> int:
+    return sum(_cells(column.field(at).type) for at in range(column.num_fields)) or 1
 
 
 class _Collected(io.RawIOBase):

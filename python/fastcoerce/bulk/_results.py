@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import json
+import operator
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any, TypedDict, get_args
@@ -17,8 +18,9 @@ from fastcoerce._records import FailureKind, LenientOption
 from fastcoerce._wording import unknown
 from fastcoerce.bulk._files import File, Source, is_path, reading, refuse_overwriting
 from fastcoerce.bulk._lines import Runner, Summary
-from fastcoerce.bulk._outputs import is_replaced, writing
 from fastcoerce.bulk._parquet import as_parquet
+
+_MOST_ATTEMPTS = 2**32 - 1
 
 
 class ResultsReport(TypedDict):
@@ -33,6 +35,10 @@ class ResultsReport(TypedDict):
     """The ids that are among the requests, and on no line of the results."""
     retry: int
     """The requests that are worth sending again."""
+    ids: dict[str, int]
+    """The ids by their status: `ok`, `missing` or a kind of failure."""
+    unexpected: int
+    """The ids that are in no request, if there are requests."""
     faults: dict[str, int]
     """How many rejected values were wrong at each JSON Pointer."""
     changes: dict[str, int]
@@ -50,7 +56,13 @@ def coerce_results(
     requests: File | Iterable[File] = (),
     retry: File | None = None,
     retry_kinds: Collection[FailureKind] | None = None,
+    retry_set: Mapping[str, object] | None = None,
+    max_attempts: int | None = None,
+    max_failed: float | None = None,
+    status: File | None = None,
     report: File | None = None,
+    id: str | None = None,
+    prefix: str = "",
     keep: Mapping[str, str] | None = None,
     lenient: Collection[LenientOption] = RECOMMENDED,
     formats: bool = True,
@@ -61,41 +73,55 @@ def coerce_results(
 ) -> ResultsReport:
     """Read each line of a batch's results as `Parser.parse` would, and write one row for each id.
 
-    `schema` is a JSON Schema, a class or a `Parser`. `destination` is JSON Lines, or Parquet if
-    its name ends in `.parquet`. A line that gives no row is counted, and goes to `rejects`. With
-    the batch's `requests`, those that are worth sending again go to `retry`; `retry_kinds` says which kinds
-    of failure are. `keep` maps names to paths into a line, whose values are added to its row.
+    `schema` is a JSON Schema, a class or a `Parser`. `destination` and `status`, with a row for each id,
+    are JSON Lines, or Parquet if the name ends in `.parquet`. A line that gives no row goes to `rejects`.
+    `id` is the path to a line's id, and `keep` maps names to paths whose values are added to its row.
+    `prefix` is what the prompt had already written of each reply.
+
+    With the batch's `requests`, those that are worth sending again go to `retry`. `retry_kinds` says which
+    failures are, `retry_set` maps paths to new values for them, and `max_attempts` gives an id up.
+    If more ids than `max_failed`, a count or a fraction, have no row, it raises `Error` and replaces no file.
     """
     results, requests = _listed(sources), _listed(requests)
     watcher = progress if isinstance(progress, Watcher) else Watcher()
     if retry is not None and not requests:
         raise ValueError("a file of requests to retry is made from the batch's own: give them as `requests`")
-    is_parquet = is_path(destination) and _name(destination).lower().endswith(".parquet")
-    parser = _parser(schema, lenient, formats, max_size)
-    layout = ResultRows(parser._shape, list(dict(keep or {}).items()), is_parquet)
-    ledger = Ledger(_checked(retry_kinds))
-    runner = Runner(compact=compact, jobs=jobs, max_size=max_size, progress=progress, report=watcher.reject)
+    _check_max_failed(max_failed)
+    outputs = [destination, rejects, retry, report, status]
+    tables = [at for at in (0, 4) if is_path(outputs[at]) and _name(outputs[at]).lower().endswith(".parquet")]
+    parser = _parser(schema, lenient, formats, prefix, max_size)
+    layout = ResultRows(parser._shape, list(dict(keep or {}).items()), id, 0 in tables)
+    ledger = _ledger(status is not None, retry_kinds, max_attempts, retry_set or {})
+    settings: dict[str, Any] = {"compact": compact, "jobs": jobs}
+    runner = Runner(destination, max_size=max_size, progress=progress, report=watcher.reject, **settings)
     # A request may hold an image or a document, and one that is too large stops the job.
-    copier = Runner(compact=compact, jobs=jobs, max_size=max(max_size, MAX_SIZE))
-    outputs, is_discarded = [destination, rejects, retry, report], is_replaced(destination)
+    copier = Runner(destination, max_size=max(max_size, MAX_SIZE), **settings)
     # A misspelt name shows before any work is done.
     for path in filter(is_path, results + requests):
         os.stat(path)
     refuse_overwriting(results + requests, [file for file in outputs if file is not None])
     with contextlib.ExitStack() as stack:
-        rows, bad, again, counts = stack.enter_context(writing(outputs, first_is_parquet=is_parquet))
-        rows = stack.enter_context(as_parquet(rows, layout)) if is_parquet else rows
+        rows, bad, again, counts, statuses = stack.enter_context(runner.writing(outputs, tables))
+        rows = stack.enter_context(as_parquet(rows, layout.table)) if 0 in tables else rows
+        statuses = stack.enter_context(as_parquet(statuses, ledger.table)) if 4 in tables else statuses
         for file in results:
             with _opened(file) as source:
                 watcher.start(name := _name(file), source)
                 job = functools.partial(
-                    ledger.read_results, parser=parser._core, rows=layout, name=name or None
+                    ledger.read_results,
+                    parser=parser._core,
+                    rows=layout,
+                    name=name or None,
+                    has_requests=bool(requests),
+                    has_retry=retry is not None,
                 )
-                runner.run(job, source, rows, None if rejects is None else bad, is_discarded)
+                runner.run(job, source, rows, None if rejects is None else bad)
         for file in requests:
             with _opened(file) as source:
-                copier.run(ledger.read_requests, source, again, None, is_discarded)
-        summary = _report(ledger)
+                copier.run(functools.partial(ledger.read_requests, rows=layout), source, again, None)
+        summary = _report(ledger, bool(requests), max_failed)
+        while status is not None and (lines := ledger.statuses(bool(compact))):
+            statuses.write_all(lines)
         counts.write_all(json.dumps(summary, indent=2).encode() + b"\n")
     if progress:
         progress(runner.summary)
@@ -138,34 +164,67 @@ def _opened(file: File) -> Iterator[Source]:
 
 
 def _parser(
-    schema: object, lenient: Collection[LenientOption], formats: bool, max_size: float
+    schema: object, lenient: Collection[LenientOption], formats: bool, prefix: str, max_size: float
 ) -> Parser[Any]:
     if not isinstance(schema, Parser):
-        return Parser(schema, lenient=lenient, formats=formats, max_size=max_size)
-    if lenient is not RECOMMENDED or not formats:
-        raise TypeError("a Parser has its own `lenient` and `formats`, so give them to it")
+        return Parser(schema, lenient=lenient, formats=formats, prefix=prefix, max_size=max_size)
+    if lenient is not RECOMMENDED or not formats or prefix:
+        raise TypeError("a Parser has its own `lenient`, `formats` and `prefix`, so give them to it")
     return schema
 
 
-def _checked(kinds: Collection[FailureKind] | None) -> list[str] | None:
+def _ledger(
+    has_statuses: bool,
+    kinds: Collection[FailureKind] | None,
+    max_attempts: int | None,
+    settings: Mapping[str, object],
+) -> Ledger:
     names: list[str] | None = None if kinds is None else [kinds] if isinstance(kinds, str) else list(kinds)
     for name in set(names or ()).difference(get_args(FailureKind)):
         raise ValueError(unknown("kind of failure", name, get_args(FailureKind)))
-    return names
+    if max_attempts is not None and operator.index(max_attempts) < 1:
+        raise ValueError(f"max_attempts must be 1 or more, not {max_attempts}")
+    as_json = [(path, json.dumps(value, allow_nan=False)) for path, value in settings.items()]
+    return Ledger(has_statuses, names, min(max_attempts or _MOST_ATTEMPTS, _MOST_ATTEMPTS), as_json)
 
 
-def _report(ledger: Ledger) -> ResultsReport:
-    (written, missing, retry), named, tokens = ledger.counts()
-    rejected, faults, changes = (
+def _check_max_failed(most: float | None) -> None:
+    if most is not None and not (0 <= most <= 1 if isinstance(most, float) else operator.index(most) >= 0):
+        raise ValueError(f"max_failed must be a count, or a float from 0 to 1, not {most}")
+
+
+def _report(ledger: Ledger, has_requests: bool, max_failed: float | None) -> ResultsReport:
+    (written, nameless_rejects, retry, unrequested), named, tokens = ledger.counts()
+    ids, rejected, faults, changes = (
         dict(sorted(counts, key=lambda count: (-count[1], count[0]))) for counts in named
     )
-    return {
+    report: ResultsReport = {
         "lines": written + sum(rejected.values()),
         "written": written,
         "rejected": rejected,
-        "missing": missing,
+        "missing": ids.get("missing", 0),
         "retry": retry,
+        "ids": ids,
+        "unexpected": unrequested if has_requests else 0,
         "faults": faults,
         "changes": changes,
         "tokens": {"input": tokens[0], "output": tokens[1]},
     }
+    failed = {status: count for status, count in ids.items() if status != "ok"}
+    if nameless_rejects and not has_requests:
+        # With requests, these show as missing.
+        failed["without an id"] = nameless_rejects
+    count = sum(failed.values())
+    total = count + (ids.get("ok", 0) if has_requests else written)
+    if (
+        count
+        and max_failed is not None
+        and (count / total if isinstance(max_failed, float) else count) > max_failed
+    ):
+        causes = ", ".join(f"{count:,} {status}" for status, count in failed.items())
+        error = Error(
+            f"{count:,} of {total:,} ids have no row ({causes}), more than max_failed (--max-failed) allows"
+        )
+        vars(error)["report"] = report
+        raise error
+    return report

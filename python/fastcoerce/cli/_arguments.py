@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import re
 import sys
 from typing import Any, get_args
 
-from fastcoerce._core import DEFAULT_MAX_JSON_SIZE, LENIENT_NAMES, __version__
+from fastcoerce._core import DEFAULT_MAX_JSON_SIZE, LENIENT_NAMES, __version__, try_parse_json
 from fastcoerce._records import FailureKind
 from fastcoerce.cli._help import OVERVIEW, epilog
 
@@ -168,7 +169,18 @@ def _add_results(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--schema", required=True, help="a JSON Schema's file, or module:Class")
     _add_outputs(parser, "; a name that ends in .parquet gives Parquet")
+    parser.add_argument("--status", metavar="FILE", help="write what became of each id here")
     parser.add_argument("--report", metavar="FILE", help="write the counts here, as JSON")
+    parser.add_argument(
+        "--max-failed",
+        type=_count_or_share,
+        metavar="N",
+        help="succeed if at most N ids (or N%%) have no row; if more, replace no file",
+    )
+    parser.add_argument("--id", metavar="PATH", help="where a result and a request have their id")
+    parser.add_argument(
+        "--prefix", default="", metavar="TEXT", help="what the prompt had written of each reply"
+    )
     parser.add_argument(
         "--requests",
         action="append",
@@ -187,16 +199,29 @@ def _add_results(parser: argparse.ArgumentParser) -> None:
         metavar="KIND",
         help="retry the failures of this kind, and not the usual ones",
     )
+    parser.add_argument(
+        "--retry-set",
+        action="append",
+        default=[],
+        type=_path_and_value,
+        metavar="PATH=JSON",
+        help="set this in each request to retry, and retry replies that were cut off",
+    )
+    parser.add_argument(
+        "--max-attempts", type=_positive, metavar="N", help="retry no id that has this many lines"
+    )
     _add_keep(parser)
     _add_lenient(parser, " (the default)")
 
 
 def _check_results(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
-    if (options.retry or options.retry_kinds) and not options.requests:
-        parser.error("--retry and --retry-kind need --requests")
+    if (
+        options.retry or options.retry_kinds or options.retry_set or options.max_attempts
+    ) and not options.requests:
+        parser.error("--retry and --retry-kind need --requests, and so do --retry-set and --max-attempts")
     if [*options.files, *options.requests, options.schema].count("-") > 1:
         parser.error("only one of the files can be standard input")
-    if [options.output or "-", options.rejects, options.retry, options.report].count("-") > 1:
+    if [options.output or "-", options.rejects, options.retry, options.report, options.status].count("-") > 1:
         parser.error("only one of the outputs can be standard output, where the rows go without --output")
 
 
@@ -222,13 +247,31 @@ def _add_outputs(lines: argparse._ActionsContainer, remark: str = "") -> None:
         "--rejects", metavar="FILE", help="write each bad line here, with its number and error"
     )
     lines.add_argument("--compact", action="store_true", help="write no space after commas and colons")
-    lines.add_argument("--jobs", type=_jobs, metavar="N", help="how many cores to use (default: all)")
+    lines.add_argument("--jobs", type=_positive, metavar="N", help="how many cores to use (default: all)")
 
 
-def _jobs(text: str) -> int:
+def _positive(text: str) -> int:
     if not (text.isascii() and text.isdigit() and int(text)):
         raise argparse.ArgumentTypeError(f"expected 1 or more, not {text!r}")
     return min(int(text), sys.maxsize)
+
+
+def _count_or_share(text: str) -> float:
+    if re.fullmatch("[0-9]+", text):
+        return int(text)
+    if re.fullmatch(r"[0-9]*\.?[0-9]+%", text) and (share := float(f"{text[:-1]}e-2")) <= 1:
+        return share
+    raise argparse.ArgumentTypeError(f"expected a count, or a share such as 0.5%, not {text!r}")
+
+
+def _path_and_value(text: str) -> tuple[str, object]:
+    path, written = _name_and_text(text)
+    is_json, value = try_parse_json(written)
+    if not is_json:
+        raise argparse.ArgumentTypeError(
+            f"expected JSON after the '=', with text in double quotes, not {written!r}"
+        )
+    return path, value
 
 
 def _name_and_text(text: str) -> tuple[str, str]:

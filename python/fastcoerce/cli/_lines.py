@@ -83,15 +83,18 @@ def run_job(options: Namespace, job: Job) -> int:
 
 @contextlib.contextmanager
 def ending_cleanly() -> Iterator[None]:
-    """Makes SIGTERM an exception, so that a job which is killed removes its unfinished files."""
+    """Makes SIGTERM and SIGHUP exceptions, so that a job which is killed removes its unfinished files."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
+    with contextlib.ExitStack() as restore:
+        for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+            # As under nohup.
+            if signal.getsignal(number) != signal.SIG_IGN:
+                restore.callback(
+                    signal.signal, number, signal.signal(number, lambda number, _: sys.exit(128 + number))
+                )
         yield
-    finally:
-        signal.signal(signal.SIGTERM, before)
 
 
 def explained(stop: BaseException, name: str = "") -> CommandError:

@@ -23,7 +23,7 @@ _SHOWN_COUNTS = 5
 
 def run(options: Namespace) -> int:
     schema, files = load_schema_or_class(options), [_input(name) for name in options.files]
-    names = {"rejects": options.rejects, "retry": options.retry, "report": options.report}
+    names = {name: vars(options)[name] for name in ("rejects", "retry", "report", "status")}
     rows, outputs = (
         _output(options.output or "-"),
         {key: _output(name) for key, name in names.items() if name},
@@ -41,6 +41,11 @@ def run(options: Namespace) -> int:
                 schema,
                 requests=[_input(name) for name in options.requests],
                 retry_kinds=options.retry_kinds,
+                retry_set=dict(options.retry_set),
+                max_attempts=options.max_attempts,
+                max_failed=options.max_failed,
+                id=options.id,
+                prefix=options.prefix,
                 keep=dict(options.keep),
                 lenient=lenient_names(options.lenient or ["recommended"]),
                 compact=options.compact,
@@ -65,7 +70,7 @@ def run(options: Namespace) -> int:
     elif left_out or report["missing"]:
         missing = f"; ids without a line: {report['missing']}" if report["missing"] else ""
         say(f"{left_out} of {report['lines']} lines left out{missing}")
-    return BAD_DATA if left_out or report["missing"] else 0
+    return BAD_DATA if (left_out or report["missing"]) and options.max_failed is None else 0
 
 
 def _input(name: str) -> Any:
@@ -132,7 +137,10 @@ def _table(report: ResultsReport, has_requests: bool) -> str:
         (report["written"], "written"),
         *first("rejected:", report["rejected"], 99),
     ]
+    failed = {status: count for status, count in report["ids"].items() if status not in ("ok", "missing")}
+    rows += first("ids without a row:", failed, 99)
     rows += [(report["missing"], "missing"), (report["retry"], "to retry")] if has_requests else []
+    rows += [(report["unexpected"], "in no request")] if report["unexpected"] else []
     rows += first(
         "wrong at", {describe_pointer(pointer): count for pointer, count in report["faults"].items()}
     )

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 
+use super::path::RowPath;
 use crate::bulk::error::RowError;
 use crate::json::tape::Tape;
 use crate::json::writer::{Style, Writer};
@@ -9,9 +10,7 @@ use crate::json::{Error, ErrorKind, Limits, Problem};
 use crate::reply::Repairs;
 use crate::response::reply_value;
 use crate::schema::{Coercer, Extracted, Parser, changes, describe_change};
-use crate::template::{
-    self, Condition, Item, JsonCompiler, JsonParams, JsonScope, OwnFilters, Step, Stop, Unfolder,
-};
+use crate::template::{Condition, Item, JsonParams, JsonScope, OwnFilters, Unfolder};
 use crate::text::buffer::{OutOfMemory, TextBuffer};
 use crate::text::{OwnedText, Text};
 use crate::value::{self, Arena, Kind, Node};
@@ -43,73 +42,35 @@ pub trait Job<Memo = ()>: Sync {
 
 /// Sees what the threads have made of each line, in the order of the lines.
 pub trait Recorder<Memo = ()> {
+    /// Whether a file that is cut off, or is not JSON Lines, stops the job. Its lines would pass for failed requests.
+    fn needs_whole_file(&self) -> bool {
+        false
+    }
+
+    /// Notes what the `start` of a line shows, which was too large for the job.
+    fn salvage(&self, _start: &[u8], _: &mut Memo) {}
+
     /// Says whether the line's row is written or passed over, unless the line is rejected.
     fn enter(&mut self, _: &Memo, made: Result<(), RowError>) -> Result<bool, RowError> {
         made.map(|()| true)
     }
 
-    /// Writes the fields of a reject that come before its `error`. `line` is its number and its start.
+    /// Writes the fields of a reject that come before its `error`.
     fn write_reject(
         &self,
         writer: &mut Writer<'_>,
-        line: (usize, &[u8]),
+        line: usize,
         _: &Memo,
         error: &RowError,
     ) -> Result<(), OutOfMemory> {
         writer.key("line".into())?;
-        writer.literal(&line.0.to_string())?;
+        writer.literal(&line.to_string())?;
         writer.key("kind".into())?;
         writer.string(error.kind().name().into())
     }
 }
 
 impl Recorder for () {}
-
-/// A path into a line.
-pub struct RowPath {
-    written: String,
-    steps: Box<[Step<OwnedText>]>,
-}
-
-impl RowPath {
-    /// Compiles a path as a command's option gives it.
-    pub fn new(written: Text<'_>, compiler: &JsonCompiler<'_>) -> Self {
-        let (source, path) = template::path_from_root(written, compiler);
-        let Ok(path) = path.compile(source.text(), compiler);
-        Self { written: written.to_utf8().into_owned(), steps: path.steps }
-    }
-
-    /// What is at the path in `item`, if anything.
-    pub(in crate::bulk) fn value<'a>(
-        &self,
-        item: Item<'a>,
-        arena: &'a Arena,
-        limits: Limits,
-    ) -> Result<Option<&'a Node<'a>>, RowError> {
-        let (unfolder, buffer) = (&Unfolder::new(arena, limits), &RefCell::default());
-        let scope = JsonScope {
-            context: &Node::NULL,
-            shared: unfolder,
-            row: unfolder,
-            item: None,
-            buffer,
-            filters: None,
-        };
-        match scope.walk_item(item, &self.steps, 1)? {
-            Ok(node) => Ok(Some(node)),
-            // The value may well be in there, so no other path stands in for it.
-            Err(Stop { at, is_unreadable: true }) => {
-                let holder = scope.walk_item(item, &self.steps[..at], 1)?.ok().map(|holder| holder.kind);
-                let problem =
-                    if let Some(Kind::Text(text)) = holder { Problem::of(text, limits) } else { None };
-                problem.map_or(Ok(None), |problem| {
-                    Err(RowError::Unreadable { path: self.written.clone(), problem })
-                })
-            }
-            Err(_) => Ok(None),
-        }
-    }
-}
 
 /// Why `line` is not JSON.
 #[cold]

@@ -3,10 +3,12 @@
 mod input;
 mod jobs;
 mod output;
+mod path;
 mod run;
 mod sniff;
 mod split;
 
-pub use jobs::{CoerceJob, Job, Recorder, RenderJob, Row, RowFn, RowPath, convert, not_json, with_row};
+pub use jobs::{CoerceJob, Job, Recorder, RenderJob, Row, RowFn, convert, not_json, with_row};
 pub use output::Destination;
+pub use path::RowPath;
 pub use run::{Host, LinesOptions, Summary, run_lines};

@@ -9,9 +9,9 @@ use super::sniff;
 use super::split::{Chunk, Line, Next, Splitter};
 use crate::bulk::error::{InputError, JobError, RowError, check_utf8};
 use crate::bulk::pool::{Pool, RunTasks, with_pool};
-use crate::json::Problem;
 use crate::json::tape::Tape;
 use crate::json::writer::{Style, Writer};
+use crate::json::{FailureKind, Problem};
 use crate::text::buffer::TextBuffer;
 use crate::text::{Text, Utf8};
 use crate::value::{Arena, catch_out_of_memory};
@@ -80,6 +80,7 @@ pub fn run_lines<M: Default + Send>(
         max_size,
         summary: Summary::default(),
         spare: Vec::new(),
+        cut_line: None,
     };
     let outcome = with_pool(jobs, &worker, |pool| run.run(pool));
     (run.summary, outcome)
@@ -165,6 +166,8 @@ struct Run<'a, 'l, M> {
     max_size: usize,
     summary: Summary,
     spare: Vec<TextBuffer>,
+    /// A line that is cut off, until it is known whether the file ends with it.
+    cut_line: Option<(usize, Vec<u8>, RowError)>,
 }
 
 type Tasks<'p, M> = Pool<'p, Task, Done<M>>;
@@ -184,7 +187,13 @@ impl<M: Default> Run<'_, '_, M> {
                     next = self.reject_overlong()?;
                     continue;
                 }
-                Ok(Next::End) => return self.drain(pool),
+                Ok(Next::End) => {
+                    self.drain(pool)?;
+                    return self
+                        .cut_line
+                        .take()
+                        .map_or(Ok(()), |(line, ..)| Err(JobError::Input(InputError::CutOff(line))));
+                }
                 Err(error) => return Err(self.stop_reading(pool, error.into())),
             }
             next = self.splitter.next();
@@ -211,7 +220,7 @@ impl<M: Default> Run<'_, '_, M> {
                     .map(|line| chunk.bytes[line.span.clone()].to_vec())
                     .collect()
             };
-            let mut others = lines(chunk);
+            let (mut others, is_strict) = (lines(chunk), self.recorder.needs_whole_file());
             let first = others.remove(0);
             let following = || {
                 if !others.is_empty() {
@@ -224,7 +233,7 @@ impl<M: Default> Run<'_, '_, M> {
                     _ => vec![b"{}".into()],
                 }
             };
-            sniff::check_first_line(&first, error, following).map_err(JobError::Input)?;
+            sniff::check_first_line(&first, error, is_strict, following).map_err(JobError::Input)?;
         }
         self.write(pool, done)?;
         Ok(next)
@@ -258,23 +267,28 @@ impl<M: Default> Run<'_, '_, M> {
         pool: &mut Tasks<'_, M>,
         Done(Task { chunk, start, mut out }, outcomes): Done<M>,
     ) -> Result<(), JobError> {
+        self.reject_cut_line()?;
         let end = start + outcomes.len();
+        let last_index = chunk.lines[chunk.lines.len() - 1].index;
         // Rows are written up to each reject, so that whatever stops the job, all before some line is done.
         let (mut unwritten, mut waiting) = (out.bytes(), Vec::new());
-        for (line, (outcome, memo)) in chunk.lines[start..].iter().zip(outcomes) {
+        for (line, (outcome, mut memo)) in chunk.lines[start..].iter().zip(outcomes) {
             let (is_changed, made) = match outcome {
                 LineResult::Row { is_changed } => (is_changed, Ok(())),
                 LineResult::Noted { is_changed, notes } => {
                     notes.iter().try_for_each(|note| self.host.report(line.number, note, false).map(drop))?;
                     (is_changed, Ok(()))
                 }
-                LineResult::Reject(error) => match *error {
-                    RowError::Crash(crash) => {
-                        self.write_rows(take_lines(&mut unwritten, waiting.len()), &mut waiting)?;
-                        return Err(JobError::Io(crash));
+                LineResult::Reject(error) => {
+                    let (text, is_last) = (&chunk.bytes[line.span.clone()], line.index == last_index);
+                    if is_last && self.recorder.needs_whole_file() && sniff::is_cut_off(text, &error) {
+                        self.cut_line = Some((line.number, text.to_vec(), *error));
+                        break;
+                    } else if error.kind() == FailureKind::TooLarge {
+                        self.recorder.salvage(text, &mut memo);
                     }
-                    error => (false, Err(error)),
-                },
+                    (false, Err(*error))
+                }
             };
             let has_row = made.is_ok();
             let verdict = self.recorder.enter(&memo, made);
@@ -321,12 +335,16 @@ impl<M: Default> Run<'_, '_, M> {
         error: RowError,
         mut piece: impl FnMut(&mut Splitter<'_>) -> io::Result<(Vec<u8>, bool)>,
     ) -> Result<(), JobError> {
-        if let Some(rejects) = &mut self.rejects {
+        if let RowError::Crash(crash) = error {
+            return Err(JobError::Io(crash));
+        } else if matches!(error, RowError::NoId { .. }) {
+            return Err(JobError::Row(line, error));
+        } else if let Some(rejects) = &mut self.rejects {
             let mut out = TextBuffer::utf8();
             let mut writer = Writer::new(&mut out, self.style);
             writer.open(true)?;
             let (mut bytes, mut is_last) = piece(&mut self.splitter)?;
-            self.recorder.write_reject(&mut writer, (line, &bytes), memo, &error)?;
+            self.recorder.write_reject(&mut writer, line, memo, &error)?;
             writer.key("error".into())?;
             writer.string(error.to_string().as_str().into())?;
             writer.key("text".into())?;
@@ -350,15 +368,23 @@ impl<M: Default> Run<'_, '_, M> {
         Ok(())
     }
 
+    /// Rejects the line that was held back, since another follows it.
+    fn reject_cut_line(&mut self) -> Result<(), JobError> {
+        let Some((line, text, error)) = self.cut_line.take() else { return Ok(()) };
+        self.reject_unread(line, error, |_| Ok((text.clone(), true)))
+    }
+
     /// Rejects a line that is too long to hold, and gives what follows it.
     fn reject_overlong(&mut self) -> Result<io::Result<Next>, JobError> {
+        self.reject_cut_line()?;
         let (error, is_first) = (RowError::TooLarge { limit: self.max_size }, self.summary.line == 0);
         let Some((line, start)) = self.splitter.unfinished() else {
             // White space so far, which does not count.
             self.splitter.skip_blanks();
             return Ok(Ok(Next::Pause));
         };
-        let may_be_one_array = match is_first.then(|| sniff::check_first_line(start, &error, Vec::new)) {
+        let may_be_one_array = match is_first.then(|| sniff::check_first_line(start, &error, false, Vec::new))
+        {
             Some(Err(InputError::OneArray)) => true,
             verdict => verdict.transpose().map_err(JobError::Input).map(|_| false)?,
         };
@@ -383,9 +409,14 @@ impl<M: Default> Run<'_, '_, M> {
         &mut self,
         line: usize,
         error: RowError,
-        piece: impl FnMut(&mut Splitter<'_>) -> io::Result<(Vec<u8>, bool)>,
+        mut piece: impl FnMut(&mut Splitter<'_>) -> io::Result<(Vec<u8>, bool)>,
     ) -> Result<(), JobError> {
-        let memo = &M::default();
+        let (first, memo) = (piece(&mut self.splitter)?, &mut M::default());
+        if error.kind() == FailureKind::TooLarge {
+            self.recorder.salvage(&first.0, memo);
+        }
+        let mut first = Some(first);
+        let piece = |splitter: &mut Splitter<'_>| first.take().map_or_else(|| piece(splitter), Ok);
         self.recorder.enter(memo, Err(error)).map(drop).or_else(|error| self.reject(line, memo, error, piece))
     }
 
@@ -394,7 +425,7 @@ impl<M: Default> Run<'_, '_, M> {
         if !matches!(cause, JobError::Input(_)) {
             return cause;
         }
-        let saved = self.drain(pool).and_then(|()| {
+        let saved = self.drain(pool).and_then(|()| self.reject_cut_line()).and_then(|()| {
             match self.splitter.unfinished().map(|(line, text)| (line, text.to_vec())) {
                 Some((line, text)) => {
                     self.reject_unread(line, RowError::CutOff, |_| Ok((text.clone(), true)))

@@ -1,20 +1,33 @@
 //! Tells a file that is not JSON Lines at all from one whose first line is bad.
 
 use crate::bulk::error::{InputError, RowError};
-use crate::json::{ErrorKind, Limits, Problem};
+use crate::json::{ErrorKind, FailureKind, Limits, Problem};
 use crate::text::Text;
 
 /// No more lines than this are looked at.
 pub const SAMPLED_LINES: usize = 100;
 
+/// Whether `line`, which was rejected with `error`, is the start of a JSON value.
+pub fn is_cut_off(line: &[u8], error: &RowError) -> bool {
+    match error {
+        RowError::NotJson(_) => error.kind() == FailureKind::Truncated,
+        RowError::Encoding { .. } => str::from_utf8(line).is_err_and(|error| error.error_len().is_none()),
+        _ => false,
+    }
+}
+
 /// Judges a file whose `first` line was rejected with `error`. `following` gives the next lines, and may wait for one.
+/// Unless it `is_strict`, lines of other text may be mere rejects.
 pub fn check_first_line(
     first: &[u8],
     error: &RowError,
+    is_strict: bool,
     following: impl FnOnce() -> Vec<Vec<u8>>,
 ) -> Result<(), InputError> {
-    if matches!(error, RowError::Request) {
-        return Err(InputError::Requests);
+    match error {
+        RowError::Request => return Err(InputError::Requests),
+        RowError::Reject => return Err(InputError::Rejects),
+        _ => {}
     }
     let text = Text::from_utf8(first).content();
     let (opener, last) = (text.byte_at(0), text.byte_at(text.len().saturating_sub(1)));
@@ -38,8 +51,29 @@ pub fn check_first_line(
             (is_array_of_containers || opener == b'[' && text.len() > 1000) && error.is_of_whole_line();
         return if is_one_array && following().is_empty() { Err(InputError::OneArray) } else { Ok(()) };
     }
-    if !b"{[".contains(&opener) || !b"{[,".contains(&last) {
+    if error.kind() == FailureKind::TooLarge {
         return Ok(());
+    } else if !b"{[".contains(&opener) || !b"{[,".contains(&last) {
+        let delimiter =
+            b",;\t".iter().find(|delimiter| first.contains(delimiter)).filter(|_| !b"{[".contains(&opener));
+        if !matches!(error, RowError::NotJson(_) | RowError::Encoding { .. })
+            || !is_strict && delimiter.is_none()
+        {
+            return Ok(());
+        }
+        let others = following();
+        let is_row = |line: &Vec<u8>| problem(line).is_none() && (!is_strict || line.contains(&b'"'));
+        let is_table =
+            delimiter.is_some_and(|delimiter| others.first().is_some_and(|line| line.contains(delimiter)));
+        // The line's own error says more of a file in another encoding, or of one line that is cut off.
+        let is_other_text = is_strict
+            && !is_cut_off(first, error)
+            && (opener != b'{' || matches!(error, RowError::NotJson(_)));
+        return match (others.iter().any(is_row), is_table, is_other_text) {
+            (false, true, _) => Err(InputError::Table),
+            (false, _, true) => Err(InputError::OtherText(error.to_string())),
+            _ => Ok(()),
+        };
     }
     // The lines of an indented document go on with its first. After a line that was only cut off, they do not.
     let is_indented = text.len() <= 2 && opener == b'[' || {

@@ -1,13 +1,16 @@
 //! What is done to each line of results.
 
-use super::ledger::Memo;
+use super::memo::Memo;
 use super::row::RowLayout;
 use crate::bulk::error::RowError;
 use crate::bulk::lines::{Job, Row, RowFn, not_json, with_row};
+use crate::json::FailureKind;
 use crate::json::writer::{Style, Writer};
-use crate::response::{JsonSource, JsonText, Response, Source, id_of, is_request, reply_value, tokens_used};
+use crate::response::{JsonText, Response, Source, is_request, model_of, reply_value, tokens_used};
 use crate::schema::{Coercer, Extracted, Lenient, Parser, changes};
 use crate::template::Item;
+use crate::text::Text;
+use crate::text::message::double_quoted;
 use crate::value::{Arena, Kind, Node};
 
 /// Reads each line as `Parser.parse` does, and writes its value as a row.
@@ -16,6 +19,8 @@ pub struct ResultsJob<'a> {
     pub parser: Parser<'a>,
     pub layout: &'a RowLayout,
     pub style: Style,
+    pub has_requests: bool,
+    pub notes_models: bool,
 }
 
 impl Job<Memo> for ResultsJob<'_> {
@@ -38,17 +43,26 @@ impl ResultsJob<'_> {
         let (text, limits) = (line.content(), self.parser.coercer.options.limits);
         tape.rebuild(text, limits).map_err(|error| not_json(line, error))?;
         let document = JsonText { text, tape, arena };
-        let root = document.root();
-        let body = response.read(&root, &|key| self.parser.coercer.declares(key.into()));
+        let (root, wants) = (document.root(), &|key: &str| self.parser.coercer.declares(key.into()));
+        let body = response.read(&root, wants);
         // In the caller's own data, a `key` may be anything.
-        let id = if body.is_some() { id_of(&root) } else { root.get("custom_id") };
-        id.inspect(|&id| memo.note_id(line, id));
-        let found = match body {
-            Some(body) => {
-                (memo.tokens, memo.is_requests_fault) = (tokens_used(&body), response.is_hopeless);
-                response.value(self.parser, arena, true).map_err(RowError::Refused)
-            }
-            None => self.plain(arena, root),
+        let has_id = body.is_some()
+            || self.layout.id.is_some()
+            || root.has("custom_id")
+            || self.has_requests && !wants("key") && !wants("recordId") && !wants("metadata");
+        let id = if has_id { memo.note_id(&document, self.layout.id.as_ref())? } else { None };
+        let found = if let Some(body) = body {
+            memo.tokens = tokens_used(&body);
+            memo.model = self.notes_models.then(|| model_of(&body)).flatten().map(Into::into);
+            let found = response.value(self.parser, arena, true).map_err(RowError::Refused);
+            // A model that has stopped by itself in the middle of a value may well finish it next time.
+            let has_met_limit =
+                || response.error(true).is_err_and(|error| error.kind() == FailureKind::Truncated);
+            memo.is_hopeless = found.is_err() && (response.is_hopeless || has_met_limit());
+            found
+        } else {
+            memo.is_hopeless = true;
+            self.plain(arena, root.node(), id.is_some())
         };
         let is_request = (body.is_none() || found.is_err()) && is_request(&root);
         let (found, mut value) =
@@ -56,12 +70,11 @@ impl ResultsJob<'_> {
         if self.parser.class.is_none() {
             value = self.parser.coercer.with_defaults(arena, value);
         }
-        let id = id.filter(|_| memo.id.is_some()).map_or(&Node::NULL, JsonSource::node);
         self.layout.write(
             &mut Writer::new(out, self.style),
             arena,
             (Item::Text(text, tape), limits),
-            id,
+            id.unwrap_or(&Node::NULL),
             value,
             || self.parser.ignored(arena, found.value),
         )?;
@@ -73,8 +86,24 @@ impl ResultsJob<'_> {
     }
 
     /// A line that is no response: a reply's text, or the value itself.
-    fn plain<'a>(&'a self, arena: &'a Arena, line: JsonSource<'a>) -> Result<Extracted<'a>, RowError> {
-        let (parser, node) = (self.parser, line.node());
+    fn plain<'a>(
+        &'a self,
+        arena: &'a Arena,
+        node: &'a Node<'a>,
+        has_id: bool,
+    ) -> Result<Extracted<'a>, RowError> {
+        let parser = self.parser;
+        if ["line", "error", "text"].into_iter().all(|key| node.member(key.into()).is_some())
+            && !parser.coercer.declares("line".into())
+        {
+            return Err(RowError::Reject);
+        }
+        // The answer may be under such a key, and the schema's keys may be the provider's.
+        let is_unknown = |key: &Text<'_>| !parser.coercer.declares(*key) && !self.layout.takes(*key);
+        if let Some(key) = node.members().iter().map(|member| member.key).find(is_unknown).filter(|_| has_id)
+        {
+            return Err(RowError::UnknownShape { key: double_quoted(key) });
+        }
         match node.kind {
             Kind::Null => return Err(RowError::Blank),
             Kind::Text(reply) => reply_value(parser, arena, reply),

@@ -2,10 +2,13 @@
 
 mod job;
 mod ledger;
+mod memo;
 mod retry;
 mod row;
+mod status;
 
 pub use job::ResultsJob;
 pub use ledger::{FileRecorder, Ledger};
-pub use retry::{RequestsJob, RetryRecorder};
+pub use retry::{RequestsJob, RetryRecorder, RetryRules};
 pub use row::RowLayout;
+pub use status::{StatusCursor, status_type};

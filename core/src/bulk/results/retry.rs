@@ -1,42 +1,100 @@
 //! Picks the requests that are worth sending again, once all the results have been read.
 
-use super::ledger::{Ledger, Memo, Outcome};
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
+
+use super::ledger::{Ledger, Record, Status};
+use super::memo::{Memo, bytes_of};
 use crate::bulk::error::RowError;
-use crate::bulk::lines::{Job, Recorder, Row, RowFn, not_json};
-use crate::json::Limits;
-use crate::response::{JsonText, Source, id_of};
+use crate::bulk::lines::{Job, Recorder, Row, RowFn, RowPath, not_json};
+use crate::json::writer::{Style, Writer};
+use crate::json::{FailureKind, Limits};
+use crate::response::{JsonText, Source};
+use crate::text::OwnedText;
+use crate::text::message::excerpt;
+use crate::value;
 
-/// Copies each line of a file of requests, and notes its id.
-pub struct RequestsJob;
+/// Which requests are sent again, and how.
+pub struct RetryRules {
+    /// The names of the kinds to retry, if the caller has chosen them.
+    pub kinds: Option<Vec<String>>,
+    /// An id with this many lines is given up.
+    pub max_attempts: u32,
+    /// The JSON text to put at each of these paths.
+    pub settings: Vec<(RowPath, OwnedText)>,
+}
 
-impl Job<Memo> for RequestsJob {
+impl RetryRules {
+    fn take(&self, record: &Record) -> bool {
+        let is_worth_it = match record.status {
+            Status::Ok => false,
+            Status::Missing => true,
+            Status::Failed(FailureKind::Truncated) if !self.settings.is_empty() => true,
+            Status::Failed(kind) => self
+                .kinds
+                .as_ref()
+                .map_or(!record.is_hopeless, |kinds| kinds.iter().any(|name| name == kind.name())),
+        };
+        is_worth_it && record.attempts < self.max_attempts
+    }
+}
+
+/// Writes each line of a file of requests as it would be sent again, and notes its id.
+#[allow(missing_docs)]
+pub struct RequestsJob<'a> {
+    pub rules: &'a RetryRules,
+    pub id: Option<&'a RowPath>,
+    pub style: Style,
+}
+
+impl Job<Memo> for RequestsJob<'_> {
     fn with_worker(&self, work: &mut dyn FnMut(&mut RowFn<'_, Memo>)) {
         work(&mut |Row { line, arena, tape, out, .. }, memo| {
             let text = line.content();
             tape.rebuild(text, Limits::NONE).map_err(|error| not_json(line, error))?;
-            let document = JsonText { text, tape, arena };
+            let document = &JsonText { text, tape, arena };
             let root = document.root();
-            id_of(&root).inspect(|&id| memo.note_id(line, id));
-            if memo.id.is_none()
+            if memo.note_id(document, self.id)?.is_none()
                 || ["response", "result", "modelOutput", "error"].iter().any(|key| root.has(key))
             {
                 return Err(RowError::NoRequest);
             }
-            Ok(out.push(line).map(|()| false)?)
+            memo.digest = u32::try_from(FixedState::default().hash_one(bytes_of(arena, text)) >> 32)
+                .unwrap_or(0)
+                .max(1);
+            if self.rules.settings.is_empty() {
+                return Ok(out.push(line).map(|()| false)?);
+            }
+            let parsed = |json| {
+                value::parse(arena, json, Limits { size: usize::MAX, ..Limits::DEFAULT })
+                    .map_err(|error| not_json(json, error))
+            };
+            let mut request = parsed(text)?;
+            for (path, json) in &self.rules.settings {
+                request = path
+                    .set(arena, request, parsed(json.text())?)
+                    .ok_or_else(|| RowError::CannotSet(path.written.clone()))?;
+            }
+            Ok(request.write(&mut Writer::new(out, self.style)).map(|()| false)?)
         });
     }
 }
 
 /// Lets through the first request with each id that has no row and may yet get one.
-pub struct RetryRecorder<'a>(pub &'a mut Ledger);
+pub struct RetryRecorder<'a>(pub &'a mut Ledger, pub &'a RetryRules);
 
 impl Recorder<Memo> for RetryRecorder<'_> {
     fn enter(&mut self, memo: &Memo, made: Result<(), RowError>) -> Result<bool, RowError> {
-        let (ledger, (key, _)) = (&mut *self.0, made.and(memo.id.as_ref().ok_or(RowError::NoRequest))?);
-        let outcome = ledger.outcomes.insert(*key, Outcome::Settled);
-        let is_sent_again = matches!(outcome, None | Some(Outcome::WorthRetrying));
-        ledger.missing += usize::from(outcome.is_none());
-        ledger.retry += usize::from(is_sent_again);
-        Ok(is_sent_again)
+        let id = made.and(memo.id.as_ref().ok_or(RowError::NoRequest))?;
+        let record = self.0.record(id);
+        match std::mem::replace(&mut record.request, memo.digest) {
+            0 => {
+                record.is_sent_again = self.1.take(record);
+                Ok(record.is_sent_again)
+            }
+            earlier if earlier == memo.digest => Ok(false),
+            _ => Err(RowError::SameId(excerpt(&*String::from_utf8_lossy(&id.json), 200))),
+        }
     }
 }

@@ -19,6 +19,8 @@ pub struct RowLayout {
     /// The names of the id, the kept fields, and last the field for keys that have no other place.
     names: Vec<OwnedText>,
     kept: Vec<RowPath>,
+    /// Where a line has its id, if not where a provider puts it.
+    pub id: Option<RowPath>,
     /// Whether the value's fields are the row's own. If not, it has one field for the value.
     is_spread: bool,
     /// The type of the value, if the rows are for a table.
@@ -30,6 +32,7 @@ impl RowLayout {
     pub fn new(
         coercer: Coercer<'_>,
         keep: Vec<(OwnedText, RowPath)>,
+        id: Option<RowPath>,
         column: Option<ColumnType>,
     ) -> Result<Self, String> {
         let is_spread = coercer.schema.wanted() == Types::OBJECT
@@ -45,7 +48,11 @@ impl RowLayout {
             ));
         }
         let mut extra = String::from("extra");
+        let own_fields = if let Some(ColumnType::Struct(fields)) = &column { &fields[..] } else { &[] };
+        let columns =
+            || own_fields.iter().map(|(name, _)| name.text()).chain(kept()).filter(|_| column.is_some());
         while is_spread && coercer.declares(extra.as_str().into())
+            || columns().any(|name| folded(name) == extra)
             || kept().any(|name| name == extra.as_str().into())
         {
             extra.push('_');
@@ -56,7 +63,15 @@ impl RowLayout {
             .chain([extra.as_str().into()])
             .map(OwnedText::new)
             .collect();
-        Ok(Self { names, kept: keep.into_iter().map(|(_, path)| path).collect(), is_spread, column })
+        let layout =
+            Self { names, kept: keep.into_iter().map(|(_, path)| path).collect(), id, is_spread, column };
+        layout.row_type().as_ref().map_or(Ok(()), check_names).map(|()| layout)
+    }
+
+    /// Whether this member of a line is its id, or is kept.
+    pub(super) fn takes(&self, key: Text<'_>) -> bool {
+        self.id.is_none() && [ID, "key", "recordId"].into_iter().any(|id| key == id.into())
+            || self.kept.iter().chain(&self.id).any(|path| path.starts_with(key))
     }
 
     fn own_names(&self) -> impl Iterator<Item = Text<'_>> {
@@ -119,5 +134,28 @@ impl RowLayout {
             extra.write(writer)?;
         }
         Ok(writer.close(true)?)
+    }
+}
+
+fn folded(name: Text<'_>) -> String {
+    name.to_utf8().to_lowercase()
+}
+
+/// Spark refuses a table whose names differ only in letter case, and other readers rename one.
+fn check_names(column: &ColumnType) -> Result<(), String> {
+    let mut seen = foldhash::HashMap::default();
+    match column {
+        ColumnType::List(item) => check_names(item),
+        ColumnType::Struct(fields) => {
+            fields.iter().try_for_each(|(name, field)| match seen.insert(folded(name.text()), name.text()) {
+                Some(other) => Err(format!(
+                    "the columns {} and {} differ only in letter case, which many readers ignore. Rename one",
+                    double_quoted(other),
+                    double_quoted(name.text())
+                )),
+                None => check_names(field),
+            })
+        }
+        _ => Ok(()),
     }
 }

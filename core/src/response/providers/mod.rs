@@ -67,6 +67,11 @@ pub fn tokens_used<S: Source>(response: &S) -> Tokens {
         .unwrap_or_default()
 }
 
+/// The model that a response names.
+pub fn model_of(response: &impl Source) -> Option<String> {
+    ["model", "modelVersion"].into_iter().map(|key| response.string(key)).find(|name| !name.is_empty())
+}
+
 /// The id that the caller gave to a request, from that request's line or from its result's.
 pub fn id_of<S: Source>(line: &S) -> Option<S> {
     ["custom_id", "key", "recordId"].iter().find_map(|key| line.get(key)).or_else(|| line.at("metadata.key"))

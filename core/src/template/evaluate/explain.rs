@@ -49,7 +49,11 @@ impl<S: Scope> Halt<'_, S> {
             let Ok(origin) = evaluator.origin(start, own) else { continue };
             match failure(scope, source, own, origin)? {
                 Some(Ok(miss)) => misses.push(miss),
-                Some(Err(index)) => if let Err(halt) = Evaluator::new(scope).compound(index) { return halt.explain(scope, source, written, path) },
+                Some(Err(index)) => {
+                    if let Err(halt) = Evaluator::new(scope).compound(index) {
+                        return halt.explain(scope, source, written, path);
+                    }
+                }
                 None => {}
             }
             if is_last {
