@@ -39,7 +39,7 @@ fn judge(response: &Response) {
         _ = parser.read_arguments(arena, arguments).and_then(|node| parser.call(arena, node));
     }
     choice.inspect(|choice| {
-        _ = [true, false].map(|is_growing| split_reasoning(arena, choice.text.text(), is_growing))
+        _ = [true, false].map(|is_growing| split_reasoning(choice.text.text(), is_growing))
     });
 }
 
