@@ -130,7 +130,7 @@ def retried(lines, **options):
     ("line", "expected"),
     [
         *((failed("a", status, type="invalid_request_error"), True) for status in (408, 409, 429, 500, 503)),
-        *((failed("a", status), False) for status in (400, 401, 404, 413, 422)),
+        *((failed("a", status), False) for status in (400, "400", 401, 404, 413, 422)),
         ({"id": "b", "custom_id": "a", "error": {"code": "batch_expired"}}, True),
         (
             {"id": "b", "custom_id": "a", "error": {"code": "too_long", "type": "invalid_request_error"}},

@@ -12,7 +12,7 @@ from fastcoerce._errors import Error
 from fastcoerce.bulk._outputs import Destination
 
 # A row group has at most about this many bytes of rows as JSON, and this many cells: a null takes room too.
-_GROUP_BYTES, _GROUP_CELLS = 8 << 20, 4 << 20
+_GROUP_BYTES, _GROUP_CELLS = 8 << 20, 2 << 20
 
 
 @contextlib.contextmanager
@@ -22,13 +22,18 @@ def as_parquet(file: Destination, table_of: Callable[[bytes], object]) -> Iterat
         pyarrow, parquet = map(importlib.import_module, ("pyarrow", "pyarrow.parquet"))
     except ImportError:
         raise Error("writing Parquet needs pyarrow: pip install 'fastcoerce[parquet]'") from None
-    waiting, encoded, schema = bytearray(), _Collected(), pyarrow.table(table_of(b"")).schema
-    writer = parquet.ParquetWriter(encoded, schema)
+
+    def table(rows: bytes) -> Any:
+        # `pyarrow.table` would import pandas, which takes 60 MB.
+        return pyarrow.RecordBatchReader.from_stream(table_of(rows)).read_all()
+
+    waiting, encoded, schema = bytearray(), _Collected(), table(b"").schema
+    writer = parquet.ParquetWriter(encoded, schema, memory_pool=pyarrow.system_memory_pool())
     room = most_rows = max(1, _GROUP_CELLS // sum(_cells(field.type) for field in schema))
 
     def write_group() -> None:
         nonlocal room
-        writer.write_table(pyarrow.table(table_of(bytes(waiting))))
+        writer.write_table(table(bytes(waiting)))
         waiting.clear()
         encoded.move_to(file)
         room = most_rows

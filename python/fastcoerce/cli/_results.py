@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import stat
 import sys
 from argparse import Namespace
@@ -22,6 +23,8 @@ _SHOWN_COUNTS = 5
 
 
 def run(options: Namespace) -> int:
+    # The allocator that pyarrow prefers holds on to 100 MB more for a wide table.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     schema, files = load_schema_or_class(options), [_input(name) for name in options.files]
     names = {name: vars(options)[name] for name in ("rejects", "retry", "report", "status")}
     rows, outputs = (

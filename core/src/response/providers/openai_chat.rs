@@ -162,7 +162,9 @@ pub fn line<S: Source>(response: &mut Response, line: &S) -> Option<S> {
     if !is_own {
         return None;
     }
-    let status = status.and_then(|status| status.as_integer()).filter(|&status| status != 200);
+    let status = status
+        .and_then(|status| status.as_integer().or_else(|| status.as_text()?.to_utf8().parse().ok()))
+        .filter(|&status| status != 200);
     let error = line.get("error").or_else(|| status.and_then(|_| line.at("response.body.error").or(http)));
     error.inspect(|error| _ = response.fail(error, status));
     body.or_else(|| Some(line.clone()))
