@@ -8,6 +8,7 @@ import io
 import json
 import logging
 import sys
+from collections import Counter
 
 import atheris
 
@@ -114,9 +115,31 @@ def each_line_once(job, data, *arguments, **options):
         assert len(written) == sum(bool(line.decode().strip()) for line in data.splitlines())
 
 
+def each_id_once(results, requests):
+    status, retry = io.BytesIO(), io.BytesIO()
+    options = {
+        "status": status,
+        "retry": retry,
+        "retry_set": {"body.n": 1},
+        "prefix": " ",
+        "max_size": 500,
+        "jobs": 1,
+    }
+    asked = io.BytesIO(requests or b'{"custom_id": "a", "body": {}}')
+    try:
+        report = bulk.coerce_results(io.BytesIO(results), io.BytesIO(), LABEL, requests=asked, **options)
+    except fastcoerce.Error:
+        return
+    rows = [json.loads(line) for line in status.getvalue().splitlines()]
+    assert Counter(row["status"] for row in rows) == report["ids"]
+    assert report["written"] == report["ids"].get("ok", 0)
+    assert sum(row["retry"] for row in rows) == report["retry"] == len(retry.getvalue().splitlines())
+
+
 def lines(data):
     """A file is refused as a whole, or each of its lines comes out once."""
     each_line_once(bulk.coerce_results, data, LABEL, keep={"model": "response.body.model"})
+    each_id_once(*data.partition(b"\n\n")[::2])
     each_line_once(bulk.coerce_lines, data, LABEL_COERCER, paths=["response.body", "result"], extract=True)
 
 

@@ -13,8 +13,10 @@ const LABELS: [&str; 4] = ["name", "title", "tool", "tool_name"];
 const OTHERS: [&str; 7] =
     ["type", "id", "description", "required", "additionalProperties", "$schema", "$defs"];
 
+#[inline(always)]
 fn is_among(keys: &[&str], member: &Member<'_>) -> bool {
-    keys.iter().any(|&key| member.key == key.into())
+    let (len, first) = (member.key.len(), member.key.byte_at(0));
+    keys.iter().any(|&key| key.len() == len && key.as_bytes()[0] == first && member.key == key.into())
 }
 
 impl<'a> Coercer<'a> {

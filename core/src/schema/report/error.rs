@@ -174,10 +174,10 @@ fn notes(search: &FaultSearch<'_, '_>, original: &[Finding], remaining: &[Findin
     fn key(finding: &Finding) -> (PointerId, &str, &str) {
         // How much is said depends on how early the finding came.
         let Violation { keyword, message, .. } = &finding.violation;
-        let gist = if *keyword == "required" {
-            message.split_once(" (did you").map(|parts| parts.0)
-        } else {
-            message.split_once(", got ").filter(|_| *keyword == "enum").map(|parts| parts.1)
+        let gist = match &**keyword {
+            "required" => message.split_once(" (did you").map(|parts| parts.0),
+            "enum" => message.split_once(", got ").map(|parts| parts.1),
+            _ => None,
         };
         (finding.pointer, keyword, gist.unwrap_or(message))
     }
