@@ -47,7 +47,7 @@ SEEDS = {
     ],
     "params": [
         f"{name}\n{template}\n{item}"
-        for name in ("str", "int", "bool", "dict", "list[float | None]")
+        for name in ("str", "int", "bool", "dict", "list[float | None]", "shell")
         for template, item in [
             ("${item.a ?? b[-1]}", '{"a": "[1.50]"}'),
             ('{"k": "${item | json | shell}"}', '"5"'),
@@ -57,6 +57,7 @@ SEEDS = {
         "a.b[0] == '1' and not (i > 2 or 'x' in b)",
         "len(a.a.b) >= number('2')",
         "lower(b[0]) != null",
+        "${a.b[*] | len} > 1e0 and ${b[i][-1] ?? 0} in [2.5]",
     ],
     "lines": [f"{json.dumps(case['input'])}\r\n\n" * 2 for case in CASES if case.get("kind") == "batch"],
     "paths": ["a.b[1].c", "a.a.b[1][0]", "b[\u0661][0]\n", "\xe9.[x.y]"],

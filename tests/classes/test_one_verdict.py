@@ -111,8 +111,10 @@ def assert_holds(cell, value):
     """A column of JSON text holds the value's JSON, and any other the value itself."""
     if isinstance(cell, dict):
         fields = {folded(name): part for name, part in vars(value).items()}
-        for name, part in cell.items():
-            assert_holds(part, fields[folded(name)])
+        # A tagged union has the fields of its other branches too, as nulls.
+        filled = {folded(name): part for name, part in cell.items() if part is not None}
+        for name in map(folded, cell):
+            assert_holds(filled.get(name), fields.get(name))
     elif isinstance(cell, list):
         for pair in zip(cell, value, strict=True):
             assert_holds(*pair)
