@@ -287,3 +287,14 @@ def test_a_langchain_stream_says_once_that_a_block_is_commentary():
 def test_tokens_are_counted_once(response, tokens):
     report = coerce_results(io.BytesIO(json.dumps(response).encode()), io.BytesIO(), {})
     assert list(report["tokens"].values()) == tokens
+
+
+def test_an_interaction_as_its_sdk_dumps_it():
+    response = {
+        "id": "i",
+        "status": "requires_action",
+        "steps": [{"type": "function_call", "id": "a", "name": "read", "arguments": {}}],
+    }
+    assert (
+        outcome(TOOLS.read, response) == outcome(TOOLS.read, json.dumps(response).encode()) == [("read", {})]
+    )

@@ -35,9 +35,18 @@ const COMMON_KEYS: [&str; 20] = [
 ];
 
 /// Every response has one of these.
-static MARKS: LazyLock<[Finder<'static>; 7]> = LazyLock::new(|| {
-    [r#""role""#, r#""object""#, r#""candidates""#, r#""error""#, r#""done""#, r#"Reason""#, r#""custom_id""#]
-        .map(Finder::new)
+static MARKS: LazyLock<[Finder<'static>; 8]> = LazyLock::new(|| {
+    [
+        r#""role""#,
+        r#""object""#,
+        r#""candidates""#,
+        r#""error""#,
+        r#""done""#,
+        r#"Reason""#,
+        r#""custom_id""#,
+        r#""steps""#,
+    ]
+    .map(Finder::new)
 });
 
 impl Response {
