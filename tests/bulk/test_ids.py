@@ -196,6 +196,9 @@ OLD_REJECT = {"line": 1, "error": "not JSON", "text": '{"n": 1}'}
         (WHOLE[:-9], "ab", "cut off in its last line, line 2"),
         (WHOLE[:-9] + b"\r\n\r\n", "ab", "cut off in its last line, line 2"),
         (WHOLE[: WHOLE.index("é".encode()) + 1], "ab", "cut off in its last line, line 2"),
+        (WHOLE.decode().encode("utf-16")[:-31], "ab", "cut off in its last line, line 2"),
+        (WHOLE[:-30] + bytes(500), "ab", "cut off in its last line, line 2"),
+        (WHOLE + bytes(500), "ab", "cut off in its last line, line 3"),
         (WHOLE[:30], "ab", "cut off in its last line, line 1"),
         (b"id,text\n1,late\n", "ab", "looks like CSV"),
         (b'"id";"text"\n"1";"late"\n', "ab", "looks like CSV"),
@@ -215,7 +218,7 @@ OLD_REJECT = {"line": 1, "error": "not JSON", "text": '{"n": 1}'}
             'line 2: an earlier request has the id "a" too',
         ),
     ],
-    ids=range(13),
+    ids=range(16),
 )
 def test_a_wrong_file_stops_the_job_and_the_old_outputs_stay(results, requests, words, tmp_path):
     outputs = {name: tmp_path / name for name in ("destination", "rejects", "retry", "status")}

@@ -9,11 +9,16 @@ pub const SAMPLED_LINES: usize = 100;
 
 /// Whether `line`, which was rejected with `error`, is the start of a JSON value.
 pub fn is_cut_off(line: &[u8], error: &RowError) -> bool {
-    match error {
-        RowError::NotJson(_) => error.kind() == FailureKind::Truncated,
-        RowError::Encoding { .. } => str::from_utf8(line).is_err_and(|error| error.error_len().is_none()),
-        _ => false,
-    }
+    // It may end in half a character, or in the zeros with which a download had reserved its room.
+    let end = line.iter().rposition(|byte| (1..0x80).contains(byte)).map_or(0, |last| last + 1);
+    let is_start = || {
+        str::from_utf8(&line[..end]).is_ok_and(|start| {
+            Problem::of(start.into(), Limits::NONE)
+                .is_some_and(|problem| FailureKind::from(&problem) == FailureKind::Truncated)
+        })
+    };
+    line.iter().all(|&byte| byte == 0)
+        || matches!(error, RowError::NotJson(_) | RowError::Encoding { .. }) && is_start()
 }
 
 /// Judges a file whose `first` line was rejected with `error`. `following` gives the next lines, and may wait for one.
