@@ -126,7 +126,9 @@ pub fn message(response: &mut Response, choice: i64, message: &impl Source) {
         .into_iter()
         .map(|call| (if call.has("custom") && !call.has("function.name") { CUSTOM } else { FUNCTION }, call));
     for (paths, call) in calls.chain(message.get("function_call").map(|call| (OLD_FORM, call))) {
-        let arguments = call.at(paths[2]);
+        // To look at the text of a line's arguments is to decode it.
+        let arguments =
+            (response.is_events || call.str(paths[0]).is_empty()).then(|| call.at(paths[2])).flatten();
         let text = arguments.as_ref().map_or(Some("".into()), Source::as_text);
         // Snowflake has such a call on every message.
         if text.is_some_and(crate::text::Text::is_empty)
