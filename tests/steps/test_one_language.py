@@ -115,7 +115,7 @@ def test_a_path_means_the_same_in_a_template_and_in_a_condition():
         assert not seen or seen[0] == params.resolve(context)["p"] == rendered(params, context)["p"]
         assert [it[1:] for it in condition.references] == [it[1:] for it in params.references]
         found += bool(seen)
-    assert found > 300
+    assert found > settings().max_examples
 
 
 def decided(expression, **fields):
