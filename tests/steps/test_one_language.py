@@ -6,6 +6,7 @@ import io
 import json
 import pickle
 import random
+import tracemalloc
 from decimal import Decimal
 from typing import Any
 
@@ -330,3 +331,12 @@ def test_a_type_that_cannot_be_checked(declared):
 def test_pflows_language_has_none_of_it():
     for template in ("${a[*]}", "${ a }", "${a['k']}", "${a ?? 'x'}"):
         assert resolve(template, {"a": []}).issues == {template}
+
+
+def test_the_length_of_a_list_in_a_text_does_not_build_the_list():
+    context = {"s": json.dumps({"a": [{"x": n} for n in range(50_000)]})}
+    condition, params = Condition("len(s.a) == 50000"), Params({"n": "${s.a | length}"})
+    tracemalloc.start()
+    found, peak = (condition(context), params.resolve(context)), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (found, peak < 10_000) == ((True, {"n": 50_000}), True)
