@@ -60,6 +60,7 @@ mod _core {
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         super::cpython::interpreter::require_main_interpreter(module.py())?;
         module.add("USES_PRIVATE_LAYOUT", super::cpython::verify_layout(module.py())?)?;
+        module.add("TOOL_GROUPS", fastcoerce_core::schema::TOOL_GROUPS)?;
         module.add("LENIENT_NAMES", Lenient::all().names().collect::<Vec<_>>())?;
         module
             .add("RECOMMENDED", pyo3::types::PyFrozenSet::new(module.py(), Lenient::RECOMMENDED.names())?)?;

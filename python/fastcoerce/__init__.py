@@ -48,7 +48,8 @@ if TYPE_CHECKING:
         Segment,
     )
     from fastcoerce._script_output import merge_script_output
-    from fastcoerce._toolbox import Toolbox, ToolCall, Turn, TurnStream
+    from fastcoerce._toolbox import Toolbox, TurnStream
+    from fastcoerce._turn import ToolCall, Turn
 else:
     _LAZY = {
         "CacheInfo": "_records",
@@ -67,9 +68,9 @@ else:
         "SchemaError": "_errors",
         "Segment": "_records",
         "TemplateError": "_errors",
-        "ToolCall": "_toolbox",
+        "ToolCall": "_turn",
         "Toolbox": "_toolbox",
-        "Turn": "_toolbox",
+        "Turn": "_turn",
         "TurnStream": "_toolbox",
         "merge_script_output": "_script_output",
     }
@@ -84,6 +85,7 @@ else:
         return sorted({*globals(), *_LAZY})
 
     _HELPERS = {
+        "CallHead": ("_records", "CallHead"),
         "DomainMatches": ("_hosts", "domain_matches"),
         "FieldsOf": ("_fields", "fields_of"),
         "PydanticSchema": ("_pydantic", "schema_of"),

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from fastcoerce._records import FailureKind, Fault, JsonProblem
+from collections.abc import Sequence
+from typing import Any
+
+from fastcoerce._records import CallHead, FailureKind, Fault, JsonProblem
 
 
 class Error(ValueError):
@@ -69,6 +72,11 @@ class CoercionError(Error):
     """From a `Registry`: the type that the value had."""
     target: str | None = None
     """From a `Registry`: the type that it was to become."""
+    # Of the response, and the parser's one tool.
+    _api = "openai-chat"
+    _calls: Sequence[CallHead] = ()
+    _tool: str | None = None
+    _is_unclosed = False
 
     def __init__(
         self,
@@ -92,6 +100,33 @@ class CoercionError(Error):
         self.note = note
         self.source = source
         self.target = target
+
+    @property
+    def retryable(self) -> bool:
+        """Whether it is the model's own mistake, so that sending `retry_messages()` can help."""
+        return self._is_unclosed or self.kind in (
+            "invalid",
+            "syntax",
+            "no_value",
+            "ambiguous",
+            "unknown_tool",
+        )
+
+    def retry_messages(self) -> list[Any]:
+        """Return what tells the model of this error, in the format of its response.
+
+        That is a user's message, or a result for each call that the response has made.
+        """
+        from fastcoerce._messages import Result, result_messages, user_message
+
+        if not self._calls:
+            return [user_message(self._api, str(self))]
+        has_own = any(call.name == self._tool for call in self._calls)
+        other = CoercionError("This call was not run")
+        results = [
+            Result.of(call, other if has_own and call.name != self._tool else self) for call in self._calls
+        ]
+        return result_messages(self._api, results)
 
 
 class SchemaError(Error):

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, get_origin, overload
 
 from fastcoerce import _core
 from fastcoerce._core import RECOMMENDED, Coercer, ResponseStream
+from fastcoerce._list_reader import ListReader
 from fastcoerce._options import MAX_SIZE, Extra, Options
 from fastcoerce._records import LenientOption, Report
 from fastcoerce._wording import excerpt
@@ -35,6 +37,14 @@ class _TypeAdapter(Protocol[T_co]):
     def validate_json(self, data: str, /) -> T_co: ...
 
 
+@contextlib.contextmanager
+def needing_pydantic(what: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise ImportError(f"{what} needs {error.name}: pip install 'fastcoerce[pydantic]'") from error
+
+
 def _validator_of(wanted: object) -> Validator | None:
     """`None` for a JSON Schema, and for an SDK's object that holds one."""
     if isinstance(wanted, Mapping | bool) or hasattr(type(wanted), "model_dump"):
@@ -42,12 +52,8 @@ def _validator_of(wanted: object) -> Validator | None:
     # Pydantic would evaluate a string, as the name of a type.
     if isinstance(wanted, str | bytes | list):
         raise TypeError(f"expected a type or a JSON Schema as a dict, not {excerpt(wanted)}")
-    try:
+    with needing_pydantic("reading into a class"):
         from fastcoerce._pydantic import Validator
-    except ModuleNotFoundError as error:
-        raise ImportError(
-            "reading into a class needs pydantic: pip install 'fastcoerce[pydantic]'"
-        ) from error
     return Validator(wanted)
 
 
@@ -92,6 +98,7 @@ class Parser(Generic[T]):
         ).checked()
         self._validator = validator = _validator_of(type)
         self._type: Any = type
+        self._element_parsers: dict[tuple[str, ...], _core.Parser] = {}
         if validator is None:
             # A copy, so that what the caller later does to its dict changes nothing.
             given: Any = type
@@ -126,22 +133,31 @@ class Parser(Generic[T]):
             return self._coercer
         return Coercer(self._validator.row_schema(), formats=self._options.formats)
 
-    def parse(self, reply: object) -> T:
+    def _of_elements(self, path: tuple[str, ...]) -> _core.Parser | None:
+        """It judges one element of the class's list at `path`, unless only the whole value can be judged."""
+        if path not in self._element_parsers and (
+            own := self._validator and self._validator.of_elements(path)
+        ):
+            guide = Coercer(own.guide, lenient=self._options.lenient, max_size=self._options.max_size)
+            self._element_parsers[path] = _core.Parser(guide, validator=own, extra=self._options.extra)
+        return self._element_parsers.get(path)
+
+    def parse(self, reply: object, *, context: object = None) -> T:
         """Return the value in `reply`, or raise `CoercionError`, whose `kind` says why there is none.
 
         `reply` is text, UTF-8, a provider's response (a dict or its SDK's object), a line of a batch's
-        results, or the value itself as plain data.
+        results, or the value itself as plain data. `context` is for pydantic's validators.
         """
-        value: T = self._core.parse(reply)
+        value: T = self._core.parse(reply, context)
         return value
 
-    def explain(self, reply: object) -> Report:
+    def explain(self, reply: object, *, context: object = None) -> Report:
         """Return a `Report` of what `parse` repairs and converts, or of why it refuses."""
-        return self._core.explain(reply)
+        return self._core.explain(reply, context)
 
-    def stream(self) -> ReplyStream[T]:
+    def stream(self, *, context: object = None) -> ReplyStream[T]:
         """Start to read one reply that comes in chunks."""
-        return ReplyStream(self._core, self._options.max_size)
+        return ReplyStream(self, context)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return functools.partial(type(self), **self._options._asdict()), (self._type,)
@@ -161,8 +177,12 @@ class ReplyStream(Generic[T]):
         {'title': 'Du'}
     """
 
-    def __init__(self, parser: _core.Parser, max_size: float) -> None:
-        self._parser, self._response = parser, ResponseStream(max_size)
+    def __init__(self, parser: Parser[T], context: object = None) -> None:
+        self._parser, self._context = parser, context
+        self._response = ResponseStream(parser._options.max_size)
+        self._shown: Any = None
+        self._lists: dict[str, ListReader] = {}
+        self._finished: list[T] = []
 
     def feed(self, chunk: object) -> None:
         """Read a provider's event, or a piece of text or UTF-8. Raises `CoercionError` past `max_size`."""
@@ -170,12 +190,27 @@ class ReplyStream(Generic[T]):
 
     def snapshot(self) -> Any:
         """Return the value so far as plain data, or `None` before it starts. Show it, but never act on it."""
-        return self._response.so_far(self._parser, None)
+        if (value := self._response.so_far(self._parser._core, None)) is not None:
+            self._shown = value
+        return self._shown
+
+    def items(self, at: str = "") -> list[Any]:
+        """Return the elements of the list at this JSON Pointer that are whole since the last call.
+
+        Each is converted and checked. They stop at one that does not fit, and `finish` may still refuse the
+        whole. After `finish`, it returns those that it had to hold back.
+        """
+        if at not in self._lists:
+            self._lists[at] = ListReader(self._parser, at, self._context)
+        if self._finished:
+            return self._lists[at].rest(self._response, self._finished[0])
+        return self._lists[at].take(self._response)
 
     def finish(self, *, require_end: bool = True) -> T:
         """Return what `Parser.parse` gives for the whole reply.
 
         Events that stop before their last one are `truncated`, unless `require_end` is false.
         """
-        value: T = self._response.value(self._parser, require_end)
+        value: T = self._response.value(self._parser._core, require_end, self._context)
+        self._finished = [value]
         return value

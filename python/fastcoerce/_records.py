@@ -113,7 +113,20 @@ class Segment(NamedTuple):
     span: tuple[int, int]
 
 
-def _replace_keeping_attributes(self: Any, /, **fields: Any) -> Any:
+class CallHead(NamedTuple):
+    """All of a call but its arguments, as it was written. What it lacks is empty."""
+
+    name: str
+    id: str
+    kind: Literal["function", "old_function", "custom", "built_in"] = "function"
+    namespace: str = ""
+    is_own_namespace: bool = False
+    """Whether the request has that namespace. Providers make some up."""
+    caller: str = ""
+    """The id of the provider's program that has made it."""
+
+
+def replace_keeping_attributes(self: Any, /, **fields: Any) -> Any:
     """A named tuple's own `_replace` would reset the attributes that are no part of the tuple."""
     new = type(self)(**self._asdict() | fields)
     vars(new).update(vars(self))
@@ -132,7 +145,7 @@ class Change(_ChangeFields):
 
     rule: str = "type"
     """The option that made it, or `"type"` for the conversions that are always on. Not in the tuple."""
-    _replace = __replace__ = _replace_keeping_attributes
+    _replace = __replace__ = replace_keeping_attributes
 
     def __str__(self) -> str:
         after = "dropped" if self.dropped else excerpt(self.after)
@@ -154,7 +167,7 @@ class Fault(_FaultFields):
 
     kind: FailureKind = "invalid"
     """What kind of failure it is. Not in the tuple."""
-    _replace = __replace__ = _replace_keeping_attributes
+    _replace = __replace__ = replace_keeping_attributes
 
     def __str__(self) -> str:
         return describe_fault(self.pointer, self.message, self.note)
@@ -181,7 +194,7 @@ class Report(_ReportFields):
     """The pointers of the keys in `best_effort` that no part of the schema names."""
     repairs: tuple[Repair, ...] = ()
     """From a `Parser`: what it took to read the reply's JSON."""
-    _replace = __replace__ = _replace_keeping_attributes
+    _replace = __replace__ = replace_keeping_attributes
 
 
 class Candidate(NamedTuple):

@@ -4,47 +4,28 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Collection, Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 from fastcoerce._core import RECOMMENDED, ResponseStream, parse_json_or_original, tools_like
 from fastcoerce._errors import CoercionError, SchemaError
 from fastcoerce._options import MAX_SIZE, Extra, Options
-from fastcoerce._parser import Parser
-from fastcoerce._records import Change, FailureKind, Fault, LenientOption
-from fastcoerce._tool_definitions import named_tools
+from fastcoerce._parser import Parser, needing_pydantic
+from fastcoerce._records import CallHead, FailureKind, Fault, LenientOption
+from fastcoerce._tool_definitions import Entry, Tool, entries, is_function, plain_copy
+from fastcoerce._turn import ToolCall, Turn
 from fastcoerce._wording import clip, excerpt, listed
 
-# A call's name, its id, its namespace, whether that is one of the request's own, and its kind.
-_Head = tuple[str, str, str, bool, str]
-
-
-class ToolCall(NamedTuple):
-    """One call. Run it if `error` is `None`; otherwise send `str(error)` back as its result."""
-
-    name: str
-    """The tool's own name, or the model's if no tool has it."""
-    arguments: Any
-    """Plain data, an instance of the tool's class, or a custom tool's text. `None` if it must not run."""
-    id: str | None = None
-    error: CoercionError | None = None
-    changes: tuple[Change, ...] = ()
-
-
-class Turn(NamedTuple):
-    """What a model said and asked for in one response."""
-
-    text: str
-    reasoning: str
-    calls: tuple[ToolCall, ...]
+if TYPE_CHECKING:
+    from fastcoerce._messages import Api
 
 
 class Toolbox:
     """Reads a model's tool calls, and checks each against its tool.
 
-    `tools` is the list of definitions that the request sends, or a mapping from each tool's name to its JSON
-    Schema or class. The options are those of `Parser`, but an argument that its tool does not declare is
-    refused unless `extra` is `"keep"`.
+    `tools` is a list of typed functions, classes and providers' definitions, or a mapping from each tool's
+    name to its function, class or JSON Schema. The options are those of `Parser`, but an argument that its
+    tool does not declare is refused unless `extra` is `"keep"`.
 
     Examples:
         >>> toolbox = Toolbox({"wait": {"properties": {"ms": {"type": "integer"}}}})
@@ -63,50 +44,71 @@ class Toolbox:
     ) -> None:
         self._options = Options(lenient, formats, extra, max_size=max_size).checked()
         self._parsers: dict[str, Parser[Any]] = {}
+        self._functions: dict[str, Callable[..., Any]] = {}
         given: dict[str, Any] = {}
-        for name, wanted in named_tools(tools):
-            if not isinstance(name, str) or not name:
-                raise SchemaError(f"a tool's name must be text, not {excerpt(name)}")
-            if given.setdefault(name, wanted) != wanted:
-                raise SchemaError(f"two different tools are called {excerpt(name)}")
-            self._add(name, wanted)
+        self._entries: list[Entry] = []
+        for tools_of_entry, definition in entries(tools):
+            for name, wanted, _ in tools_of_entry:
+                if not isinstance(name, str) or not name:
+                    raise SchemaError(f"a tool's name must be text, not {excerpt(name)}")
+                if given.setdefault(name, wanted) != wanted:
+                    raise SchemaError(f"two different tools are called {excerpt(name)}")
+            new = [self._add(tool) for tool in tools_of_entry if tool.name not in self._parsers]
+            if new or not tools_of_entry:
+                self._entries.append(Entry(new, plain_copy(definition)))
 
-    def read(self, response: object) -> Turn:
+    def definitions(self, api: Api) -> list[Any]:
+        """Return the `tools` of a request to `api`. A definition that was given in its form is kept."""
+        from fastcoerce._messages import definitions
+
+        return definitions(api, self._entries, lambda name: self._parsers[name].schema)
+
+    def read(self, response: object, *, context: object = None) -> Turn:
         """Return the text, the reasoning and every call of a provider's response.
 
-        Raises `CoercionError` only for the whole response: one that failed, was declined, is too large, or
-        was cut off before any call.
+        `context` is for pydantic's validators. Raises `CoercionError` only for the whole response: one that
+        failed, was declined, is too large, or was cut off before any call.
         """
         stream = ResponseStream(self._options.max_size)
         stream.read(response)
-        return self._turn(stream, require_end=None)
+        return self._turn(stream, None, context)
 
-    def check(self, name: str, arguments: object, id: str | None = None) -> ToolCall:
+    def check(
+        self, name: str, arguments: object, id: str | None = None, *, context: object = None
+    ) -> ToolCall:
         """Check one call, whose arguments are JSON text or plain data.
 
         It cannot see why the model stopped, and some SDKs complete arguments that were cut off. Use `read`.
         """
-        return self._checked(self._own_name(name), name, arguments, id)
+        return self._checked(self._own_name(name), name, arguments, id, context)
 
-    def stream(self) -> TurnStream:
+    def stream(self, *, context: object = None) -> TurnStream:
         """Start to read one response that comes as events."""
-        return TurnStream(self)
+        return TurnStream(self, context)
 
     def __reduce__(self) -> tuple[Any, ...]:
         options = {name: getattr(self._options, name) for name in ("lenient", "formats", "extra", "max_size")}
-        tools = {name: parser._type for name, parser in self._parsers.items()}
-        return functools.partial(type(self), **options), (tools,)
+        return functools.partial(type(self), **options), (self._entries,)
 
     def __repr__(self) -> str:
         return f"Toolbox({listed(self._parsers)})"
 
-    def _add(self, name: str, wanted: Any) -> None:
+    def _add(self, tool: Tool) -> Tool:
+        """Gives it back with nothing in it that the caller could change."""
+        name, wanted, description = tool
         try:
             if wanted is None or isinstance(wanted, bool):
-                raise TypeError(f"expected a class or a JSON Schema as a dict, not {wanted}")
-            self._parsers[name] = Parser(wanted, **self._options._replace(tool=name)._asdict())
+                raise TypeError(f"expected a function, a class or a JSON Schema as a dict, not {wanted}")
+            if is_function(wanted):
+                with needing_pydantic("a function as a tool"):
+                    from fastcoerce._pydantic._signature import signature_of
+                self._functions[name] = wanted
+                wanted, own_description = signature_of(name, wanted)
+                description = description or own_description
+            parser = self._parsers[name] = Parser(wanted, **self._options._replace(tool=name)._asdict())
         except (SchemaError, TypeError) as error:
             raise SchemaError(f"tool {excerpt(name)}: {error}") from None
+        return Tool(name, self._functions.get(name, parser._type), description)
 
     def _own_name(self, name: object) -> str | None:
         if not isinstance(name, str):
@@ -118,14 +120,19 @@ class Toolbox:
         meant = meant or [tool for tool in self._parsers if tool.endswith(f".{name}")]
         return meant[0] if len(meant) == 1 else None
 
-    def _checked(self, own_name: str | None, name: str, arguments: object, id: str | None) -> ToolCall:
+    def _checked(
+        self, own_name: str | None, name: str, arguments: object, id: str | None, context: object
+    ) -> ToolCall:
         if own_name is None:
             return ToolCall(name, None, id or None, self._unknown(name))
         try:
-            value, changes = self._parsers[own_name]._core.check(arguments)
+            value, changes = self._parsers[own_name]._core.check(arguments, context)
         except CoercionError as error:
             return ToolCall(own_name, None, id or None, error.with_traceback(None))
-        return ToolCall(own_name, value, id or None, None, changes)
+        call = ToolCall(own_name, value, id or None, None, changes)
+        if own_name in self._functions:
+            call._function = self._functions[own_name]
+        return call
 
     def _unknown(self, name: object) -> CoercionError:
         _, nearest = tools_like(clip(str(name)), sorted(self._parsers))
@@ -134,37 +141,42 @@ class Toolbox:
         )
         return _error("unknown_tool", f"No tool is called {excerpt(name)}. {advice}")
 
-    def _names(self, head: _Head) -> tuple[str | None, str]:
+    def _names(self, head: CallHead) -> tuple[str | None, str]:
         """The name of a call's tool, if it has one, and the name as it was written."""
-        name, _, namespace, is_own_namespace, kind = head
-        full_name = f"{namespace}.{name}" if namespace else name
+        full_name = f"{head.namespace}.{head.name}" if head.namespace else head.name
         if full_name in self._parsers:
             return full_name, full_name
-        if is_own_namespace or kind == "built_in":
+        if head.is_own_namespace or head.kind == "built_in":
             return None, full_name
-        return self._own_name(name), name
+        return self._own_name(head.name), head.name
 
-    def _call(self, head: _Head, arguments: str | CoercionError) -> ToolCall:
-        (own_name, name), id, kind = self._names(head), head[1] or None, head[4]
+    def _call(self, head: CallHead, arguments: str | CoercionError, context: object) -> ToolCall:
+        (own_name, name), id = self._names(head), head.id or None
         if isinstance(arguments, CoercionError):
             return ToolCall(own_name or name, None, id, arguments)
         has_schema = own_name is not None and self._parsers[own_name]._type != {}
-        if kind == "built_in" and not has_schema:
+        if head.kind == "built_in" and not has_schema:
             return ToolCall(name, parse_json_or_original(arguments, max_size=math.inf), id)
-        if kind == "custom" and own_name and not has_schema:
+        if head.kind == "custom" and own_name and not has_schema:
             return ToolCall(own_name, arguments, id)
-        return self._checked(own_name, name, arguments, id)
+        return self._checked(own_name, name, arguments, id, context)
 
-    def _turn(self, stream: ResponseStream, require_end: bool | None) -> Turn:
+    def _turn(self, stream: ResponseStream, require_end: bool | None, context: object) -> Turn:
         text, reasoning, calls = stream.turn(require_end)
-        return Turn(text, reasoning, tuple(self._call(*call) for call in calls))
+        turn = Turn(
+            text, reasoning, tuple([self._call(head, arguments, context) for head, arguments in calls])
+        )
+        turn._api, turn._heads = stream.api, [head for head, _ in calls]
+        return turn
 
 
 class TurnStream:
     """One response that is still coming. `Toolbox.stream` makes it."""
 
-    def __init__(self, toolbox: Toolbox) -> None:
-        self._toolbox, self._response = toolbox, ResponseStream(toolbox._options.max_size)
+    def __init__(self, toolbox: Toolbox, context: object = None) -> None:
+        self._toolbox, self._context = toolbox, context
+        self._response = ResponseStream(toolbox._options.max_size)
+        self._still_coming = _error("truncated", "The call is still coming")
 
     def feed(self, chunk: object) -> None:
         """Read a provider's event, as a dict or its SDK's object. Raises `CoercionError` past `max_size`."""
@@ -176,11 +188,10 @@ class TurnStream:
         calls = []
         for position, head in enumerate(begun):
             own_name, written = self._toolbox._names(head)
-            name, id = own_name or written, head[1]
+            name = own_name or written
             parser = self._toolbox._parsers.get(name)
             arguments = self._response.so_far(parser._core if parser else None, position)
-            error = _error("truncated", "The call is still coming")
-            calls.append(ToolCall(name, {} if arguments is None else arguments, id or None, error))
+            calls.append(ToolCall(name, arguments or {}, head.id or None, self._still_coming))
         return Turn(text, reasoning, tuple(calls))
 
     def finish(self, *, require_end: bool = True) -> Turn:
@@ -188,7 +199,7 @@ class TurnStream:
 
         Events that stop before their last one are `truncated`, unless `require_end` is false.
         """
-        return self._toolbox._turn(self._response, bool(require_end))
+        return self._toolbox._turn(self._response, bool(require_end), self._context)
 
 
 def _error(kind: FailureKind, message: str) -> CoercionError:

@@ -22,6 +22,7 @@ pub fn set_class_loader(loader: Py<PyAny>) {
 #[derive(Clone, Copy, Debug)]
 pub enum Class {
     CacheInfo,
+    CallHead,
     Candidate,
     Change,
     /// The filter `domain_matches`.

@@ -41,6 +41,7 @@ impl Validator {
 /// A validator's work during one call or one job. It takes the GIL whenever it needs it.
 pub struct PyClass<'v> {
     validator: &'v Validator,
+    context: Option<&'v Py<PyAny>>,
     /// One thread uses it at a time, and no Python code runs under the lock.
     made: Mutex<Made>,
 }
@@ -56,8 +57,8 @@ struct Made {
 }
 
 impl<'v> PyClass<'v> {
-    pub fn new(validator: &'v Validator) -> Self {
-        Self { validator, made: Mutex::default() }
+    pub fn new(validator: &'v Validator, context: Option<&'v Py<PyAny>>) -> Self {
+        Self { validator, context, made: Mutex::default() }
     }
 
     /// The instance that was kept for `value`, or the exception that is the result. Forgets all else.
@@ -82,7 +83,15 @@ impl<'v> PyClass<'v> {
 
     fn validate<'a>(&self, py: Python<'_>, arena: &'a Arena, json: Text<'_>) -> FfiResult<Judgement<'a>> {
         let text = cpython::string(py, json)?.into_any();
-        let error = match calls::call(self.validator.validate.bind(py), (&text,)) {
+        let keywords = self.context.map(|context| {
+            let keywords = cpython::dict(py)?;
+            calls::set_item(&keywords, &"context".into_py(py)?, context.bind(py)).map(|()| keywords)
+        });
+        let error = match calls::call_with(
+            self.validator.validate.bind(py),
+            (&text,),
+            keywords.transpose()?.as_ref(),
+        ) {
             Ok(instance) => {
                 let instances = &mut self.made().instances;
                 instances.push(instance.unbind());

@@ -4,6 +4,7 @@ mod class;
 pub mod mistakes;
 pub mod source;
 pub mod tools;
+pub mod turn;
 
 use fastcoerce_core::json::{Limits, Problem};
 use fastcoerce_core::reply::split_reasoning;
@@ -13,10 +14,12 @@ use fastcoerce_core::text::Text;
 use fastcoerce_core::value;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyString;
 use pyo3::{PyTraverseError, PyVisit};
 
 use self::class::{PyClass, Validator};
 use self::mistakes::{check_is_awaited, check_is_reply};
+use self::turn::refusal_of_response;
 use crate::arguments::decoded;
 use crate::cache::{coerced_text, to_python, with_snapshot};
 use crate::coercer::reports::{Explanation, change_records, refusal_of_text};
@@ -26,6 +29,8 @@ use crate::cpython::into_py::IntoPy;
 use crate::cpython::{self, FfiResult};
 
 type Object<'py> = Bound<'py, PyAny>;
+/// What the caller gives to its own validators.
+pub type Context<'c, 'py> = Option<&'c Object<'py>>;
 
 /// What a value is to be made of.
 #[derive(Clone, Copy)]
@@ -35,6 +40,8 @@ pub enum Input<'i, 'py> {
     /// With whether its events must have ended.
     Response(&'i Response, bool),
     Arguments(&'i Object<'py>),
+    /// The JSON text of one element of a list.
+    Element(&'i Object<'py>),
 }
 
 /// What is to be given for it.
@@ -87,23 +94,54 @@ impl Parser {
     }
 
     /// Return the value of a reply, or raise `CoercionError`.
-    fn parse<'py>(&self, reply: &Object<'py>) -> PyResult<Object<'py>> {
-        self.read(reply.py(), Input::Reply(reply), Output::Value)
+    #[pyo3(signature = (reply, context = None))]
+    fn parse<'py>(&self, reply: &Object<'py>, context: Context<'_, 'py>) -> PyResult<Object<'py>> {
+        self.read(reply.py(), Input::Reply(reply), Output::Value, context)
     }
 
     /// Return a `Report` on a reply.
-    fn explain<'py>(&self, reply: &Object<'py>) -> PyResult<Object<'py>> {
-        self.read(reply.py(), Input::Reply(reply), Output::Report)
+    #[pyo3(signature = (reply, context = None))]
+    fn explain<'py>(&self, reply: &Object<'py>, context: Context<'_, 'py>) -> PyResult<Object<'py>> {
+        self.read(reply.py(), Input::Reply(reply), Output::Report, context)
     }
 
     /// Return the value of a call's arguments and its changes, or raise `CoercionError`.
-    fn check<'py>(&self, arguments: &Object<'py>) -> PyResult<Object<'py>> {
-        self.read(arguments.py(), Input::Arguments(arguments), Output::ValueAndChanges)
+    #[pyo3(signature = (arguments, context = None))]
+    fn check<'py>(&self, arguments: &Object<'py>, context: Context<'_, 'py>) -> PyResult<Object<'py>> {
+        self.read(arguments.py(), Input::Arguments(arguments), Output::ValueAndChanges, context)
     }
 
     /// The same for a tool that validates for itself. Arguments that are only invalid get the conversions that work.
     fn mend<'py>(&self, arguments: &Object<'py>) -> PyResult<Object<'py>> {
-        self.read(arguments.py(), Input::Arguments(arguments), Output::Mended)
+        self.read(arguments.py(), Input::Arguments(arguments), Output::Mended, None)
+    }
+
+    /// Return the value of JSON text that is all of it, or raise `CoercionError`.
+    #[pyo3(signature = (text, context = None))]
+    fn element<'py>(&self, text: &Object<'py>, context: Context<'_, 'py>) -> PyResult<Object<'py>> {
+        self.read(text.py(), Input::Element(text), Output::Value, context)
+    }
+
+    /// Return whether the schema may have a list at `path`.
+    #[allow(clippy::needless_pass_by_value)] // PyO3 makes the list.
+    fn may_have_list(&self, path: Vec<String>) -> bool {
+        self.coercer.get().core().list_at(&path).is_some()
+    }
+
+    /// Return a list with the value of the JSON `text` of one element of the list at `path`, or an empty one if it does not fit.
+    #[allow(clippy::needless_pass_by_value)] // PyO3 makes the list.
+    fn element_at<'py>(
+        &self,
+        path: Vec<String>,
+        index: usize,
+        text: &Bound<'py, PyString>,
+    ) -> PyResult<Object<'py>> {
+        let coercer = self.core(&self.options, None).coercer;
+        Ok(with_snapshot(text.py(), |snapshot| {
+            let (place, json) = (coercer.list_at(&path), snapshot.arena.text(cpython::text(text)?));
+            let node = place.and_then(|place| coercer.element(snapshot.arena, &place, index, json));
+            Vec::from_iter(node.map(|node| to_python(snapshot, node)).transpose()?).into_py(text.py())
+        })?)
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
@@ -120,7 +158,7 @@ impl Parser {
         jobs: usize,
         work: impl FnOnce(schema::Parser<'_>, usize) -> T,
     ) -> T {
-        let class = self.validator.as_ref().map(PyClass::new);
+        let class = self.validator.as_ref().map(|validator| PyClass::new(validator, None));
         let options = if is_for_text { &self.text_options } else { &self.options };
         // Validators need the GIL, and may count on the thread that they were called from.
         work(self.core(options, class.as_ref()), if class.is_some() { 1 } else { jobs })
@@ -137,12 +175,19 @@ impl Parser {
         }
     }
 
-    pub fn read<'py>(&self, py: Python<'py>, input: Input<'_, 'py>, output: Output) -> PyResult<Object<'py>> {
-        let class = self.validator.as_ref().map(PyClass::new);
+    pub fn read<'py>(
+        &self,
+        py: Python<'py>,
+        input: Input<'_, 'py>,
+        output: Output,
+        context: Context<'_, 'py>,
+    ) -> PyResult<Object<'py>> {
+        let class =
+            self.validator.as_ref().map(|validator| PyClass::new(validator, context.map(Bound::as_unbound)));
         let core =
             schema::Parser { explains: output == Output::Report, ..self.core(&self.options, class.as_ref()) };
         let (given, decoded) = match input {
-            Input::Reply(given) | Input::Arguments(given) => (given, decoded(given)?),
+            Input::Reply(given) | Input::Arguments(given) | Input::Element(given) => (given, decoded(given)?),
             Input::Response(..) => (&py.None().into_bound(py), Ok(py.None().into_bound(py))),
         };
         let text = decoded
@@ -183,6 +228,7 @@ impl Parser {
                 (Some(refusal), ..) => Err(refusal),
                 (_, Input::Response(response, require_end), _) => response.value(core, arena, require_end),
                 (_, Input::Arguments(_), Some(text)) => core.read_arguments(arena, text).and_then(call),
+                (_, Input::Element(_), Some(text)) => core.element(arena, text),
                 (_, _, Some(text)) => {
                     if output == Output::Value
                         && self.takes_any_clean_value()
@@ -206,7 +252,13 @@ impl Parser {
                     return report_refusal(snapshot, core, given, &error);
                 }
                 Err(error) => {
-                    return Err(refusal_of_text(py, &error, self.answer_text(input, text)).into());
+                    let (text, tool) = (self.answer_text(input, text), self.tool.as_deref());
+                    return Err(match input {
+                        Input::Response(response, _) => {
+                            refusal_of_response(py, &error, text, response, tool).into()
+                        }
+                        _ => refusal_of_text(py, &error, text).into(),
+                    });
                 }
             };
             let value = instance
@@ -237,7 +289,7 @@ impl Parser {
     /// What the model has written as its answer, as far as it came.
     fn answer_text<'a>(&self, input: Input<'a, '_>, text: Option<Text<'a>>) -> Text<'a> {
         let (text, is_set_apart) = match input {
-            Input::Arguments(_) => return text.unwrap_or("".into()),
+            Input::Arguments(_) | Input::Element(_) => return text.unwrap_or("".into()),
             Input::Reply(_) => (text, false),
             Input::Response(response, _) => {
                 let choice = response.first_choice();

@@ -10,15 +10,16 @@ use crate::cache::with_snapshot;
 use crate::cpython::into_py::IntoPy;
 use crate::cpython::{self, FfiResult};
 
-/// The name of each tool in a definition that is plain data, and the JSON Pointer of its schema.
+/// The name of each tool in a definition that is plain data, the JSON Pointer of its schema, and its description.
 #[pyfunction]
 pub fn tools_in<'py>(definition: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
     let py = definition.py();
     Ok(with_snapshot(py, |snapshot| {
         let definition = snapshot.take(definition, false)?.map_err(SchemaError::from)?;
         let tools = schema::tools_in(&to_json(definition))?;
-        let pairs = tools.iter().map(|tool| (&*tool.name, tool.schema.as_deref()).into_py(py));
-        pairs.collect::<FfiResult<Vec<_>>>()?.into_py(py)
+        let records =
+            tools.iter().map(|tool| (&*tool.name, tool.schema.as_deref(), &*tool.description).into_py(py));
+        records.collect::<FfiResult<Vec<_>>>()?.into_py(py)
     })?)
 }
 

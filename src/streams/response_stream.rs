@@ -1,11 +1,13 @@
 //! A response that is being read, whole or event by event. The streams and `Toolbox.read` are built on it.
 
+use fastcoerce_core::json::elements::Elements;
 use fastcoerce_core::json::{ErrorKind, FailureKind, Problem};
 use fastcoerce_core::reply::{Preview, split_reasoning};
-use fastcoerce_core::response::{Call, CallKind, Choice, Response};
+use fastcoerce_core::response::{Choice, Response};
 use fastcoerce_core::schema::CoercionError;
 use fastcoerce_core::text::Text;
 use fastcoerce_core::text::buffer::TextBuffer;
+use foldhash::HashMap;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes, PyFloat, PyInt, PyList};
@@ -18,10 +20,11 @@ use crate::coercer::reports::refusal_of_text;
 use crate::coercer::undecodable;
 use crate::cpython::interpreter::type_name;
 use crate::cpython::into_py::IntoPy;
-use crate::cpython::{self, ErrorSet, FfiResult, TryCast};
+use crate::cpython::{self, FfiResult, TryCast};
 use crate::errors::coercion_error;
 use crate::parser::mistakes::{check_is_awaited, check_is_reply, unknown_response};
-use crate::parser::{Input, Output, Parser, source};
+use crate::parser::turn::{head, refusal_of_response};
+use crate::parser::{Context, Input, Output, Parser, source};
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -31,6 +34,8 @@ struct Shown {
     /// The parser that converts it, and where the value starts that `snapshots` are of.
     subject: (usize, Option<usize>),
     snapshots: Snapshots,
+    /// The lists in it that are being followed, by their paths, and how many elements each has given.
+    lists: HashMap<Vec<String>, (Elements, usize)>,
     /// The text so far after the parser's prefix, if it has one.
     completed: Vec<u8>,
 }
@@ -42,7 +47,7 @@ pub struct ResponseStream {
     /// The bytes that are not yet a whole character, or never will be.
     undecoded: Vec<u8>,
     /// For the text, or else for each call; and the revision of the response that they are of.
-    shown: foldhash::HashMap<Option<usize>, Shown>,
+    shown: HashMap<Option<usize>, Shown>,
     revision: usize,
 }
 
@@ -94,9 +99,15 @@ impl ResponseStream {
     }
 
     /// Return the value that `parser` makes of it.
-    fn value<'py>(&self, py: Python<'py>, parser: &Parser, require_end: bool) -> PyResult<Object<'py>> {
+    fn value<'py>(
+        &self,
+        py: Python<'py>,
+        parser: &Parser,
+        require_end: bool,
+        context: Context<'_, 'py>,
+    ) -> PyResult<Object<'py>> {
         self.check_bytes(py)?;
-        parser.read(py, Input::Response(&self.response, require_end), Output::Value)
+        parser.read(py, Input::Response(&self.response, require_end), Output::Value, context)
     }
 
     /// Return its text, its reasoning, and for each call its head and its arguments or their error.
@@ -112,7 +123,7 @@ impl ResponseStream {
             let (choice, calls) =
                 self.response.calls(snapshot.arena, require_end == Some(true)).map_err(|error| {
                     let text = self.response.first_choice().map_or("".into(), |choice| choice.text.text());
-                    refusal_of_text(py, &error, split_reasoning(text, false).1)
+                    refusal_of_response(py, &error, split_reasoning(text, false).1, &self.response, None)
                 })?;
             let calls = calls.into_iter().map(|(call, arguments)| {
                 let error = |error: Box<_>| {
@@ -142,56 +153,36 @@ impl ResponseStream {
         parser: Option<&Parser>,
         call: Option<usize>,
     ) -> PyResult<Option<Object<'py>>> {
-        if std::mem::replace(&mut self.revision, self.response.revision) != self.response.revision {
-            self.shown.clear();
-        }
-        let Some(choice) = self.response.first_choice() else { return Ok(None) };
-        let tool = parser.and_then(|parser| parser.tool.as_deref());
-        let answering_call = call.is_none().then(|| choice.answering_call(tool)).flatten();
-        if call.is_none() && tool.is_some() {
-            return answering_call.map_or(Ok(None), |at| self.so_far(py, parser, Some(at)));
-        }
-        let Some(text) =
-            call.map_or(Some(&choice.text), |at| choice.calls.get(at).map(|call| &call.arguments))
-        else {
-            return Ok(None);
-        };
+        let Some(Shown { preview, snapshots, .. }) = self.shown(parser, call)? else { return Ok(None) };
         let coercer = parser.map(|parser| parser.coercer.get().core());
-        let is_open = call.is_none()
-            && parser.is_some_and(|parser| parser.reasoning_open)
-            && choice.reasoning.bytes().is_empty();
-        let prefix =
-            parser.filter(|_| call.is_none() && !text.bytes().is_empty()).map_or("", |parser| &parser.prefix);
-        let new = || Shown {
-            preview: Preview::new(is_open),
-            subject: (0, None),
-            snapshots: Snapshots::default(),
-            completed: prefix.into(),
-        };
-        let shown =
-            if text.bytes().is_empty() { &mut new() } else { self.shown.entry(call).or_insert_with(new) };
-        let of_reply = coercer.filter(|_| call.is_none());
-        let is_wanted = |json: Text<'_>| of_reply.is_none_or(|coercer| coercer.may_be_answer(json));
-        let text = if prefix.is_empty() {
-            text.bytes()
-        } else {
-            shown
-                .completed
-                .extend(text.bytes().get(shown.completed.len() - prefix.len()..).unwrap_or_default());
-            &shown.completed
-        };
-        shown
-            .preview
-            .advance(text, of_reply.map_or(b"{", |coercer| coercer.openers()), &is_wanted)
-            .map_err(ErrorSet::from)?;
-        let Some((start, stream)) = shown.preview.value() else {
-            return answering_call.map_or(Ok(None), |at| self.so_far(py, parser, Some(at)));
-        };
-        let subject = (parser.map_or(0, |parser| std::ptr::from_ref(parser).addr()), Some(*start));
-        if std::mem::replace(&mut shown.subject, subject) != subject {
-            shown.snapshots = Snapshots::default();
+        preview.value().map_or(Ok(None), |(_, stream)| snapshots.take(py, stream, coercer))
+    }
+
+    /// Return the JSON texts of the elements at `path` in the reply's value that are whole since the last call,
+    /// the index of the first, and whether the list has ended. It starts again if another value takes this one's place.
+    fn elements<'py>(
+        &mut self,
+        py: Python<'py>,
+        parser: &Parser,
+        path: Vec<String>,
+    ) -> PyResult<Object<'py>> {
+        let (mut texts, mut first, mut has_ended) = (Vec::new(), 0, false);
+        if let Some(Shown { preview, lists, .. }) = self.shown(Some(parser), None)?
+            && let Some((_, stream)) = preview.value()
+        {
+            let (elements, count) = lists.entry(path.clone()).or_default();
+            let spans = std::iter::from_fn(|| elements.next(stream, &path));
+            texts.extend(spans.map(|span| Text::from_utf8(&stream.bytes()[span])));
+            (first, has_ended) = (*count, elements.has_ended);
+            *count += texts.len();
         }
-        shown.snapshots.take(py, stream, coercer)
+        Ok((texts, first, has_ended).into_py(py)?)
+    }
+
+    /// The format of its messages.
+    #[getter]
+    fn api(&self) -> &'static str {
+        self.response.api.name()
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
@@ -200,6 +191,59 @@ impl ResponseStream {
 }
 
 impl ResponseStream {
+    /// What has been shown of the call at this position, or else of the reply's answer, once its value has started.
+    fn shown(&mut self, parser: Option<&Parser>, call: Option<usize>) -> FfiResult<Option<&mut Shown>> {
+        if std::mem::replace(&mut self.revision, self.response.revision) != self.response.revision {
+            self.shown.clear();
+        }
+        let tool = parser.and_then(|parser| parser.tool.as_deref());
+        let mut place = call;
+        if (call.is_none() && tool.is_some()) || !self.advance(parser, call)? {
+            place = self
+                .response
+                .first_choice()
+                .filter(|_| call.is_none())
+                .and_then(|choice| choice.answering_call(tool));
+            if place.is_none() || !self.advance(parser, place)? {
+                return Ok(None);
+            }
+        }
+        Ok(self.shown.get_mut(&place))
+    }
+
+    /// Reads what is new in the call at this position, or else in the text, and says whether it has a value to show.
+    fn advance(&mut self, parser: Option<&Parser>, call: Option<usize>) -> FfiResult<bool> {
+        let Some(choice) = self.response.first_choice() else { return Ok(false) };
+        let text = call.map_or(Some(&choice.text), |at| choice.calls.get(at).map(|call| &call.arguments));
+        let Some(mut text) = text.map(TextBuffer::bytes).filter(|text| !text.is_empty()) else {
+            return Ok(false);
+        };
+        let of_reply = parser.filter(|_| call.is_none());
+        let prefix = of_reply.map_or("", |parser| &parser.prefix);
+        let shown = self.shown.entry(call).or_insert_with(|| Shown {
+            preview: Preview::new(
+                of_reply.is_some_and(|parser| parser.reasoning_open) && choice.reasoning.bytes().is_empty(),
+            ),
+            subject: (0, None),
+            snapshots: Snapshots::default(),
+            lists: HashMap::default(),
+            completed: prefix.into(),
+        });
+        if !prefix.is_empty() {
+            shown.completed.extend(text.get(shown.completed.len() - prefix.len()..).unwrap_or_default());
+            text = &shown.completed;
+        }
+        let coercer = of_reply.map(|parser| parser.coercer.get().core());
+        let is_wanted = |json: Text<'_>| coercer.is_none_or(|coercer| coercer.may_be_answer(json));
+        shown.preview.advance(text, coercer.map_or(b"{", |coercer| coercer.openers()), &is_wanted)?;
+        let start = shown.preview.value().map(|&(start, _)| start);
+        let subject = (parser.map_or(0, |parser| std::ptr::from_ref(parser).addr()), start);
+        if std::mem::replace(&mut shown.subject, subject) != subject {
+            (shown.snapshots, shown.lists) = Default::default();
+        }
+        Ok(start.is_some())
+    }
+
     /// Adds `chunk` to the text, and says whether it is text or bytes.
     fn add_text(&mut self, chunk: &Object<'_>) -> PyResult<bool> {
         let bytes = chunk.as_a::<PyBytes>().map(|bytes| bytes.as_bytes().to_vec());
@@ -229,16 +273,6 @@ impl ResponseStream {
         let text = self.response.first_choice().map_or("".into(), |choice| choice.text.text());
         Err(coercion_error(py, &undecodable(&Problem::at(text, kind.at(text.len())))))
     }
-}
-
-/// A call's name, its id, its namespace, whether that is one of the caller's own, and its kind.
-fn head<'py>(py: Python<'py>, call: &Call) -> FfiResult<Object<'py>> {
-    let kind = match call.kind {
-        CallKind::Function => "function",
-        CallKind::Custom => "custom",
-        CallKind::BuiltIn => "built_in",
-    };
-    (&*call.name, &*call.id, &*call.namespace, call.own_namespace().is_some(), kind).into_py(py)
 }
 
 fn turn<'py>(

@@ -66,8 +66,8 @@ def test_a_class_gives_an_instance(tools):
         ([{"name": 1}], "must be text"),
         ([{"name": "a", "parameters": "{}"}], "tool 'a'"),
         ({"a": {"type": "text"}}, "tool 'a'"),
-        ({"a": None}, "tool 'a': expected a class"),
-        ([len], "is no tool's definition"),
+        ({"a": None}, "tool 'a': expected a function, a class"),
+        ([7], "is no tool's definition"),
     ],
 )
 def test_a_definition_that_cannot_be_used(tools, words):

@@ -1,5 +1,6 @@
 //! JSON as Python's `json` module reads and writes it, over text of any width.
 
+pub mod elements;
 mod error;
 mod escape;
 pub mod guard;

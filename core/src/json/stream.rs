@@ -241,6 +241,11 @@ impl Stream {
         self.text.text()
     }
 
+    /// The same, as UTF-8.
+    pub fn bytes(&self) -> &[u8] {
+        self.text.bytes()
+    }
+
     /// How far it has read. That is the end of a whole value, or the place of a fault.
     pub fn position(&self) -> usize {
         self.at

@@ -30,6 +30,7 @@ impl Response {
             name,
             arguments: TextBuffer::utf8(),
             namespace: String::new(),
+            caller: String::new(),
             kind: CallKind::Function,
             fault: None,
             has_own_end: !arguments.is_empty()

@@ -19,6 +19,8 @@ const MOST_PARTS: usize = 100_000;
 pub struct Response {
     /// By their index, in the order in which they began.
     pub choices: IndexMap<i64, Choice, RandomState>,
+    /// Whose format it is in, and so that of the messages which answer it.
+    pub api: Api,
     /// The gravest reason so far not to trust it.
     pub(super) objection: Option<Objection>,
     /// The numbered blocks of a stream that has them.
@@ -49,6 +51,39 @@ pub struct Response {
     pub(super) parts: usize,
 }
 
+/// A format of messages. Text, and the bodies that have no tools, are answered as in `OpenAI`'s Chat Completions.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Api {
+    #[default]
+    OpenAiChat,
+    OpenAiResponses,
+    Anthropic,
+    Gemini,
+    GeminiInteractions,
+    Bedrock,
+    Ollama,
+    LangChain,
+    PydanticAi,
+}
+
+impl Api {
+    /// Its name in Python.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::OpenAiChat => "openai-chat",
+            Self::OpenAiResponses => "openai-responses",
+            Self::Anthropic => "anthropic",
+            Self::Gemini => "gemini",
+            Self::GeminiInteractions => "gemini-interactions",
+            Self::Bedrock => "bedrock",
+            Self::Ollama => "ollama",
+            Self::LangChain => "langchain",
+            Self::PydanticAi => "pydantic-ai",
+        }
+    }
+}
+
 /// One of the answers in a response.
 pub struct Choice {
     /// Its text, which may hold reasoning between markers.
@@ -75,6 +110,8 @@ pub struct Call {
     pub arguments: TextBuffer,
     /// The namespace or the toolset that its tool is in, or an empty one.
     pub namespace: String,
+    /// The id of the provider's program that has made it, or an empty one.
+    pub caller: String,
     /// See [`CallKind`].
     pub kind: CallKind,
     /// Why it must not run, whatever its arguments.
@@ -94,6 +131,8 @@ pub struct Call {
 pub enum CallKind {
     /// JSON, for a tool with a schema.
     Function,
+    /// The same, in `OpenAI`'s first form, which has no id.
+    OldFunction,
     /// Any text.
     Custom,
     /// JSON, for a tool that the provider defines and the application runs, such as a shell.

@@ -63,6 +63,11 @@ impl Response {
         Objection { kind: FailureKind::ProviderError, code: String::new(), detail }.error()
     }
 
+    /// Whether the provider has said that the model stopped by itself.
+    pub fn has_stopped_normally(&self) -> bool {
+        self.objection.is_none() && self.first_choice().is_some_and(|choice| choice.has_ended)
+    }
+
     /// Makes it a stream of events, even if none ever comes.
     pub fn expect_events(&mut self) {
         self.is_events = true;

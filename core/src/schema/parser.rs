@@ -123,6 +123,11 @@ impl<'a> Parser<'a> {
         Ok(Extracted { source, value, repairs: Repairs::empty() })
     }
 
+    /// The value of the JSON `text` of one element of a list.
+    pub fn element(self, arena: &'a Arena, text: Text<'a>) -> Outcome<Extracted<'a>> {
+        self.value(arena, self.coercer.read_json(arena, text).map_err(|error| Box::new(error.into()))?)
+    }
+
     /// What the JSON text of a call's arguments holds.
     pub fn read_arguments(self, arena: &'a Arena, text: Text<'a>) -> Outcome<&'a Node<'a>> {
         self.coercer.read_arguments(arena, text).map_err(|error| Box::new(error.into()))
@@ -219,7 +224,10 @@ impl<'a> Parser<'a> {
             return Guide { coercer, arena }.fit(class, inner, written.filter(|_| ptr::eq(inner, source)));
         }
         let value = coercer.coerce(arena, inner)?;
-        match (coercer.options.extra == Extra::Refuse).then(|| coercer.lost_keys(arena, value)).as_deref() {
+        match (coercer.options.extra == Extra::Refuse)
+            .then(|| coercer.lost_keys(arena, ROOT, value))
+            .as_deref()
+        {
             None | Some([]) => Ok(value),
             Some(lost) => Err(Attempt {
                 best_effort: value,
@@ -233,7 +241,7 @@ impl<'a> Parser<'a> {
     pub(super) fn refusal(self, arena: &'a Arena, attempt: &Attempt<'a>) -> CoercionError {
         let mut error = self.coercer.refusal(arena, attempt);
         if self.coercer.options.extra == Extra::Refuse && attempt.cause.is_none() {
-            error.add(&self.coercer.lost_keys(arena, attempt.best_effort));
+            error.add(&self.coercer.lost_keys(arena, ROOT, attempt.best_effort));
         }
         error.best_effort =
             self.explains.then(|| Arena::expect(attempt.best_effort.to_text(Style::ASCII)).into_bytes());

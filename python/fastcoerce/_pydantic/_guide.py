@@ -40,14 +40,14 @@ def is_users(function: Any) -> bool:
 
 
 class Guide:
-    def __init__(self, core_schema: _Core) -> None:
+    def __init__(self, core_schema: _Core, config: _Core | None = None) -> None:
         self.fields: dict[type, dict[str, str | None]] = {}
         """For each model and dataclass, the attribute that each key fills. `None` if a path goes on."""
         self.synonyms: dict[str, set[str]] = defaultdict(set)
         """The other keys and names that some field with this key or name has."""
         self._references: dict[str, str] = {}
         self._definitions: _Schema = {}
-        self._owner: _Core = {}
+        self._owner: _Core = {"config": config or {}}
         self.schema = self._write(core_schema) | {"$defs": self._definitions}
 
     def _write(self, core: _Core) -> _Schema:
@@ -120,7 +120,7 @@ class Guide:
             case "model-fields":
                 return self._object(core, core["fields"])
             case "dataclass-args":
-                return self._object(core, _by_name(core["fields"]))
+                return self._object(core, fields_by_name(core["fields"]))
             case "named-tuple":
                 return self._positional_or_named(core, core["fields"])
             case "call" if isinstance(core["function"], type):
@@ -139,7 +139,7 @@ class Guide:
 
     def _positional_or_named(self, core: _Core, fields: Sequence[_Core]) -> _Schema:
         with self._inside({}):
-            named = self._object(core, _by_name(fields))
+            named = self._object(core, fields_by_name(fields))
         return {"anyOf": [_array([self._write(field["schema"]) for field in fields], {}), named]}
 
     def _object(self, core: _Core, fields: Mapping[str, _Core]) -> _Schema:
@@ -147,7 +147,10 @@ class Guide:
         written: _Schema = {"type": "object", "properties": {}, "required": []}
         attributes: dict[str, str | None] = {}
         for name, field in fields.items():
-            paths, schema = _paths(name, field.get("validation_alias"), config), self._write(field["schema"])
+            paths, schema = (
+                field_paths(name, field.get("validation_alias"), config),
+                self._write(field["schema"]),
+            )
             for first, *rest in paths:
                 _put(written, first, rest, schema | {"x-field": name} if len(paths) > 1 else schema)
                 attributes[first] = None if rest else name
@@ -179,7 +182,7 @@ def _title(core: _Core) -> _Schema:
     return {"title": title} if title else {}
 
 
-def _by_name(fields: Sequence[_Core]) -> dict[str, _Core]:
+def fields_by_name(fields: Sequence[_Core]) -> dict[str, _Core]:
     return {field["name"]: field for field in fields if field.get("init") is not False}
 
 
@@ -190,7 +193,7 @@ def _has_default(field: _Core) -> bool:
     return bool(schema["type"] == "default")
 
 
-def _paths(name: str, alias: Any, config: _Core) -> list[list[Any]]:
+def field_paths(name: str, alias: Any, config: _Core) -> list[list[Any]]:
     """The ways to a field's value. An alias is a key, a path, or a list of paths."""
     if not alias or config.get("validate_by_alias") is False:
         return [[name]]

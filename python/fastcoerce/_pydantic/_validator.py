@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import datetime
 import functools
 import inspect
@@ -12,10 +13,11 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from pydantic import PydanticUserError, RootModel, TypeAdapter, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, SchemaValidator
 
 from fastcoerce._core import parse_json_or_original
 from fastcoerce._errors import SchemaError
+from fastcoerce._pydantic._elements import element_schema
 from fastcoerce._pydantic._guide import Guide
 from fastcoerce._pydantic._schema import schema_of_rows
 from fastcoerce._wording import excerpt
@@ -59,6 +61,24 @@ class Validator:
             raise SchemaError(f"pydantic cannot validate {excerpt(wanted)}: {error.message}") from error
         self.dump = functools.partial(self._adapter.serializer.to_json, by_alias=True, warnings=False)
         self.guide = self._guide.schema
+
+    def of_elements(self, path: Sequence[str]) -> Validator | None:
+        """One that judges an element of the list at `path`, if that can be judged by itself."""
+        if (found := element_schema(self._adapter.core_schema, path)) is None:
+            return None
+        own = copy.copy(self)
+        own.validate, own._guide = SchemaValidator(*found).validate_json, Guide(found[0], found[1])
+        own.guide = own._guide.schema
+        return own
+
+    def list_in(self, instance: Any, path: Sequence[str]) -> list[Any]:
+        """The elements that the list at `path` has become."""
+        for step in path:
+            parent = _without_root(instance)
+            is_index = step.isdecimal() and isinstance(parent, list | tuple | deque)
+            instance = self._child(parent, int(step) if is_index else step)
+        leaf = _without_root(instance)
+        return list(leaf) if isinstance(leaf, list | tuple | deque | set | frozenset) else []
 
     def own_schema(self) -> dict[str, Any]:
         """The JSON Schema that pydantic itself writes."""

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::{any_stop, gemini, openai_responses};
 use crate::json::{FailureKind, Limits, Problem};
 use crate::response::call::Paths;
-use crate::response::parts::{Response, Target};
+use crate::response::parts::{Api, Response, Target};
 use crate::response::source::Source;
 use crate::response::stop::Stop;
 
@@ -39,6 +39,7 @@ fn once(given: &str) -> Option<&str> {
 pub fn read(response: &mut Response, source: &impl Source) -> bool {
     let is_langchain = matches!(&*source.str("type"), "ai" | "AIMessageChunk") && source.has("content");
     if let Some(metadata) = source.get("response_metadata").filter(|_| is_langchain) {
+        response.api = Api::LangChain;
         response.add(0, Target::Reasoning, source, "additional_kwargs.reasoning_content");
         response.content(0, source);
         response.add(0, Target::Refusal, source, "additional_kwargs.refusal");
@@ -46,6 +47,7 @@ pub fn read(response: &mut Response, source: &impl Source) -> bool {
         decline_before_fallback(response, source);
         gemini::note_blocked_prompt(response, &metadata);
     } else if source.str("kind") == "response" && source.has("parts") && source.has("timestamp") {
+        response.api = Api::PydanticAi;
         pydantic_ai(response, source);
     } else {
         return false;

@@ -14,7 +14,7 @@ mod openai_chat;
 mod openai_responses;
 
 pub(super) use self::gemini_arguments::ArgumentWriter;
-use super::parts::Response;
+use super::parts::{Api, Response};
 use super::source::Source;
 use super::stop::Stop;
 use crate::json::FailureKind;
@@ -129,15 +129,20 @@ impl Response {
 
     fn read_body(&mut self, source: &impl Source, wants: Wants<'_>) -> bool {
         openai_chat::read(self, source)
-            || openai_responses::read(self, source)
-            || anthropic::read(self, source)
-            || gemini::read(self, source)
-            || bedrock::read(self, source)
-            || ollama::read(self, source)
+            || openai_responses::read(self, source) && self.is_of(Api::OpenAiResponses)
+            || anthropic::read(self, source) && self.is_of(Api::Anthropic)
+            || gemini::read(self, source) && self.is_of(Api::Gemini)
+            || bedrock::read(self, source) && self.is_of(Api::Bedrock)
+            || ollama::read(self, source) && self.is_of(Api::Ollama)
             || cohere::read(self, source)
-            || gemini_interactions::read(self, source)
+            || gemini_interactions::read(self, source) && self.is_of(Api::GeminiInteractions)
             || frameworks::read(self, source)
             || self.read_error(source, wants)
+    }
+
+    fn is_of(&mut self, api: Api) -> bool {
+        self.api = api;
+        true
     }
 
     /// Reads the next event. One of an unknown type is skipped, unless no other is known.
@@ -149,16 +154,17 @@ impl Response {
             "" => {
                 openai_chat::feed(self, event)
                     || self.note_error(event)
-                    || gemini::feed(self, event)
-                    || ollama::read(self, event)
-                    || bedrock::feed(self, event)
-                    || gemini_interactions::feed(self, event)
+                    || gemini::feed(self, event) && self.is_of(Api::Gemini)
+                    || ollama::read(self, event) && self.is_of(Api::Ollama)
+                    || bedrock::feed(self, event) && self.is_of(Api::Bedrock)
+                    || gemini_interactions::feed(self, event) && self.is_of(Api::GeminiInteractions)
             }
             // OpenAI's `stream()` wraps each chunk.
             "chunk" => event.get("chunk").is_some_and(|chunk| openai_chat::feed(self, &chunk)),
             own_type => {
-                openai_responses::feed(self, own_type, event)
-                    || anthropic::feed(self, own_type, event)
+                openai_responses::feed(self, own_type, event) && self.is_of(Api::OpenAiResponses)
+                    // Other servers send a `ping` too.
+                    || anthropic::feed(self, own_type, event) && (own_type == "ping" || self.is_of(Api::Anthropic))
                     || cohere::feed(self, own_type, event)
                     || frameworks::read(self, event)
             }

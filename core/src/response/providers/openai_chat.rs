@@ -145,6 +145,8 @@ pub fn message(response: &mut Response, choice: i64, message: &impl Source) {
         };
         if let Some(at) = at.filter(|_| paths[1] == CUSTOM[1]) {
             response.with_call(choice, at, |call| (call.kind, call.earlier) = (CallKind::Custom, None));
+        } else if let Some(at) = at.filter(|_| paths[1] == OLD_FORM[1]) {
+            response.with_call(choice, at, |call| call.kind = CallKind::OldFunction);
         }
     }
 }

@@ -69,6 +69,7 @@ fn call_of(own_type: &str, item: &impl Source) -> Option<(CallKind, Paths)> {
 fn describe_call(response: &mut Response, at: usize, own_type: &str, kind: CallKind, item: &impl Source) {
     response.with_call(0, at, |call| {
         (call.kind, call.namespace) = (kind, item.string("namespace"));
+        call.caller = item.whole_string("caller.caller_id");
         if kind == CallKind::BuiltIn {
             call.name = own_type.trim_end_matches("_call").into();
         }

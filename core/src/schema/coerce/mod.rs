@@ -104,6 +104,19 @@ impl<'a> Coercer<'a> {
         })
     }
 
+    /// The value of JSON text, unless it has a key twice or a number that the consumer cannot hold.
+    pub(super) fn read_json(
+        self,
+        arena: &'a Arena,
+        text: Text<'a>,
+    ) -> Result<&'a Node<'a>, ConversionError<'a>> {
+        match crate::value::parse(arena, text, self.options.limits) {
+            Err(error) => Err(ConversionError::NotJson { text, error, is_encoded: false }),
+            Ok(node) if node.has_key_twice() => Err(ConversionError::KeyTwice(node)),
+            Ok(node) => self.options.consumer.accept(arena, node).map_err(ConversionError::Holds),
+        }
+    }
+
     /// The best that can be made of `node` under one rule, whether or not that fits.
     pub(super) fn best_effort(self, arena: &'a Arena, id: RuleId, node: &'a Node<'a>) -> &'a Node<'a> {
         QuickWalk::new(self.schema, arena, self.options).fit(id, node, 1, None).node

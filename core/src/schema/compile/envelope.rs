@@ -43,7 +43,7 @@ const OF_FORMATS: [&str; 17] = [
 const OF_RESPONSES: [&str; 4] =
     ["response_schema", "responseSchema", "response_json_schema", "responseJsonSchema"];
 /// The keys of a list of tools.
-const GROUPS: [&str; 3] = ["functionDeclarations", "function_declarations", "tools"];
+pub const TOOL_GROUPS: [&str; 3] = ["functionDeclarations", "function_declarations", "tools"];
 /// An envelope has none of these, unless `type` says what kind of envelope it is.
 const KEYWORDS: [&str; 12] = [
     "type",
@@ -93,15 +93,15 @@ fn take_inner(object: &mut Map<String, Value>) -> Result<Option<Value>, SchemaEr
     // `{"name": "string"}` is an example of a value.
     let is_tool = name.is_some_and(|name| !matches!(name, "string" | "str"));
     let of_responses = if name.is_some() { &[][..] } else { &OF_RESPONSES };
-    for &key in WRAPPERS.iter().chain(&OF_TOOLS).chain(&OF_FORMATS).chain(of_responses).chain(&GROUPS) {
+    for &key in WRAPPERS.iter().chain(&OF_TOOLS).chain(&OF_FORMATS).chain(of_responses).chain(&TOOL_GROUPS) {
         match object.get_mut(key) {
-            Some(Value::Array(tools)) if GROUPS.contains(&key) && tools.len() != 1 => {
+            Some(Value::Array(tools)) if TOOL_GROUPS.contains(&key) && tools.len() != 1 => {
                 return Err(SchemaError(format!(
                     "it defines {} tools; give one, or use a Toolbox",
                     tools.len()
                 )));
             }
-            Some(Value::Array(tools)) if GROUPS.contains(&key) && tools[0].is_object() => {
+            Some(Value::Array(tools)) if TOOL_GROUPS.contains(&key) && tools[0].is_object() => {
                 return Ok(tools.pop());
             }
             Some(inner @ Value::Object(_)) => return Ok(Some(inner.take())),
@@ -127,6 +127,8 @@ pub struct Tool {
     pub name: String,
     /// The JSON Pointer of its schema in the definition, if it has one.
     pub schema: Option<String>,
+    /// What the model is told about it.
+    pub description: String,
 }
 
 /// The tools in one entry of a request's `tools`, without those that the provider runs itself.
@@ -144,7 +146,7 @@ fn add_tools(
     let refusal = |why: &str| Err(SchemaError(format!("{} {why}", excerpt(&*definition.to_string(), 200))));
     let Some(object) = definition.as_object() else { return refusal("is no tool's definition") };
     let first = |keys: &[&'static str]| keys.iter().copied().find(|&key| !definition[key].is_null());
-    if let Some(key) = first(&GROUPS).or(first(&WRAPPERS)) {
+    if let Some(key) = first(&TOOL_GROUPS).or(first(&WRAPPERS)) {
         let Value::Array(members) = &definition[key] else {
             return add_tools(&definition[key], &format!("{pointer}/{key}"), prefix, tools);
         };
@@ -156,8 +158,10 @@ fn add_tools(
         return members
             .try_for_each(|(at, member)| add_tools(member, &format!("{pointer}/{key}/{at}"), prefix, tools));
     }
-    let schema =
-        first(&OF_TOOLS).filter(|_| object.contains_key("name")).map(|key| format!("{pointer}/{key}"));
+    let schema = first(&OF_TOOLS).filter(|_| object.contains_key("name")).map(|key| {
+        let is_bedrocks = key == "inputSchema" && definition[key]["json"].is_object();
+        format!("{pointer}/{key}{}", if is_bedrocks { "/json" } else { "" })
+    });
     // A tool whose schema was missed would accept any arguments.
     let is_missed = |(key, value): (&String, &Value)| {
         let is_of_result = key.starts_with("output") || key.starts_with("response");
@@ -171,7 +175,10 @@ fn add_tools(
         return refusal(&format!("needs a `name`, and its schema under one of {}", OF_TOOLS.join(", ")));
     }
     match object.get("name") {
-        Some(Value::String(name)) => tools.push(Tool { name: format!("{prefix}{name}"), schema }),
+        Some(Value::String(name)) => {
+            let description = definition["description"].as_str().unwrap_or_default().into();
+            tools.push(Tool { name: format!("{prefix}{name}"), schema, description });
+        }
         Some(_) => return refusal("has a name that must be text"),
         None => {}
     }

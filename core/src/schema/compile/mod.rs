@@ -23,7 +23,7 @@ mod types;
 pub use self::assertion::{Assertion, Test};
 pub use self::declared_keys::{is_same_name, is_wrapper_key};
 use self::document::SchemaSet;
-pub use self::envelope::{DEFAULT_NAMESPACES, Tool, tools_in};
+pub use self::envelope::{DEFAULT_NAMESPACES, TOOL_GROUPS, Tool, tools_in};
 pub use self::error::SchemaError;
 pub use self::pattern::Pattern;
 pub use self::plan::Plan;

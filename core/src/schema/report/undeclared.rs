@@ -27,15 +27,20 @@ impl<'a> Coercer<'a> {
     /// The places of such keys in `value`, in document order.
     pub fn undeclared(self, arena: &'a Arena, value: &'a Node<'a>) -> (Vec<PointerId>, Pointers) {
         let mut found = Vec::new();
-        let cursor = self.search(arena, value, &mut |cursor, _| found.push(cursor.here()));
+        let cursor = self.search(arena, ROOT, value, &mut |cursor, _| found.push(cursor.here()));
         (found, cursor.pointers)
     }
 
     /// An objection to each of them, unless its object says what other keys may be, or declares none.
-    pub(in crate::schema) fn lost_keys(self, arena: &'a Arena, value: &'a Node<'a>) -> Vec<Objection<'a>> {
+    pub(in crate::schema) fn lost_keys(
+        self,
+        arena: &'a Arena,
+        id: RuleId,
+        value: &'a Node<'a>,
+    ) -> Vec<Objection<'a>> {
         let mut found = Vec::new();
-        let takes_nothing = self.takes_no_arguments();
-        self.search(arena, value, &mut |cursor, Undeclared { key, object, rules, is_free_form }| {
+        let takes_nothing = id == ROOT && self.takes_no_arguments();
+        self.search(arena, id, value, &mut |cursor, Undeclared { key, object, rules, is_free_form }| {
             let names = || rules.iter().flat_map(|rule| rule.properties.names());
             // `false` says it too, and the schema then has its own objection.
             let speaks_of_others =
@@ -58,10 +63,10 @@ impl<'a> Coercer<'a> {
         family.keys.is_empty() && family.rules.iter().any(|&id| plan.rules[id].lists_properties)
     }
 
-    fn search(self, arena: &'a Arena, value: &'a Node<'a>, note: Note<'_, 'a>) -> Cursor<'a> {
+    fn search(self, arena: &'a Arena, id: RuleId, value: &'a Node<'a>, note: Note<'_, 'a>) -> Cursor<'a> {
         let mut search =
             Search { validator: Validator::new(self.schema, arena), cursor: Cursor::default(), note };
-        with_stack_for(value.height(), || search.visit(&[ROOT], value));
+        with_stack_for(value.height(), || search.visit(&[id], value));
         search.cursor
     }
 }
