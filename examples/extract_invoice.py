@@ -30,11 +30,10 @@ def extract(client: OpenAI, text: str) -> Invoice:
     try:
         return parser.parse(response)
     except CoercionError as error:
-        # A reply that was cut off or declined would only be so again.
-        if error.kind not in ("invalid", "syntax", "no_value", "ambiguous"):
+        if not error.retryable:
             raise
         again = client.responses.create(
-            model="gpt-5-mini", previous_response_id=response.id, input=str(error)
+            model="gpt-5-mini", previous_response_id=response.id, input=error.retry_messages()
         )
         return parser.parse(again)
 

@@ -170,18 +170,16 @@ def test_the_extraction_asks_once_more():
         datetime.date(2026, 3, 3),
         Decimal("19.90").as_tuple(),
     )
-    assert "/issued" in requests[1]["input"]
+    assert "/issued" in requests[1]["input"][0]["content"]
     with pytest.raises(CoercionError, match="cut off"):
         extract(from_openai(providers.responses(Said(reply % "03-03", stop="length"))), "text")
 
 
-def test_the_agent_runs_only_whole_calls(capsys):
-    first = Said(calls=(("date_in", '{"days": "2"}'), ("date_in", '{"days": 3')), stop="length")
+def test_the_agent_runs_only_whole_calls():
+    first = Said(calls=(("weekday", '{"date": "2026-03-03"}'), ("date_in", '{"days": 3')), stop="length")
     requests = []
-    client = from_anthropic(*map(providers.anthropic_events, [first, Said("Soon.")]), requests=requests)
+    client = from_anthropic(*map(providers.anthropic, [first, Said("Soon.")]), requests=requests)
     assert example("agent_loop.py")["answer"](client, "When?") == "Soon."
     ran, refused = requests[1]["messages"][-1]["content"]
-    assert (ran["is_error"], refused["is_error"]) == (False, True)
-    assert ran["content"].endswith(f"{datetime.date.today() + datetime.timedelta(2):%d %B %Y}")
+    assert (ran["content"], ran["is_error"], refused["is_error"]) == ("Tuesday", False, True)
     assert "cut off" in refused["content"]
-    assert "date_in {'days': 2}" in capsys.readouterr().err

@@ -1,4 +1,4 @@
-"""mypy and pyright infer what a `Parser` gives: `make test-frameworks`."""
+"""mypy and pyright infer what a `Parser` gives, and pass the examples that use an SDK: `make test-frameworks`."""
 
 import os
 import subprocess
@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 
 import pytest
+
+from support.helpers import ROOT
 
 PROGRAM = """
 import enum
@@ -42,6 +44,7 @@ assert_type(Parser(Line | Span).parse(""), Line | Span)
 assert_type(Parser(Literal["yes", "no"]).parse(""), Literal["yes", "no"])
 assert_type(Parser({"type": "object"}).parse(""), Any)
 """
+EXAMPLES = ["agent_loop.py", "extract_invoice.py"]
 PYRIGHT = Path(sys.prefix, "pyright", "bin")
 CHECKERS = {
     "mypy": [
@@ -55,7 +58,7 @@ CHECKERS = {
 
 
 @pytest.mark.parametrize("command", CHECKERS.values(), ids=CHECKERS)
-def test_the_type_is_inferred(command, tmp_path):
+def test_the_type_is_inferred_and_the_examples_pass(command, tmp_path):
     if not command[0].exists():
         pytest.skip("run `make test-frameworks` to install it")
     (tmp_path / "program.py").write_text(PROGRAM)
@@ -67,6 +70,10 @@ def test_the_type_is_inferred(command, tmp_path):
         "PYRIGHT_PYTHON_IGNORE_WARNINGS": "1",
     }
     result = subprocess.run(
-        [*command, "program.py"], cwd=tmp_path, env=environment, capture_output=True, text=True
+        [*command, "program.py", *(ROOT / "examples" / name for name in EXAMPLES)],
+        cwd=tmp_path,
+        env=environment,
+        capture_output=True,
+        text=True,
     )
     assert result.returncode == 0, result.stdout + result.stderr
