@@ -28,7 +28,7 @@ import peers
 from bulk_contests import LINE_COUNTS, column, lines
 from contender import Contender
 from results import OURS
-from stream_contests import reply_stream, turn_stream
+from stream_contests import items_stream, reply_stream, turn_stream
 from support import pflow_command, reference
 
 
@@ -229,6 +229,7 @@ CONTESTS = {
         lines: LINE_COUNTS,
         column: ["labels"],
         **dict.fromkeys([stream, reply_stream, turn_stream], ("file", "rows")),
+        items_stream: ["rows"],
         command: ["shell_seq", "item_only"] if pflow_command.PACKAGES.exists() else [],
         process: ["import"],
     }.items()

@@ -43,3 +43,21 @@ def turn_stream(shape):
         return chat_events(Said(calls=[("write", "".join(deltas))]), lambda text: deltas if text else [])
 
     return against_itself(Toolbox([{"name": "write"}]), shape, events, lambda turn: turn.calls[0].arguments)
+
+
+def items_stream(_):
+    parser = Parser({"type": "array", "items": {"properties": {"qty": {"type": "integer"}}}})
+
+    def contender(count):
+        text = json.dumps([{"sku": f"item {at}", "qty": str(at)} for at in range(count)])
+        chunks = [text[at : at + 20] for at in range(0, len(text), 20)]
+
+        def read(chunks):
+            stream = parser.stream()
+            return [item for chunk in chunks for item in stream.feed(chunk) or stream.items()]
+
+        return Contender(
+            read, lambda: chunks, lambda items: [item["qty"] for item in items] == list(range(count)) or count
+        )
+
+    return {OURS: contender(SIZE // 40), "ten times the size": contender(SIZE // 4)}
