@@ -2,6 +2,7 @@
 
 pub mod bulk;
 pub mod cache;
+pub mod calls;
 pub mod html;
 pub mod json;
 pub mod reply;

@@ -26,5 +26,6 @@ pub use choice::{AnyValue, ChoiceError, Judge, Verdict};
 pub use lone_value::read_lone_value;
 pub use markers::{has_open_fence, opens_fence, without_fence};
 pub use preview::Preview;
-pub use reasoning::split_reasoning;
+pub use reasoning::{Marker, after_opening_words, marker_at, split_reasoning};
 pub use search::{Reply, find};
+pub use tolerant::read as read_tolerantly;

@@ -59,6 +59,7 @@ const NEXT_CHANNEL: &str = "<|channel|>";
 const STRIPPED_ANALYSIS: &str = "analysis";
 
 /// A marker that has been met, and the position after it.
+#[allow(missing_docs)]
 pub enum Marker {
     Opener(usize, &'static Markers),
     Closer(usize),
