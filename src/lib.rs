@@ -23,6 +23,7 @@ mod parsing;
 mod streams;
 mod templates;
 mod text;
+mod toolbox;
 
 #[pyo3::pymodule(gil_used = false)]
 mod _core {
@@ -42,7 +43,7 @@ mod _core {
         command::proxy::mend_calls,
         params::{BatchIterator, Params, batch_items},
         parser::Parser,
-        parser::tools::{tools_in, tools_like},
+        parser::tools::{nearest_tools, tools_in},
         parsing::declared::{coerce_declared, for_display},
         parsing::extract::{extract_json, find_json},
         parsing::{diagnose_json, opens_container, parse_json_or_original, try_parse_json},
@@ -54,6 +55,7 @@ mod _core {
         templates::pflow::{parse_or_defer, resolve_or_defer, walk_or_defer},
         templates::resolve::{Resolution, lookup, resolve},
         text::{clip, describe_fault, describe_pointer, html_to_text, nearest},
+        toolbox::Toolbox,
     };
 
     #[pymodule_init]

@@ -89,6 +89,7 @@ else:
         "DomainMatches": ("_hosts", "domain_matches"),
         "FieldsOf": ("_fields", "fields_of"),
         "PydanticSchema": ("_pydantic", "schema_of"),
+        "UnknownTool": ("_toolbox", "unknown_tool"),
     }
 
     def _load(name: str) -> object:

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from fastcoerce._records import CallHead
 from fastcoerce._tool_definitions import Entry, tools_of
-from fastcoerce._wording import excerpt, listed
+from fastcoerce._wording import clip, excerpt, listed
 
 Api = Literal["openai-chat", "openai-responses", "anthropic", "gemini", "bedrock", "mcp"]
 _Json = dict[str, Any]
@@ -129,6 +129,10 @@ def _text(call: CallHead, value: object) -> str:
 
 
 def result_messages(api: str, results: Sequence[Result]) -> list[_Json]:
+    if results and results[0].call.kind == "in_text":
+        # The server knows of no call, and would refuse a result.
+        texts = (f"Result of {clip(result.call.name)}:\n{result.marked}" for result in results)
+        return [user_message(api, "\n\n".join(texts))]
     parts = [_part(api, result) for result in results]
     match api:
         case _ if not parts:

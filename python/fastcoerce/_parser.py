@@ -190,7 +190,7 @@ class ReplyStream(Generic[T]):
 
     def snapshot(self) -> Any:
         """Return the value so far as plain data, or `None` before it starts. Show it, but never act on it."""
-        if (value := self._response.so_far(self._parser._core, None)) is not None:
+        if (value := self._response.snapshot(self._parser._core)) is not None:
             self._shown = value
         return self._shown
 

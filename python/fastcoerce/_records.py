@@ -118,10 +118,8 @@ class CallHead(NamedTuple):
 
     name: str
     id: str
-    kind: Literal["function", "old_function", "custom", "built_in"] = "function"
+    kind: Literal["function", "old_function", "in_text", "custom", "built_in"] = "function"
     namespace: str = ""
-    is_own_namespace: bool = False
-    """Whether the request has that namespace. Providers make some up."""
     caller: str = ""
     """The id of the provider's program that has made it."""
 

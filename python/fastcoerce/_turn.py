@@ -46,8 +46,8 @@ class _TurnFields(NamedTuple):
 class Turn(_TurnFields):
     """What a model said and asked for in one response."""
 
-    _api = "openai-chat"
-    _heads: Sequence[CallHead] | None = None
+    # The format of its response, and its calls as they were written.
+    _origin: tuple[str, Sequence[CallHead] | None] = ("", None)
     _replace = __replace__ = replace_keeping_attributes
 
     def result_messages(self, results: Iterable[object]) -> list[Any]:
@@ -59,8 +59,9 @@ class Turn(_TurnFields):
 
         if isinstance(results, str | bytes | Mapping):
             raise TypeError(f"expected a list with a result for each call, not {excerpt(results)}")
-        if self._heads is None or [head.id or None for head in self._heads] != [c.id for c in self.calls]:
+        api, heads = self._origin
+        if heads is None or [head.id or None for head in heads] != [c.id for c in self.calls]:
             raise ValueError("only a whole turn, from `read` or `finish`, can be answered")
         if len(values := list(results)) != len(self.calls):
             raise ValueError(f"expected one result for each of {len(self.calls)} calls, not {len(values)}")
-        return result_messages(self._api, list(map(Result.of, self._heads, values)))
+        return result_messages(api, list(map(Result.of, heads, values)))

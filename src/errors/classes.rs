@@ -36,6 +36,10 @@ pub enum Class {
     Reference,
     Report,
     Segment,
+    ToolCall,
+    Turn,
+    /// The function that gives the error for a name that no tool has.
+    UnknownTool,
     CoercionError,
     SchemaError,
     TemplateError,

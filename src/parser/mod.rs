@@ -8,7 +8,7 @@ pub mod turn;
 
 use fastcoerce_core::json::{Limits, Problem};
 use fastcoerce_core::reply::split_reasoning;
-use fastcoerce_core::response::Response;
+use fastcoerce_core::response::{Response, text_value};
 use fastcoerce_core::schema::{self, Class, CoercionError, Consumer, Extra, Options};
 use fastcoerce_core::text::Text;
 use fastcoerce_core::value;
@@ -40,6 +40,8 @@ pub enum Input<'i, 'py> {
     /// With whether its events must have ended.
     Response(&'i Response, bool),
     Arguments(&'i Object<'py>),
+    /// The same, as the JSON text of a response.
+    Call(Text<'i>),
     /// The JSON text of one element of a list.
     Element(&'i Object<'py>),
 }
@@ -105,13 +107,8 @@ impl Parser {
         self.read(reply.py(), Input::Reply(reply), Output::Report, context)
     }
 
-    /// Return the value of a call's arguments and its changes, or raise `CoercionError`.
-    #[pyo3(signature = (arguments, context = None))]
-    fn check<'py>(&self, arguments: &Object<'py>, context: Context<'_, 'py>) -> PyResult<Object<'py>> {
-        self.read(arguments.py(), Input::Arguments(arguments), Output::ValueAndChanges, context)
-    }
-
-    /// The same for a tool that validates for itself. Arguments that are only invalid get the conversions that work.
+    /// Return the value of a call's arguments and its changes, for a tool that validates for itself.
+    /// Arguments that are only invalid get the conversions that work.
     fn mend<'py>(&self, arguments: &Object<'py>) -> PyResult<Object<'py>> {
         self.read(arguments.py(), Input::Arguments(arguments), Output::Mended, None)
     }
@@ -188,7 +185,7 @@ impl Parser {
             schema::Parser { explains: output == Output::Report, ..self.core(&self.options, class.as_ref()) };
         let (given, decoded) = match input {
             Input::Reply(given) | Input::Arguments(given) | Input::Element(given) => (given, decoded(given)?),
-            Input::Response(..) => (&py.None().into_bound(py), Ok(py.None().into_bound(py))),
+            Input::Response(..) | Input::Call(_) => (&py.None().into_bound(py), Ok(py.None().into_bound(py))),
         };
         let text = decoded
             .as_ref()
@@ -227,6 +224,7 @@ impl Parser {
             let found = match (refusal, input, text) {
                 (Some(refusal), ..) => Err(refusal),
                 (_, Input::Response(response, require_end), _) => response.value(core, arena, require_end),
+                (_, Input::Call(text), _) => core.read_arguments(arena, arena.text(text)).and_then(call),
                 (_, Input::Arguments(_), Some(text)) => core.read_arguments(arena, text).and_then(call),
                 (_, Input::Element(_), Some(text)) => core.element(arena, text),
                 (_, _, Some(text)) => {
@@ -236,7 +234,7 @@ impl Parser {
                     {
                         return Ok(value);
                     }
-                    core.reply(arena, text)
+                    text_value(core, arena, text)
                 }
                 (_, _, None) => match snapshot.take(given, true)? {
                     Ok(node) if matches!(input, Input::Arguments(_)) => call(node),
@@ -290,6 +288,7 @@ impl Parser {
     fn answer_text<'a>(&self, input: Input<'a, '_>, text: Option<Text<'a>>) -> Text<'a> {
         let (text, is_set_apart) = match input {
             Input::Arguments(_) | Input::Element(_) => return text.unwrap_or("".into()),
+            Input::Call(text) => return text,
             Input::Reply(_) => (text, false),
             Input::Response(response, _) => {
                 let choice = response.first_choice();

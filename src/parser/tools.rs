@@ -23,13 +23,10 @@ pub fn tools_in<'py>(definition: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAn
     })?)
 }
 
-/// The `tools` that a name is another spelling of, and those whose names are nearest to it.
+/// The `tools` whose names are most like `name`, if any is much like it.
 #[pyfunction]
 #[allow(clippy::needless_pass_by_value)] // PyO3 makes the list.
-pub fn tools_like<'py>(name: &Bound<'py, PyString>, tools: Vec<String>) -> PyResult<Bound<'py, PyAny>> {
-    let (written, tools) =
-        (cpython::text(name)?.to_utf8(), tools.iter().map(String::as_str).collect::<Vec<_>>());
-    let is_meant = tool_name::may_mean(&written);
-    let meant: Vec<_> = tools.iter().copied().filter(|tool| is_meant(tool)).collect();
-    Ok((meant, tool_name::nearest_tools(&written, &tools)).into_py(name.py())?)
+pub fn nearest_tools<'py>(name: &Bound<'py, PyString>, tools: Vec<String>) -> PyResult<Bound<'py, PyAny>> {
+    let tools: Vec<_> = tools.iter().map(String::as_str).collect();
+    Ok(tool_name::nearest_tools(&cpython::text(name)?.to_utf8(), &tools).into_py(name.py())?)
 }

@@ -16,12 +16,11 @@ pub fn head<'py>(py: Python<'py>, call: &Call) -> FfiResult<Bound<'py, PyAny>> {
     let kind = match call.kind {
         CallKind::Function => "function",
         CallKind::OldFunction => "old_function",
+        CallKind::InText => "in_text",
         CallKind::Custom => "custom",
         CallKind::BuiltIn => "built_in",
     };
-    let is_own_namespace = call.own_namespace().is_some();
-    Class::CallHead
-        .record(py, (&*call.name, &*call.id, kind, &*call.namespace, is_own_namespace, &*call.caller))
+    Class::CallHead.record(py, (&*call.name, &*call.id, kind, &*call.namespace, &*call.caller))
 }
 
 /// The `CoercionError` for a `response` whose answer is `text`. It knows how to ask again.

@@ -2,8 +2,8 @@
 
 use fastcoerce_core::json::elements::Elements;
 use fastcoerce_core::json::{ErrorKind, FailureKind, Problem};
-use fastcoerce_core::reply::{Preview, split_reasoning};
-use fastcoerce_core::response::{Choice, Response};
+use fastcoerce_core::reply::Preview;
+use fastcoerce_core::response::Response;
 use fastcoerce_core::schema::CoercionError;
 use fastcoerce_core::text::Text;
 use fastcoerce_core::text::buffer::TextBuffer;
@@ -15,15 +15,12 @@ use pyo3::{PyTraverseError, PyVisit};
 
 use super::snapshots::Snapshots;
 use crate::arguments::MaxSize;
-use crate::cache::with_snapshot;
-use crate::coercer::reports::refusal_of_text;
 use crate::coercer::undecodable;
 use crate::cpython::interpreter::type_name;
 use crate::cpython::into_py::IntoPy;
 use crate::cpython::{self, FfiResult, TryCast};
 use crate::errors::coercion_error;
 use crate::parser::mistakes::{check_is_awaited, check_is_reply, unknown_response};
-use crate::parser::turn::{head, refusal_of_response};
 use crate::parser::{Context, Input, Output, Parser, source};
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -43,7 +40,7 @@ struct Shown {
 /// A response, or as much of one as has come.
 #[pyclass(module = "fastcoerce")]
 pub struct ResponseStream {
-    response: Response,
+    pub response: Response,
     /// The bytes that are not yet a whole character, or never will be.
     undecoded: Vec<u8>,
     /// For the text, or else for each call; and the revision of the response that they are of.
@@ -55,24 +52,7 @@ pub struct ResponseStream {
 impl ResponseStream {
     #[new]
     fn new(max_size: MaxSize) -> PyResult<Self> {
-        let (undecoded, shown, revision) = Default::default();
-        Ok(Self { response: Response::new(max_size.get()?), undecoded, shown, revision })
-    }
-
-    /// Read a whole response, or the text of one.
-    fn read(&mut self, response: &Object<'_>) -> PyResult<()> {
-        let refusal = if response.is_none() {
-            CoercionError::plain(FailureKind::NoValue, "There is no response".into(), None)
-        } else if self.add_text(response)? {
-            self.response =
-                self.response.unwrapped(&|_| false).unwrap_or_else(|| std::mem::take(&mut self.response));
-            return Ok(());
-        } else if source::read(response, |source| self.response.read(source, &|_| false).is_some())? {
-            return Ok(());
-        } else {
-            check_is_reply(response, &|_| false)?.map_or_else(|| unknown_response(response), Ok)?
-        };
-        Err(coercion_error(response.py(), &refusal))
+        Ok(Response::new(max_size.get()?).into())
     }
 
     /// Read an event, or with `takes_text` a piece of text. Raises once the response is too large.
@@ -80,7 +60,9 @@ impl ResponseStream {
         if !takes_text
             && (cpython::text_of(chunk.as_borrowed())?.is_some() || chunk.is_instance_of::<PyBytes>())
         {
-            return Err(PyTypeError::new_err("a chunk must be a provider's event, since text has no calls"));
+            return Err(PyTypeError::new_err(
+                "a chunk must be a provider's event; for text, pass text_calls=True",
+            ));
         } else if chunk.is_instance_of::<PyInt>()
             || chunk.is_instance_of::<PyFloat>()
             || chunk.is_instance_of::<PyList>()
@@ -110,52 +92,9 @@ impl ResponseStream {
         parser.read(py, Input::Response(&self.response, require_end), Output::Value, context)
     }
 
-    /// Return its text, its reasoning, and for each call its head and its arguments or their error.
-    ///
-    /// Unless `require_end` is `None`, it is a stream of events.
-    #[pyo3(signature = (require_end))]
-    fn turn<'py>(&mut self, py: Python<'py>, require_end: Option<bool>) -> PyResult<Object<'py>> {
-        self.check_bytes(py)?;
-        if require_end.is_some() {
-            self.response.expect_events();
-        }
-        Ok(with_snapshot(py, |snapshot| {
-            let (choice, calls) =
-                self.response.calls(snapshot.arena, require_end == Some(true)).map_err(|error| {
-                    let text = self.response.first_choice().map_or("".into(), |choice| choice.text.text());
-                    refusal_of_response(py, &error, split_reasoning(text, false).1, &self.response, None)
-                })?;
-            let calls = calls.into_iter().map(|(call, arguments)| {
-                let error = |error: Box<_>| {
-                    Ok(refusal_of_text(py, &error, call.arguments.text())
-                        .into_value(py)
-                        .into_bound(py)
-                        .into_any())
-                };
-                (head(py, call)?, arguments.map_or_else(error, |text| text.into_py(py))?).into_py(py)
-            });
-            turn(py, choice, false, calls.collect::<FfiResult<_>>()?)
-        })?)
-    }
-
-    /// The same so far, without the arguments.
-    fn turn_so_far<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        let choice = self.response.first_choice();
-        let calls = choice.iter().flat_map(|choice| &choice.calls).map(|call| head(py, call));
-        let calls = calls.collect::<FfiResult<_>>()?;
-        Ok(turn(py, choice, true, calls)?)
-    }
-
-    /// Return the arguments so far of the call at this position, or else the reply's value so far, converted by `parser`.
-    fn so_far<'py>(
-        &mut self,
-        py: Python<'py>,
-        parser: Option<&Parser>,
-        call: Option<usize>,
-    ) -> PyResult<Option<Object<'py>>> {
-        let Some(Shown { preview, snapshots, .. }) = self.shown(parser, call)? else { return Ok(None) };
-        let coercer = parser.map(|parser| parser.coercer.get().core());
-        preview.value().map_or(Ok(None), |(_, stream)| snapshots.take(py, stream, coercer))
+    /// Return the reply's value so far, converted by `parser`.
+    fn snapshot<'py>(&mut self, py: Python<'py>, parser: &Parser) -> PyResult<Option<Object<'py>>> {
+        self.so_far(py, Some(parser), None)
     }
 
     /// Return the JSON texts of the elements at `path` in the reply's value that are whole since the last call,
@@ -179,18 +118,48 @@ impl ResponseStream {
         Ok((texts, first, has_ended).into_py(py)?)
     }
 
-    /// The format of its messages.
-    #[getter]
-    fn api(&self) -> &'static str {
-        self.response.api.name()
-    }
-
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
         self.shown.values().try_for_each(|shown| shown.snapshots.traverse(&visit))
     }
 }
 
+impl From<Response> for ResponseStream {
+    fn from(response: Response) -> Self {
+        let (undecoded, shown, revision) = Default::default();
+        Self { response, undecoded, shown, revision }
+    }
+}
+
 impl ResponseStream {
+    /// Reads a whole response, or the text of one.
+    pub fn read(&mut self, response: &Object<'_>) -> PyResult<()> {
+        let refusal = if response.is_none() {
+            CoercionError::plain(FailureKind::NoValue, "There is no response".into(), None)
+        } else if self.add_text(response)? {
+            if let Some(body) = self.response.unwrapped(&|_| false) {
+                self.response = body;
+            }
+            return Ok(());
+        } else if source::read(response, |source| self.response.read(source, &|_| false).is_some())? {
+            return Ok(());
+        } else {
+            check_is_reply(response, &|_| false)?.map_or_else(|| unknown_response(response), Ok)?
+        };
+        Err(coercion_error(response.py(), &refusal))
+    }
+
+    /// The arguments so far of the call at this position, or else the reply's value so far, converted by `parser`.
+    pub fn so_far<'py>(
+        &mut self,
+        py: Python<'py>,
+        parser: Option<&Parser>,
+        call: Option<usize>,
+    ) -> PyResult<Option<Object<'py>>> {
+        let Some(Shown { preview, snapshots, .. }) = self.shown(parser, call)? else { return Ok(None) };
+        let coercer = parser.map(|parser| parser.coercer.get().core());
+        preview.value().map_or(Ok(None), |(_, stream)| snapshots.take(py, stream, coercer))
+    }
+
     /// What has been shown of the call at this position, or else of the reply's answer, once its value has started.
     fn shown(&mut self, parser: Option<&Parser>, call: Option<usize>) -> FfiResult<Option<&mut Shown>> {
         if std::mem::replace(&mut self.revision, self.response.revision) != self.response.revision {
@@ -264,7 +233,7 @@ impl ResponseStream {
         Ok(true)
     }
 
-    fn check_bytes(&self, py: Python<'_>) -> PyResult<()> {
+    pub fn check_bytes(&self, py: Python<'_>) -> PyResult<()> {
         let kind = match self.undecoded[..] {
             _ if self.undecoded.is_empty() || self.response.is_too_large() => return Ok(()),
             [0xFF] => ErrorKind::NotUtf8,
@@ -273,17 +242,4 @@ impl ResponseStream {
         let text = self.response.first_choice().map_or("".into(), |choice| choice.text.text());
         Err(coercion_error(py, &undecodable(&Problem::at(text, kind.at(text.len())))))
     }
-}
-
-fn turn<'py>(
-    py: Python<'py>,
-    choice: Option<&Choice>,
-    is_growing: bool,
-    calls: Vec<Object<'py>>,
-) -> FfiResult<Object<'py>> {
-    let Some(choice) = choice else { return ("", "", calls).into_py(py) };
-    let ((marked, text), mut reasoning) =
-        (split_reasoning(choice.text.text(), is_growing), TextBuffer::utf8());
-    reasoning.push(choice.reasoning.text()).and(reasoning.push(marked))?;
-    (text, reasoning.text(), calls).into_py(py)
 }

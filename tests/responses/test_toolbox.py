@@ -140,11 +140,6 @@ def test_absent_arguments_are_empty(arguments):
     assert TOOLBOX.check("list_rooms", arguments, id="")[1:4] == ({}, None, None)
 
 
-def test_a_models_own_markup_stays_text():
-    text = '<tool_call>{"name": "list_rooms", "arguments": {}}</tool_call>'
-    assert TOOLBOX.read(chat(Said(f"<think>Hm.</think>{text}"))) == (text, "Hm.", ())
-
-
 def test_arguments_that_are_wrapped_in_the_tools_name_reach_its_class():
     class Window(BaseModel):
         days: int = 1

@@ -3,8 +3,10 @@
 use smallvec::SmallVec;
 
 use super::parts::{Call, CallKind, Choice, Response};
+use super::text_calls::TextCalls;
 use super::tool_name::may_mean;
 use super::verdict::{Outcome, ambiguous};
+use crate::calls::{Fault, Settings, TextCall, may_hold_calls};
 use crate::json::FailureKind;
 use crate::schema::{Extra, Extracted, Parser};
 use crate::text::Text;
@@ -18,7 +20,31 @@ pub fn reply_value<'a>(parser: Parser<'a>, arena: &'a Arena, text: Text<'a>) -> 
     // A bare coercer knows nothing of providers.
     let body = (options.extra != Extra::Tolerate)
         .then(|| Response::of_body(text, &|key| parser.coercer.declares(key.into()), options.limits.size));
-    body.flatten().map_or_else(|| parser.reply(arena, text), |response| response.value(parser, arena, true))
+    body.flatten()
+        .map_or_else(|| text_value(parser, arena, text), |response| response.value(parser, arena, true))
+}
+
+/// The value of a reply that is text, which may be the arguments of a call in it.
+#[inline]
+pub fn text_value<'a>(parser: Parser<'a>, arena: &'a Arena, text: Text<'a>) -> Outcome<Extracted<'a>> {
+    if !looks_for_calls(parser, text) {
+        return parser.reply(arena, text);
+    }
+    let mut response = Response::new(parser.coercer.options.limits.size);
+    response.add_text(text);
+    response.is_text = false;
+    if response.is_too_large() || text.is_empty() {
+        parser.reply(arena, text)
+    } else {
+        response.value(parser, arena, true)
+    }
+}
+
+fn looks_for_calls(parser: Parser<'_>, text: Text<'_>) -> bool {
+    parser.coercer.options.extra != Extra::Tolerate
+        && parser.prefix.is_empty()
+        && may_hold_calls(text)
+        && (parser.tool.is_some() || !parser.coercer.openers().is_empty())
 }
 
 impl Response {
@@ -84,7 +110,26 @@ impl Choice {
             .collect()
     }
 
+    /// The same choice with the calls in its text, if it has only such and they are no data of the wanted type.
+    fn with_answering_calls<'a>(&self, parser: Parser<'a>, arena: &'a Arena) -> Option<Self> {
+        if !self.calls.is_empty() || !looks_for_calls(parser, self.text.text()) {
+            return None;
+        }
+        let is_tool = &|name: &[u8]| parser.is_called(Text::from_utf8(name));
+        let settings = Settings { is_tool, reasoning_open: parser.reasoning_open, is_growing: false };
+        let found = self.find_calls(arena, arena.copy(self.text.bytes()), settings);
+        let is_data = |call: &TextCall<'_>| {
+            let is_broken = matches!(call.fault, Some(Fault::Broken(_))) || call.name.is_empty();
+            call.is_object && (is_broken || parser.declares_arguments())
+        };
+        let how = TextCalls { settings, coercer: &|_| Some(parser.coercer), may_run: true };
+        (!found.calls.iter().all(is_data)).then(|| self.with_calls(arena, &found, how, true))
+    }
+
     fn add_values<'a>(&self, parser: Parser<'a>, arena: &'a Arena, values: &mut Values<'a>) -> Outcome<()> {
+        if let Some(choice) = self.with_answering_calls(parser, arena) {
+            return choice.add_values(Parser { reasoning_open: false, ..parser }, arena, values);
+        }
         let (calls, known) = (self.calls_of(parser.tool), values.len());
         match parser.tool {
             Some(_) if calls.is_empty() => return parser.check_needs_no_call(),

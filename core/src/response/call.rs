@@ -24,21 +24,10 @@ impl Response {
         let own = self.has_room(id.len() + name.len(), 1).then(|| self.choice(choice))??;
         // Some servers say that they have stopped after each of several calls.
         own.has_ended = false;
-        let (at, earlier) = (own.calls.len(), Some(Vec::new()));
-        own.calls.push(Call {
-            id,
-            name,
-            arguments: TextBuffer::utf8(),
-            namespace: String::new(),
-            caller: String::new(),
-            kind: CallKind::Function,
-            fault: None,
-            has_own_end: !arguments.is_empty()
-                && source.at(arguments).is_none_or(|given| given.as_text().is_none()),
-            writer: None,
-            is_cut: false,
-            earlier,
-        });
+        let at = own.calls.len();
+        let has_own_end =
+            !arguments.is_empty() && source.at(arguments).is_none_or(|given| given.as_text().is_none());
+        own.calls.push(Call { has_own_end, ..Call::new(id, name) });
         self.add_arguments(choice, at, source, arguments);
         Some(at)
     }
@@ -163,6 +152,22 @@ impl Response {
 }
 
 impl Call {
+    pub(super) fn new(id: String, name: String) -> Self {
+        Self {
+            id,
+            name,
+            arguments: TextBuffer::utf8(),
+            namespace: String::new(),
+            caller: String::new(),
+            kind: CallKind::Function,
+            fault: None,
+            has_own_end: false,
+            writer: None,
+            is_cut: false,
+            earlier: Some(Vec::new()),
+        }
+    }
+
     /// Its namespace, unless that is one which the provider makes up for a tool that is in none.
     pub fn own_namespace(&self) -> Option<&str> {
         Some(&*self.namespace)

@@ -133,12 +133,15 @@ pub enum CallKind {
     Function,
     /// The same, in `OpenAI`'s first form, which has no id.
     OldFunction,
+    /// The same, written in the reply's text.
+    InText,
     /// Any text.
     Custom,
     /// JSON, for a tool that the provider defines and the application runs, such as a shell.
     BuiltIn,
 }
 
+#[derive(Clone)]
 pub(super) struct Objection {
     pub kind: FailureKind,
     /// The provider's status or word.
@@ -166,7 +169,7 @@ pub(super) struct Block {
 }
 
 impl Choice {
-    fn new() -> Self {
+    pub(super) fn new() -> Self {
         let (calls, breaks, has_ended, by_index, by_id) = Default::default();
         Self {
             text: TextBuffer::utf8(),

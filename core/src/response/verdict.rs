@@ -68,9 +68,9 @@ impl Response {
         self.objection.is_none() && self.first_choice().is_some_and(|choice| choice.has_ended)
     }
 
-    /// Makes it a stream of events, even if none ever comes.
+    /// Makes it a stream of events, even if none ever comes, unless text has come.
     pub fn expect_events(&mut self) {
-        self.is_events = true;
+        self.is_events |= !self.is_text;
     }
 
     /// Its first choice with each of its calls, unless the whole response must be refused.
@@ -134,7 +134,9 @@ impl Choice {
 impl Call {
     /// The text of its arguments, without what a server has repeated.
     pub(super) fn checked<'a>(&'a self, arena: &'a Arena) -> Outcome<Text<'a>> {
-        if let Some((kind, reason)) = &self.fault {
+        if let Some((kind, reason)) = self.fault.as_ref().filter(|_| self.kind == CallKind::InText) {
+            return Err(CoercionError::plain(*kind, reason.clone(), None));
+        } else if let Some((kind, reason)) = &self.fault {
             return Err(Box::new(CoercionError::single(*kind, Vec::new(), reason.clone())));
         } else if self.is_cut {
             return Err(CoercionError::plain(FailureKind::Truncated, "The call is cut off".into(), None));

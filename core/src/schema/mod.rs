@@ -12,6 +12,7 @@ mod extraction;
 #[cfg(test)]
 mod growth_tests;
 mod parser;
+mod raw_values;
 mod report;
 mod step_counter;
 mod wrappers;
@@ -23,4 +24,5 @@ pub use self::compile::{DEFAULT_NAMESPACES, Schema, SchemaError, TOOL_GROUPS, To
 pub use self::display::OpenRules;
 pub use self::extraction::extract_any;
 pub use self::parser::{Extracted, Parser};
+pub use self::raw_values::literal;
 pub use self::report::{Change, CoercionError, Fault, changes, describe_change, describe_fault};

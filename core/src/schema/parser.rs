@@ -172,6 +172,22 @@ impl<'a> Parser<'a> {
         node.elements().any(|element| families().any(|family| family.recognises(element)))
     }
 
+    /// Whether `name` is that of the one tool, or of the type.
+    pub fn is_called(self, name: Text<'_>) -> bool {
+        self.tool.is_some_and(|tool| name == tool.into())
+            || self.coercer.schema.plan.family(ROOT).is_called(name)
+    }
+
+    /// Whether what is wanted is itself a call, or a list of them.
+    pub fn declares_arguments(self) -> bool {
+        let plan = &self.coercer.schema.plan;
+        let mut families = std::iter::once(plan.family(ROOT)).chain(plan.item_families(ROOT));
+        families.any(|family| {
+            family.declares("name".into())
+                && ["arguments", "parameters"].iter().any(|&key| family.declares(key.into()))
+        })
+    }
+
     /// Whether a list is wanted, and `node` is an object that can only be meant as one of its items.
     pub fn is_item(self, node: &Node<'_>) -> bool {
         let (schema, plan) = (self.coercer.schema, &self.coercer.schema.plan);
