@@ -40,6 +40,7 @@ SEEDS = {
         if "provider" in case
     ]
     + ['<thi\nnk>{}</think> [1] ```json {"score\n": "1"} ```'],
+    "calls": ["\4" + case["text"] for case in CASES if "format" in case],
     "templates": [
         "${a.b[1].c}\n",
         'x $${a{}} ${a.a.b[${i}] ?? "\\u00e9?" ?? -1.5} ${ }',
