@@ -30,6 +30,7 @@ from contender import Contender
 from results import OURS
 from stream_contests import items_stream, reply_stream, turn_stream
 from support import pflow_command, reference
+from text_calls import SHARED_FORMATS, text_calls
 
 
 def reject(name):
@@ -226,6 +227,7 @@ CONTESTS = {
         coerce: inputs.ARGUMENTS,
         **dict.fromkeys(class_contests.KINDS, classes.CASES),
         replies: ["extract_all"],
+        text_calls: SHARED_FORMATS,
         lines: LINE_COUNTS,
         column: ["labels"],
         **dict.fromkeys([stream, reply_stream, turn_stream], ("file", "rows")),

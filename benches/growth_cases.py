@@ -1,5 +1,6 @@
 """The worst shapes of input for each public function."""
 
+import contextlib
 import io
 import json
 
@@ -45,6 +46,34 @@ def shown(reader, chunks):
         if number % 1000 == 0:
             stream.snapshot()
     return stream.snapshot()
+
+
+def items(text):
+    reader = fc.Parser(INTEGERS).stream()
+    return [reader.feed(text[start : start + 20]) or reader.items() for start in range(0, len(text), 20)]
+
+
+def read_calls(text):
+    with contextlib.suppress(fc.CoercionError):
+        fc.Toolbox({"f": {"properties": {"n": {"type": "integer"}}}}, text_calls=True).read(text)
+
+
+# What is repeated, and what comes before and after that.
+TEXTS_OF_CALLS = {
+    "many": ["<function=f><parameter=n>1</parameter></function> and "],
+    "many broken": ['<tool_call>{"name": "f", "arguments": {"n": /*', "", "*/ x"],
+    "a list of broken ones": ["f(n=1 1), ", "["],
+    "quotes that do not pair": ["f(n=x'), ", "["],
+    "one with many arguments": ["<parameter=n>1</parameter>", "<function=f>"],
+    "a value of closing tags": ["</parameter> ", "<function=f><parameter=n>"],
+    "wrappers": ["<tool_call> "],
+    "headers": ["<|channel|>"],
+    "closers of reasoning": ["</think>```"],
+    "backticks": ["` `` "],
+    "backticks before calls": ["`\n<tool_call>f</tool_call>"],
+    "objects": ['{"a": [ '],
+    "white space": [" ", "<tool_call>"],
+}
 
 
 def each(call, arguments):
@@ -206,6 +235,14 @@ CASES = {
             {"items": {"enum": [it.lower() for it in words]}}, lenient=["enum_case"]
         ).coerce(words),
     ),
+    **{
+        f"Toolbox, calls in text: {name}": (
+            lambda n, parts=parts: repeat(parts[0], n // 10, *parts[1:]),
+            read_calls,
+        )
+        for name, parts in TEXTS_OF_CALLS.items()
+    },
+    "ReplyStream.items": (lambda n: array('"1"', n // 10), items),
     "coerce_lines: every line rejected": (lambda n: repeat('["not a number"]\n', n).encode(), rejects),
     "coerce_lines: one reject with many faults": (lambda n: array('"x"', n).encode(), rejects),
     "Params.iter_batch: every item fails": (lambda n: {"rows": array('{"id": 1}', n // 10)}, failing_batch),

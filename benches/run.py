@@ -11,6 +11,7 @@ import class_contests
 import exactness
 import repairs
 import report
+import text_calls
 from contests import CONTESTS
 from results import Times
 from tables import table
@@ -72,6 +73,7 @@ def main():
         print_memory()
     exactness.print_table()
     repairs.print_table()
+    text_calls.print_table()
     if options.chart:
         chart.draw(results, options.chart)
 
