@@ -12,6 +12,7 @@ nav:
   - Models and agents:
       - replies.md
       - agents.md
+      - text-calls.md
       - tool-arguments.md
       - failures.md
   - Large batches:
