@@ -9,7 +9,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from fastcoerce import Coercer, CoercionError
+from fastcoerce import Coercer, CoercionError, Parser
 from fastcoerce._core import coerce_text, parse_text, render_text
 from support.helpers import assert_same
 
@@ -116,3 +116,7 @@ def test_the_command_judges_a_huge_exponent_without_writing_it_out():
     for schema, text in [({"maximum": 5}, "1e999999999"), ({"maximum": 0}, "1e-400"), ({}, "[NaN]")]:
         with pytest.raises(CoercionError):
             command(schema, text)
+
+
+def test_a_long_float_is_no_change():
+    assert Parser({"type": "object"}).explain('{"x": [0.1234567890123456789]}').changes == ()

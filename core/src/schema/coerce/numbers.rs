@@ -2,7 +2,7 @@
 
 use crate::value::decimal::Decimal;
 use crate::value::stack::with_stack_for;
-use crate::value::{Arena, Kind, Member, Node};
+use crate::value::{Arena, Kind, Node};
 
 /// What a result is made into.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,23 +46,17 @@ fn map_inexact<'a>(
     node: &'a Node<'a>,
     map: &dyn Fn(&'a Node<'a>, f64, &str) -> Mapped<'a>,
 ) -> Mapped<'a> {
-    let child = |child| with_stack_for(0, || map_inexact(arena, child, map));
-    let kind = match node.kind {
-        _ if !node.has_inexact_float() => return Ok(node),
-        Kind::Float(nearest, literal) => return map(node, nearest, literal),
-        Kind::Array(items) => {
-            let items = arena.copy(items);
-            items.iter_mut().try_for_each(|item| child(item).map(|mapped| *item = mapped))?;
-            Kind::Array(items)
+    match node.kind {
+        _ if !node.has_inexact_float() => Ok(node),
+        Kind::Float(nearest, literal) => map(node, nearest, literal),
+        _ => {
+            let mut refused = None;
+            let mapped = node.with_children(arena, |_, child| {
+                with_stack_for(0, || map_inexact(arena, child, map))
+                    .inspect_err(|&number| _ = refused.get_or_insert(number))
+                    .ok()
+            });
+            refused.map_or(Ok(mapped), Err)
         }
-        Kind::Object(members) => {
-            let members = arena.copy(members);
-            members
-                .iter_mut()
-                .try_for_each(|Member { value, .. }| child(value).map(|mapped| *value = mapped))?;
-            Kind::Object(members)
-        }
-        _ => return Ok(node),
-    };
-    Ok(Node::alloc(arena, kind))
+    }
 }
