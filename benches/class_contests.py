@@ -72,9 +72,21 @@ def class_first_call(name):
 
 
 def class_parser(name):
-    model, text = classes.CASES[name].model, classes.as_text(classes.sample(name))
+    return against_instances(classes.CASES[name].model, name)
+
+
+def against_instances(model, name):
+    text = classes.as_text(classes.sample(name))
     calls = {OURS: fastcoerce.Parser(model).parse, "pydantic": model.model_validate_json}
     return {who: Contender(call, lambda: text, model.model_dump) for who, call in calls.items()}
+
+
+def class_parser_with_validator(name):
+    validator = pydantic.model_validator(mode="after")(lambda self: self)
+    model = pydantic.create_model(
+        name, __base__=classes.CASES[name].model, __validators__={"check": validator}
+    )
+    return against_instances(model, name)
 
 
 def class_parser_by_schema(name):
@@ -92,6 +104,7 @@ KINDS = (
     class_refusal,
     class_first_call,
     class_parser,
+    class_parser_with_validator,
     class_parser_by_schema,
 )
 

@@ -8,6 +8,7 @@ pub mod capsules;
 mod dicts;
 mod fast_call;
 mod gc;
+pub mod instances;
 pub mod interpreter;
 pub mod interrupts;
 pub mod into_py;

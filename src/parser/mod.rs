@@ -1,6 +1,7 @@
 //! What `Parser`, `Toolbox` and the bulk jobs are built on: a schema or a class, and the ways to get its value.
 
 mod class;
+mod instances;
 pub mod mistakes;
 pub mod source;
 pub mod tools;
@@ -9,7 +10,7 @@ pub mod turn;
 use fastcoerce_core::json::{Limits, Problem};
 use fastcoerce_core::reply::split_reasoning;
 use fastcoerce_core::response::{Response, text_value};
-use fastcoerce_core::schema::{self, Class, CoercionError, Consumer, Extra, Options};
+use fastcoerce_core::schema::{self, Answer, Class, CoercionError, Consumer, Extra, Options};
 use fastcoerce_core::text::Text;
 use fastcoerce_core::value;
 use pyo3::exceptions::PyValueError;
@@ -119,6 +120,16 @@ impl Parser {
         self.read(text.py(), Input::Element(text), Output::Value, context)
     }
 
+    /// Return a list with the instance that the plain rules make of JSON `text`, or an empty one. It is for the tests.
+    fn by_plain_rules<'py>(&self, text: &Bound<'py, PyString>) -> PyResult<Object<'py>> {
+        let (py, class) = (text.py(), self.validator.as_ref().and_then(|validator| validator.plain.as_ref()));
+        Ok(with_snapshot(py, |snapshot| {
+            let made =
+                class.map(|class| class.instance(py, snapshot.arena, cpython::text(text)?)).transpose()?;
+            Vec::from_iter(made.flatten()).into_py(py)
+        })?)
+    }
+
     /// Return whether the schema may have a list at `path`.
     #[allow(clippy::needless_pass_by_value)] // PyO3 makes the list.
     fn may_have_list(&self, path: Vec<String>) -> bool {
@@ -155,10 +166,13 @@ impl Parser {
         jobs: usize,
         work: impl FnOnce(schema::Parser<'_>, usize) -> T,
     ) -> T {
-        let class = self.validator.as_ref().map(|validator| PyClass::new(validator, None));
+        let class = self.validator.as_ref().map(PyClass::for_rows);
         let options = if is_for_text { &self.text_options } else { &self.options };
         // Validators need the GIL, and may count on the thread that they were called from.
-        work(self.core(options, class.as_ref()), if class.is_some() { 1 } else { jobs })
+        work(
+            self.core(options, class.as_ref()),
+            if self.validator.as_ref().is_none_or(Validator::has_rows) { jobs } else { 1 },
+        )
     }
 
     fn core<'a>(&'a self, options: &'a Options, class: Option<&'a PyClass<'_>>) -> schema::Parser<'a> {
@@ -219,6 +233,33 @@ impl Parser {
         let input = whole.as_ref().map_or(input, |whole| Input::Response(whole, true));
         Ok(with_snapshot(py, |snapshot| {
             let arena = snapshot.arena;
+            let answer = match input {
+                _ if refusal.is_some() || output == Output::Report => None,
+                Input::Reply(_) => text.map(Answer::Reply),
+                Input::Response(response, require_end) => response.sole_answer(core.tool, require_end),
+                Input::Arguments(_) | Input::Element(_) => text.map(Answer::Arguments),
+                Input::Call(text) => Some(Answer::Arguments(text)),
+            };
+            if let Some((class, (plain, json))) =
+                class.as_ref().zip(answer.and_then(|answer| core.plain_json(answer)))
+            {
+                let own = decoded
+                    .as_ref()
+                    .ok()
+                    .filter(|_| whole.is_none() && text.is_some_and(|text| text.len() == json.len()));
+                if let Some(instance) = class.instance_as_written(py, arena, json, own)? {
+                    debug_assert!(core.needs_no_care(arena, json, plain.is_exact));
+                    if cfg!(debug_assertions) && plain.is_exact {
+                        let found = match answer {
+                            Some(Answer::Reply(text)) => text_value(core, arena, text),
+                            _ => core.element(arena, json),
+                        };
+                        // That compares the two.
+                        assert!(class.instance(py, arena, found.ok().map(|found| found.value))?.is_some());
+                    }
+                    return if output == Output::Value { Ok(instance) } else { (instance, ()).into_py(py) };
+                }
+            }
             let call =
                 |node| if output == Output::Mended { core.mend(arena, node) } else { core.call(arena, node) };
             let found = match (refusal, input, text) {
@@ -243,7 +284,8 @@ impl Parser {
                 },
             };
             let chosen = found.as_ref().ok().map(|found| found.value);
-            let instance = class.as_ref().map(|class| class.take(chosen)).transpose()?.flatten();
+            let instance =
+                class.as_ref().map(|class| class.instance(py, arena, chosen)).transpose()?.flatten();
             let found = match found {
                 Ok(found) => found,
                 Err(error) if output == Output::Report => {
@@ -259,8 +301,7 @@ impl Parser {
                     });
                 }
             };
-            let value = instance
-                .map_or_else(|| to_python(snapshot, found.value), |instance| Ok(instance.into_bound(py)))?;
+            let value = instance.map_or_else(|| to_python(snapshot, found.value), Ok)?;
             match output {
                 Output::Value => Ok(value),
                 Output::ValueAndChanges | Output::Mended => {

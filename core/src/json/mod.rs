@@ -20,7 +20,8 @@ pub use error::{Error, ErrorKind};
 pub use escape::escape_at;
 pub use limits::{Limits, MAX_DEPTH};
 pub use parser::{
-    Checker, Constant, Flow, Sink, first_member, is_bare_scalar, parse, parse_value, try_push, validate,
+    Checker, Constant, Flow, Sink, first_member, is_bare_scalar, parse, parse_value, scan_string,
+    skip_blanks, try_push, validate,
 };
 pub use problem::{FailureKind, Locator, Problem};
 pub use writer::WriteError;

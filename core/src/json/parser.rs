@@ -179,7 +179,7 @@ fn skip_to<U: Unit>(text: &[U], at: usize, wanted: u8) -> Result<usize, (u8, usi
 
 /// The first byte from `at` that is not white space, and its position.
 #[inline(always)]
-pub(super) fn skip_blanks<U: Unit>(text: &[U], mut at: usize) -> (u8, usize) {
+pub fn skip_blanks<U: Unit>(text: &[U], mut at: usize) -> (u8, usize) {
     #[cold]
     fn skip_any<U: Unit>(text: &[U], mut at: usize) -> usize {
         loop {
@@ -273,6 +273,19 @@ fn string<const KEY: bool, U: Unit, S: Sink>(text: &[U], quote: usize, sink: &mu
     } else {
         finish::<KEY, U, S>(text, start, end, sink)
     }
+}
+
+/// The string that opens at `quote`, for a reader that knows what comes next.
+#[inline(always)]
+pub fn scan_string<U: Unit>(text: &[U], quote: usize) -> Option<ScannedString<'_, U>> {
+    #[inline(never)]
+    fn finish<U: Unit>(text: &[U], so_far: RawString) -> Option<RawString> {
+        string::scan_on(text, so_far, false).ok()
+    }
+    let plain = string::scan_plain(text, quote);
+    let raw = if byte_at(text, plain.end) == b'"' { plain } else { finish(text, plain)? };
+    // SAFETY: it has just been scanned in `text`.
+    Some(unsafe { ScannedString::new(text, raw) })
 }
 
 /// Reads a number, and in an array the numbers that follow it, which need none of the main loop's steps.

@@ -8,7 +8,7 @@ use super::tool_name::may_mean;
 use super::verdict::{Outcome, ambiguous};
 use crate::calls::{Fault, Settings, TextCall, may_hold_calls};
 use crate::json::FailureKind;
-use crate::schema::{Extra, Extracted, Parser};
+use crate::schema::{Answer, Extra, Extracted, Parser};
 use crate::text::Text;
 use crate::value::{Arena, Kind, Node};
 
@@ -16,12 +16,16 @@ type Values<'a> = SmallVec<[Extracted<'a>; 1]>;
 
 /// The value of a reply that is text, or is a response's body.
 pub fn reply_value<'a>(parser: Parser<'a>, arena: &'a Arena, text: Text<'a>) -> Outcome<Extracted<'a>> {
-    let options = parser.coercer.options;
-    // A bare coercer knows nothing of providers.
-    let body = (options.extra != Extra::Tolerate)
-        .then(|| Response::of_body(text, &|key| parser.coercer.declares(key.into()), options.limits.size));
-    body.flatten()
+    body_of(parser, text)
         .map_or_else(|| text_value(parser, arena, text), |response| response.value(parser, arena, true))
+}
+
+/// The response that all of `text` is. A bare coercer knows nothing of providers.
+#[inline(always)]
+pub fn body_of(parser: Parser<'_>, text: Text<'_>) -> Option<Response> {
+    let options = parser.coercer.options;
+    (options.extra != Extra::Tolerate)
+        .then(|| Response::of_body(text, &|key| parser.coercer.declares(key.into()), options.limits.size))?
 }
 
 /// The value of a reply that is text, which may be the arguments of a call in it.
@@ -48,6 +52,24 @@ fn looks_for_calls(parser: Parser<'_>, text: Text<'_>) -> bool {
 }
 
 impl Response {
+    /// Its one text or its one call, if it can be trusted and has nothing else.
+    pub fn sole_answer(&self, tool: Option<&str>, require_end: bool) -> Option<Answer<'_>> {
+        let choice = self
+            .first_choice()
+            .filter(|_| self.choices.len() == 1 && !self.is_text && self.error(require_end).is_ok())?;
+        match &choice.calls[..] {
+            [] if choice.breaks.is_empty() => Some(Answer::Reply(choice.text.text())),
+            [call]
+                if choice.text.bytes().is_empty()
+                    && call.is_plain()
+                    && tool.is_none_or(|tool| tool == call.name) =>
+            {
+                Some(Answer::Arguments(call.arguments.text()))
+            }
+            _ => None,
+        }
+    }
+
     /// The value that all its choices give.
     pub fn value<'a>(
         &self,

@@ -174,6 +174,15 @@ impl Call {
             .filter(|&namespace| namespace != self.name && !DEFAULT_NAMESPACES.contains(&namespace))
     }
 
+    /// Whether it is a whole call of a function, with nothing odd about it.
+    pub(super) fn is_plain(&self) -> bool {
+        self.kind == CallKind::Function
+            && self.fault.is_none()
+            && !self.is_cut
+            && self.namespace.is_empty()
+            && self.earlier.as_ref().is_none_or(Vec::is_empty)
+    }
+
     pub(super) fn is_declined(&self) -> bool {
         matches!(self.fault, Some((FailureKind::Declined, _)))
     }

@@ -15,7 +15,7 @@ mod text_calls;
 pub mod tool_name;
 mod verdict;
 
-pub use self::answer::{reply_value, text_value};
+pub use self::answer::{body_of, reply_value, text_value};
 pub use self::json_source::{JsonSource, JsonText};
 pub use self::parts::{Api, Call, CallKind, Choice, Response};
 pub use self::providers::{Tokens, id_of, is_request, model_of, part_of_response, tokens_used};

@@ -12,6 +12,7 @@ mod extraction;
 #[cfg(test)]
 mod growth_tests;
 mod parser;
+pub mod plain;
 mod raw_values;
 mod report;
 mod step_counter;
@@ -23,6 +24,6 @@ pub use self::column_type::ColumnType;
 pub use self::compile::{DEFAULT_NAMESPACES, Schema, SchemaError, TOOL_GROUPS, Tool, Types, tools_in};
 pub use self::display::OpenRules;
 pub use self::extraction::extract_any;
-pub use self::parser::{Extracted, Parser};
+pub use self::parser::{Answer, Extracted, Parser};
 pub use self::raw_values::literal;
 pub use self::report::{Change, CoercionError, Fault, changes, describe_change, describe_fault};

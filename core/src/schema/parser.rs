@@ -3,12 +3,13 @@
 use std::ptr;
 
 use super::class::{Class, Guide};
-use super::coerce::{Attempt, Coercer, ConversionError, Extra, FullWalk, Options};
+use super::coerce::{Attempt, Coercer, ConversionError, Extra, FullWalk, Options, may_hold_markup};
 use super::compile::{ROOT, Types};
+use super::plain::Plain;
 use super::report::CoercionError;
 use crate::json::FailureKind;
 use crate::json::writer::Style;
-use crate::reply::Repairs;
+use crate::reply::{Repairs, without_fence};
 use crate::text::Text;
 use crate::text::buffer::TextBuffer;
 use crate::text::message::double_quoted;
@@ -26,6 +27,12 @@ pub struct Extracted<'a> {
 }
 
 impl<'a> Extracted<'a> {
+    /// It stands for one that needed no change, and has gone straight into its row.
+    pub const AS_WRITTEN: Self = {
+        static NOTHING: Node<'static> = Node::NULL;
+        Self { source: &NOTHING, value: &NOTHING, repairs: Repairs::empty() }
+    };
+
     /// The earliest form of it, which may be the text of a call's arguments.
     pub fn original(&self) -> &'a Node<'a> {
         std::iter::successors(Some(self.source), |node| Some(node.origin()?.0)).last().unwrap_or(self.source)
@@ -35,6 +42,14 @@ impl<'a> Extracted<'a> {
     pub fn is_changed(&self) -> bool {
         !self.repairs.is_empty() || !ptr::eq(self.value, self.source)
     }
+}
+
+/// The one text in which a model has given its answer.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub enum Answer<'a> {
+    Reply(Text<'a>),
+    Arguments(Text<'a>),
 }
 
 pub(super) type Outcome<T> = Result<T, Box<CoercionError>>;
@@ -67,6 +82,39 @@ impl<'a> Parser<'a> {
     pub fn reply(self, arena: &'a Arena, text: Text<'a>) -> Outcome<Extracted<'a>> {
         self.check_needs_no_call()?;
         self.extract(arena, self.completed(arena, text))
+    }
+
+    /// The JSON in an `answer` that is nothing else, if the class's plain rules may decide on it alone.
+    #[inline]
+    pub fn plain_json<'t>(self, answer: Answer<'t>) -> Option<(&'a Plain, Text<'t>)> {
+        let plain = self.class?.plain().filter(|plain| !plain.may_be_schema)?;
+        let json = match answer {
+            Answer::Reply(_) if self.reasoning_open || !self.prefix.is_empty() || self.tool.is_some() => {
+                return None;
+            }
+            Answer::Reply(text)
+                if text.starts_with(b"```json\n")
+                    && text.content().byte_at(text.content().len() - 1) == b'`' =>
+            {
+                text.slice(without_fence(text))
+            }
+            Answer::Reply(text) | Answer::Arguments(text) => text.content(),
+        };
+        // Any other list may be a citation.
+        let is_list = || {
+            matches!(answer, Answer::Reply(_))
+                && json.byte_at(0) == b'['
+                && json.slice(1..json.len()).content().byte_at(0) == b'{'
+        };
+        let is_within_limit = matches!(answer, Answer::Reply(text) | Answer::Arguments(text) if text.len() <= self.coercer.options.limits.size);
+        ((json.byte_at(0) == b'{' || is_list()) && is_within_limit && !may_hold_markup(json))
+            .then_some((plain, json))
+    }
+
+    /// Whether the ordinary way would also give `json` to the class as it stands, but for a decimal's digits.
+    pub fn needs_no_care(self, arena: &'a Arena, json: Text<'a>, keeps_digits: bool) -> bool {
+        let guide = Guide { coercer: self.coercer, arena };
+        self.coercer.read_json(arena, json).is_ok_and(|value| guide.needs_no_care(value, keeps_digits))
     }
 
     /// The start of a reply's `text`, after what the prompt has written of it.

@@ -57,6 +57,37 @@ fn unescaped<'a>(arena: &'a Arena, units: &[Utf8], string: RawString) -> &'a [u8
     &out[..len]
 }
 
+/// The characters of a `string` that has been scanned in `text`, whose units are `units`.
+#[inline(always)]
+pub fn string_text<'a, U: Unit>(
+    arena: &'a Arena,
+    text: Text<'a>,
+    units: &[U],
+    string: RawString,
+) -> Text<'a> {
+    match (text.slice(string.start..string.end), string.shrinkage, string.is_ascii()) {
+        // ASCII is always made Latin-1, which compares and converts quickest.
+        (Text::Utf8(body), 0, true) => Text::Latin1(Utf8::bytes(body)),
+        (body @ Text::Latin1(_), 0, _) | (body, 0, false) => body,
+        _ => copied(arena, units, string),
+    }
+}
+
+fn copied<'a, U: Unit>(arena: &'a Arena, units: &[U], string: RawString) -> Text<'a> {
+    if let Some(utf8) = Utf8::units(U::text(units)) {
+        let bytes = unescaped(arena, utf8, string);
+        return if string.is_ascii() { Text::Latin1(bytes) } else { Text::Utf8(Utf8::from_bytes(bytes)) };
+    }
+    if string.is_ascii() || size_of::<U>() == 1 && string.bits <= 0xFF {
+        let out = arena.filled(string.decoded_len(), 0);
+        decode_into(units, string, out);
+        return Text::Latin1(out);
+    }
+    let out = arena.filled(string.decoded_len(), 0);
+    decode_into(units, string, out);
+    Text::Ucs4(out)
+}
+
 /// A sink that also takes values that have been made already.
 pub trait NodeSink<'a>: Sink {
     /// A whole value.
@@ -121,31 +152,6 @@ impl<'a> TreeBuilder<'a> {
         self.keys.push(key);
     }
 
-    #[inline(always)]
-    fn text_of<U: Unit>(&self, units: &[U], string: RawString) -> Text<'a> {
-        match (self.text.slice(string.start..string.end), string.shrinkage, string.is_ascii()) {
-            // ASCII is always made Latin-1, which compares and converts quickest.
-            (Text::Utf8(body), 0, true) => Text::Latin1(Utf8::bytes(body)),
-            (body @ Text::Latin1(_), 0, _) | (body, 0, false) => body,
-            _ => self.copied(units, string),
-        }
-    }
-
-    fn copied<U: Unit>(&self, units: &[U], string: RawString) -> Text<'a> {
-        if let Some(utf8) = Utf8::units(U::text(units)) {
-            let bytes = unescaped(self.arena, utf8, string);
-            return if string.is_ascii() { Text::Latin1(bytes) } else { Text::Utf8(Utf8::from_bytes(bytes)) };
-        }
-        if string.is_ascii() || size_of::<U>() == 1 && string.bits <= 0xFF {
-            let out = self.arena.filled(string.decoded_len(), 0);
-            decode_into(units, string, out);
-            return Text::Latin1(out);
-        }
-        let out = self.arena.filled(string.decoded_len(), 0);
-        decode_into(units, string, out);
-        Text::Ucs4(out)
-    }
-
     fn literal(&self, number: RawNumber) -> &'a str {
         let literal = match self.text.slice(number.start..number.end) {
             Text::Utf8(units) => Text::Latin1(Utf8::bytes(units)),
@@ -202,14 +208,14 @@ impl Sink for TreeBuilder<'_> {
     #[inline(always)]
     fn string<U: Unit>(&mut self, scanned: ScannedString<'_, U>) -> Flow {
         let (text, string) = scanned.parts();
-        self.push(Kind::Text(self.text_of(text, string)));
+        self.push(Kind::Text(string_text(self.arena, self.text, text, string)));
         Ok(())
     }
 
     #[inline(always)]
     fn key<U: Unit>(&mut self, scanned: ScannedString<'_, U>) -> Flow {
         let (text, key) = scanned.parts();
-        self.push_key(self.text_of(text, key));
+        self.push_key(string_text(self.arena, self.text, text, key));
         Ok(())
     }
 

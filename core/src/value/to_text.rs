@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 use super::stack::with_stack_for;
 use super::{Kind, Node};
 use crate::json::writer::{Style, Writer, write_float};
+use crate::text::Text;
 use crate::text::buffer::{OutOfMemory, TextBuffer};
 use crate::text::message::{double_quoted, excerpt};
 
@@ -13,6 +14,11 @@ impl Node<'_> {
     pub fn to_text(&self, style: Style) -> Result<TextBuffer, OutOfMemory> {
         let mut out = TextBuffer::default();
         self.write(&mut Writer::new(&mut out, style)).map(|()| out)
+    }
+
+    /// The same with its own digits and without spaces, in the arena.
+    pub fn as_json<'a>(&self, arena: &'a super::Arena) -> Text<'a> {
+        arena.text(super::Arena::expect(self.to_text(Style { compact: true, ..Style::FILE })).text())
     }
 
     /// Gives it to `writer` as the next value.

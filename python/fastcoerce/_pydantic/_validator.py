@@ -19,6 +19,7 @@ from fastcoerce._core import parse_json_or_original
 from fastcoerce._errors import SchemaError
 from fastcoerce._pydantic._elements import element_schema
 from fastcoerce._pydantic._guide import Guide
+from fastcoerce._pydantic._plain import is_same, plan_of
 from fastcoerce._pydantic._schema import schema_of_rows
 from fastcoerce._wording import excerpt
 
@@ -45,7 +46,7 @@ class Complaint(NamedTuple):
 
 
 class Validator:
-    """The core calls `validate`, `complaints`, `find` and `dump`."""
+    """The core calls `validate`, `complaints`, `find` and `dump`, where its `plan` does not do."""
 
     def __init__(self, wanted: Any) -> None:
         if inspect.isroutine(wanted) or isinstance(wanted, functools.partial):
@@ -60,7 +61,8 @@ class Validator:
         except PydanticUserError as error:
             raise SchemaError(f"pydantic cannot validate {excerpt(wanted)}: {error.message}") from error
         self.dump = functools.partial(self._adapter.serializer.to_json, by_alias=True, warnings=False)
-        self.guide = self._guide.schema
+        self.guide, self.is_same = self._guide.schema, is_same
+        self.plan = plan_of(self._adapter, self._adapter.core_schema, {})
 
     def of_elements(self, path: Sequence[str]) -> Validator | None:
         """One that judges an element of the list at `path`, if that can be judged by itself."""
@@ -68,7 +70,7 @@ class Validator:
             return None
         own = copy.copy(self)
         own.validate, own._guide = SchemaValidator(*found).validate_json, Guide(found[0], found[1])
-        own.guide = own._guide.schema
+        own.guide, own.plan = own._guide.schema, plan_of(self._adapter, *found)
         return own
 
     def list_in(self, instance: Any, path: Sequence[str]) -> list[Any]:

@@ -14,7 +14,7 @@ use pyo3::prelude::*;
 
 use self::keys::KeyCache;
 use self::repeats::{Integers, Words};
-pub use self::scalars::unescaped_utf8;
+pub use self::scalars::{plain_string, unescaped_utf8};
 use self::shapes::Shapes;
 use crate::cpython::{self, CollectorPause, ErrorSet, FfiResult};
 

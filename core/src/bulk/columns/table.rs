@@ -11,7 +11,7 @@ use crate::bulk::error::{RowError, check_utf8};
 use crate::bulk::lines::convert;
 use crate::bulk::pool::{RunTasks, with_pool};
 use crate::json::Limits;
-use crate::schema::{ColumnType, Parser};
+use crate::schema::{Class, ColumnType, Parser};
 use crate::text::buffer::OutOfMemory;
 use crate::text::{Text, Utf8};
 use crate::value::{self, Arena, Kind, Node, catch_out_of_memory};
@@ -66,7 +66,11 @@ pub fn coerce_column<'t>(
         vec![Field::new("value", data_type(column), true), text("error"), text("extra"), text("kind")];
     let mut table = Table { data_type: DataType::Struct(fields.into()), batches: Vec::new() };
     let task = Task { parser, column, extract, table_type: &table.data_type };
-    let worker = |lend: RunTasks<'_, Vec<Option<Text<'t>>>, Batch>| lend(&mut |texts| task.batch(&texts));
+    let worker = |lend: RunTasks<'_, Vec<Option<Text<'t>>>, Batch>| {
+        let class = parser.class.map(Class::fork);
+        let task = Task { parser: Parser { class: class.as_deref(), ..parser }, ..task };
+        lend(&mut |texts| task.batch(&texts));
+    };
     let mut texts = texts.peekable();
     with_pool(jobs, &worker, |pool| {
         loop {

@@ -8,8 +8,8 @@ use crate::json::tape::Tape;
 use crate::json::writer::{Style, Writer};
 use crate::json::{Error, ErrorKind, Limits, Problem};
 use crate::reply::Repairs;
-use crate::response::reply_value;
-use crate::schema::{Coercer, Extracted, Parser, changes, describe_change};
+use crate::response::{body_of, reply_value};
+use crate::schema::{Answer, Class, Coercer, Extracted, Parser, changes, describe_change};
 use crate::template::{Condition, Item, JsonParams, JsonScope, OwnFilters, Unfolder};
 use crate::text::buffer::{OutOfMemory, TextBuffer};
 use crate::text::{OwnedText, Text};
@@ -101,12 +101,18 @@ pub struct CoerceJob<'a> {
 
 impl Job for CoerceJob<'_> {
     fn with_worker(&self, work: &mut dyn FnMut(&mut RowFn<'_>)) {
-        work(&mut |row, ()| self.row(row));
+        let class = self.parser.and_then(|parser| parser.class).map(Class::fork);
+        let parser = self.parser.map(|parser| Parser { class: class.as_deref(), ..parser });
+        work(&mut |row, ()| self.row(parser, row));
     }
 }
 
 impl CoerceJob<'_> {
-    fn row(&self, Row { line, arena, tape, out, notes, .. }: Row<'_>) -> Result<bool, RowError> {
+    fn row(
+        &self,
+        parser: Option<Parser<'_>>,
+        Row { line, arena, tape, out, notes, .. }: Row<'_>,
+    ) -> Result<bool, RowError> {
         let text = line.content();
         let item = if self.paths.is_empty() {
             match value::parse(arena, text, self.limits) {
@@ -128,7 +134,7 @@ impl CoerceJob<'_> {
         };
         let as_it_is = Ok((Extracted { source, value: source, repairs: Repairs::empty() }, source));
         let (found, value) =
-            self.parser.map_or(as_it_is, |parser| convert(parser, arena, source, self.extract))?;
+            parser.map_or(as_it_is, |parser| convert(parser, arena, source, self.extract))?;
         let is_changed = found.is_changed();
         if self.explain {
             let (changes, pointers) = changes(found.source, found.value);
@@ -179,14 +185,32 @@ impl CoerceJob<'_> {
     }
 }
 
-/// What `parser` makes of `source`, and its row.
+/// What has been found, and its row.
+type Converted<'a> = Result<(Extracted<'a>, &'a Node<'a>), RowError>;
+
+/// What `parser` makes of `source`.
 pub fn convert<'a>(
     parser: Parser<'a>,
     arena: &'a Arena,
     source: &'a Node<'a>,
     extract: bool,
-) -> Result<(Extracted<'a>, &'a Node<'a>), RowError> {
-    let found = match (source.kind, extract) {
+) -> Converted<'a> {
+    let answer = match source.kind {
+        Kind::Text(reply) if extract && parser.class.is_some() && body_of(parser, reply).is_none() => {
+            Some(Answer::Reply(reply))
+        }
+        _ => None,
+    };
+    with_row(parser, arena, answer, || find(parser, arena, source, extract))
+}
+
+fn find<'a>(
+    parser: Parser<'a>,
+    arena: &'a Arena,
+    source: &'a Node<'a>,
+    extract: bool,
+) -> Result<Extracted<'a>, RowError> {
+    match (source.kind, extract) {
         (Kind::Text(reply), true) => reply_value(parser, arena, reply).map_err(RowError::Refused),
         _ => match Coercer::check_parsed(source).and_then(|()| parser.parsed(arena, source, extract)) {
             // A coercer takes nothing for a call without arguments, but here it would be an empty row.
@@ -197,20 +221,56 @@ pub fn convert<'a>(
             }
             found => found.map_err(RowError::Refused),
         },
-    };
-    with_row(parser, arena, found)
+    }
 }
 
-/// What was `found`, and its row: the value, or the JSON of its class's instance.
+/// What `find` gives. Its row is the value, or the JSON of its class's instance. A plain class reads the `answer` by itself.
+#[inline(always)]
 pub fn with_row<'a>(
     parser: Parser<'a>,
     arena: &'a Arena,
+    answer: Option<Answer<'a>>,
+    find: impl FnOnce() -> Result<Extracted<'a>, RowError>,
+) -> Converted<'a> {
+    let Some(class) = parser.class else { return find().map(|found| (found, found.value)) };
+    let is_same = |one: &Node<'_>, other: &Node<'_>| one.as_json(arena) == other.as_json(arena);
+    if let Some(row) =
+        answer.and_then(|answer| parser.plain_json(answer)).and_then(|(plain, json)| plain.row(arena, json))
+    {
+        debug_assert!(
+            class_row(class, arena, find())
+                .is_ok_and(
+                    |(found, own)| changes(found.source, found.value).0.is_empty() && is_same(own, row)
+                )
+        );
+        return Ok((Extracted::AS_WRITTEN, row));
+    }
+    let (found, row) = class_row(class, arena, find())?;
+    debug_assert!(
+        class
+            .plain()
+            .and_then(|plain| plain.row(arena, found.value.as_json(arena)))
+            .is_none_or(|own| found.is_changed() || is_same(own, row))
+    );
+    Ok((found, row))
+}
+
+fn class_row<'a>(
+    class: &'a dyn Class,
+    arena: &'a Arena,
     found: Result<Extracted<'a>, RowError>,
-) -> Result<(Extracted<'a>, &'a Node<'a>), RowError> {
-    let value = found.as_ref().ok().map(|found| found.value);
-    let json = parser.class.map_or(Ok(None), |class| class.finish(arena, value)).map_err(RowError::Crash)?;
+) -> Converted<'a> {
+    let json = class.finish(arena, found.as_ref().ok().map(|found| found.value)).map_err(RowError::Crash)?;
     let found = found?;
-    let Some(json) = json else { return Ok((found, found.value)) };
+    let Some(json) = json else {
+        return Ok((
+            found,
+            class
+                .plain()
+                .and_then(|plain| plain.row(arena, found.value.as_json(arena)))
+                .unwrap_or(found.value),
+        ));
+    };
     let row = value::parse(arena, json, Limits::NONE).map_err(|error| not_json(json, error))?;
     Coercer::check_parsed(row).map_err(RowError::Refused)?;
     Ok((found, row))

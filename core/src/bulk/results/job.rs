@@ -7,7 +7,7 @@ use crate::bulk::lines::{Job, Row, RowFn, not_json, with_row};
 use crate::json::FailureKind;
 use crate::json::writer::{Style, Writer};
 use crate::response::{JsonText, Response, Source, is_request, model_of, reply_value, tokens_used};
-use crate::schema::{Coercer, Extracted, Lenient, Parser, changes};
+use crate::schema::{Class, Coercer, Extracted, Lenient, Parser, changes};
 use crate::template::Item;
 use crate::text::Text;
 use crate::text::message::double_quoted;
@@ -26,9 +26,11 @@ pub struct ResultsJob<'a> {
 impl Job<Memo> for ResultsJob<'_> {
     fn with_worker(&self, work: &mut dyn FnMut(&mut RowFn<'_, Memo>)) {
         let mut response = Response::new(self.parser.coercer.options.limits.size);
+        let class = self.parser.class.map(Class::fork);
+        let job = ResultsJob { parser: Parser { class: class.as_deref(), ..self.parser }, ..*self };
         work(&mut |row, memo| {
             response.clear();
-            self.row(row, &mut response, memo)
+            job.row(row, &mut response, memo)
         });
     }
 }
@@ -51,22 +53,27 @@ impl ResultsJob<'_> {
             || root.has("custom_id")
             || self.has_requests && !wants("key") && !wants("recordId") && !wants("metadata");
         let id = if has_id { memo.note_id(&document, self.layout.id.as_ref())? } else { None };
-        let found = if let Some(body) = body {
+        let response = &*response;
+        if let Some(body) = body {
             memo.tokens = tokens_used(&body);
             memo.model = self.notes_models.then(|| model_of(&body)).flatten().map(Into::into);
-            let found = response.value(self.parser, arena, true).map_err(RowError::Refused);
+        }
+        let answer = body.and(self.parser.class).and_then(|_| response.sole_answer(self.parser.tool, true));
+        let (found, mut value) = with_row(self.parser, arena, answer, || {
+            let found = match body {
+                Some(_) => response.value(self.parser, arena, true).map_err(RowError::Refused),
+                None => self.plain(arena, root.node(), id.is_some()),
+            };
             // A model that has stopped by itself in the middle of a value may well finish it next time.
             let has_met_limit =
                 || response.error(true).is_err_and(|error| error.kind() == FailureKind::Truncated);
-            memo.is_hopeless = found.is_err() && (response.is_hopeless || has_met_limit());
-            found
-        } else {
-            memo.is_hopeless = true;
-            self.plain(arena, root.node(), id.is_some())
-        };
-        let is_request = (body.is_none() || found.is_err()) && is_request(&root);
-        let (found, mut value) =
-            with_row(self.parser, arena, if is_request { Err(RowError::Request) } else { found })?;
+            memo.is_hopeless = body.is_none() || found.is_err() && (response.is_hopeless || has_met_limit());
+            if (body.is_none() || found.is_err()) && is_request(&root) {
+                Err(RowError::Request)
+            } else {
+                found
+            }
+        })?;
         if self.parser.class.is_none() {
             value = self.parser.coercer.with_defaults(arena, value);
         }

@@ -43,6 +43,14 @@ pub struct PossibleDecimal<'a> {
 }
 
 impl<'a> Guide<'a> {
+    pub(in crate::schema) fn needs_no_care(self, value: &'a Node<'a>, keeps_digits: bool) -> bool {
+        let Findings { digits, readings, objections, possible_decimals, strangers, .. } = self.inspect(value);
+        (keeps_digits || digits.is_empty() && possible_decimals.is_empty())
+            && readings.is_empty()
+            && objections.is_empty()
+            && strangers.is_empty()
+    }
+
     pub(super) fn inspect(self, value: &'a Node<'a>) -> Findings<'a> {
         let mut inspection = Inspection { guide: self, path: SmallVec::new(), found: Findings::default() };
         with_stack_for(value.height(), || inspection.visit(self.forms(ROOT), value));

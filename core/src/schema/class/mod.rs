@@ -11,6 +11,7 @@ mod verdict;
 use std::io;
 
 use super::coerce::Coercer;
+use super::plain::Plain;
 use crate::text::Text;
 use crate::value::pointer::Step;
 use crate::value::{Arena, Node};
@@ -20,12 +21,16 @@ pub type Instance = usize;
 
 /// The caller's own type, while one reply or one row is read.
 pub trait Class: Sync {
+    /// The same class, for another thread.
+    fn fork(&self) -> Box<dyn Class + '_>;
+    /// The rules by which its values may be read without it. For a bulk job, it has them only if they know its rows.
+    fn plain(&self) -> Option<&Plain>;
     /// Its verdict on JSON text.
     fn judge<'a>(&self, arena: &'a Arena, json: Text<'_>) -> Judgement<'a>;
     /// What the place at `path` in the text has become in `instance`.
     fn find(&self, instance: Instance, path: &[Step<'_>]) -> Became;
-    /// Notes that `instance` is the result if `value` is chosen as the answer.
-    fn keep(&self, instance: Instance, value: &Node<'_>);
+    /// Notes that `instance` is the result if `value` is chosen as the answer. If that `is_plain`, it is only to be compared with.
+    fn keep(&self, instance: Instance, value: &Node<'_>, is_plain: bool);
     /// Makes the last crash the result, whatever else is found.
     fn fail(&self);
     /// The JSON text of the instance that was kept for `value`, or the crash that is the result. Forgets all else.

@@ -8,14 +8,13 @@ use super::forms::Forms;
 use super::inspection::{Findings, PossibleDecimal, Substitutes, substituted};
 use super::mending::PathFinder;
 use super::{Class, Complaint, Guide, Instance, Judgement, Sort};
-use crate::json::writer::Style;
 use crate::schema::coerce::{Attempt, ConversionError, Lenient, Objection, Validator};
 use crate::schema::compile::{ROOT, Types};
 use crate::schema::report::suggestions;
 use crate::text::Text;
 use crate::value::pointer::Step;
 use crate::value::stack::with_stack_for;
-use crate::value::{Arena, Node, describe};
+use crate::value::{Node, describe};
 
 /// Each round converts one more level of a value, such as a list in a string in a list in a string.
 const MOST_ROUNDS: usize = 16;
@@ -36,7 +35,13 @@ impl<'a> Guide<'a> {
         let (mut value, mut settles_keys) =
             (source, self.coercer.options.lenient.intersects(Lenient::RESHAPING));
         let refusal = |cause, best_effort| Attempt { best_effort, ..Attempt::because(cause, source) };
+        let mut is_plain = false;
         for round in 1.. {
+            is_plain |= self.is_plain(class, value, written.filter(|_| ptr::eq(value, source)));
+            // With debug assertions, pydantic is asked all the same, and whoever makes the instance compares the two.
+            if is_plain && !cfg!(debug_assertions) {
+                return Ok(value);
+            }
             let mut found = self.inspect(value);
             if settles_keys && !found.strangers.is_empty() {
                 value = self.with_keys_settled(value);
@@ -48,16 +53,18 @@ impl<'a> Guide<'a> {
                 Judgement::Accepted(instance) => {
                     let instance = self.check_instance(class, instance, asked, &mut found);
                     let read = substituted(self.arena, value, &found.readings);
+                    debug_assert!(!is_plain || found.objections.is_empty() && ptr::eq(read, value));
                     if !found.objections.is_empty() {
                         return Err(refusal(
                             ConversionError::Objections(self.arena.copy(&found.objections)),
                             read,
                         ));
                     }
-                    class.keep(instance, read);
+                    class.keep(instance, read, is_plain);
                     return Ok(read);
                 }
                 Judgement::Refused(complaints) => {
+                    debug_assert!(!is_plain, "pydantic refuses what the plain rules accept");
                     let (mended, obstacles) = self.mend(value, complaints);
                     if ptr::eq(mended, value) || round == MOST_ROUNDS {
                         let objections = self.objections(value, complaints, &obstacles, &found);
@@ -83,14 +90,15 @@ impl<'a> Guide<'a> {
         unreachable!("the last round returns")
     }
 
-    fn ask(self, class: &dyn Class, value: &Node<'a>, written: Option<Text<'_>>) -> Judgement<'a> {
-        match written {
-            Some(json) => class.judge(self.arena, json),
-            None => class.judge(
-                self.arena,
-                Arena::expect(value.to_text(Style { compact: true, ..Style::FILE })).text(),
-            ),
-        }
+    /// Whether the plain rules accept `value`. No instance is then kept, since they can make it.
+    fn is_plain(self, class: &dyn Class, value: &'a Node<'a>, written: Option<Text<'a>>) -> bool {
+        let Some(plain) = class.plain().filter(|plain| plain.is_exact) else { return false };
+        plain.accepts(self.arena, written.unwrap_or_else(|| value.as_json(self.arena)))
+            && self.coercer.check_markup(value).is_ok()
+    }
+
+    fn ask(self, class: &dyn Class, value: &Node<'a>, written: Option<Text<'a>>) -> Judgement<'a> {
+        class.judge(self.arena, written.unwrap_or_else(|| value.as_json(self.arena)))
     }
 
     fn accepts(self, class: &dyn Class, value: &Node<'a>) -> bool {

@@ -20,6 +20,7 @@ pub use self::error::{ConversionError, Objection};
 pub use self::from_text::{Extra, Options, may_be_grouped, read, read_as_json};
 use self::full::{Fitted, Obstacles};
 pub use self::full::{FullWalk, is_empty, spells_null};
+pub use self::leaked_markup::may_be_in as may_hold_markup;
 pub use self::lenient::Lenient;
 pub use self::numbers::Consumer;
 pub use self::quick::Misfit;

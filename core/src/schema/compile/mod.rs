@@ -28,6 +28,7 @@ pub use self::error::SchemaError;
 pub use self::pattern::Pattern;
 pub use self::plan::Plan;
 pub use self::rule::{Conditional, Family, Form, Format, Property, ROOT, Route, Rule, RuleId, Union};
+pub use self::runs::Runs;
 pub use self::types::Types;
 use crate::value::stack::with_stack_for;
 use crate::value::{Member, Node, to_json};

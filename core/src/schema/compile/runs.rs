@@ -10,6 +10,8 @@ use crate::with_units;
 /// Between `least` and `most` characters of one class.
 struct Run {
     class: ClassUnicode,
+    /// Whether it has each ASCII character.
+    ascii: [bool; 128],
     least: u32,
     most: u32,
 }
@@ -32,9 +34,9 @@ impl Runs {
         for part in middle {
             if let HirKind::Repetition(repeat) = part.kind() {
                 let [class] = classes(&repeat.sub)?.try_into().ok()?;
-                runs.push(Run { class, least: repeat.min, most: repeat.max.unwrap_or(u32::MAX) });
+                runs.push(Run::new(class, repeat.min, repeat.max.unwrap_or(u32::MAX)));
             } else {
-                runs.extend(classes(part)?.into_iter().map(|class| Run { class, least: 1, most: 1 }));
+                runs.extend(classes(part)?.into_iter().map(|class| Run::new(class, 1, 1)));
             }
         }
         let is_simple =
@@ -49,7 +51,7 @@ impl Runs {
                 let mut count = 0;
                 while count < run.most
                     && let Some((code, next)) = char_at(units, at)
-                    && run.contains(char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER))
+                    && run.contains(code)
                 {
                     (count, at) = (count + 1, next);
                 }
@@ -61,7 +63,21 @@ impl Runs {
 }
 
 impl Run {
-    fn contains(&self, character: char) -> bool {
+    fn new(class: ClassUnicode, least: u32, most: u32) -> Self {
+        let mut ascii = [false; 128];
+        for range in class.ranges().iter().take_while(|range| range.start().is_ascii()) {
+            ascii[range.start() as usize..=(range.end() as usize).min(127)].fill(true);
+        }
+        Self { class, ascii, least, most }
+    }
+
+    #[inline(always)]
+    fn contains(&self, code: u32) -> bool {
+        self.ascii.get(code as usize).copied().unwrap_or_else(|| self.search(code))
+    }
+
+    fn search(&self, code: u32) -> bool {
+        let character = char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER);
         let ranges = self.class.ranges();
         let candidate = ranges.get(ranges.partition_point(|range| range.end() < character));
         candidate.is_some_and(|range| range.start() <= character)
