@@ -50,7 +50,7 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
         let revision = stream.revision;
         let text = Text::from(line).content();
         if let Ok(tape) = &Tape::build(text, Limits::DEFAULT) {
-            let document = JsonText { text, tape, arena };
+            let document = JsonText::new(text, tape, arena);
             let event = document.root();
             let mut whole = Response::new(MAX_SIZE);
             if let Some(body) = whole.read(&event, &|_| false) {

@@ -4,6 +4,8 @@ use fastcoerce_core::bulk::{
     self, FileRecorder, RequestsJob, ResultsJob, RetryRecorder, RetryRules, RowLayout, StatusCursor, Table,
     status_type,
 };
+use fastcoerce_core::json::writer::Style;
+use fastcoerce_core::schema::ColumnType;
 use fastcoerce_core::text::OwnedText;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString};
@@ -44,11 +46,15 @@ impl ResultRows {
         Ok(Self { layout: layout.map_err(|why| Class::Error.exception(py, &why, &[]))? })
     }
 
-    /// Return the columns of these rows.
-    fn table(&self, py: Python<'_>, rows: &[u8]) -> PyResult<Option<CoercedColumn>> {
-        let table = py.detach(|| self.layout.row_type().map(|row| Table::of_lines(&row, rows)));
-        Ok(table.transpose()?.map(CoercedColumn))
+    /// Return the columns of the first of these rows, at most `most`, and how many bytes those take.
+    fn table(&self, py: Python<'_>, rows: &[u8], most: usize) -> PyResult<Option<(CoercedColumn, usize)>> {
+        self.layout.row_type().map(|row| table(py, &row, rows, most)).transpose()
     }
+}
+
+fn table(py: Python<'_>, row: &ColumnType, rows: &[u8], most: usize) -> PyResult<(CoercedColumn, usize)> {
+    let (table, used) = py.detach(|| Table::of_rows(row, rows, most))?;
+    Ok((CoercedColumn(table), used))
 }
 
 /// What has become of each id.
@@ -113,18 +119,24 @@ impl Ledger {
     }
 
     /// Return the next rows of the file of statuses, and nothing after the last.
-    fn statuses<'py>(&mut self, py: Python<'py>, compact: bool) -> PyResult<Bound<'py, PyBytes>> {
-        let rows = self.core.statuses(&mut self.cursor, compact).map_err(ErrorSet::from)?;
+    fn statuses<'py>(
+        &mut self,
+        py: Python<'py>,
+        compact: bool,
+        is_table: bool,
+    ) -> PyResult<Bound<'py, PyBytes>> {
+        let style = (!is_table).then_some(Style { compact, ..Style::FILE });
+        let rows = self.core.statuses(&mut self.cursor, style).map_err(ErrorSet::from)?;
         PyBytes::new_with(py, rows.bytes().len(), |bytes| {
             bytes.copy_from_slice(rows.bytes());
             Ok(())
         })
     }
 
-    /// Return the columns of these rows of statuses.
+    /// As `ResultRows.table`, for rows of statuses.
     #[staticmethod]
-    fn table(py: Python<'_>, rows: &[u8]) -> PyResult<CoercedColumn> {
-        Ok(CoercedColumn(py.detach(|| Table::of_lines(&status_type(), rows))?))
+    fn table(py: Python<'_>, rows: &[u8], most: usize) -> PyResult<(CoercedColumn, usize)> {
+        table(py, &status_type(), rows, most)
     }
 
     /// Return the rows, rejects without an id, retries and ids in no request; the statuses, rejects, faults and changes; and the tokens.

@@ -4,6 +4,7 @@ pub mod elements;
 mod error;
 mod escape;
 pub mod guard;
+pub mod layout;
 mod limits;
 pub mod number;
 mod parser;

@@ -60,6 +60,12 @@ impl Tape {
         Ok(recorder.longest_integer)
     }
 
+    /// How many tokens it has.
+    #[allow(clippy::cast_possible_truncation)] // `rebuild` bounds it.
+    pub(super) fn len(&self) -> TokenId {
+        self.0.len() as TokenId
+    }
+
     /// Its size in bytes.
     pub fn size(&self) -> usize {
         size_of_val(&*self.0)

@@ -70,6 +70,15 @@ impl Response {
         }
     }
 
+    /// Puts another `text`, which is within its limit, in place of its sole answer.
+    pub fn replace_answer(&mut self, text: Text<'_>) {
+        if let Some((_, choice)) = self.choices.first_mut() {
+            let buffer = choice.calls.first_mut().map_or(&mut choice.text, |call| &mut call.arguments);
+            buffer.truncate(0);
+            Arena::expect(buffer.push(text));
+        }
+    }
+
     /// The value that all its choices give.
     pub fn value<'a>(
         &self,

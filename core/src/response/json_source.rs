@@ -1,5 +1,6 @@
 //! A response as JSON text, read by way of its tape.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
 use super::source::{Items, Source};
@@ -16,23 +17,31 @@ pub struct JsonText<'a> {
     pub text: Text<'a>,
     pub tape: &'a Tape,
     pub arena: &'a Arena,
+    /// It gets each value that is looked into. What a reader makes of the text depends on no other scalar.
+    pub trace: Option<&'a RefCell<Vec<TokenId>>>,
 }
 
 /// A value in a document.
 #[derive(Clone, Copy)]
 pub struct JsonSource<'a> {
     document: &'a JsonText<'a>,
-    token: TokenId,
+    /// Its place on the tape.
+    pub token: TokenId,
     first_byte: u8,
     /// For an object, see [`Tape::key_lengths`]. Most keys that are looked for are not there.
     key_lengths: u32,
 }
 
 impl<'a> JsonText<'a> {
+    /// One without a trace.
+    pub fn new(text: Text<'a>, tape: &'a Tape, arena: &'a Arena) -> Self {
+        Self { text, tape, arena, trace: None }
+    }
+
     /// What `work` makes of the value that `text` is, if it is JSON.
     pub fn lend<T>(text: Text<'_>, work: impl FnOnce(JsonSource<'_>) -> T) -> Option<T> {
         let (text, arena) = (text.content(), &Arena::default());
-        Some(work(JsonText { text, tape: &Tape::build(text, Limits::NONE).ok()?, arena }.root()))
+        Some(work(JsonText::new(text, &Tape::build(text, Limits::NONE).ok()?, arena).root()))
     }
 
     /// Its whole value.
@@ -40,8 +49,9 @@ impl<'a> JsonText<'a> {
         self.value(ROOT)
     }
 
+    /// The value at `token`.
     #[inline(always)]
-    fn value(&'a self, token: TokenId) -> JsonSource<'a> {
+    pub fn value(&'a self, token: TokenId) -> JsonSource<'a> {
         let first_byte = self.text.byte_at(self.tape.start(token));
         JsonSource {
             document: self,
@@ -64,9 +74,14 @@ impl<'a> JsonSource<'a> {
         Some(self.document.value(member))
     }
 
+    #[inline(always)]
+    fn note_read(&self) {
+        self.document.trace.inspect(|trace| trace.borrow_mut().push(self.token));
+    }
+
     /// It as a tree.
     pub fn node(self) -> &'a Node<'a> {
-        let JsonText { text, tape, arena } = *self.document;
+        let JsonText { text, tape, arena, .. } = *self.document;
         Arena::expect(value::parse_token(arena, text, tape, self.token))
     }
 
@@ -110,6 +125,7 @@ impl Source for JsonSource<'_> {
     }
 
     fn as_text(&self) -> Option<Text<'_>> {
+        self.note_read();
         let JsonText { text, tape, .. } = *self.document;
         if let (Text::Utf8(units), Some((body, false))) = (text, tape.string(text, self.token)) {
             return Some(Text::from_utf8(Utf8::bytes(&units[body])));
@@ -122,6 +138,7 @@ impl Source for JsonSource<'_> {
     }
 
     fn as_integer(&self) -> Option<i64> {
+        self.note_read();
         let JsonText { text, tape, .. } = *self.document;
         let bytes = (tape.start(self.token)..).map(|at| text.byte_at(at));
         // Cohere counts tokens in floats.
@@ -131,10 +148,12 @@ impl Source for JsonSource<'_> {
     }
 
     fn as_flag(&self) -> Option<bool> {
+        self.note_read();
         matches!(self.first_byte, b't' | b'f').then_some(self.first_byte == b't')
     }
 
     fn to_json(&self) -> Result<TextBuffer, String> {
+        self.note_read();
         let mut copy = TextBuffer::utf8();
         copy.push(self.document.text.slice(self.span())).map(|()| copy).map_err(|_| "out of memory".into())
     }

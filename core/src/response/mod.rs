@@ -18,7 +18,7 @@ mod verdict;
 pub use self::answer::{body_of, reply_value, text_value};
 pub use self::json_source::{JsonSource, JsonText};
 pub use self::parts::{Api, Call, CallKind, Choice, Response};
-pub use self::providers::{Tokens, id_of, is_request, model_of, part_of_response, tokens_used};
+pub use self::providers::{Tokens, Wants, id_of, is_request, model_of, part_of_response, tokens_used};
 pub use self::source::{Items, Source};
 pub use self::text_calls::TextCalls;
 pub use self::verdict::CheckedCall;

@@ -45,7 +45,7 @@ impl<'a> Extracted<'a> {
 }
 
 /// The one text in which a model has given its answer.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Answer<'a> {
     Reply(Text<'a>),

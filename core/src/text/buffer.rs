@@ -48,6 +48,26 @@ impl TextBuffer {
         if code < 0x80 { self.extend(&[code.byte()]) } else { self.push_encoding(Text::Ucs4(&[code])) }
     }
 
+    /// Appends bytes that may be no text, for a buffer of which only the bytes are used.
+    #[inline(always)]
+    pub(crate) fn push_bytes(&mut self, bytes: &[u8]) -> Result<(), OutOfMemory> {
+        self.extend(bytes)
+    }
+
+    /// The same for what `write` appends, after its length in four bytes.
+    #[inline(always)]
+    pub(crate) fn push_counted(
+        &mut self,
+        write: impl FnOnce(&mut Self) -> Result<(), OutOfMemory>,
+    ) -> Result<(), OutOfMemory> {
+        self.extend(&[0; 4])?;
+        let start = self.bytes.len();
+        write(self)?;
+        let len = u32::try_from(self.bytes.len() - start).map_err(|_| OutOfMemory)?;
+        self.bytes[start - 4..start].copy_from_slice(&len.to_ne_bytes());
+        Ok(())
+    }
+
     /// Appends an integer in decimal.
     pub fn push_integer(&mut self, integer: i64) -> Result<(), OutOfMemory> {
         self.push_ascii(itoa::Buffer::new().format(integer))

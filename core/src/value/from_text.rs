@@ -11,7 +11,7 @@ use super::{Arena, Kind, Member, Node};
 use crate::json::number::RawNumber;
 use crate::json::string::{RawString, ScannedString};
 use crate::json::tape::{Tape, TokenId};
-use crate::json::unescape::{decode_into, decode_utf8_into};
+use crate::json::unescape::{SLACK, decode_into, decode_utf8_into};
 use crate::json::{self, Constant, Error, ErrorKind, Flow, Limits, Sink};
 use crate::text::{Text, Unit, Utf8};
 use crate::with_units;
@@ -52,8 +52,8 @@ pub fn parse_token<'a>(
 }
 
 fn unescaped<'a>(arena: &'a Arena, units: &[Utf8], string: RawString) -> &'a [u8] {
-    let out = arena.filled(string.end - string.start, 0);
-    let len = decode_utf8_into(units, string, out);
+    let out = arena.filled(string.end - string.start + SLACK, 0);
+    let (_, len) = decode_utf8_into(units, string.start, out, true).unwrap_or_default();
     &out[..len]
 }
 

@@ -44,8 +44,9 @@ impl Sink for Values {
         let (text, raw) = scanned.parts();
         let mut codes = vec![0_u32; raw.decoded_len()];
         if let Some(utf8) = Utf8::units(U::text(text)) {
-            let mut bytes = vec![0; raw.end - raw.start];
-            let len = unescape::decode_utf8_into(utf8, raw, &mut bytes);
+            let mut bytes = vec![0; raw.end - raw.start + unescape::SLACK];
+            let (end, len) = unescape::decode_utf8_into(utf8, raw.start, &mut bytes, false).unwrap();
+            assert_eq!(end, raw.end);
             codes = Text::from_utf8(&bytes[..len]).codes().collect();
         } else {
             unescape::decode_into(text, raw, &mut codes);

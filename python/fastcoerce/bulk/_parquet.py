@@ -11,49 +11,39 @@ from typing import Any
 from fastcoerce._errors import Error
 from fastcoerce.bulk._outputs import Destination
 
-# A row group has at most about this many bytes of rows as JSON, and this many cells: a null takes room too.
+# A row group has at most about this many bytes of rows, and this many cells: a null takes room too.
 _GROUP_BYTES, _GROUP_CELLS = 8 << 20, 2 << 20
 
 
 @contextlib.contextmanager
-def as_parquet(file: Destination, table_of: Callable[[bytes], object]) -> Iterator[Destination]:
-    """Takes JSON Lines. After an exception the file gets no footer, so a part never passes for the whole."""
+def as_parquet(file: Destination, table_of: Callable[[bytes, int], Any]) -> Iterator[Destination]:
+    """Takes rows as cells. After an exception the file gets no footer, so a part never passes for the whole."""
     try:
         pyarrow, parquet = map(importlib.import_module, ("pyarrow", "pyarrow.parquet"))
     except ImportError:
         raise Error("writing Parquet needs pyarrow: pip install 'fastcoerce[parquet]'") from None
 
-    def table(rows: bytes) -> Any:
+    def take_table(most_rows: int) -> Any:
+        columns, used = table_of(bytes(waiting), most_rows)
+        del waiting[:used]
         # `pyarrow.table` would import pandas, which takes 60 MB.
-        return pyarrow.RecordBatchReader.from_stream(table_of(rows)).read_all()
+        return pyarrow.RecordBatchReader.from_stream(columns).read_all()
 
-    waiting, encoded, schema = bytearray(), _Collected(), table(b"").schema
-    writer = parquet.ParquetWriter(encoded, schema, memory_pool=pyarrow.system_memory_pool())
-    room = most_rows = max(1, _GROUP_CELLS // sum(_cells(field.type) for field in schema))
-
-    def write_group() -> None:
-        nonlocal room
-        writer.write_table(table(bytes(waiting)))
-        waiting.clear()
-        encoded.move_to(file)
-        room = most_rows
+    def write_groups(least_bytes: int) -> None:
+        while len(waiting) >= least_bytes:
+            writer.write_table(take_table(most_rows))
+            encoded.move_to(file)
 
     def take(rows: bytes) -> None:
-        nonlocal room
-        while (count := rows.count(b"\n")) >= room:
-            rest = rows.split(b"\n", room)[-1]
-            waiting.extend(rows[: len(rows) - len(rest)])
-            write_group()
-            rows = rest
         waiting.extend(rows)
-        room -= count
-        if len(waiting) >= _GROUP_BYTES:
-            write_group()
+        write_groups(_GROUP_BYTES)
 
-    with writer:
+    waiting, encoded = bytearray(), _Collected()
+    schema = take_table(0).schema
+    most_rows = max(1, _GROUP_CELLS // sum(_cells(field.type) for field in schema))
+    with parquet.ParquetWriter(encoded, schema, memory_pool=pyarrow.system_memory_pool()) as writer:
         yield Destination(take, is_pipe=False)
-        if waiting:
-            write_group()
+        write_groups(1)
     encoded.move_to(file)
 
 

@@ -120,7 +120,7 @@ def coerce_results(
             with _opened(file) as source:
                 copier.run(functools.partial(ledger.read_requests, rows=layout), source, again, None)
         summary = _report(ledger, bool(requests), max_failed)
-        while status is not None and (lines := ledger.statuses(bool(compact))):
+        while status is not None and (lines := ledger.statuses(bool(compact), 4 in tables)):
             statuses.write_all(lines)
         counts.write_all(json.dumps(summary, indent=2).encode() + b"\n")
     if progress:

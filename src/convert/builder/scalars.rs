@@ -2,7 +2,7 @@
 
 use fastcoerce_core::json::Constant;
 use fastcoerce_core::json::string::{RawString, ScannedString};
-use fastcoerce_core::json::unescape::{decode_into, decode_utf8_into};
+use fastcoerce_core::json::unescape::{SLACK, decode_into, decode_utf8_into};
 use fastcoerce_core::text::buffer::OutOfMemory;
 use fastcoerce_core::text::{Ascii, Text, Unit, Utf8};
 use pyo3::prelude::*;
@@ -81,10 +81,10 @@ pub fn unescaped_utf8<'py>(
     text: &[Utf8],
     string: RawString,
 ) -> FfiResult<Bound<'py, PyString>> {
-    let mut bytes = Vec::new();
-    bytes.try_reserve_exact(string.end - string.start).map_err(|_| OutOfMemory)?;
-    bytes.resize(string.end - string.start, 0);
-    let len = decode_utf8_into(text, string, &mut bytes);
+    let (mut bytes, room) = (Vec::new(), string.end - string.start + SLACK);
+    bytes.try_reserve_exact(room).map_err(|_| OutOfMemory)?;
+    bytes.resize(room, 0);
+    let (_, len) = decode_utf8_into(&text[..string.end], string.start, &mut bytes, true).unwrap_or_default();
     cpython::string(py, Text::from_utf8(&bytes[..len]))
 }
 

@@ -1,6 +1,6 @@
 //! Arrow columns, in and out.
 
-mod cells;
+pub mod cells;
 mod ffi;
 mod input;
 mod output;
@@ -8,5 +8,4 @@ mod table;
 
 pub use ffi::ArrayStream;
 pub use input::Strings;
-pub use output::{Extra, check, extra_object};
 pub use table::{Table, coerce_column};

@@ -1,18 +1,11 @@
-//! Builds an Arrow array from values.
+//! Builds an Arrow array from cells.
 
 use arrow_buffer::{BooleanBufferBuilder, Buffer, MutableBuffer, NullBufferBuilder};
 use arrow_data::ArrayData;
 use arrow_schema::{ArrowError, DataType, Field, TimeUnit};
 
-use super::cells;
-use crate::bulk::error::RowError;
-use crate::json::writer::{Style, Writer};
 use crate::schema::ColumnType;
-use crate::text::OwnedText;
 use crate::text::buffer::{OutOfMemory, TextBuffer};
-use crate::text::message::excerpt;
-use crate::value::pointer::Step;
-use crate::value::{Arena, Kind, Member, Node};
 
 /// The Arrow type of a column.
 pub fn data_type(column: &ColumnType) -> DataType {
@@ -33,78 +26,6 @@ pub fn data_type(column: &ColumnType) -> DataType {
                 .collect(),
         ),
     }
-}
-
-/// The members that a column has no field for, by their JSON Pointers.
-pub type Extra<'a> = Vec<(String, &'a Node<'a>)>;
-
-/// Refuses a `node` that the column cannot hold. What it has no field for is added to `extra`.
-pub fn check<'a>(column: &ColumnType, node: &Node<'a>, extra: &mut Extra<'a>) -> Result<(), RowError> {
-    let mut child = |step: Step<'_>, column: Option<&ColumnType>, node| {
-        let known = extra.len();
-        let mut checked = column.map_or(Ok(()), |column| check(column, node, extra));
-        extra.extend(column.is_none().then(|| (String::new(), node)));
-        if let Err(RowError::Unholdable { pointer, .. }) = &mut checked {
-            pointer.insert_str(0, &step.segment());
-        }
-        for (pointer, _) in &mut extra[known..] {
-            pointer.insert_str(0, &step.segment());
-        }
-        checked
-    };
-    let refused = match (column, node.kind) {
-        (_, Kind::Null) | (ColumnType::Json, _) | (ColumnType::Boolean, Kind::Bool(_)) => return Ok(()),
-        (ColumnType::Integer, _) => cells::integer(node).is_none().then_some("64-bit integers"),
-        (ColumnType::Float, _) => node.exact_float().is_none_or(f64::is_infinite).then_some("64-bit floats"),
-        (ColumnType::Date, _) => cells::days(node).is_none().then_some("dates"),
-        (ColumnType::Timestamp, _) => cells::microseconds(node, false)
-            .is_none()
-            .then_some("timestamps in microseconds, with a time zone"),
-        (ColumnType::LocalTimestamp, _) => cells::microseconds(node, true)
-            .is_none()
-            .then_some("timestamps in microseconds, without a time zone"),
-        (&ColumnType::Decimal(places), _) => {
-            cells::decimal(node, places).is_none().then_some("decimals of this scale")
-        }
-        (ColumnType::Text | ColumnType::Digits, Kind::Text(text)) => {
-            text.has_surrogate().then_some("UTF-8 text")
-        }
-        (ColumnType::Digits, _) => None,
-        (ColumnType::List(column), Kind::Array(items)) => {
-            return items
-                .iter()
-                .enumerate()
-                .try_for_each(|(at, item)| child(Step::Index(at), Some(column), item));
-        }
-        (ColumnType::Struct(fields), Kind::Object(members)) => {
-            return members.iter().enumerate().try_for_each(|(at, member)| {
-                let is_own = |field: &&(OwnedText, _)| field.0.text() == member.key;
-                let field = fields.get(at).filter(is_own).or_else(|| fields.iter().find(is_own));
-                child(Step::Key(member.key), field.map(|(_, column)| column), member.value)
-            });
-        }
-        _ => Some("another type"),
-    };
-    refused.map_or(Ok(()), |column| {
-        let value = node.to_text(Style::FILE).map(|json| excerpt(json.text(), 60)).unwrap_or_default();
-        Err(RowError::Unholdable { pointer: String::new(), value, column })
-    })
-}
-
-/// Checks `node`, and gives what the column has no field for as an object, after the `extra` members that are known.
-pub fn extra_object<'a>(
-    arena: &'a Arena,
-    column: &ColumnType,
-    node: &Node<'a>,
-    mut extra: Extra<'a>,
-) -> Result<Option<&'a Node<'a>>, RowError> {
-    check(column, node, &mut extra)?;
-    let members = extra.iter().map(|(pointer, value)| Member {
-        key: arena.str(pointer).into(),
-        key_handle: None,
-        value,
-    });
-    Ok((!extra.is_empty()).then(|| Node::alloc(arena, Kind::Object(arena.collect(members)))))
 }
 
 /// An array that is being built.
@@ -138,43 +59,46 @@ impl<'a> ColumnBuilder<'a> {
         }
     }
 
-    /// Appends null, or a value that has passed [`check`].
-    pub fn push(&mut self, node: &Node<'_>) -> Result<(), OutOfMemory> {
-        let is_valid = !matches!(node.kind, Kind::Null);
-        self.nulls.append(is_valid);
+    /// Appends the cell that `cells` starts with, which [`super::cells::write`] has written for this type, and passes it.
+    pub fn push(&mut self, cells: &mut &[u8]) -> Result<(), OutOfMemory> {
+        if take::<1>(cells)? == [0] {
+            return self.push_null();
+        }
+        self.nulls.append_non_null();
         match self.column {
-            ColumnType::Boolean => self.flags.append(matches!(node.kind, Kind::Bool(true))),
-            ColumnType::Integer => self.numbers.push(cells::integer(node).unwrap_or(0)),
-            ColumnType::Float => self.numbers.push(node.exact_float().unwrap_or(0.0)),
-            ColumnType::Date => self.numbers.push(cells::days(node).unwrap_or(0)),
-            ColumnType::Timestamp => self.numbers.push(cells::microseconds(node, false).unwrap_or(0)),
-            ColumnType::LocalTimestamp => self.numbers.push(cells::microseconds(node, true).unwrap_or(0)),
-            &ColumnType::Decimal(places) => self.numbers.push(cells::decimal(node, places).unwrap_or(0)),
+            ColumnType::Boolean => self.flags.append(take::<1>(cells)? == [1]),
+            ColumnType::Date => self.numbers.extend_from_slice(&take::<4>(cells)?),
+            ColumnType::Decimal(_) => self.numbers.extend_from_slice(&take::<16>(cells)?),
+            ColumnType::Integer | ColumnType::Float | ColumnType::Timestamp | ColumnType::LocalTimestamp => {
+                self.numbers.extend_from_slice(&take::<8>(cells)?);
+            }
             ColumnType::Text | ColumnType::Digits | ColumnType::Json => {
-                match (self.column, node.kind) {
-                    (ColumnType::Text, Kind::Text(text)) => self.text.push(text)?,
-                    // An id in a file of statuses has passed no check.
-                    (ColumnType::Digits, Kind::Text(text)) if !text.has_surrogate() => {
-                        self.text.push(text)?;
-                    }
-                    _ if is_valid => node.write(&mut Writer::new(&mut self.text, Style::FILE))?,
-                    _ => {}
-                }
+                let len = u32::from_ne_bytes(take(cells)?) as usize;
+                self.text.push_bytes(cells.split_off(..len).ok_or(OutOfMemory)?)?;
                 self.offsets.push(self.text.bytes().len().try_into().map_err(|_| OutOfMemory)?);
             }
             ColumnType::List(_) => {
-                node.items().iter().try_for_each(|item| self.children[0].push(item))?;
+                (0..u32::from_ne_bytes(take(cells)?)).try_for_each(|_| self.children[0].push(cells))?;
                 self.offsets.push(self.children[0].nulls.len().try_into().map_err(|_| OutOfMemory)?);
             }
-            ColumnType::Struct(fields) => {
-                let members = if let Kind::Object(members) = node.kind { members } else { &[] };
-                for (at, (child, (name, _))) in self.children.iter_mut().zip(fields).enumerate() {
-                    // Models mostly keep the schema's order.
-                    let in_place =
-                        members.get(at).filter(|member| member.key == name.text()).map(|member| member.value);
-                    child.push(in_place.or_else(|| node.member(name.text())).unwrap_or(&Node::NULL))?;
-                }
+            ColumnType::Struct(_) => self.children.iter_mut().try_for_each(|child| child.push(cells))?,
+        }
+        Ok(())
+    }
+
+    pub fn push_null(&mut self) -> Result<(), OutOfMemory> {
+        self.nulls.append_null();
+        match self.column {
+            ColumnType::Boolean => self.flags.append(false),
+            ColumnType::Date => self.numbers.extend_zeros(4),
+            ColumnType::Decimal(_) => self.numbers.extend_zeros(16),
+            ColumnType::Integer | ColumnType::Float | ColumnType::Timestamp | ColumnType::LocalTimestamp => {
+                self.numbers.extend_zeros(8)
             }
+            ColumnType::Text | ColumnType::Digits | ColumnType::Json | ColumnType::List(_) => {
+                self.offsets.push(self.offsets[self.offsets.len() - 1]);
+            }
+            ColumnType::Struct(_) => self.children.iter_mut().try_for_each(Self::push_null)?,
         }
         Ok(())
     }
@@ -197,9 +121,16 @@ impl<'a> ColumnBuilder<'a> {
         let children = self.children.into_iter().map(Self::finish).collect::<Result<_, _>>()?;
         let array =
             ArrayData::builder(data_type(self.column)).len(self.nulls.len()).nulls(self.nulls.finish());
-        // SAFETY: each push added one entry to every buffer of this type. Text is UTF-8: `check` refuses a
-        // surrogate, and the writer escapes one.
+        // SAFETY: each push added one entry to every buffer of this type. Text is UTF-8: `cells::write` refuses a
+        // surrogate, or escapes it.
         unsafe { array.buffers(buffers).child_data(children).skip_validation(!cfg!(debug_assertions)) }
             .build()
     }
+}
+
+#[inline(always)]
+fn take<const N: usize>(cells: &mut &[u8]) -> Result<[u8; N], OutOfMemory> {
+    let (first, rest) = cells.split_first_chunk().ok_or(OutOfMemory)?;
+    *cells = rest;
+    Ok(*first)
 }

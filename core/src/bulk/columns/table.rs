@@ -5,16 +5,16 @@ use std::io;
 use arrow_data::ArrayData;
 use arrow_schema::{DataType, Field};
 
+use super::cells;
 use super::ffi::ArrayStream;
-use super::output::{ColumnBuilder, data_type, extra_object};
+use super::output::{ColumnBuilder, data_type};
 use crate::bulk::error::{RowError, check_utf8};
 use crate::bulk::lines::convert;
 use crate::bulk::pool::{RunTasks, with_pool};
-use crate::json::Limits;
 use crate::schema::{Class, ColumnType, Parser};
-use crate::text::buffer::OutOfMemory;
+use crate::text::buffer::{OutOfMemory, TextBuffer};
 use crate::text::{Text, Utf8};
-use crate::value::{self, Arena, Kind, Node, catch_out_of_memory};
+use crate::value::{Arena, Kind, Node, catch_out_of_memory};
 
 /// Each batch of the result has at most this many rows, and about this many bytes of input.
 const BATCH_ROWS: usize = 8192;
@@ -27,17 +27,18 @@ pub struct Table {
 }
 
 impl Table {
-    /// The table of JSON Lines that have passed the check for a struct of type `row`.
-    pub fn of_lines(row: &ColumnType, lines: &[u8]) -> io::Result<Self> {
-        let (mut builder, mut arena) = (ColumnBuilder::new(row), Arena::default());
-        for line in lines.split(|&byte| byte == b'\n').filter(|line| !line.is_empty()) {
-            let pushed = catch_out_of_memory(|| {
-                builder.push(Arena::expect(value::parse(&arena, Text::from_utf8(line), Limits::NONE)))
-            });
-            pushed.and_then(|pushed| pushed).map_err(|OutOfMemory| io::ErrorKind::OutOfMemory)?;
-            arena.clear();
+    /// The table of at most `most` rows of the type `row`, and the bytes that they take. Each is its cell and a line end.
+    pub fn of_rows(row: &ColumnType, mut rows: &[u8], most: usize) -> io::Result<(Self, usize)> {
+        let (mut builder, len) = (ColumnBuilder::new(row), rows.len());
+        for _ in 0..most {
+            if rows.is_empty() {
+                break;
+            }
+            builder.push(&mut rows).map_err(|OutOfMemory| io::ErrorKind::OutOfMemory)?;
+            rows.split_off_first();
         }
-        Ok(Self { data_type: data_type(row), batches: vec![builder.finish().map_err(io::Error::other)?] })
+        let batches = vec![builder.finish().map_err(io::Error::other)?];
+        Ok((Self { data_type: data_type(row), batches }, len - rows.len()))
     }
 
     /// How many rows it has.
@@ -103,24 +104,32 @@ struct Task<'a> {
 impl Task<'_> {
     fn batch(&self, texts: &[Option<Text<'_>>]) -> Batch {
         let mut builders =
-            [self.column, &ColumnType::Text, &ColumnType::Json, &ColumnType::Text].map(ColumnBuilder::new);
-        let mut arena = Arena::default();
+            [self.column, &ColumnType::Json, &ColumnType::Text, &ColumnType::Text].map(ColumnBuilder::new);
+        let (mut arena, mut row) = (Arena::default(), TextBuffer::utf8());
         for &text in texts {
             let pushed = catch_out_of_memory(|| {
-                let cell = |text: &str| Node::alloc(&arena, Kind::Text(arena.str(text).into()));
-                let cells = match text.map(|text| self.row(&arena, text)) {
-                    None => [&Node::NULL; 4],
-                    Some(Ok((value, extra))) => [value, &Node::NULL, extra, &Node::NULL],
-                    Some(Err(RowError::Crash(crash))) => return Err(crash),
+                row.truncate(0);
+                match text.map(|text| self.row(&arena, text, &mut row)) {
+                    None => row.push_bytes(&[0; 4])?,
+                    Some(Ok(())) => row.push_bytes(&[0; 2])?,
+                    Some(Err(RowError::Crash(crash))) => return Ok(Err(crash)),
                     Some(Err(error)) => {
-                        [&Node::NULL, cell(&error.to_string()), &Node::NULL, cell(error.kind().name())]
+                        row.truncate(0);
+                        row.push_bytes(&[0; 2])?;
+                        for text in [&error.to_string(), error.kind().name()] {
+                            row.push_bytes(&[1])
+                                .and_then(|()| row.push_counted(|row| row.push(text.into())))?;
+                        }
                     }
-                };
-                Ok(builders.iter_mut().zip(cells).try_for_each(|(builder, cell)| builder.push(cell)))
+                }
+                let cells = &mut row.bytes();
+                builders.iter_mut().try_for_each(|builder| builder.push(cells)).map(Ok)
             });
-            pushed.unwrap_or(Ok(Err(OutOfMemory)))?.map_err(|OutOfMemory| io::ErrorKind::OutOfMemory)?;
+            pushed.and_then(|pushed| pushed).map_err(|OutOfMemory| io::ErrorKind::OutOfMemory)??;
             arena.clear();
         }
+        // The table has the error before the extra members.
+        builders.swap(1, 2);
         let columns = builders.into_iter().map(ColumnBuilder::finish).collect::<Result<_, _>>();
         let batch = columns.and_then(|columns| {
             ArrayData::builder(self.table_type.clone()).len(texts.len()).child_data(columns).build()
@@ -128,13 +137,14 @@ impl Task<'_> {
         batch.map_err(io::Error::other)
     }
 
-    /// The value of a text and the members of it that the column has no field for, or the row's error.
-    fn row<'n>(&'n self, arena: &'n Arena, text: Text<'n>) -> Result<(&'n Node<'n>, &'n Node<'n>), RowError> {
+    /// Appends the cells of a text's value, and of the members of it that the column has no field for.
+    fn row<'n>(&'n self, arena: &'n Arena, text: Text<'n>, out: &mut TextBuffer) -> Result<(), RowError> {
         if let Text::Utf8(units) = text {
             check_utf8(Utf8::bytes(units))?;
         }
         let (found, row) = convert(self.parser, arena, Node::alloc(arena, Kind::Text(text)), self.extract)?;
-        let ignored = self.parser.ignored(arena, found.value);
-        Ok((row, extra_object(arena, self.column, row, ignored)?.unwrap_or(&Node::NULL)))
+        let mut extra = self.parser.ignored(arena, found.value);
+        cells::write(out, self.column, row, &mut extra)?;
+        cells::write_extra(out, arena, &extra)
     }
 }

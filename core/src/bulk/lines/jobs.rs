@@ -2,6 +2,9 @@
 
 use std::cell::RefCell;
 
+use smallvec::SmallVec;
+
+use super::layouts::{Layouts, Place, Values};
 use super::path::RowPath;
 use crate::bulk::error::RowError;
 use crate::json::tape::Tape;
@@ -103,17 +106,22 @@ impl Job for CoerceJob<'_> {
     fn with_worker(&self, work: &mut dyn FnMut(&mut RowFn<'_>)) {
         let class = self.parser.and_then(|parser| parser.class).map(Class::fork);
         let parser = self.parser.map(|parser| Parser { class: class.as_deref(), ..parser });
-        work(&mut |row, ()| self.row(parser, row));
+        let layouts = &mut Layouts::default();
+        work(&mut |row, ()| self.row(parser, layouts, row));
     }
 }
 
 impl CoerceJob<'_> {
+    /// `layouts` have the place of each of the paths, and then of each kept field.
     fn row(
         &self,
         parser: Option<Parser<'_>>,
+        layouts: &mut Layouts<Vec<Place>>,
         Row { line, arena, tape, out, notes, .. }: Row<'_>,
     ) -> Result<bool, RowError> {
-        let text = line.content();
+        let (text, mut values) = (line.content(), Values::default());
+        let all_paths = || self.paths.iter().chain(self.keep.iter().map(|(_, path)| path));
+        let places = if self.paths.is_empty() { None } else { layouts.read(arena, text, &mut values) };
         let item = if self.paths.is_empty() {
             match value::parse(arena, text, self.limits) {
                 Ok(node) => Item::Node(node),
@@ -124,10 +132,31 @@ impl CoerceJob<'_> {
                 Err(error) => return Err(not_json(line, error)),
             }
         } else {
-            tape.rebuild(text, self.limits).map_err(|error| not_json(line, error))?;
+            if places.is_none() || cfg!(debug_assertions) {
+                tape.rebuild(text, self.limits)
+                    .map_err(|error| not_json(line, error))
+                    .inspect_err(|_| assert!(places.is_none()))?;
+            }
             Item::Text(text, tape)
         };
-        let at = |path: &RowPath| path.value(item, arena, self.limits);
+        let found: SmallVec<[_; 4]> = match places {
+            Some(places) => {
+                places.iter().map(|place| place.value(arena, &values).map(|(_, node)| node)).collect()
+            }
+            None if self.paths.is_empty() => SmallVec::new(),
+            None => {
+                layouts.learn(text, tape, |lesson| all_paths().map(|path| lesson.follow(path)).collect());
+                SmallVec::new()
+            }
+        };
+        let at = |index: usize, path: &RowPath| {
+            let ordinary = || path.value(item, arena, self.limits);
+            let json = |node: Option<&Node<'_>>| node.map(|node| node.as_json(arena));
+            debug_assert!(
+                found.get(index).is_none_or(|&own| ordinary().is_ok_and(|node| json(node) == json(own)))
+            );
+            found.get(index).map_or_else(ordinary, |&node| Ok(node))
+        };
         let source = match item {
             Item::Node(node) => node,
             Item::Text(..) => self.first_value(at)?,
@@ -147,12 +176,12 @@ impl CoerceJob<'_> {
         }
         let Kind::Object(members) = value.kind else { return Err(RowError::NoObject) };
         writer.open(true)?;
-        for (name, path) in &self.keep {
+        for (index, (name, path)) in (self.paths.len()..).zip(&self.keep) {
             if value.member(name.text()).is_some() {
                 return Err(RowError::Clash { name: name.text().to_utf8().into_owned() });
             }
             writer.key(name.text())?;
-            at(path)?
+            at(index, path)?
                 .ok_or_else(|| RowError::NothingAt { paths: path.written.clone() })?
                 .write(&mut writer)?;
         }
@@ -166,11 +195,11 @@ impl CoerceJob<'_> {
 
     fn first_value<'n>(
         &self,
-        at: impl Fn(&RowPath) -> Result<Option<&'n Node<'n>>, RowError>,
+        at: impl Fn(usize, &RowPath) -> Result<Option<&'n Node<'n>>, RowError>,
     ) -> Result<&'n Node<'n>, RowError> {
         let mut blank = None;
-        for path in &self.paths {
-            match at(path)? {
+        for (index, path) in self.paths.iter().enumerate() {
+            match at(index, path)? {
                 // Where a value is only selected, null is one like any other.
                 Some(node) if self.parser.is_none() || !is_nothing(node) => return Ok(node),
                 found => blank = blank.or(found.filter(|node| !matches!(node.kind, Kind::Null))),

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use crate::bulk::error::RowError;
+use crate::json::tape::{ROOT, Tape, TokenId};
 use crate::json::{Limits, Problem};
 use crate::template::{self, Item, JsonCompiler, JsonScope, Step, Stop, Unfolder};
 use crate::text::{OwnedText, Text};
@@ -51,6 +52,22 @@ impl RowPath {
             }
             Err(_) => Ok(None),
         }
+    }
+
+    /// The token that it leads to, if any. It is an error if that may depend on more than the line's keys and brackets.
+    pub(super) fn token(&self, text: Text<'_>, tape: &Tape) -> Result<Option<TokenId>, ()> {
+        let mut token = ROOT;
+        for step in &self.steps[1..] {
+            let next = match (step, text.byte_at(tape.start(token))) {
+                (_, b'n') => None,
+                (Step::Field(key), b'{') => tape.member(text, token, key.text()),
+                (&Step::Index(at), b'[') => tape.elements(token).nth(at),
+                _ => return Err(()),
+            };
+            let Some(next) = next else { return Ok(None) };
+            token = next;
+        }
+        Ok(Some(token))
     }
 
     /// Whether it leads into this member of a line.

@@ -95,8 +95,16 @@ struct Task {
 
 /// What became of a line.
 enum LineResult {
-    Row { is_changed: bool },
-    Noted { is_changed: bool, notes: Vec<String> },
+    /// With how many bytes it has, since a table's row may hold line ends.
+    Row {
+        is_changed: bool,
+        len: usize,
+    },
+    Noted {
+        is_changed: bool,
+        len: usize,
+        notes: Vec<String>,
+    },
     Reject(Box<RowError>),
 }
 
@@ -122,9 +130,10 @@ fn work<M: Default>(
         });
         arena.clear();
         remarks += notes.len();
+        let len = out.bytes().len() - before;
         let outcome = match made.unwrap_or(Err(RowError::OutOfMemory)) {
-            Ok(is_changed) if notes.is_empty() => LineResult::Row { is_changed },
-            Ok(is_changed) => LineResult::Noted { is_changed, notes },
+            Ok(is_changed) if notes.is_empty() => LineResult::Row { is_changed, len },
+            Ok(is_changed) => LineResult::Noted { is_changed, len, notes },
             Err(error) => {
                 out.truncate(before);
                 remarks += if matches!(error, RowError::Crash(_)) { MOST_REMARKS } else { 1 };
@@ -147,12 +156,6 @@ fn checked(bytes: &[u8], limit: usize) -> Result<Text<'_>, RowError> {
         Problem::check_size(text.content(), limit).map_err(|_| RowError::TooLarge { limit })?;
     }
     Ok(text)
-}
-
-/// Takes the first `count` lines off `lines`.
-fn take_lines<'a>(lines: &mut &'a [u8], count: usize) -> &'a [u8] {
-    let last_end = count.checked_sub(1).and_then(|last| memchr::memchr_iter(b'\n', lines).nth(last));
-    lines.split_off(..last_end.map_or(0, |end| end + 1)).unwrap_or_default()
 }
 
 /// The side that reads and writes.
@@ -271,13 +274,13 @@ impl<M: Default> Run<'_, '_, M> {
         let end = start + outcomes.len();
         let last_index = chunk.lines[chunk.lines.len() - 1].index;
         // Rows are written up to each reject, so that whatever stops the job, all before some line is done.
-        let (mut unwritten, mut waiting) = (out.bytes(), Vec::new());
+        let (mut unwritten, mut waiting, mut waiting_len) = (out.bytes(), Vec::new(), 0);
         for (line, (outcome, mut memo)) in chunk.lines[start..].iter().zip(outcomes) {
-            let (is_changed, made) = match outcome {
-                LineResult::Row { is_changed } => (is_changed, Ok(())),
-                LineResult::Noted { is_changed, notes } => {
+            let (is_changed, len, made) = match outcome {
+                LineResult::Row { is_changed, len } => (is_changed, len, Ok(())),
+                LineResult::Noted { is_changed, len, notes } => {
                     notes.iter().try_for_each(|note| self.host.report(line.number, note, false).map(drop))?;
-                    (is_changed, Ok(()))
+                    (is_changed, len, Ok(()))
                 }
                 LineResult::Reject(error) => {
                     let (text, is_last) = (&chunk.bytes[line.span.clone()], line.index == last_index);
@@ -287,17 +290,17 @@ impl<M: Default> Run<'_, '_, M> {
                     } else if error.kind() == FailureKind::TooLarge {
                         self.recorder.salvage(text, &mut memo);
                     }
-                    (false, Err(*error))
+                    (false, 0, Err(*error))
                 }
             };
-            let has_row = made.is_ok();
             let verdict = self.recorder.enter(&memo, made);
             if matches!(verdict, Ok(true)) {
                 waiting.push((line.number, is_changed));
+                waiting_len += len;
                 continue;
             }
-            self.write_rows(take_lines(&mut unwritten, waiting.len()), &mut waiting)?;
-            take_lines(&mut unwritten, has_row.into());
+            self.write_rows(&unwritten[..waiting_len], &mut waiting)?;
+            unwritten = &unwritten[std::mem::take(&mut waiting_len) + len..];
             if let Err(error) = verdict {
                 self.reject(line.number, &memo, error, |_| {
                     Ok((chunk.bytes[line.span.clone()].to_vec(), true))

@@ -14,6 +14,7 @@ use crate::text::buffer::OutOfMemory;
 use crate::text::message::excerpt;
 use crate::text::{OwnedText, Text};
 use crate::value::pointer::Pointers;
+use crate::value::{Kind, Node};
 
 /// The report counts no more places than this, however many keys the replies make up.
 const MOST_PLACES: usize = 10_000;
@@ -230,7 +231,7 @@ impl Recorder<Memo> for FileRecorder<'_> {
         writer.key("kind".into())?;
         writer.string(error.kind().name().into())?;
         writer.key("code".into())?;
-        write_code(writer, code_of(error))
+        Node::new(code_value(code_of(error)), None).write(writer)
     }
 }
 
@@ -239,10 +240,6 @@ fn code_of(error: &RowError) -> Option<&str> {
 }
 
 /// An HTTP or gRPC status is a number.
-pub(super) fn write_code(writer: &mut Writer<'_>, code: Option<&str>) -> Result<(), OutOfMemory> {
-    match code.map(|code| code.parse().map_err(|_| code)) {
-        Some(Ok(status)) => writer.value()?.push_integer(status),
-        Some(Err(code)) => writer.string(code.into()),
-        None => writer.literal("null"),
-    }
+pub(super) fn code_value(code: Option<&str>) -> Kind<'_> {
+    code.map_or(Kind::Null, |code| code.parse().map_or(Kind::Text(code.into()), Kind::Int))
 }

@@ -55,11 +55,16 @@ impl Memo {
             let Some(id) = id_of(&line.root()) else { return Ok(None) };
             (id.node(), bytes_of(line.arena, line.text.slice(id.span())))
         };
+        Ok(self.note(line.arena, json, id))
+    }
+
+    /// The same for one that has been found, with its JSON text.
+    pub fn note<'a>(&mut self, arena: &'a Arena, json: &[u8], id: &'a Node<'a>) -> Option<&'a Node<'a>> {
         // The number 7 and the text "7" are one id.
-        let spelling = if let Kind::Text(text) = id.kind { bytes_of(line.arena, text) } else { json };
+        let spelling = if let Kind::Text(text) = id.kind { bytes_of(arena, text) } else { json };
         self.id =
             (!spelling.is_empty()).then(|| Id { key: IdKey::of(spelling), json: SmallVec::from_slice(json) });
-        Ok(self.id.as_ref().map(|_| id))
+        self.id.as_ref().map(|_| id)
     }
 
     /// Notes the id among those members of a line that are whole in its `start`.
@@ -68,7 +73,7 @@ impl Memo {
         let Ok(object) = str::from_utf8(&object) else { return };
         let (text, arena) = (Text::from(object).content(), &Arena::default());
         if let Ok(tape) = &Tape::build(text, Limits::NONE) {
-            _ = self.note_id(&JsonText { text, tape, arena }, path);
+            _ = self.note_id(&JsonText::new(text, tape, arena), path);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! From a provider's batch results to one row for each id, rejects, the requests to send again, and a report.
 
+mod envelope;
 mod job;
 mod ledger;
 mod memo;

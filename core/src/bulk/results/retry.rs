@@ -53,7 +53,7 @@ impl Job<Memo> for RequestsJob<'_> {
         work(&mut |Row { line, arena, tape, out, .. }, memo| {
             let text = line.content();
             tape.rebuild(text, Limits::NONE).map_err(|error| not_json(line, error))?;
-            let document = &JsonText { text, tape, arena };
+            let document = &JsonText::new(text, tape, arena);
             let root = document.root();
             if memo.note_id(document, self.id)?.is_none()
                 || ["response", "result", "modelOutput", "error"].iter().any(|key| root.has(key))

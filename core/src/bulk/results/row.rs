@@ -1,12 +1,11 @@
 //! The fields of a row: its id, what is kept of its line, and its value.
 
-use crate::bulk::columns::{Extra, check, extra_object};
+use crate::bulk::columns::cells::{self, Extra};
 use crate::bulk::error::RowError;
 use crate::bulk::lines::RowPath;
-use crate::json::Limits;
-use crate::json::writer::Writer;
+use crate::json::writer::{Style, Writer};
 use crate::schema::{Coercer, ColumnType, Types};
-use crate::template::Item;
+use crate::text::buffer::TextBuffer;
 use crate::text::message::double_quoted;
 use crate::text::{OwnedText, Text};
 use crate::value::{Arena, Kind, Node};
@@ -18,7 +17,7 @@ const VALUE: &str = "value";
 pub struct RowLayout {
     /// The names of the id, the kept fields, and last the field for keys that have no other place.
     names: Vec<OwnedText>,
-    kept: Vec<RowPath>,
+    pub(super) kept: Vec<RowPath>,
     /// Where a line has its id, if not where a provider puts it.
     pub id: Option<RowPath>,
     /// Whether the value's fields are the row's own. If not, it has one field for the value.
@@ -94,27 +93,50 @@ impl RowLayout {
         Some(ColumnType::Struct(fields))
     }
 
+    /// Appends the row with the `own` fields of its line, as JSON or as a table's cells.
     pub(super) fn write<'a>(
         &self,
-        writer: &mut Writer<'_>,
+        out: &mut TextBuffer,
+        style: Style,
         arena: &'a Arena,
-        (line, limits): (Item<'a>, Limits),
-        id: &'a Node<'a>,
+        own: impl Iterator<Item = Result<&'a Node<'a>, RowError>>,
         value: &'a Node<'a>,
         ignored: impl FnOnce() -> Extra<'a>,
     ) -> Result<(), RowError> {
-        writer.open(true)?;
-        let kept = self.kept.iter().map(|path| Ok(path.value(line, arena, limits)?.unwrap_or(&Node::NULL)));
-        for (name, field) in self.own_names().zip(std::iter::once(Ok::<_, RowError>(id)).chain(kept)) {
+        let mut own = own.map(|field| {
             let field = field?;
-            field.check_finite().map_err(|error| RowError::Refused(Box::new(error.into())))?;
-            self.column.as_ref().map(|_| check(&ColumnType::Digits, field, &mut Vec::new())).transpose()?;
+            field.check_finite().map(|()| field).map_err(|error| RowError::Refused(Box::new(error.into())))
+        });
+        let Some(column) = &self.column else {
+            return self.write_json(&mut Writer::new(out, style), arena, own, value);
+        };
+        let mut extra = ignored();
+        out.push_bytes(&[1])?;
+        own.try_for_each(|field| cells::write(out, &ColumnType::Digits, field?, &mut Vec::new()))?;
+        match column {
+            ColumnType::Struct(fields) if self.is_spread => {
+                cells::write_fields(out, fields, value.members(), &mut extra)?
+            }
+            _ => cells::write(out, column, value, &mut extra)?,
+        }
+        cells::write_extra(out, arena, &extra)
+    }
+
+    fn write_json<'a>(
+        &self,
+        writer: &mut Writer<'_>,
+        arena: &'a Arena,
+        own: impl Iterator<Item = Result<&'a Node<'a>, RowError>>,
+        value: &'a Node<'a>,
+    ) -> Result<(), RowError> {
+        writer.open(true)?;
+        for (name, field) in self.own_names().zip(own) {
             writer.key(name)?;
-            field.write(writer)?;
+            field?.write(writer)?;
         }
         let mut displaced = Vec::new();
         for member in value.members().iter().filter(|_| self.is_spread) {
-            if self.names.iter().any(|name| name.text() == member.key) {
+            if self.names.iter().any(|name| name.is(member.key)) {
                 displaced.push(*member);
             } else {
                 writer.key(member.key)?;
@@ -124,14 +146,9 @@ impl RowLayout {
         if !self.is_spread {
             writer.key(VALUE.into())?;
             value.write(writer)?;
-        }
-        let extra = match &self.column {
-            Some(column) => extra_object(arena, column, value, ignored())?,
-            None => (!displaced.is_empty()).then(|| Node::alloc(arena, Kind::Object(arena.copy(&displaced)))),
-        };
-        if let Some(extra) = extra {
+        } else if !displaced.is_empty() {
             writer.key(self.extra())?;
-            extra.write(writer)?;
+            Node::alloc(arena, Kind::Object(arena.copy(&displaced))).write(writer)?;
         }
         Ok(writer.close(true)?)
     }

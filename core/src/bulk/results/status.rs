@@ -1,10 +1,13 @@
 //! The file of statuses: a row for each id, straight from its record.
 
-use super::ledger::{Ledger, write_code};
+use super::ledger::{Ledger, Record, code_value};
+use crate::bulk::columns::cells;
+use crate::json::Limits;
 use crate::json::writer::{Style, Writer};
 use crate::schema::ColumnType::{self, Boolean, Digits, Integer};
 use crate::text::buffer::{OutOfMemory, TextBuffer};
 use crate::text::{OwnedText, Text};
+use crate::value::{self, Arena, Kind, Node, catch_out_of_memory};
 
 const COLUMNS: [(&str, ColumnType); 8] = [
     ("custom_id", Digits),
@@ -28,40 +31,17 @@ pub fn status_type() -> ColumnType {
 pub struct StatusCursor(usize, usize);
 
 impl Ledger {
-    /// The next rows as JSON Lines, and nothing after the last.
+    /// The next rows as JSON Lines in `style`, or else as a table's cells, and nothing after the last.
     pub fn statuses(
         &self,
         StatusCursor(row, start): &mut StatusCursor,
-        compact: bool,
+        style: Option<Style>,
     ) -> Result<TextBuffer, OutOfMemory> {
-        let mut out = TextBuffer::utf8();
+        let (mut out, mut arena) = (TextBuffer::utf8(), Arena::default());
         let ids = self.ids.as_deref().unwrap_or_default()[*start..].split_inclusive(|&byte| byte == b'\n');
         for (record, id) in self.records[*row..].values().zip(ids) {
-            let writer = &mut Writer::new(&mut out, Style { compact, ..Style::FILE });
-            let mut names = COLUMNS.into_iter().map(|(name, _)| name);
-            let mut key = |writer: &mut Writer<'_>| writer.key(names.next().unwrap_or_default().into());
-            writer.open(true)?;
-            key(writer)?;
-            writer.value()?.push(Text::from_utf8(id.trim_ascii_end()))?;
-            key(writer)?;
-            writer.string(record.status.name().into())?;
-            key(writer)?;
-            write_code(writer, self.word(record.code))?;
-            key(writer)?;
-            writer.value()?.push_integer(record.attempts.into())?;
-            key(writer)?;
-            writer.literal(if record.is_sent_again { "true" } else { "false" })?;
-            key(writer)?;
-            match self.word(record.model) {
-                Some(model) => writer.string(model.into())?,
-                None => writer.literal("null")?,
-            }
-            for count in record.tokens {
-                key(writer)?;
-                writer.value()?.push_integer(count.into())?;
-            }
-            writer.close(true)?;
-            out.push_ascii("\n")?;
+            catch_out_of_memory(|| write(&mut out, style, self.fields(&arena, record, id)))??;
+            arena.clear();
             (*row, *start) = (*row + 1, *start + id.len());
             if out.bytes().len() >= BYTES_AT_ONCE {
                 break;
@@ -69,4 +49,45 @@ impl Ledger {
         }
         Ok(out)
     }
+
+    fn fields<'a>(&'a self, arena: &'a Arena, record: &Record, id: &'a [u8]) -> [Kind<'a>; COLUMNS.len()] {
+        let count = |count: u32| Kind::Int(count.into());
+        [
+            Arena::expect(value::parse(arena, Text::from_utf8(id.trim_ascii_end()), Limits::NONE)).kind,
+            Kind::Text(record.status.name().into()),
+            code_value(self.word(record.code)),
+            count(record.attempts),
+            Kind::Bool(record.is_sent_again),
+            self.word(record.model).map_or(Kind::Null, |model| Kind::Text(model.into())),
+            count(record.tokens[0]),
+            count(record.tokens[1]),
+        ]
+    }
+}
+
+fn write(
+    out: &mut TextBuffer,
+    style: Option<Style>,
+    fields: [Kind<'_>; COLUMNS.len()],
+) -> Result<(), OutOfMemory> {
+    let mut fields = COLUMNS.into_iter().zip(fields.map(|kind| Node::new(kind, None)));
+    if let Some(style) = style {
+        let writer = &mut Writer::new(out, style);
+        writer.open(true)?;
+        fields
+            .try_for_each(|((name, _), field)| writer.key(name.into()).and_then(|()| field.write(writer)))?;
+        writer.close(true)?;
+    } else {
+        out.push_bytes(&[1])?;
+        for ((_, column), field) in fields {
+            // Only an escape can hold half of a surrogate pair.
+            let column = if matches!(field.kind, Kind::Text(text) if text.has_surrogate()) {
+                ColumnType::Json
+            } else {
+                column
+            };
+            cells::write(out, &column, &field, &mut Vec::new()).map_err(|_| OutOfMemory)?;
+        }
+    }
+    out.push_ascii("\n")
 }
