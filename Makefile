@@ -14,6 +14,7 @@ OTHER_CRATES := fuzz benches/serde_baseline
 export PYO3_PYTHON := $(BIN)/python
 
 .PHONY: demo build test test-rust test-python test-all test-pflow test-dataframes test-frameworks test-spark test-install
+.PHONY: test-old-pydantic
 .PHONY: lint lint-python lint-rust lint-workflows check-platforms format docs wheel bench bench-threads bench-wheel compare growth fuzz
 
 # The README's jobs. JSON=FILE shows path reads on your own data.
@@ -45,6 +46,10 @@ test-dataframes: build $(VENV)/.test $(VENV)/.group-dataframes
 
 test-frameworks: build $(VENV)/.test $(FRAMEWORKS)
 	$(PY) -m pytest -q -n auto tests/integrations
+
+# The oldest version whose rules the plain classes follow.
+test-old-pydantic: build $(VENV)/.test $(VENV)/.old-pydantic
+	PYTHONPATH="$(abspath $(VENV))/old-pydantic" $(PY) -m pytest -q -n auto tests/classes/test_plain_classes.py tests/classes/test_one_verdict.py
 
 # It needs Java.
 test-spark: build $(VENV)/.test $(VENV)/.group-spark
@@ -148,6 +153,10 @@ $(VENV)/.test: $(VENV)/.group-test
 
 $(VENV)/.pflow: $(VENV)/.created
 	$(PIP) --upgrade --no-warn-conflicts --target $(VENV)/pflow $(REFERENCE)
+	@touch $@
+
+$(VENV)/.old-pydantic: $(VENV)/.created
+	$(PIP) --upgrade --no-warn-conflicts --target $(VENV)/old-pydantic 'pydantic==2.7.*'
 	@touch $@
 
 # A real MCP server that refuses a number sent as text. It needs an older SDK than the tests do.

@@ -15,6 +15,7 @@ from typing import Annotated
 
 import pytest
 from pydantic import (
+    VERSION,
     AfterValidator,
     BaseModel,
     BeforeValidator,
@@ -33,32 +34,11 @@ from fastcoerce import Parser, Toolbox
 from fastcoerce._pydantic import _plain
 from fastcoerce.bulk import coerce_lines, coerce_results
 from support.batches import as_lines, openai, read_lines
-from support.plain_classes import PARTS, published, record, spelled
+from support.plain_classes import PARTS, published, record, spelled, state
 from support.providers import Said, chat
 from support.responses import outcome
 
 COUNT = int(os.environ.get("FASTCOERCE_EXAMPLES", 300))
-
-
-def state(value):
-    """Every type and every part of its state, in order."""
-    if isinstance(value, BaseModel):
-        own = value.__getstate__()
-        return (
-            type(value),
-            sorted(own.pop("__pydantic_fields_set__")),
-            type(value.model_fields_set),
-            state(own),
-        )
-    if dataclasses.is_dataclass(value):
-        return (
-            type(value),
-            state(getattr(value, "__dict__", None)),
-            [state(getattr(value, own.name)) for own in dataclasses.fields(value)],
-        )
-    if isinstance(value, dict | list | tuple):
-        return type(value), list(map(state, value.items() if isinstance(value, dict) else value))
-    return type(value), repr(value), type(getattr(value, "tzinfo", None))
 
 
 def mutable_parts(value):
@@ -191,7 +171,9 @@ class Finished:
         (model(Annotated[int, BeforeValidator(lambda it: it + 1)]), '{"it": 1}'),
         (model(Annotated[int, Field(multiple_of=2)]), '{"it": 2}'),
         (model(Annotated[date, Field(gt=date(2000, 1, 1))]), '{"it": "2026-03-03"}'),
-        (model(Annotated[str, Field(pattern=re.compile("^a$"))]), '{"it": "a"}'),
+        # Pydantic 2.7 keeps only the pattern's text.
+        *[(model(Annotated[str, Field(pattern=re.compile("^a$"))]), '{"it": "a"}')]
+        * (not VERSION.startswith("2.7.")),
         (model(str, str_to_upper=True), '{"it": "a"}'),
         (model(PARTS["enum"].kind, use_enum_values=True), '{"it": "glad"}'),
         (model(int, "1", validate_default=True), "{}"),

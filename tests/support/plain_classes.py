@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Annotated, Any, Literal, NamedTuple, Optional, Union
 
 import pydantic
-from pydantic import AliasChoices, AwareDatetime, ConfigDict, Field, NaiveDatetime, create_model
+from pydantic import AliasChoices, AwareDatetime, BaseModel, ConfigDict, Field, NaiveDatetime, create_model
 from typing_extensions import NotRequired, TypedDict
 
 
@@ -93,7 +93,7 @@ MOMENTS = [
 ]  # fmt: skip
 PARTS = {
     "any": Part(Any, [None, 1, 2.5, "a", [True, {"k": []}]], [*FLOATS, *INTEGERS, *TEXTS]),
-    "none": Part(None, [None], [0], None),
+    "none": Part(type(None), [None], [0], None),
     "bool": Part(bool, [True, False], [1, "true"], False),
     "int": Part(int, [0, -7, 2**63 - 1], [*INTEGERS, True, "1"], 3),
     "bounded int": Part(Annotated[int, Field(gt=0, le=9)], [1, 9], [0, 10]),
@@ -239,3 +239,24 @@ def record(rng, depth=0, tag=None, has_dict=True):
         value() | {name: parts[name].usual[0] for name in parts},
     ]
     return Part(published(kind), [value() for _ in range(3)], edges)
+
+
+def state(value):
+    """Every type and every part of its state, in order."""
+    if isinstance(value, BaseModel):
+        own = value.__getstate__()
+        return (
+            type(value),
+            sorted(own.pop("__pydantic_fields_set__")),
+            type(value.model_fields_set),
+            state(own),
+        )
+    if dataclasses.is_dataclass(value):
+        return (
+            type(value),
+            state(getattr(value, "__dict__", None)),
+            [state(getattr(value, own.name)) for own in dataclasses.fields(value)],
+        )
+    if isinstance(value, dict | list | tuple):
+        return type(value), list(map(state, value.items() if isinstance(value, dict) else value))
+    return type(value), repr(value), type(getattr(value, "tzinfo", None))

@@ -114,6 +114,10 @@ def plan_of(adapter: TypeAdapter[Any], schema: _Core, config: _Core) -> Plan | N
     writer = _Writer(schema.get("definitions", []))
     # A plugin wraps the validator, to see each call.
     writer.is_exact = type(adapter.validator) is SchemaValidator and not getattr(adapter, "_config", None)
+    if writer.is_exact:
+        # In pydantic 2.7, only the validator knows an adapter's own settings.
+        arguments: Any = adapter.validator.__reduce__()[1]
+        writer.checked(arguments[1] or {})
     root = writer.add(schema, writer.checked(config))
     writer.settle_unions()
     whole = {"parts": writer.parts, "root": root, "is_exact": writer.is_exact}
@@ -353,6 +357,8 @@ class _Writer:
             if part["type"] == "union" and not part.get("is_wrapper"):
                 if not all(itertools.starmap(self._are_apart, itertools.combinations(part["parts"], 2))):
                     self.parts[number], self.is_exact = {"type": "unknown"}, False
+                if {"int", "float"} <= {self.parts[branch]["type"] for branch in part["parts"]}:
+                    self.has_rows &= _dumps_integers_whole()
                 # An integer goes to the branch for integers, wherever that is.
                 part["parts"].sort(key=lambda branch: self.parts[branch]["type"] == "float")
 
@@ -374,7 +380,7 @@ class _Writer:
         }
         if kinds == {"record"}:
             return self._rules_out(one, other) and self._rules_out(other, one)
-        # A branch that a value of its own type does not fit may leave it to another, by pydantic's wider rules.
+        # A branch that a value of its own type does not fit may leave it to another, by pydantic's rules.
         is_narrow = kinds == {"integer", "float"} and len(one if one["type"] == "int" else other) > 1
         if "string" in kinds and not (
             self.is_exact or any(self.parts[own].get("is_bare") for own in numbers)
@@ -392,6 +398,11 @@ class _Writer:
             if is_other_word and (field["is_required"] or (len(rivals) == 1 and rivals[0]["is_required"])):
                 return not (record["is_dict"] or other["is_dict"])
         return False
+
+
+def _dumps_integers_whole() -> bool:
+    """In a union, pydantic 2.7 writes an integer as a float."""
+    return TypeAdapter(float | int).dump_json(1) == b"1"
 
 
 def _limits_text(config: _Core) -> bool:
