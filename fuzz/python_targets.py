@@ -4,17 +4,21 @@
 """
 
 import contextlib
+import functools
 import io
 import json
 import logging
+import random
 import sys
 from collections import Counter
 
 import atheris
+from pydantic import TypeAdapter
 
 import fastcoerce
 from support import reference
 from support.helpers import READS_UNTIL_WARM, assert_same
+from support.plain_classes import record, state
 
 with atheris.instrument_imports(include=["fastcoerce"]):
     from fastcoerce import _fields, bulk  # noqa: F401
@@ -143,9 +147,28 @@ def lines(data):
     each_line_once(bulk.coerce_lines, data, LABEL_COERCER, paths=["response.body", "result"], extract=True)
 
 
+def plain(data):
+    """The first byte picks a class. If the plain rules take the rest, pydantic gives the same."""
+    parser, adapter = plain_class(data[0] if data else 0)
+    text = data[1:].decode("utf-8", "replace")
+    for ours in parser._core.by_plain_rules(text):
+        # A decimal has the text's own digits here, and only a float's in pydantic.
+        assert "Decimal(" in repr(ours) or state(ours) == state(adapter.validate_json(text))
+    # A build with debug assertions compares the two ways as well, for instances and for rows.
+    with contextlib.suppress(fastcoerce.CoercionError):
+        parser.parse(text)
+    each_line_once(bulk.coerce_lines, json.dumps(text).encode(), parser, extract=True)
+
+
+@functools.cache
+def plain_class(seed):
+    kind = record(random.Random(seed)).kind
+    return fastcoerce.Parser(kind), TypeAdapter(kind)
+
+
 def run(data):
-    if TARGET is lines:
-        lines(data)
+    if TARGET in (lines, plain):
+        TARGET(data)
         return
     try:
         text = data.decode("utf-8", "surrogatepass")
@@ -156,7 +179,7 @@ def run(data):
 
 if __name__ == "__main__":
     logging.disable()
-    TARGETS = objects, templates, paths, types, params, conditions, lines
+    TARGETS = objects, templates, paths, types, params, conditions, lines, plain
     TARGET = {target.__name__: target for target in TARGETS}[sys.argv.pop(1)]
     atheris.Setup(sys.argv, run)
     atheris.Fuzz()

@@ -5,7 +5,10 @@ import random
 from pathlib import Path
 
 from cases.json_edges import EDGES
+from support.batches import SHAPES, as_lines, request
 from support.helpers import ROOT
+from support.plain_classes import record, spelled
+from support.providers import Said
 
 LINES = [
     line
@@ -66,6 +69,15 @@ SEEDS = {
 }
 
 SEEDS["schemas"] += [random.Random(seed).randbytes(300).decode("latin-1") for seed in range(200)]
+# A later line is read by the layout of the first. The requests come after a blank line.
+SEEDS["lines"] += [
+    (as_lines([shape(id, said) for id in "abb"]) + b"\n" + as_lines(map(request, "abc"))).decode()
+    for shape in SHAPES.values()
+    for said in (Said('{"label": "pos", "score": 7}'), Said(calls=[("t", '{"label": "neg", "score": "1"}')]))
+]
+SEEDS["plain"] = [
+    chr(seed) + spelled(value) for seed in range(128) for value in record(random.Random(seed)).usual[:2]
+]
 SEEDS["stream"] = [f"3{seed}" for seed in SEEDS["json"] if isinstance(seed, str)]
 for target, seeds in SEEDS.items():
     folder = Path(__file__).parent / "corpus" / target
