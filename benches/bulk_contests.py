@@ -1,9 +1,11 @@
 """The contests over files and columns. "fastcoerce" has one thread."""
 
 import atexit
+import functools
 import hashlib
 import itertools
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -13,9 +15,11 @@ from pathlib import Path
 import duckdb
 import msgspec
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 import bulk_by_hand
 import inputs
+import ticket_job
 from contender import Contender
 from fastcoerce import Coercer
 from fastcoerce.bulk import coerce_column
@@ -27,10 +31,15 @@ JQ_SCORE = r"if .score == 1 then '1.0' elif .score == 0 then '0.0' else .score e
 JQ_PROMPT = rf"\(.title), by \(.author.login) (\({JQ_SCORE})): \(.body)"
 
 
-def job_files(job, count):
-    """The command's arguments up to the number of threads, its input and its output."""
+def new_folder():
     folder = Path(tempfile.mkdtemp())
     atexit.register(shutil.rmtree, folder)
+    return folder
+
+
+def job_files(job, count):
+    """The command's arguments up to the number of threads, its input and its output."""
+    folder = new_folder()
     source, out = folder / "in", folder / "out"
     if job == "render":
         rows = inputs.records(count)
@@ -70,6 +79,39 @@ def lines(name):
         )
 
     return {who: contender(command) for who, command in commands.items()}
+
+
+def job(_, count=200_000):
+    """Each has one core, so its time is its CPU time."""
+    folder, script = new_folder(), ticket_job.__file__
+    ticket_job.make(folder, count)
+    files = {
+        "output": "rows.parquet",
+        "rejects": "bad.jsonl",
+        "requests": "requests.jsonl",
+        "retry": "retry.jsonl",
+    }
+    options = [*(f"--{flag}={name}" for flag, name in files.items()), "--jobs=1"]
+    ours = [
+        "-m",
+        "fastcoerce",
+        "results",
+        *sorted(folder.glob("part-*")),
+        f"--schema={script}:Ticket",
+        *options,
+    ]
+    literals = {id for id, fate, _ in ticket_job.tickets(count) if fate == "python"}
+
+    def run(arguments):
+        pin = functools.partial(os.sched_setaffinity, 0, [min(os.sched_getaffinity(0))])
+        subprocess.run([sys.executable, *arguments], cwd=folder, stderr=subprocess.DEVNULL, preexec_fn=pin)
+
+    def totals(_):
+        rows = pq.read_table(folder / "rows.parquet", columns=["custom_id", "total"]).to_pylist()
+        (folder / "rows.parquet").unlink()
+        return sorted((row["custom_id"], row["total"]) for row in rows if row["custom_id"] not in literals)
+
+    return {OURS: Contender(run, lambda: ours, totals), "DuckDB": Contender(run, lambda: [script], totals)}
 
 
 QUERY = r"""

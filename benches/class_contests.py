@@ -7,6 +7,7 @@ import pydantic
 
 import classes
 import fastcoerce
+import ticket_job
 from contender import Contender
 from fastcoerce._core import is_wholly_quick
 from results import OURS
@@ -79,6 +80,18 @@ def against_instances(model, name):
     text = classes.as_text(classes.sample(name))
     calls = {OURS: fastcoerce.Parser(model).parse, "pydantic": model.model_validate_json}
     return {who: Contender(call, lambda: text, model.model_dump) for who, call in calls.items()}
+
+
+def ticket(_):
+    texts = [json.dumps(value) for _, _, value in ticket_job.tickets(200)]
+    calls = {
+        OURS: fastcoerce.Parser(ticket_job.Ticket).parse,
+        "pydantic": ticket_job.Ticket.model_validate_json,
+    }
+    return {
+        who: Contender(lambda texts, call=call: list(map(call, texts)), lambda: texts)
+        for who, call in calls.items()
+    }
 
 
 def class_parser_with_validator(name):

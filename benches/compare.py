@@ -57,16 +57,18 @@ def main():
     # A build against itself shows what the private layout gains.
     settings = {"FASTCOERCE_PUBLIC_API_ONLY": "1"} if options.base == options.new else {}
     with ThreadPoolExecutor() as pool:
-        base = pool.submit(instructions, options.base, options.only, **settings)
+        base = pool.submit(instructions, options.base, options.only, IS_BASE="1", **settings)
         new, base = instructions(options.new, options.only), base.result()
     if not new:
         parser.error(f"no contest's name contains {options.only!r}")
+    names = sorted(new.keys() & base.keys())
     rows = [
-        [name, f"{base[name]:,}", f"{new[name]:,}", f"{new[name] / base[name] - 1:+.1%}"]
-        for name in sorted(new)
+        [name, f"{base[name]:,}", f"{new[name]:,}", f"{new[name] / base[name] - 1:+.1%}"] for name in names
     ]
     table(["Instructions", "Public API only" if settings else "Base", "Now", "Change"], rows)
-    if grown := [name for name in sorted(new) if new[name] > MOST_GROWTH * base[name]]:
+    if only_new := sorted(new.keys() - base.keys()):
+        print(f"The base cannot run {', '.join(only_new)}")
+    if grown := [name for name in names if new[name] > MOST_GROWTH * base[name]]:
         sys.exit(f"Grown by over {MOST_GROWTH - 1:.0%}: {', '.join(grown)}")
 
 

@@ -25,7 +25,7 @@ import classes
 import fastcoerce
 import inputs
 import peers
-from bulk_contests import LINE_COUNTS, column, lines
+from bulk_contests import LINE_COUNTS, column, job, lines
 from contender import Contender
 from results import OURS
 from stream_contests import items_stream, reply_stream, turn_stream
@@ -226,10 +226,12 @@ CONTESTS = {
         condition: ["rows"],
         coerce: inputs.ARGUMENTS,
         **dict.fromkeys(class_contests.KINDS, classes.CASES),
+        class_contests.ticket: ["parser"],
         replies: ["extract_all"],
         text_calls: SHARED_FORMATS,
         lines: LINE_COUNTS,
         column: ["labels"],
+        job: ["tickets"] if sys.platform == "linux" else [],
         **dict.fromkeys([stream, reply_stream, turn_stream], ("file", "rows")),
         items_stream: ["rows"],
         command: ["shell_seq", "item_only"] if pflow_command.PACKAGES.exists() else [],

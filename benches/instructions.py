@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import os
 import sys
 
 markers, only = ctypes.CDLL(sys.argv[1]), sys.argv[2]
@@ -36,12 +37,18 @@ def ours(contest):
 
 
 for contest in CONTESTS:
-    if only in contest and not contest.startswith(("process/", "command/", "lines/results_")):
-        contender = ours(contest)
-        cache_clear()
-        # The third time is the first on which every cache is filled.
-        for _ in range(3):
-            contender.call(contender.argument())
+    if only in contest and not contest.startswith(("process/", "command/", "job/", "lines/results_")):
+        try:
+            contender = ours(contest)
+            cache_clear()
+            # The third time is the first on which every cache is filled.
+            for _ in range(3):
+                contender.call(contender.argument())
+        except (TypeError, AttributeError):
+            # An earlier build may lack the option or the method.
+            if "IS_BASE" in os.environ:
+                continue
+            raise
         is_brief = contest.startswith(
             ("reject/", "resolve/", "params/", "coerce/", "class_", "cold/tool_call")
         )

@@ -10,7 +10,7 @@ from contests import CONTESTS
 from results import OURS
 
 PASSES = 25
-SLOW = ("command/", "lines/", "column/", "stream/", "reply_stream/", "turn_stream/")
+SLOW = ("command/", "lines/", "column/", "job/", "items_stream/", "stream/", "reply_stream/", "turn_stream/")
 SLOW_PASSES = 5
 TURN_SECONDS = 0.01
 WARM_UP_CALLS = 4
