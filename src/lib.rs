@@ -28,7 +28,9 @@ mod toolbox;
 #[pyo3::pymodule(gil_used = false)]
 mod _core {
     use fastcoerce_core::schema::Lenient;
+    use pyo3::exceptions::PyAttributeError;
     use pyo3::prelude::*;
+    use pyo3::types::PyType;
 
     #[pymodule_export]
     use super::errors::{Deferred, set_class_loader};
@@ -36,27 +38,40 @@ mod _core {
     use super::{
         bulk::column::{CoercedColumn, run_column},
         bulk::lines::{run_coerce, run_render},
-        bulk::results::{Ledger, ResultRows},
         cache::controls::{cache_clear, cache_configure, cache_info},
         coercer::{Coercer, coerce_args, is_wholly_quick},
         command::documents::{coerce_text, extract_text, parse_text, render_text},
         command::proxy::mend_calls,
         params::{BatchIterator, Params, batch_items},
-        parser::Parser,
         parser::tools::{nearest_tools, tools_in},
         parsing::declared::{coerce_declared, for_display},
         parsing::extract::{extract_json, find_json},
         parsing::{diagnose_json, opens_container, parse_json_or_original, try_parse_json},
         streams::json_stream::JsonStream,
-        streams::response_stream::ResponseStream,
         templates::condition::Condition,
         templates::inspect::{extract_variables, has_templates, is_simple_template, scan},
         templates::paths::{follow, record_fields, split_path},
         templates::pflow::{parse_or_defer, resolve_or_defer, walk_or_defer},
         templates::resolve::{Resolution, lookup, resolve},
         text::{clip, describe_fault, describe_pointer, html_to_text, nearest},
-        toolbox::Toolbox,
     };
+
+    /// Return a class that only some jobs need. To make them all would slow every import.
+    #[pyfunction]
+    fn __getattr__<'py>(py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyType>> {
+        Ok(match name {
+            "Ledger" => py.get_type::<super::bulk::results::Ledger>(),
+            "Parser" => py.get_type::<super::parser::Parser>(),
+            "ResponseStream" => py.get_type::<super::streams::response_stream::ResponseStream>(),
+            "ResultRows" => py.get_type::<super::bulk::results::ResultRows>(),
+            "Toolbox" => py.get_type::<super::toolbox::Toolbox>(),
+            _ => {
+                return Err(PyAttributeError::new_err(format!(
+                    "module 'fastcoerce._core' has no attribute '{name}'"
+                )));
+            }
+        })
+    }
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from fastcoerce._records import CallHead, FailureKind, Fault, JsonProblem
@@ -62,12 +63,6 @@ class CoercionError(Error):
     """The provider's HTTP status, or its word for an error or for why it stopped."""
     text: str = ""
     """The reply's answer as far as it came, without its reasoning, or a call's arguments."""
-    errors: tuple[Fault, ...] = ()
-    """From a `Coercer`: what is wrong with the arguments as they came."""
-    remaining: tuple[Fault, ...] = ()
-    """From a `Coercer`: what was still wrong after converting all that could be converted."""
-    note: str = ""
-    """From a `Coercer`: the first few of `remaining`, in one line."""
     source: str | None = None
     """From a `Registry`: the type that the value had."""
     target: str | None = None
@@ -77,6 +72,8 @@ class CoercionError(Error):
     _calls: Sequence[CallHead] = ()
     _tool: str | None = None
     _is_unclosed = False
+    # A coercer and its text, if the faults have not been listed yet.
+    _given: tuple[Any, ...] = ()
 
     def __init__(
         self,
@@ -95,11 +92,32 @@ class CoercionError(Error):
         self.kind = kind
         self.code = code
         self.text = text
-        self.errors = errors
-        self.remaining = remaining
-        self.note = note
+        # Unpickling calls this too, and must not hide what is still to be listed.
+        if errors or remaining or note:
+            self.errors, self.remaining, self.note = errors, remaining, note
         self.source = source
         self.target = target
+
+    @cached_property
+    def errors(self) -> tuple[Fault, ...]:
+        """From a `Coercer`: what is wrong with the arguments as they came."""
+        return self._whole.errors if self._given else ()
+
+    @cached_property
+    def remaining(self) -> tuple[Fault, ...]:
+        """From a `Coercer`: what was still wrong after converting all that could be converted."""
+        return self._whole.remaining if self._given else ()
+
+    @cached_property
+    def note(self) -> str:
+        """From a `Coercer`: the first few of `remaining`, in one line."""
+        return self._whole.note if self._given else ""
+
+    @cached_property
+    def _whole(self) -> CoercionError:
+        coercer, text = self._given
+        whole: CoercionError = coercer._refusal(text)
+        return whole
 
     @property
     def retryable(self) -> bool:

@@ -22,7 +22,7 @@ use crate::convert::from_python::Snapshot;
 use crate::cpython::interpreter::{excerpt, type_name};
 use crate::cpython::into_py::{IntoPy, IntoTuple};
 use crate::cpython::{self, FfiResult, TryCast, calls};
-use crate::errors::coercion_error;
+use crate::errors::{brief_error, coercion_error};
 
 /// Far above what a tool call holds, since a text of this size takes gigabytes as nodes.
 const DEFAULT_MAX_SIZE: MaxSize = MaxSize::of(128 * 1024 * 1024);
@@ -65,21 +65,37 @@ impl Coercer {
     }
 
     /// Return arguments that fit the schema, or raise `CoercionError`. The input is never changed.
-    fn coerce<'py>(&self, arguments: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    fn coerce<'py>(this: &Bound<'py, Self>, arguments: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let py = arguments.py();
         let arguments =
-            &self.decoded(arguments)?.map_err(|problem| coercion_error(py, &undecodable(&problem)))?;
+            &this.get().decoded(arguments)?.map_err(|problem| coercion_error(py, &undecodable(&problem)))?;
         Ok(with_snapshot(py, |snapshot| {
-            let (core, arena) = (self.core(), snapshot.arena);
-            let refused = |attempt| coercion_error(py, &core.refusal(arena, &attempt)).into();
+            let (core, arena) = (this.get().core(), snapshot.arena);
             if let Some(text) = cpython::text_of(arguments.as_borrowed())?
                 && let Some(outcome) = coerced_text(snapshot, core, text, false)?
             {
-                return outcome.map_err(refused);
+                // Text does not change, so its faults can be listed when they are asked for.
+                let given = || (this.as_any(), arguments).into_py(py);
+                return outcome.or_else(|attempt| {
+                    Err(brief_error(&core.remaining_faults(arena, &attempt), given()?).into())
+                });
             }
             let before =
                 snapshot.take(arguments, true)?.map_err(|not_json| coercion_error(py, &not_json.into()))?;
+            let refused = |attempt| coercion_error(py, &core.refusal(arena, &attempt));
             to_python(snapshot, core.coerce(arena, before).map_err(refused)?)
+        })?)
+    }
+
+    /// Return the whole error for `text`, of which `coerce` has raised a brief one.
+    fn _refusal<'py>(&self, text: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyAny>> {
+        let py = text.py();
+        Ok(with_snapshot(py, |snapshot| {
+            let attempt =
+                coerced_text(snapshot, self.core(), cpython::text(text)?, false)?.and_then(Result::err);
+            let error =
+                attempt.map(|attempt| coercion_error(py, &self.core().refusal(snapshot.arena, &attempt)));
+            error.map(|error| error.into_value(py).into_bound(py).into_any()).into_py(py)
         })?)
     }
 
@@ -94,6 +110,9 @@ impl Coercer {
     fn extract<'py>(&self, text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let text = &reply(text)?;
         Ok(with_snapshot(text.py(), |snapshot| {
+            if let Some(Ok(value)) = coerced_text(snapshot, self.core(), cpython::text(text)?, true)? {
+                return Ok(value);
+            }
             match schema::Parser::from(self.core()).extract(snapshot.arena, cpython::text(text)?) {
                 Ok(found) => to_python(snapshot, found.value),
                 Err(refusal) => Err(refusal_of_reply(text, &refusal)?.into()),
@@ -107,6 +126,9 @@ impl Coercer {
     fn extract_all<'py>(&self, text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let text = &reply(text)?;
         Ok(with_snapshot(text.py(), |snapshot| {
+            if let Some(Ok(value)) = coerced_text(snapshot, self.core(), cpython::text(text)?, true)? {
+                return vec![value].into_py(text.py());
+            }
             match schema::Parser::from(self.core()).extract_all(snapshot.arena, cpython::text(text)?) {
                 Ok(values) => to_python(snapshot, values),
                 Err(refusal) => Err(refusal_of_reply(text, &refusal)?.into()),
@@ -245,7 +267,10 @@ pub fn coerce_args<'py>(
     lenient: Option<&Bound<'py, PyAny>>,
     max_size: MaxSize,
 ) -> PyResult<Bound<'py, PyAny>> {
-    Coercer::new(schema, lenient, None, false, max_size)?.coerce(arguments)
+    Coercer::coerce(
+        &Bound::new(schema.py(), Coercer::new(schema, lenient, None, false, max_size)?)?,
+        arguments,
+    )
 }
 
 /// Whether no valid value needs the full walk. The benchmarks count the schemas for which that holds.

@@ -22,6 +22,14 @@ pub fn coercion_error(py: Python<'_>, refusal: &CoercionError) -> PyErr {
     coercion_error_saying(py, refusal, refusal)
 }
 
+/// A `CoercionError` that finds its faults from what was `given`, a coercer and a text, if it is asked for them.
+#[cold]
+pub fn brief_error(refusal: &CoercionError, given: Bound<'_, PyAny>) -> PyErr {
+    let py = given.py();
+    let error = |kind| Class::CoercionError.exception(py, refusal, &[("kind", kind), ("_given", given)]);
+    refusal.kind().name().into_py(py).map_or_else(PyErr::from, error)
+}
+
 fn coercion_error_saying(py: Python<'_>, message: &dyn ToString, refusal: &CoercionError) -> PyErr {
     let attributes = || -> FfiResult<_> {
         let code = match refusal.code.as_deref().map(|code| code.parse::<i64>().map_err(|_| code)) {

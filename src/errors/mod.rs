@@ -6,5 +6,5 @@ mod warnings;
 mod exceptions;
 
 pub use classes::{Class, set_class_loader};
-pub use exceptions::{coercion_error, faults, job_error, json_problem, template_error};
+pub use exceptions::{brief_error, coercion_error, faults, job_error, json_problem, template_error};
 pub use warnings::{Deferred, Warning, WarningMode};

@@ -56,7 +56,7 @@ pub struct PlainClass {
 
 impl PlainClass {
     pub fn new(py: Python<'_>, plan: Plan) -> PyResult<Self> {
-        let mut plain =
+        let mut rules =
             Plain::new(&plan.description).ok_or_else(|| PyValueError::new_err("the plan cannot be read"))?;
         let mut prototypes = Vec::new();
         for record in &plan.records {
@@ -66,11 +66,11 @@ impl PlainClass {
             }
             let class = record.cls.as_ref().and_then(|class| BareClass::new(class.bind(py)));
             if class.is_some() != record.cls.is_some() || dict.len() != record.names.len() {
-                (plain.is_exact, plain.has_rows) = (false, false);
+                (rules.is_exact, rules.has_rows) = (false, false);
             }
             prototypes.push(Prototype { class, dict: dict.unbind(), fields_set: fields_set.unbind() });
         }
-        Ok(Self { plain, plan, prototypes })
+        Ok(Self { plain: rules, plan, prototypes })
     }
 
     /// The instance for `json`, if the rules are exact and accept it.
@@ -172,7 +172,7 @@ fn filled_dict<'py>(
     cpython::insert_from_stack(&dict, stack, mark).map(|()| dict)
 }
 
-impl<'a> Maker<'a> for Instances<'_, '_> {
+impl Maker<'_> for Instances<'_, '_> {
     type Value = Py<PyAny>;
 
     fn null(&mut self) -> Value {

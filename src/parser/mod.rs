@@ -209,26 +209,10 @@ impl Parser {
             .flatten();
         let (mut whole, mut refusal) =
             (None, decoded.as_ref().err().map(|problem| Box::new(undecodable(problem))));
-        let (limit, wants) = (self.options.limits.size, &|key: &str| core.coercer.declares(key.into()));
-        if matches!(input, Input::Reply(_))
-            && refusal.is_none()
-            && text.is_none_or(|text| Problem::check_size(text, limit).is_err())
-        {
-            let mut response = Response::new(limit);
-            text.inspect(|&text| response.add_text(text));
-            if text.is_some()
-                || given.is_none()
-                || source::read(given, |source| response.read(source, wants).is_some())?
-            {
-                whole = Some(response);
-            } else {
-                refusal = check_is_reply(given, wants)?;
-            }
-        } else if let (Input::Reply(_), Some(text)) = (input, text) {
-            whole = Response::of_body(text, wants, limit);
-        }
-        if matches!(input, Input::Arguments(_)) && text.is_none() && refusal.is_none() {
-            check_is_awaited(given)?;
+        match input {
+            Input::Reply(_) if refusal.is_none() => refusal = read_response(core, given, text, &mut whole)?,
+            Input::Arguments(_) if refusal.is_none() && text.is_none() => check_is_awaited(given)?,
+            _ => {}
         }
         let input = whole.as_ref().map_or(input, |whole| Input::Response(whole, true));
         Ok(with_snapshot(py, |snapshot| {
@@ -240,25 +224,11 @@ impl Parser {
                 Input::Arguments(_) | Input::Element(_) => text.map(Answer::Arguments),
                 Input::Call(text) => Some(Answer::Arguments(text)),
             };
-            if let Some((class, (plain, json))) =
-                class.as_ref().zip(answer.and_then(|answer| core.plain_json(answer)))
+            let own = decoded.as_ref().ok().filter(|_| whole.is_none()).zip(text);
+            if let Some((class, answer)) = class.as_ref().zip(answer)
+                && let Some(instance) = as_written(snapshot, core, class, answer, own)?
             {
-                let own = decoded
-                    .as_ref()
-                    .ok()
-                    .filter(|_| whole.is_none() && text.is_some_and(|text| text.len() == json.len()));
-                if let Some(instance) = class.instance_as_written(py, arena, json, own)? {
-                    debug_assert!(core.needs_no_care(arena, json, plain.is_exact));
-                    if cfg!(debug_assertions) && plain.is_exact {
-                        let found = match answer {
-                            Some(Answer::Reply(text)) => text_value(core, arena, text),
-                            _ => core.element(arena, json),
-                        };
-                        // That compares the two.
-                        assert!(class.instance(py, arena, found.ok().map(|found| found.value))?.is_some());
-                    }
-                    return if output == Output::Value { Ok(instance) } else { (instance, ()).into_py(py) };
-                }
+                return if output == Output::Value { Ok(instance) } else { (instance, ()).into_py(py) };
             }
             let call =
                 |node| if output == Output::Mended { core.mend(arena, node) } else { core.call(arena, node) };
@@ -291,15 +261,7 @@ impl Parser {
                 Err(error) if output == Output::Report => {
                     return report_refusal(snapshot, core, given, &error);
                 }
-                Err(error) => {
-                    let (text, tool) = (self.answer_text(input, text), self.tool.as_deref());
-                    return Err(match input {
-                        Input::Response(response, _) => {
-                            refusal_of_response(py, &error, text, response, tool).into()
-                        }
-                        _ => refusal_of_text(py, &error, text).into(),
-                    });
-                }
+                Err(error) => return Err(self.exception(py, &error, input, text).into()),
             };
             let value = instance.map_or_else(|| to_python(snapshot, found.value), Ok)?;
             match output {
@@ -325,6 +287,23 @@ impl Parser {
             && self.options.extra != Extra::Refuse
     }
 
+    #[cold]
+    fn exception(
+        &self,
+        py: Python<'_>,
+        error: &CoercionError,
+        input: Input<'_, '_>,
+        text: Option<Text<'_>>,
+    ) -> PyErr {
+        let text = self.answer_text(input, text);
+        match input {
+            Input::Response(response, _) => {
+                refusal_of_response(py, error, text, response, self.tool.as_deref())
+            }
+            _ => refusal_of_text(py, error, text),
+        }
+    }
+
     /// What the model has written as its answer, as far as it came.
     fn answer_text<'a>(&self, input: Input<'a, '_>, text: Option<Text<'a>>) -> Text<'a> {
         let (text, is_set_apart) = match input {
@@ -343,6 +322,57 @@ impl Parser {
         let answer = split_reasoning(whole, false).1;
         if self.reasoning_open && !is_set_apart && answer.len() == whole.len() { "".into() } else { answer }
     }
+}
+
+/// Reads a `reply`, or its `text`, into `whole` if it is a response. Gives the refusal of what is no reply at all.
+#[inline(always)]
+fn read_response(
+    core: schema::Parser<'_>,
+    reply: &Object<'_>,
+    text: Option<Text<'_>>,
+    whole: &mut Option<Response>,
+) -> PyResult<Option<Box<CoercionError>>> {
+    let (limit, wants) = (core.coercer.options.limits.size, &|key: &str| core.coercer.declares(key.into()));
+    if let Some(text) = text.filter(|&text| Problem::check_size(text, limit).is_ok()) {
+        if let Some(body) = Response::of_body(text, wants, limit) {
+            *whole = Some(body);
+        }
+        return Ok(None);
+    }
+    let mut response = Response::new(limit);
+    text.inspect(|&text| response.add_text(text));
+    if text.is_none()
+        && !reply.is_none()
+        && source::read(reply, |source| response.read(source, wants).is_none())?
+    {
+        return check_is_reply(reply, wants);
+    }
+    *whole = Some(response);
+    Ok(None)
+}
+
+/// The instance of an `answer` that needs no care. `own` is the caller's string, and its text.
+#[inline(always)]
+fn as_written<'a, 'py>(
+    Snapshot { py, arena, .. }: Snapshot<'a, 'py>,
+    core: schema::Parser<'a>,
+    class: &'a PyClass<'_>,
+    answer: Answer<'a>,
+    own: Option<(&Object<'py>, Text<'_>)>,
+) -> FfiResult<Option<Object<'py>>> {
+    let Some((plain, json)) = core.plain_json(answer) else { return Ok(None) };
+    let own = own.filter(|(_, text)| text.len() == json.len()).map(|(string, _)| string);
+    let Some(instance) = class.instance_as_written(py, arena, json, own)? else { return Ok(None) };
+    debug_assert!(core.needs_no_care(arena, json, plain.is_exact));
+    if cfg!(debug_assertions) && plain.is_exact {
+        let found = match answer {
+            Answer::Reply(text) => text_value(core, arena, text),
+            Answer::Arguments(_) => core.element(arena, json),
+        };
+        // That compares the two.
+        assert!(class.instance(py, arena, found.ok().map(|found| found.value))?.is_some());
+    }
+    Ok(Some(instance))
 }
 
 #[cold]

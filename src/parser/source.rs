@@ -59,20 +59,28 @@ impl<'py> PySource<'_, 'py> {
     }
 
     fn member(&self, key: &str) -> Option<Bound<'py, PyAny>> {
-        self.attempt(|| {
-            let name = key.into_py(self.object.py())?;
-            match self.tables()? {
-                [None, _] if self.as_text().is_none() && self.as_list().is_none() => {
-                    Ok(calls::attribute_if_any(&self.object, key)?)
-                }
-                tables => tables
-                    .iter()
-                    .flatten()
-                    .find_map(|table| cpython::dict_get(table, name.as_unbound()).transpose())
-                    .transpose(),
+        self.attempt(|| match self.tables()? {
+            [None, _] if self.as_text().is_none() && self.as_list().is_none() => {
+                Ok(calls::attribute_if_any(&self.object, key)?)
             }
+            tables => tables.iter().flatten().find_map(|table| entry(table, key).transpose()).transpose(),
         })
     }
+}
+
+fn entry<'py>(table: &Bound<'py, PyDict>, key: &str) -> FfiResult<Option<Bound<'py, PyAny>>> {
+    /// To look at so many keys takes less time than to make a string and hash it.
+    const FEW: usize = 8;
+    if table.len() > FEW {
+        return cpython::dict_get(table, key.into_py(table.py())?.as_unbound());
+    }
+    let (mut position, key) = (0, Text::from(key));
+    while let Some((name, value)) = cpython::dict_next(table, &mut position) {
+        if cpython::text_of(name.as_borrowed())?.is_some_and(|name| name == key) {
+            return Ok(Some(value));
+        }
+    }
+    Ok(None)
 }
 
 impl Source for PySource<'_, '_> {
@@ -86,10 +94,7 @@ impl Source for PySource<'_, '_> {
 
     fn has_only(&self, key: &str) -> bool {
         let only_it = |table: &Bound<'_, PyDict>| {
-            FfiResult::Ok(
-                usize::from(cpython::dict_get(table, key.into_py(table.py())?.as_unbound())?.is_some())
-                    == table.len(),
-            )
+            FfiResult::Ok(table.len() <= 1 && usize::from(entry(table, key)?.is_some()) == table.len())
         };
         self.attempt(|| self.object.as_a::<PyDict>().map(only_it).transpose()) == Some(true)
     }

@@ -99,6 +99,7 @@ impl ResponseStream {
 
     /// Return the JSON texts of the elements at `path` in the reply's value that are whole since the last call,
     /// the index of the first, and whether the list has ended. It starts again if another value takes this one's place.
+    #[allow(clippy::needless_pass_by_value)] // PyO3 makes the list.
     fn elements<'py>(
         &mut self,
         py: Python<'py>,

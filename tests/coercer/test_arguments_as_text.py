@@ -1,6 +1,7 @@
 """Arguments that come as JSON text take a path of their own, which must give what parsing them first gives."""
 
 import json
+import pickle
 
 import pytest
 from hypothesis import given
@@ -105,3 +106,13 @@ def test_values_that_fit_or_nearly(case):
     schema, value, sent = case
     for arguments in (value, sent):
         assert_same(Coercer(record(v=schema)).coerce(json.dumps({"v": arguments})), {"v": value})
+
+
+def test_the_faults_of_text_are_listed_when_they_are_asked_for_and_after_pickling():
+    coercer = Coercer({"type": "object", "properties": {"n": {"type": "integer", "maximum": 9}}})
+    with pytest.raises(CoercionError) as caught:
+        coercer.coerce('{"n": 10}')
+    report = coercer.explain('{"n": 10}')
+    for error in (pickle.loads(pickle.dumps(caught.value)), caught.value):
+        assert (error.errors, error.remaining) == (report.errors, report.remaining)
+        assert error.note == "/n: expected at most 9, got 10"

@@ -83,7 +83,7 @@ impl<'a> Cursor<'a> {
                 }
                 b'^' => {
                     self.at =
-                        self.after_bars()?.end_of("DSML").and_then(|end| self.moved(end).after_bars())?.at
+                        self.after_bars()?.end_of("DSML").and_then(|end| self.moved(end).after_bars())?.at;
                 }
                 _ if self.peek() == wanted || wanted == b'"' && self.peek() == b'\'' => self.at += 1,
                 _ => return Err(if self.is_at_end() || may_be_prefix { Fault::Cut } else { Fault::NoCall }),

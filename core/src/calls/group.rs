@@ -138,7 +138,7 @@ impl<'a> Group<'_, 'a> {
             match self.cursor.one_of(self.format.closers.iter().copied(), Fault::NoCall) {
                 Ok(_) => {}
                 Err(fault) if fault == Fault::Cut || next.is_at_end() => {
-                    self.cursor.at = self.cursor.text.len()
+                    self.cursor.at = self.cursor.text.len();
                 }
                 Err(_) => return self.cursor.at > start,
             }

@@ -10,7 +10,7 @@ use super::formats::{BARE_OBJECTS, BARE_PYTHONIC, Body, FORMATS, Format, HARMONY
 use super::group::{Group, LEFT_OVER};
 use super::harmony::{self, Header};
 use crate::reply::{Marker, after_opening_words, marker_at, split_reasoning};
-use crate::text::{Text, Unit, Utf8};
+use crate::text::{Text, Unit, Utf8, has_word_at, positions};
 use crate::value::Arena;
 use crate::with_units;
 
@@ -49,15 +49,13 @@ pub struct Unclosed {
 /// A quick test that every reply with a call passes, but for one that is only a JSON object.
 pub fn may_hold_calls(text: Text<'_>) -> bool {
     let start = text.content();
-    let has = |word: &[u8]| match text {
-        Text::Latin1(bytes) => memmem::find(bytes, word).is_some(),
-        _ => with_units!(text, |units| (0..units.len())
-            .any(|at| units[at].byte() == word[0] && crate::text::has_word_at(units, at, word))),
-    };
-    has(b"<")
+    let is_marked = with_units!(text, |units| {
+        positions(units, 0, *b"<[[")
+            .any(|at| units[at].byte() == b'<' || has_word_at(units, at, b"[TOOL_CALLS]"))
+    });
+    is_marked
         || start.byte_at(0) == b'[' && start.byte_at(1).is_ascii_alphabetic()
         || start.starts_with(b"analysis")
-        || has(b"[TOOL_CALLS]")
 }
 
 /// The parts of `text`, which is UTF-8.
@@ -150,7 +148,7 @@ impl<'s, 'a> Scan<'s, 'a> {
                 b'[' | b'<' => self.read_markup(),
                 0xE2 if self.cursor.end_of("◁").is_ok() => self.read_markup(),
                 b'a' | b't' if self.is_stripped || self.cursor.end_of("to=").is_ok() => {
-                    _ = self.read_message()
+                    _ = self.read_message();
                 }
                 _ => {}
             }
@@ -231,7 +229,7 @@ impl<'s, 'a> Scan<'s, 'a> {
                 self.pass_markup(self.cursor.text.len());
             }
             None if at == self.answer_start && self.cursor.peek() == b'[' => {
-                _ = self.read_group(&BARE_PYTHONIC)
+                _ = self.read_group(&BARE_PYTHONIC);
             }
             None => {}
         }
@@ -337,7 +335,7 @@ impl<'s, 'a> Scan<'s, 'a> {
                     match ends.find(|run| run.len() == len || run.is_empty()) {
                         Some(run) if !run.is_empty() => self.cursor.at = run.end,
                         line_end => {
-                            self.open_code = Some((start..at, line_end.map_or(text.len(), |run| run.end)))
+                            self.open_code = Some((start..at, line_end.map_or(text.len(), |run| run.end)));
                         }
                     }
                 }

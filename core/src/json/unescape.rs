@@ -62,10 +62,10 @@ pub fn decode_utf8_into(
 /// From UTF-8, only ASCII can be decoded this way.
 #[inline(never)]
 pub fn decode_into<U: Unit, Out: Slot>(text: &[U], string: RawString, out: &mut [Out]) {
+    const SHORT_RUN: usize = 32;
     if string.shrinkage == 0 {
         return copy_narrowing(string.body(text), out);
     }
-    const SHORT_RUN: usize = 32;
     let (mut at, mut written, mut finder) = (string.start, 0, Finder::default());
     loop {
         let end = finder.find(text, at, Stop::Special);

@@ -1,7 +1,9 @@
 //! How models mark their reasoning. A new model's markers are a row of the table.
 
 use super::markers::is_word;
-use crate::text::{Text, Unit, byte_at, char_at, has_word_at, is_space, skip_back_while, skip_while};
+use crate::text::{
+    Text, Unit, byte_at, char_at, has_word_at, is_space, positions, skip_back_while, skip_while,
+};
 use crate::with_units;
 
 /// What opens and closes reasoning, in lower case. `*` stands for a short word.
@@ -80,6 +82,16 @@ fn end_of<U: Unit>(text: &[U], at: usize, pattern: &str) -> Option<usize> {
 
 /// The marker at `at`, if there is one.
 pub fn marker_at<U: Unit>(text: &[U], at: usize) -> Option<Marker> {
+    let start = [at, at + 1].map(|at| byte_at(text, at).to_ascii_lowercase());
+    if start[0].is_ascii() && !b"<[".contains(&start[0]) {
+        return None;
+    }
+    // Two characters rule out nearly every marker.
+    let end_of = |text, at, pattern: &str| {
+        let own = pattern.as_bytes();
+        (own[..2] == start || own[1] == b'*' || !own[0].is_ascii() && !start[0].is_ascii())
+            .then(|| end_of(text, at, pattern))?
+    };
     TAGS.iter().find_map(|markers| {
         let Some(end) = end_of(text, at, markers.opener) else {
             return markers
@@ -176,9 +188,8 @@ fn end_of_leading<U: Unit>(text: &[U]) -> usize {
 
 /// The position after a first marker that closes what the prompt has opened. One in a sentence or in quotes is a word.
 fn end_of_unopened<U: Unit>(text: &[U]) -> Option<usize> {
-    let may_start = |&at: &usize| b"<[".contains(&text[at].byte()) || may_start_marker(text[at].byte());
-    let (start, marker) =
-        (0..text.len()).filter(may_start).find_map(|at| Some((at, marker_at(text, at)?)))?;
+    let mut starts = positions(text, 0, [b'<', b'[', triangle_start::<U>()]);
+    let (start, marker) = starts.find_map(|at| Some((at, marker_at(text, at)?)))?;
     let Marker::Closer(end) = marker else { return None };
     let before = start.checked_sub(1).map_or(b'\n', |at| text[at].byte());
     let is_word =
@@ -205,17 +216,19 @@ impl Markers {
     /// The position after the first closer from `from`.
     pub fn end<U: Unit>(&self, text: &[U], from: usize) -> Option<usize> {
         let first = self.closers[0].as_bytes()[0];
-        let may_start = |&at: &usize| {
-            let byte = text[at].byte();
-            if first.is_ascii() { byte.to_ascii_lowercase() == first } else { may_start_marker(byte) }
-        };
-        (from..text.len()).filter(may_start).find_map(|at| {
+        let first = if first.is_ascii() { first } else { triangle_start::<U>() };
+        positions(text, from, [first, first, first.to_ascii_uppercase()]).find_map(|at| {
             // The next channel's own token is left to be read.
             self.closers.iter().find_map(|&closer| {
                 end_of(text, at, closer).map(|end| if closer == NEXT_CHANNEL { at } else { end })
             })
         })
     }
+}
+
+/// The [`Unit::byte`] that `◁` starts with.
+const fn triangle_start<U: Unit>() -> u8 {
+    if U::IS_UTF8 { 0xE2 } else { 0xFF }
 }
 
 /// Whether `◁` may start with this byte: in UTF-8, or as a wide unit.

@@ -8,31 +8,8 @@ use super::json_source::JsonText;
 use super::parts::Response;
 use super::providers::Wants;
 use crate::json::FailureKind;
-use crate::text::Text;
-
-/// The keys that a caller's own type may share with the start of a response.
-const COMMON_KEYS: [&str; 20] = [
-    "id",
-    "object",
-    "model",
-    "type",
-    "role",
-    "content",
-    "created",
-    "created_at",
-    "choices",
-    "candidates",
-    "usage",
-    "status",
-    "output",
-    "message",
-    "error",
-    "response",
-    "metadata",
-    "provider",
-    "key",
-    "custom_id",
-];
+use crate::text::{Text, Unit};
+use crate::with_units;
 
 /// Every response has one of these.
 static MARKS: LazyLock<[Finder<'static>; 8]> = LazyLock::new(|| {
@@ -99,7 +76,35 @@ impl Response {
 
 /// Whether the first key of an object is one that the caller wants, and no response has.
 fn starts_as_value(text: Text<'_>, wants: Wants<'_>) -> bool {
-    let quote = |from: usize| (from..text.len().min(80)).find(|&at| text.byte_at(at) == b'"');
-    let key = quote(1).and_then(|start| Some(text.slice(start + 1..quote(start + 1)?).to_utf8()));
-    key.is_some_and(|key| !COMMON_KEYS.contains(&&*key) && wants(&key))
+    let key = with_units!(text, |units| {
+        let quote = |from: usize| (from..units.len().min(80)).find(|&at| units[at].byte() == b'"');
+        quote(1).and_then(|start| Some(start + 1..quote(start + 1)?))
+    });
+    key.map(|span| text.slice(span).to_utf8()).is_some_and(|key| !is_common(&key) && wants(&key))
+}
+
+/// Whether a caller's own type may share `key` with the start of a response.
+fn is_common(key: &str) -> bool {
+    matches!(
+        key,
+        "id" | "object"
+            | "model"
+            | "type"
+            | "role"
+            | "content"
+            | "created"
+            | "created_at"
+            | "choices"
+            | "candidates"
+            | "usage"
+            | "status"
+            | "output"
+            | "message"
+            | "error"
+            | "response"
+            | "metadata"
+            | "provider"
+            | "key"
+            | "custom_id"
+    )
 }

@@ -6,17 +6,33 @@ use super::coerce::{Coercer, ConversionError, Lenient};
 use super::compile::{Family, ROOT, Types};
 use crate::value::{Arena, Kind, Member, Node};
 
-/// The keys under which a wrapper has the value.
-const INNER: [&str; 6] = ["parameters", "arguments", "args", "input", "properties", "function"];
-/// Those under which it has the name of the tool or the class.
-const LABELS: [&str; 4] = ["name", "title", "tool", "tool_name"];
-const OTHERS: [&str; 7] =
-    ["type", "id", "description", "required", "additionalProperties", "$schema", "$defs"];
+/// What a wrapper has under one of its keys.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Holds {
+    Value,
+    /// The name of the tool or the class.
+    Label,
+    Other,
+}
 
-#[inline(always)]
-fn is_among(keys: &[&str], member: &Member<'_>) -> bool {
-    let (len, first) = (member.key.len(), member.key.byte_at(0));
-    keys.iter().any(|&key| key.len() == len && key.as_bytes()[0] == first && member.key == key.into())
+fn holds(member: &Member<'_>) -> Option<Holds> {
+    fn by_bytes(key: &[u8]) -> Option<Holds> {
+        match key {
+            b"parameters" | b"arguments" | b"args" | b"input" | b"properties" | b"function" => {
+                Some(Holds::Value)
+            }
+            b"name" | b"title" | b"tool" | b"tool_name" => Some(Holds::Label),
+            b"type"
+            | b"id"
+            | b"description"
+            | b"required"
+            | b"additionalProperties"
+            | b"$schema"
+            | b"$defs" => Some(Holds::Other),
+            _ => None,
+        }
+    }
+    member.key.narrow_bytes().map_or_else(|| by_bytes(member.key.head(32).to_utf8().as_bytes()), by_bytes)
 }
 
 impl<'a> Coercer<'a> {
@@ -46,10 +62,7 @@ impl<'a> Coercer<'a> {
         object: &'a Node<'a>,
     ) -> Result<&'a Node<'a>, ConversionError<'a>> {
         let members @ [_, _, ..] = object.members() else { return Ok(object) };
-        if !members
-            .iter()
-            .all(|member| [&LABELS[..], &OTHERS, &INNER].iter().any(|keys| is_among(keys, member)))
-        {
+        if members.iter().any(|member| holds(member).is_none()) {
             return Ok(object);
         }
         let as_object = |member: &Member<'a>| match member.value.kind {
@@ -59,12 +72,13 @@ impl<'a> Coercer<'a> {
             }
             _ => None,
         };
-        let mut holders =
-            members.iter().filter(|member| is_among(&INNER, member) && !family.declares(member.key));
+        let mut holders = members
+            .iter()
+            .filter(|member| holds(member) == Some(Holds::Value) && !family.declares(member.key));
         let Some((key, inner)) = holders.find_map(|member| Some((member.key, as_object(member)?))) else {
             return Ok(object);
         };
-        let mut labels = members.iter().filter(|member| is_among(&LABELS, member));
+        let mut labels = members.iter().filter(|member| holds(member) == Some(Holds::Label));
         let is_own = labels
             .clone()
             .any(|label| matches!(label.value.kind, Kind::Text(name) if family.is_called(name)));

@@ -346,9 +346,12 @@ impl Display for Cause {
             Self::Unresolved { misses, .. } if misses.is_empty() => {
                 write!(out, "the context changed while it was read")
             }
-            Self::Unresolved { misses, alternatives, .. } => {
-                out.write_str(&message::list(misses, *alternatives, "; ", LONGEST_MESSAGE - 1000))
-            }
+            Self::Unresolved { misses, alternatives, .. } => out.write_str(&message::list(
+                misses.iter().map(ToString::to_string),
+                *alternatives,
+                "; ",
+                LONGEST_MESSAGE - 1000,
+            )),
             Self::Unusable { subject: Some(subject), fault, .. } if !subject.text().is_empty() => {
                 write!(out, "the value in {} {fault}", name(subject.text()))
             }

@@ -40,7 +40,7 @@ impl TextBuffer {
     pub fn push_padded(&mut self, ascii: [u8; 16], len: usize) -> Result<(), OutOfMemory> {
         debug_assert!(ascii.is_ascii());
         let end = self.bytes.len() + len;
-        self.extend(&ascii).map(|()| self.truncate(end))
+        self.push_array(ascii).map(|()| self.truncate(end))
     }
 
     /// Appends one code point.
@@ -54,13 +54,23 @@ impl TextBuffer {
         self.extend(bytes)
     }
 
+    /// The same for a few. To copy a fixed count takes no call.
+    #[inline(always)]
+    pub(crate) fn push_array<const N: usize>(&mut self, bytes: [u8; N]) -> Result<(), OutOfMemory> {
+        if self.bytes.capacity() - self.bytes.len() < N {
+            self.grow(N)?;
+        }
+        self.bytes.extend(bytes);
+        Ok(())
+    }
+
     /// The same for what `write` appends, after its length in four bytes.
     #[inline(always)]
     pub(crate) fn push_counted(
         &mut self,
         write: impl FnOnce(&mut Self) -> Result<(), OutOfMemory>,
     ) -> Result<(), OutOfMemory> {
-        self.extend(&[0; 4])?;
+        self.push_array([0; 4])?;
         let start = self.bytes.len();
         write(self)?;
         let len = u32::try_from(self.bytes.len() - start).map_err(|_| OutOfMemory)?;

@@ -1,6 +1,6 @@
 //! Users' text inside a message: short, and safe to print or to send to a model.
 
-use std::fmt::{Display, Write};
+use std::fmt::Write;
 
 use rapidfuzz::fuzz::RatioBatchComparator;
 use unicode_general_category::{GeneralCategory as Category, get_general_category};
@@ -36,7 +36,7 @@ fn is_printable(character: char) -> bool {
 fn escaped(text: Text<'_>, quote: Option<char>) -> String {
     let is_plain =
         |byte: &u8| matches!(byte, b' '..=b'~') && (quote.is_none() || !matches!(byte, b'"' | b'\'' | b'\\'));
-    if matches!(text, Text::Latin1(bytes) if bytes.iter().all(is_plain)) {
+    if matches!(text, Text::Latin1(bytes) if bytes.iter().fold(true, |all, byte| all & is_plain(byte))) {
         return text.to_utf8().into_owned();
     }
     text.codes().fold(String::with_capacity(2 * text.len()), |mut out, code| {
@@ -83,7 +83,7 @@ pub fn single_quoted<'a>(text: impl Into<Text<'a>>) -> String {
 
 /// A short string as JSON writes one.
 pub fn double_quoted<'a>(text: impl Into<Text<'a>>) -> String {
-    format!("\"{}\"", clipped(text.into(), LONGEST_VALUE, Some('"')))
+    ["\"", &clipped(text.into(), LONGEST_VALUE, Some('"')), "\""].concat()
 }
 
 /// `message`, cut to `limit` characters.
@@ -98,27 +98,30 @@ pub fn cut(mut message: String, limit: usize) -> String {
 
 /// As many of `total` items as fit in `room` characters, at least one, and then how many are left out.
 pub fn list(
-    items: impl IntoIterator<Item = impl Display>,
+    items: impl IntoIterator<Item = impl Into<String>>,
     total: usize,
     separator: &str,
     room: usize,
 ) -> String {
-    let (mut shown, mut used) = (Vec::new(), 0);
+    let (mut out, mut shown, mut used) = (String::new(), 0, 0);
     for item in items {
-        let item = cut(item.to_string(), room);
+        let item = cut(item.into(), room);
         used += item.chars().count() + separator.len();
-        if used > room && !shown.is_empty() {
+        if shown == 0 {
+            out = item;
+        } else if used <= room {
+            out.extend([separator, &item]);
+        } else {
             break;
         }
-        shown.push(item);
+        shown += 1;
     }
-    let more = match (total - shown.len(), separator) {
+    out + &match (total - shown, separator) {
         (0, _) => String::new(),
         (left, ", ") => format!(" and {left} more"),
         (left, _) if separator.ends_with("or ") => format!("{separator}{left} more"),
         (left, _) => format!("{separator}and {left} more"),
-    };
-    shown.join(separator) + &more
+    }
 }
 
 /// The position of the `known` name that `name` is most likely a slip for.

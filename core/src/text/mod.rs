@@ -16,7 +16,7 @@ pub use self::names::Names;
 use self::unit::is_continuation;
 pub use self::unit::{
     Slot, Unit, Utf8, before_surrogate, byte_at, char_at, char_before, chunk_at, copy_narrowing, has_word_at,
-    seldom, skip_back_while, skip_while,
+    positions, seldom, skip_back_while, skip_while,
 };
 
 /// A borrowed string of any width.
@@ -55,6 +55,16 @@ impl<'a> Text<'a> {
     /// The text of UTF-8 `bytes`. ASCII counts as Latin-1, which is quicker to work with.
     pub fn from_utf8(bytes: &'a [u8]) -> Self {
         if is_ascii(bytes) { Self::Latin1(bytes) } else { Self::Utf8(Utf8::from_bytes(bytes)) }
+    }
+
+    /// Its units, if they are bytes.
+    #[inline]
+    pub fn narrow_bytes(self) -> Option<&'a [u8]> {
+        match self {
+            Self::Latin1(bytes) => Some(bytes),
+            Self::Utf8(units) => Some(Utf8::bytes(units)),
+            _ => None,
+        }
     }
 
     /// The length in characters.
@@ -264,10 +274,10 @@ impl OwnedText {
     /// Whether it has just the characters of `text`.
     #[inline(always)]
     pub fn is(&self, text: Text<'_>) -> bool {
-        if self.is_ascii && self.utf8.len() != text.len() {
-            return false;
+        match text.narrow_bytes() {
+            Some(bytes) if self.is_ascii => same_bytes(&self.utf8, bytes),
+            _ => (!self.is_ascii || self.utf8.len() == text.len()) && self.text() == text,
         }
-        self.text() == text
     }
 
     /// Its UTF-8, in which a surrogate has three bytes.

@@ -163,6 +163,19 @@ pub fn skip_back_while<U: Unit>(units: &[U], mut end: usize, wanted: impl Fn(u32
     end
 }
 
+/// The positions from `from` of the units whose [`Unit::byte`] is one of `wanted`. 0xFF stands for any wide character.
+#[inline]
+pub fn positions<U: Unit>(units: &[U], from: usize, wanted: [u8; 3]) -> impl Iterator<Item = usize> {
+    let mut from = from.min(units.len());
+    std::iter::from_fn(move || {
+        from += 1 + match U::text(units).narrow_bytes() {
+            Some(bytes) => memchr::memchr3(wanted[0], wanted[1], wanted[2], &bytes[from..]),
+            None => units[from..].iter().position(|unit| wanted.contains(&unit.byte())),
+        }?;
+        Some(from - 1)
+    })
+}
+
 /// The position of the first surrogate, or the length.
 pub fn before_surrogate<U: Unit>(units: &[U]) -> usize {
     match U::text(units) {

@@ -86,11 +86,13 @@ impl<'a> Decimal<'a> {
     /// The integer that it is once its point is moved `places` to the right, if it then is one.
     pub fn scaled(&self, places: u8) -> Option<i128> {
         let moved = Self { exponent: self.exponent + i64::from(places), ..*self };
-        match moved.to_integer(&Arena::default()).filter(|_| moved.is_whole())? {
-            Kind::BigInt(digits) => digits.parse().ok(),
-            Kind::Int(integer) => Some(integer.into()),
-            _ => None,
+        if self.is_zero() || !moved.is_whole() {
+            return self.is_zero().then_some(0);
         }
+        let mut digits = self.digits().chain(std::iter::repeat(b'0')).take(moved.point());
+        let magnitude =
+            digits.try_fold(0_i128, |sum, digit| sum.checked_mul(10)?.checked_add((digit - b'0').into()))?;
+        Some(if self.negative { -magnitude } else { magnitude })
     }
 
     /// Its digits without zeros at either end, and the power of ten that 0.digits is multiplied by.

@@ -17,7 +17,7 @@ _GROUP_BYTES, _GROUP_CELLS = 8 << 20, 2 << 20
 
 @contextlib.contextmanager
 def as_parquet(file: Destination, table_of: Callable[[bytes, int], Any]) -> Iterator[Destination]:
-    """Takes rows as cells. After an exception the file gets no footer, so a part never passes for the whole."""
+    """Takes rows as cells. After an exception the file gets no footer, so no part passes for the whole."""
     try:
         pyarrow, parquet = map(importlib.import_module, ("pyarrow", "pyarrow.parquet"))
     except ImportError:

@@ -25,6 +25,8 @@ _SHOWN_COUNTS = 5
 def run(options: Namespace) -> int:
     # The allocator that pyarrow prefers holds on to 100 MB more for a wide table.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # pyarrow imports numpy, whose threads would spin on every core for nothing.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     schema, files = load_schema_or_class(options), [_input(name) for name in options.files]
     names = {name: vars(options)[name] for name in ("rejects", "retry", "report", "status")}
     rows, outputs = (

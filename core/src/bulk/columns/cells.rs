@@ -26,13 +26,13 @@ pub fn write<'a>(
     extra: &mut Extra<'a>,
 ) -> Result<(), RowError> {
     fn number<const N: usize>(out: &mut TextBuffer, bytes: Option<[u8; N]>) -> Result<bool, OutOfMemory> {
-        bytes.map_or(Ok(false), |bytes| out.push_bytes(&bytes).map(|()| true))
+        bytes.map_or(Ok(false), |bytes| out.push_array(bytes).map(|()| true))
     }
     let is_null = matches!(node.kind, Kind::Null);
-    out.push_bytes(&[(!is_null).into()])?;
+    out.push_array([(!is_null).into()])?;
     let (is_held, held) = match (column, node.kind) {
         _ if is_null => return Ok(()),
-        (ColumnType::Boolean, Kind::Bool(flag)) => return Ok(out.push_bytes(&[flag.into()])?),
+        (ColumnType::Boolean, Kind::Bool(flag)) => return Ok(out.push_array([flag.into()])?),
         (ColumnType::Integer, _) => (number(out, integer(node).map(i64::to_ne_bytes))?, "64-bit integers"),
         (ColumnType::Float, _) => (
             number(out, node.exact_float().filter(|float| !float.is_infinite()).map(f64::to_ne_bytes))?,
@@ -60,7 +60,7 @@ pub fn write<'a>(
             return Ok(out.push_counted(|out| node.write(&mut Writer::new(out, Style::FILE)))?);
         }
         (ColumnType::List(column), Kind::Array(items)) => {
-            out.push_bytes(&u32::try_from(items.len()).map_err(|_| OutOfMemory)?.to_ne_bytes())?;
+            out.push_array(u32::try_from(items.len()).map_err(|_| OutOfMemory)?.to_ne_bytes())?;
             return items
                 .iter()
                 .enumerate()
@@ -139,7 +139,7 @@ fn unholdable(node: &Node<'_>, column: &'static str) -> RowError {
 /// Appends the cell that has `extra` as a JSON object, which is null if there is nothing.
 pub fn write_extra(out: &mut TextBuffer, arena: &Arena, extra: &Extra<'_>) -> Result<(), RowError> {
     if extra.is_empty() {
-        return Ok(out.push_bytes(&[0])?);
+        return Ok(out.push_array([0])?);
     }
     let members =
         extra.iter().map(|(pointer, value)| Member { key: pointer.as_str().into(), key_handle: None, value });

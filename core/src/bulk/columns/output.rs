@@ -93,7 +93,7 @@ impl<'a> ColumnBuilder<'a> {
             ColumnType::Date => self.numbers.extend_zeros(4),
             ColumnType::Decimal(_) => self.numbers.extend_zeros(16),
             ColumnType::Integer | ColumnType::Float | ColumnType::Timestamp | ColumnType::LocalTimestamp => {
-                self.numbers.extend_zeros(8)
+                self.numbers.extend_zeros(8);
             }
             ColumnType::Text | ColumnType::Digits | ColumnType::Json | ColumnType::List(_) => {
                 self.offsets.push(self.offsets[self.offsets.len() - 1]);

@@ -110,14 +110,14 @@ impl Task<'_> {
             let pushed = catch_out_of_memory(|| {
                 row.truncate(0);
                 match text.map(|text| self.row(&arena, text, &mut row)) {
-                    None => row.push_bytes(&[0; 4])?,
-                    Some(Ok(())) => row.push_bytes(&[0; 2])?,
+                    None => row.push_array([0; 4])?,
+                    Some(Ok(())) => row.push_array([0; 2])?,
                     Some(Err(RowError::Crash(crash))) => return Ok(Err(crash)),
                     Some(Err(error)) => {
                         row.truncate(0);
-                        row.push_bytes(&[0; 2])?;
+                        row.push_array([0; 2])?;
                         for text in [&error.to_string(), error.kind().name()] {
-                            row.push_bytes(&[1])
+                            row.push_array([1])
                                 .and_then(|()| row.push_counted(|row| row.push(text.into())))?;
                         }
                     }

@@ -64,9 +64,7 @@ impl Lesson<'_> {
             Some(&Freedom::Taken(at)) => Some(Place::Taken(at)),
             Some(Freedom::None) | None if self.line[start] == b'n' => Some(Place::Same((*b"null").into())),
             Some(Freedom::None) if !matches!(self.line[start], b'{' | b'[') => {
-                let (_, end) = value::parse_at(&Arena::default(), text, start, Limits::NONE)
-                    .map(|(_, end)| ((), end))
-                    .ok()?;
+                let end = value::parse_at(&Arena::default(), text, start, Limits::NONE).ok()?.1;
                 Some(Place::Same(self.line[start..end].into()))
             }
             None | Some(Freedom::Any) if self.taken < MOST_TAKEN => {

@@ -42,7 +42,9 @@ impl Envelope {
         if matches!(response.api, Api::LangChain | Api::PydanticAi) || has_results {
             return None;
         }
-        read.iter().for_each(|&token| lesson.restrict(token, Freedom::None));
+        for &token in &read {
+            lesson.restrict(token, Freedom::None);
+        }
         let token_of = |wanted: Text<'_>| {
             let is_wanted = |&&token: &&TokenId| {
                 let value = line.value(token);

@@ -13,7 +13,9 @@ use crate::json::{FailureKind, Limits};
 use crate::response::{JsonText, Source};
 use crate::text::OwnedText;
 use crate::text::message::excerpt;
-use crate::value;
+use crate::value::{self, Arena};
+
+const LIMITS: Limits = Limits { size: usize::MAX, ..Limits::DEFAULT };
 
 /// Which requests are sent again, and how.
 pub struct RetryRules {
@@ -50,6 +52,9 @@ pub struct RequestsJob<'a> {
 
 impl Job<Memo> for RequestsJob<'_> {
     fn with_worker(&self, work: &mut dyn FnMut(&mut RowFn<'_, Memo>)) {
+        let lasting = &Arena::default();
+        let values: Vec<_> =
+            self.rules.settings.iter().map(|(_, json)| value::parse(lasting, json.text(), LIMITS)).collect();
         work(&mut |Row { line, arena, tape, out, .. }, memo| {
             let text = line.content();
             tape.rebuild(text, Limits::NONE).map_err(|error| not_json(line, error))?;
@@ -66,14 +71,10 @@ impl Job<Memo> for RequestsJob<'_> {
             if self.rules.settings.is_empty() {
                 return Ok(out.push(line).map(|()| false)?);
             }
-            let parsed = |json| {
-                value::parse(arena, json, Limits { size: usize::MAX, ..Limits::DEFAULT })
-                    .map_err(|error| not_json(json, error))
-            };
-            let mut request = parsed(text)?;
-            for (path, json) in &self.rules.settings {
+            let mut request = value::parse(arena, text, LIMITS).map_err(|error| not_json(text, error))?;
+            for ((path, json), value) in self.rules.settings.iter().zip(&values) {
                 request = path
-                    .set(arena, request, parsed(json.text())?)
+                    .set(arena, request, value.map_err(|error| not_json(json.text(), error))?)
                     .ok_or_else(|| RowError::CannotSet(path.written.clone()))?;
             }
             Ok(request.write(&mut Writer::new(out, self.style)).map(|()| false)?)

@@ -111,11 +111,11 @@ impl RowLayout {
             return self.write_json(&mut Writer::new(out, style), arena, own, value);
         };
         let mut extra = ignored();
-        out.push_bytes(&[1])?;
+        out.push_array([1])?;
         own.try_for_each(|field| cells::write(out, &ColumnType::Digits, field?, &mut Vec::new()))?;
         match column {
             ColumnType::Struct(fields) if self.is_spread => {
-                cells::write_fields(out, fields, value.members(), &mut extra)?
+                cells::write_fields(out, fields, value.members(), &mut extra)?;
             }
             _ => cells::write(out, column, value, &mut extra)?,
         }

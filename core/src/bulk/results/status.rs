@@ -78,7 +78,7 @@ fn write(
             .try_for_each(|((name, _), field)| writer.key(name.into()).and_then(|()| field.write(writer)))?;
         writer.close(true)?;
     } else {
-        out.push_bytes(&[1])?;
+        out.push_array([1])?;
         for ((_, column), field) in fields {
             // Only an escape can hold half of a surrogate pair.
             let column = if matches!(field.kind, Kind::Text(text) if text.has_surrogate()) {

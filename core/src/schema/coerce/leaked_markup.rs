@@ -1,5 +1,9 @@
 //! Notices an argument that a string has swallowed, when a server split a model's `<parameter>` tags wrongly.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
 use crate::schema::compile::{Plan, ROOT};
 use crate::text::{Text, Unit, byte_at, has_word_at, skip_while};
 use crate::value::stack::with_stack_for;
@@ -17,22 +21,21 @@ fn tag_ends<U: Unit>(units: &[U]) -> impl Iterator<Item = usize> {
 
 /// Whether `text`, or the JSON that it is, may hold such a tag.
 pub fn may_be_in(text: Text<'_>) -> bool {
+    static FINDERS: LazyLock<[Finder<'_>; 2]> = LazyLock::new(|| [Finder::new(br"\u003"), Finder::new(TAG)]);
     // Most text has neither a `<` nor an escape that may be one, and this search is quick.
-    let has_opener = |text| {
-        if let Text::Latin1(bytes) = text
-            && memchr::memchr2(b'<', b'\\', bytes).is_none()
-        {
-            return false;
+    let may_have_tag = || match text.narrow_bytes() {
+        Some(bytes) => memchr::memchr2(b'<', b'\\', bytes).is_some_and(|at| {
+            let ([escape, tag], rest) = (&*FINDERS, &bytes[at..]);
+            (memchr::memchr(b'<', rest).is_some() || escape.find(rest).is_some()) && tag.find(bytes).is_some()
+        }),
+        #[allow(clippy::needless_bitwise_bool)] // Without branches, it takes many characters at a time.
+        None => {
+            with_units!(text, |units| units.iter().zip(&units[1..]).fold(false, |is_found, (unit, next)| {
+                is_found | (unit.code() == 0x3C) | (unit.code() == 0x5C) & (next.code() == 0x75)
+            }))
         }
-        with_units!(text, |units| {
-            let pairs = units.iter().zip(&units[1..]).map(|(unit, next)| (unit.code(), next.code()));
-            #[allow(clippy::needless_bitwise_bool)] // Without branches, it takes many characters at a time.
-            pairs.fold(false, |is_found, (code, next)| {
-                is_found | (code == 0x3C) | (code == 0x5C) & (next == 0x75)
-            })
-        })
     };
-    text.len() > TAG.len() && has_opener(text) && with_units!(text, |units| tag_ends(units).next().is_some())
+    text.len() > TAG.len() && may_have_tag() && with_units!(text, |units| tag_ends(units).next().is_some())
 }
 
 /// A key that the schema declares and `arguments` lack, and whose tag is in one of their strings.

@@ -180,11 +180,19 @@ impl<'a> QuickWalk<'a> {
             && (!is_closed || object.members().iter().all(is_allowed))
     }
 
-    /// What `rule`, to which `id` has led, says of the member called `key`. `None` if that takes the full walk.
+    /// What `rule`, to which `id` has led, says of the member called `key`. `None` if that takes the full walk, or if
+    /// it `must_be_declared` and is not.
     #[inline(always)]
-    pub(super) fn member(&self, id: RuleId, rule: &Rule, key: Text<'a>) -> Option<Property> {
+    pub(super) fn member(
+        &self,
+        id: RuleId,
+        rule: &Rule,
+        key: Text<'a>,
+        must_be_declared: bool,
+    ) -> Option<Property> {
         match rule.properties.get(key) {
             Some(&property) if property.rule.is_some() => Some(property),
+            _ if must_be_declared => None,
             named => self.other_member(id, rule, key, named.is_some()),
         }
     }
@@ -231,7 +239,7 @@ impl<'a> QuickWalk<'a> {
         let (mut required, mut has_forbidden, mut fits, mut revised) = (0, false, true, None);
         let mut dropped = SmallVec::<[usize; 4]>::new();
         for (at, member) in members.iter().enumerate() {
-            let property = self.member(id, rule, member.key)?;
+            let property = self.member(id, rule, member.key, false)?;
             required += usize::from(property.is_required);
             let Some(id) = property.rule else { continue };
             let known = self.misfits.len();

@@ -225,11 +225,11 @@ impl<'a, S: NodeSink<'a>> Sink for CheckingSink<'a, '_, S> {
         if let Some(rule) = self.open.rule {
             ensure(key.shrinkage == 0)?;
             let name = U::text(key.body(U::units(self.text).ok_or(DOUBT)?));
-            let property = self.walk.member(self.open.id, rule, name).ok_or(DOUBT)?;
             // At the top, or in a list there, an undeclared key may show a wrapper or an echoed schema.
-            if self.is_reply && (self.outer.len() == 1 || self.outer.len() == 2 && self.outer[1].is_array) {
-                ensure(rule.property(name).is_some() && name != "properties".into())?;
-            }
+            let is_at_top =
+                self.is_reply && (self.outer.len() == 1 || self.outer.len() == 2 && self.outer[1].is_array);
+            ensure(!is_at_top || name != "properties".into())?;
+            let property = self.walk.member(self.open.id, rule, name, is_at_top).ok_or(DOUBT)?;
             self.open.required += usize::from(property.is_required);
             (self.next, self.open.key) = (property.rule, key.start..key.end);
         }

@@ -27,7 +27,7 @@ impl Plain {
 
 struct Verdict<const KEEPS_DIGITS: bool>;
 
-impl<'a, const KEEPS_DIGITS: bool> Maker<'a> for Verdict<KEEPS_DIGITS> {
+impl<const KEEPS_DIGITS: bool> Maker<'_> for Verdict<KEEPS_DIGITS> {
     type Value = ();
     const KEEPS_DIGITS: bool = KEEPS_DIGITS;
 

@@ -63,7 +63,8 @@ pub struct Moment {
 
 impl Moment {
     pub(super) fn parse(text: &[u8]) -> Option<Self> {
-        let (date, [b'T' | b' ', h, i, b':', m, n, b':', s, t, rest @ ..]) = text.split_at_checked(10)?
+        let (date, [b'T' | b' ', h1, h2, b':', m1, m2, b':', s1, s2, rest @ ..]) =
+            text.split_at_checked(10)?
         else {
             return None;
         };
@@ -80,13 +81,14 @@ impl Moment {
         let offset = match *zone {
             [] => None,
             [b'Z'] => Some(0),
-            [sign @ (b'+' | b'-'), h, i, b':', m, n] => {
-                let seconds = 3600 * number::<i32>(&[h, i], 23)? + 60 * number::<i32>(&[m, n], 59)?;
+            [sign @ (b'+' | b'-'), h1, h2, b':', m1, m2] => {
+                let seconds = 3600 * number::<i32>(&[h1, h2], 23)? + 60 * number::<i32>(&[m1, m2], 59)?;
                 Some(if sign == b'-' { -seconds } else { seconds })
             }
             _ => return None,
         };
-        let (hour, minute, second) = (number(&[*h, *i], 23)?, number(&[*m, *n], 59)?, number(&[*s, *t], 59)?);
+        let (hour, minute, second) =
+            (number(&[*h1, *h2], 23)?, number(&[*m1, *m2], 59)?, number(&[*s1, *s2], 59)?);
         Some(Self { date: Date::parse(date)?, hour, minute, second, microsecond, offset })
     }
 }

@@ -62,7 +62,11 @@ pub enum Subject {
 /// A fault in one line, given its place as a message names it.
 pub fn describe_fault(place: &str, message: Text<'_>, note: Text<'_>) -> String {
     let (message, note) = (message::excerpt(message, 1500), message::excerpt(note, 1500));
-    if note.is_empty() { format!("{place}: {message}") } else { format!("{place}: {message} ({note})") }
+    if note.is_empty() {
+        [place, ": ", &message].concat()
+    } else {
+        [place, ": ", &message, " (", &note, ")"].concat()
+    }
 }
 
 impl CoercionError {
@@ -87,22 +91,26 @@ impl CoercionError {
         let is_incomplete = search.has_stopped();
         let original =
             if std::ptr::eq(arguments, coerced) { remaining.clone() } else { search.run(arguments, &[]) };
-        let fault = |finding: &Finding, note: Option<String>| Fault {
-            pointer: finding.pointer,
-            keyword: finding.violation.keyword.into(),
-            message: finding.violation.message.clone(),
-            note: note
-                .or_else(|| search.obstacles.get(&finding.violation.value).map(ToString::to_string))
-                .unwrap_or_default(),
-            kind: search
-                .obstacles
-                .get(&finding.violation.value)
-                .map_or(FailureKind::Invalid, |obstacle| obstacle.kind()),
-        };
         let notes = notes(&search, &original, &remaining);
-        let errors = original.iter().zip(notes).map(|(finding, note)| fault(finding, note)).collect();
-        let remaining = remaining.iter().map(|finding| fault(finding, None)).collect();
-        Self { pointers: search.cursor.pointers, errors, remaining, is_incomplete, ..Self::default() }
+        let errors =
+            original.into_iter().zip(notes).map(|(finding, note)| fault(&search, finding, note)).collect();
+        Self { errors, is_incomplete, ..Self::of_findings(search, remaining) }
+    }
+
+    /// Finds only those of the best that conversion made.
+    pub(crate) fn find_remaining<'a>(mut search: FaultSearch<'a, '_>, attempt: &Attempt<'a>) -> Self {
+        let remaining = search.run(attempt.best_effort, &attempt.misfits);
+        Self::of_findings(search, remaining)
+    }
+
+    fn of_findings(search: FaultSearch<'_, '_>, remaining: Vec<Finding>) -> Self {
+        let remaining = remaining.into_iter().map(|finding| fault(&search, finding, None)).collect();
+        Self {
+            is_incomplete: search.has_stopped(),
+            pointers: search.cursor.pointers,
+            remaining,
+            ..Self::default()
+        }
     }
 
     /// Adds faults that the value has both as it came and as it was converted.
@@ -166,6 +174,21 @@ impl CoercionError {
         });
         message::list(lines, self.remaining.len(), separator, room)
             + if self.is_incomplete { " at least" } else { "" }
+    }
+}
+
+fn fault(
+    search: &FaultSearch<'_, '_>,
+    Finding { pointer, violation }: Finding,
+    note: Option<String>,
+) -> Fault {
+    let obstacle = search.obstacles.get(&violation.value);
+    Fault {
+        pointer,
+        keyword: violation.keyword.into(),
+        message: violation.message,
+        note: note.or_else(|| obstacle.map(ToString::to_string)).unwrap_or_default(),
+        kind: obstacle.map_or(FailureKind::Invalid, |obstacle| obstacle.kind()),
     }
 }
 
@@ -241,10 +264,7 @@ impl Display for CoercionError {
             Subject::ValueAt(line, column) => format!(", in its value at line {line}, column {column}"),
             _ => String::new(),
         };
-        write!(
-            out,
-            "{subject} not fit the schema{which}:\n- {}",
-            self.list_remaining(20, "\n- ", LONGEST_MESSAGE - 150)
-        )
+        let faults = self.list_remaining(20, "\n- ", LONGEST_MESSAGE - 150);
+        out.write_str(&[subject, " not fit the schema", &which, ":\n- ", &faults].concat())
     }
 }

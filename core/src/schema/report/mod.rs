@@ -41,4 +41,14 @@ impl<'a> Coercer<'a> {
         let search = FaultSearch::new(&validator, misfit);
         CoercionError::find(search, misfit)
     }
+
+    /// The same without its `errors`, which its message does not need.
+    #[cold]
+    pub fn remaining_faults(self, arena: &'a Arena, misfit: &Attempt<'a>) -> CoercionError {
+        let validator = Validator::new(self.schema, arena);
+        misfit.cause.map_or_else(
+            || CoercionError::find_remaining(FaultSearch::new(&validator, misfit), misfit),
+            Into::into,
+        )
+    }
 }
