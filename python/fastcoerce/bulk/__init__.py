@@ -86,8 +86,7 @@ def render_lines(
     """Resolve `params` with each line of `source` as the item, and write them as a line of `destination`.
 
     What the templates read of `context` must be JSON. A line that does not meet `where` is left out. One that
-    fails goes to `rejects`; without that, it
-    raises `TemplateError`.
+    fails goes to `rejects`; without that, it raises `TemplateError`.
     """
     compiled, names = (
         params if isinstance(params, Params) else Params(params),

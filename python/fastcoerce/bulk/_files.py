@@ -49,7 +49,7 @@ def refuse_overwriting(inputs: Iterable[Any], outputs: Iterable[Any]) -> None:
         return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else object()
 
     taken = dict.fromkeys(map(identity, inputs), "an input")
-    for file in outputs:
+    for file in (file for file in outputs if file is not None):
         if role := taken.get(identity(file)):
             name = os.fsdecode(file) if is_path(file) else getattr(file, "name", "file")
             raise Error(f"the output {name!r} is also {role}, which writing to it would destroy")

@@ -7,13 +7,13 @@ import operator
 import os
 import sys
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from fastcoerce._errors import Error
 from fastcoerce.bulk._files import File, Source, reading, refuse_overwriting
-from fastcoerce.bulk._outputs import Destination, is_replaced, writing
+from fastcoerce.bulk._outputs import Destination, Output, is_replaced, writing
 
 _PROGRESS_INTERVAL = 0.1
 
@@ -83,17 +83,19 @@ class Runner:
             raise self._with_progress(stop)
 
     @contextlib.contextmanager
-    def writing(self, files: Sequence[Any], tables: Collection[int] = ()) -> Iterator[list[Destination]]:
+    def writing(self, *outputs: Output) -> Iterator[list[Destination]]:
         """Opens the outputs. What goes wrong as they are finished says how far the jobs got, too."""
         try:
-            with writing(
-                files, lambda: not self._is_discarded and self.summary.written > 0, tables
-            ) as opened:
+            with writing(outputs) as opened:
                 yield opened
         except (OSError, MemoryError, KeyboardInterrupt) as stop:
             if self.summary.rows and "summary" not in vars(stop):
                 self._with_progress(stop)
             raise
+
+    def has_rows_out(self) -> bool:
+        """Whether rows have gone out for good, so that their rejects must be kept."""
+        return not self._is_discarded and self.summary.written > 0
 
     def _with_progress(self, stop: BaseException) -> BaseException:
         vars(stop).update(summary=self.summary, line=self._line, is_discarded=self._is_discarded)
@@ -122,14 +124,11 @@ def run_lines(
     progress: Callable[[Summary], object] | None,
     **settings: Any,
 ) -> Summary:
-    runner, files = (
-        Runner(destination, progress=progress, **settings),
-        [destination] if rejects is None else [destination, rejects],
-    )
+    runner = Runner(destination, progress=progress, **settings)
     with reading(source) as reader:
-        refuse_overwriting([source], files)
-        with runner.writing(files) as (rows, *others):
-            runner.run(job, reader, rows, others[0] if others else None)
+        refuse_overwriting([source], [destination, rejects])
+        with runner.writing(Output(destination), Output(rejects, is_kept=runner.has_rows_out)) as (rows, bad):
+            runner.run(job, reader, rows, None if rejects is None else bad)
     if progress:
         progress(runner.summary)
     return runner.summary

@@ -9,7 +9,7 @@ import io
 import os
 import re
 import stat
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from fastcoerce._errors import Error
@@ -24,6 +24,13 @@ _OTHER_FORMATS = re.compile(
 # These name a file that is open already, perhaps for appending.
 _DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/")
 _OWN_DESCRIPTOR = re.compile(r"/dev/std(?P<name>out|err)|/(?:dev|proc/self)/fd/(?P<number>[0-9]{1,9})")
+
+
+class Output(NamedTuple):
+    file: Any
+    is_table: bool = False
+    is_kept: Callable[[], bool] = bool
+    """Whether it gets its name after an exception too."""
 
 
 class Destination(NamedTuple):
@@ -50,26 +57,18 @@ def is_replaced(file: Any) -> bool:
 
 
 @contextlib.contextmanager
-def writing(
-    files: Sequence[Any], has_rows_out: Callable[[], bool], tables: Collection[int] = ()
-) -> Iterator[list[Destination]]:
-    """No file gets its name until all have been written. Those at the positions `tables` are Parquet.
-
-    The second is for rejects. It is kept after an exception too, if rows have gone out for good.
-    """
-    for name in (os.fsdecode(file) for at, file in enumerate(files) if is_path(file) and at not in tables):
+def writing(outputs: Sequence[Output]) -> Iterator[list[Destination]]:
+    """No file gets its name until all have been written."""
+    for name in (os.fsdecode(own.file) for own in outputs if is_path(own.file) and not own.is_table):
         if promised := _OTHER_FORMATS.search(name):
             raise Error(
                 f"{name!r} promises {promised[1]}, but this writes JSON Lines: name it .jsonl or .jsonl.gz"
             )
     with contextlib.ExitStack() as renames, contextlib.ExitStack() as opened:
-        destinations = []
-        for at, file in enumerate(files):
-            is_kept = has_rows_out if at == 1 else bool
-            destinations.append(
-                NOWHERE if file is None else _destination(_open(file, renames, opened, is_kept), opened)
-            )
-        yield destinations
+        yield [
+            NOWHERE if file is None else _destination(_open(file, renames, opened, is_kept), opened)
+            for file, _, is_kept in outputs
+        ]
 
 
 def _open(

@@ -18,6 +18,7 @@ from fastcoerce._records import FailureKind, LenientOption
 from fastcoerce._wording import unknown
 from fastcoerce.bulk._files import File, Source, is_path, reading, refuse_overwriting
 from fastcoerce.bulk._lines import Runner, Summary
+from fastcoerce.bulk._outputs import Output
 from fastcoerce.bulk._parquet import as_parquet
 
 _MOST_ATTEMPTS = 2**32 - 1
@@ -87,10 +88,12 @@ def coerce_results(
     if retry is not None and not requests:
         raise ValueError("a file of requests to retry is made from the batch's own: give them as `requests`")
     _check_max_failed(max_failed)
-    outputs = [destination, rejects, retry, report, status]
-    tables = [at for at in (0, 4) if is_path(outputs[at]) and _name(outputs[at]).lower().endswith(".parquet")]
+    table, status_table = (
+        Output(file, is_path(file) and _name(file).lower().endswith(".parquet"))
+        for file in (destination, status)
+    )
     parser = _parser(schema, lenient, formats, prefix, max_size)
-    layout = ResultRows(parser._shape, list(dict(keep or {}).items()), id, 0 in tables)
+    layout = ResultRows(parser._shape, list(dict(keep or {}).items()), id, table.is_table)
     ledger = _ledger(status is not None, retry_kinds, max_attempts, retry_set or {})
     settings: dict[str, Any] = {"compact": compact, "jobs": jobs}
     runner = Runner(destination, max_size=max_size, progress=progress, report=watcher.reject, **settings)
@@ -99,11 +102,13 @@ def coerce_results(
     # A misspelt name shows before any work is done.
     for path in filter(is_path, results + requests):
         os.stat(path)
-    refuse_overwriting(results + requests, [file for file in outputs if file is not None])
+    refuse_overwriting(results + requests, [destination, rejects, retry, report, status])
+    outputs = table, Output(rejects, is_kept=runner.has_rows_out), Output(retry), Output(report), status_table
     with contextlib.ExitStack() as stack:
-        rows, bad, again, counts, statuses = stack.enter_context(runner.writing(outputs, tables))
-        rows = stack.enter_context(as_parquet(rows, layout.table)) if 0 in tables else rows
-        statuses = stack.enter_context(as_parquet(statuses, ledger.table)) if 4 in tables else statuses
+        rows, bad, again, counts, statuses = stack.enter_context(runner.writing(*outputs))
+        rows = stack.enter_context(as_parquet(rows, layout.table)) if table.is_table else rows
+        if status_table.is_table:
+            statuses = stack.enter_context(as_parquet(statuses, ledger.table))
         for file in results:
             with _opened(file) as source:
                 watcher.start(name := _name(file), source)
@@ -119,8 +124,9 @@ def coerce_results(
         for file in requests:
             with _opened(file) as source:
                 copier.run(functools.partial(ledger.read_requests, rows=layout), source, again, None)
-        summary = _report(ledger, bool(requests), max_failed)
-        while status is not None and (lines := ledger.statuses(bool(compact), 4 in tables)):
+        summary, nameless_rejects = _report(ledger, bool(requests))
+        _enforce(max_failed, summary, None if requests else nameless_rejects)
+        while status is not None and (lines := ledger.statuses(bool(compact), status_table.is_table)):
             statuses.write_all(lines)
         counts.write_all(json.dumps(summary, indent=2).encode() + b"\n")
     if progress:
@@ -193,7 +199,8 @@ def _check_max_failed(most: float | None) -> None:
         raise ValueError(f"max_failed must be a count, or a float from 0 to 1, not {most}")
 
 
-def _report(ledger: Ledger, has_requests: bool, max_failed: float | None) -> ResultsReport:
+def _report(ledger: Ledger, has_requests: bool) -> tuple[ResultsReport, int]:
+    """And the number of rejects without an id."""
     (written, nameless_rejects, retry, unrequested), named, tokens = ledger.counts()
     ids, rejected, faults, changes = (
         dict(sorted(counts, key=lambda count: (-count[1], count[0]))) for counts in named
@@ -210,16 +217,19 @@ def _report(ledger: Ledger, has_requests: bool, max_failed: float | None) -> Res
         "changes": changes,
         "tokens": {"input": tokens[0], "output": tokens[1]},
     }
-    failed = {status: count for status, count in ids.items() if status != "ok"}
-    if nameless_rejects and not has_requests:
-        # With requests, these show as missing.
-        failed["without an id"] = nameless_rejects
+    return report, nameless_rejects
+
+
+def _enforce(max_failed: float | None, report: ResultsReport, nameless_rejects: int | None) -> None:
+    """With requests, a reject without an id is not counted, since its id is missing."""
+    failed = {status: count for status, count in report["ids"].items() if status != "ok"}
+    failed |= {"without an id": nameless_rejects} if nameless_rejects else {}
     count = sum(failed.values())
-    total = count + (ids.get("ok", 0) if has_requests else written)
+    total = count + (report["ids"].get("ok", 0) if nameless_rejects is None else report["written"])
     if (
         count
         and max_failed is not None
-        and (count / total if isinstance(max_failed, float) else count) > max_failed
+        and count / (total if isinstance(max_failed, float) else 1) > max_failed
     ):
         causes = ", ".join(f"{count:,} {status}" for status, count in failed.items())
         error = Error(
@@ -227,4 +237,3 @@ def _report(ledger: Ledger, has_requests: bool, max_failed: float | None) -> Res
         )
         vars(error)["report"] = report
         raise error
-    return report
