@@ -78,7 +78,7 @@ impl Files {
 }
 
 pub fn row_path(py: Python<'_>, path: &str) -> RowPath {
-    RowPath::new(path.into(), &JsonCompiler(&ThisPython(py)))
+    RowPath::new(path.into(), &JsonCompiler(&ThisPython::new(py)))
 }
 
 pub fn kept_fields(py: Python<'_>, keep: &[(String, String)]) -> Vec<(OwnedText, RowPath)> {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use fastcoerce_core::cache::SharedCache;
-use fastcoerce_core::template::{self, Compiler, Language, Purpose};
+use fastcoerce_core::template::{self, Compiler, Interpreter, Language, Purpose};
 use fastcoerce_core::text::Text;
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyString};
@@ -20,14 +20,18 @@ impl Compiler for ThisPython<'_> {
     type Constant = Py<PyAny>;
     type Error = ErrorSet;
 
+    fn interpreter(&self) -> &dyn Interpreter {
+        self
+    }
+
     fn name(&self, name: Text<'_>) -> FfiResult<Py<PyAny>> {
-        Ok(cpython::interned(cpython::string(self.0, name)?).into_any().unbind())
+        Ok(cpython::interned(cpython::string(self.py, name)?).into_any().unbind())
     }
 
     /// For a float, that is a pair of it and its literal.
     fn scalar(&self, json: Text<'_>) -> FfiResult<Py<PyAny>> {
-        let value = checked_value_at(self.0, json, 0)?;
-        Ok(if value.is_instance_of::<PyFloat>() { (value, json).into_py(self.0)? } else { value }.unbind())
+        let value = checked_value_at(self.py, json, 0)?;
+        Ok(if value.is_instance_of::<PyFloat>() { (value, json).into_py(self.py)? } else { value }.unbind())
     }
 }
 
@@ -37,7 +41,7 @@ pub fn compile(source: &Bound<'_, PyString>, language: Language) -> FfiResult<Te
         source.clone().into_any().unbind(),
         cpython::text(source)?,
         (language, Purpose::Text),
-        &ThisPython(source.py()),
+        &ThisPython::new(source.py()),
     )
 }
 

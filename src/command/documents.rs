@@ -57,8 +57,8 @@ fn with_scope<'a, T>(
 #[pyfunction]
 pub fn parse_text<'py>(text: &Str<'py>, path: &Str<'py>, max_size: usize) -> PyResult<Bound<'py, PyAny>> {
     let py = text.py();
-    let (source, path) = template::path_from_root(cpython::text(path)?, &ThisPython(py));
-    let Ok(path) = path.compile(source.text(), &JsonCompiler(&ThisPython(py)));
+    let (source, path) = template::path_from_root(cpython::text(path)?, &ThisPython::new(py));
+    let Ok(path) = path.compile(source.text(), &JsonCompiler(&ThisPython::new(py)));
     Ok(with_snapshot(py, |snapshot| {
         let root = Member { key: "_".into(), key_handle: None, value: parse(snapshot, text)? };
         let context = Node::alloc(snapshot.arena, Kind::Object(snapshot.arena.copy(&[root])));
@@ -82,7 +82,7 @@ pub fn render_text<'py>(
     max_size: usize,
 ) -> PyResult<Bound<'py, PyAny>> {
     let py = params.py();
-    let compiler = JsonCompiler(&ThisPython(py));
+    let compiler = JsonCompiler(&ThisPython::new(py));
     Ok(with_snapshot(py, |snapshot| {
         let params = JsonParams::new(parse(snapshot, params)?, Signals::NONE, &compiler, Style::FILE)?;
         let condition = condition.map(cpython::text).transpose()?.map(|text| Condition::new(text, &compiler));
@@ -96,14 +96,14 @@ pub fn render_text<'py>(
             let source = OwnedText::new(cpython::text(items)?.content());
             let (mut value, mut template) =
                 (Node::alloc(snapshot.arena, Kind::Text(snapshot.arena.text(source.text()))), None);
-            if template::is_items_template(source.text(), &compiler) {
+            if template::is_items_template(source.text(), compiler.0) {
                 let Ok(lone) = Template::new(
                     source.clone(),
                     source.text(),
                     (Language::Extended, Purpose::Text),
                     &compiler,
                 );
-                lone.check(source.text(), &compiler).map_err(|reason| Place::ITEMS.error(*reason))?;
+                lone.check(source.text(), compiler.0).map_err(|reason| Place::ITEMS.error(*reason))?;
                 value = template.insert(lone).resolve(&scope, &Mode::Raw, Place::ITEMS)?;
             }
             for (index, item) in

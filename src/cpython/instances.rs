@@ -1,9 +1,11 @@
 //! Instances that get their state without their class's own code, as pickle and pydantic make them.
 
+use pyo3::exceptions::PyTypeError;
 use pyo3::ffi;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyType};
+use pyo3::types::{PyDict, PyTuple, PyType};
 
+use super::into_py::IntoTuple;
 use super::{ErrorSet, FfiResult, guarded, owned};
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -37,6 +39,21 @@ impl BareClass {
     pub fn instance<'py>(&self, py: Python<'py>) -> FfiResult<Object<'py>> {
         // SAFETY: the class needs nothing but this, and the call returns a new reference or null.
         unsafe { owned(py, guarded!(ffi::PyType_GenericAlloc, self.0.as_ptr().cast(), 0)) }
+    }
+}
+
+/// `tuple.__new__(class, fields)`, for a named tuple's class.
+pub fn named_tuple<'py>(class: &Object<'py>, fields: Bound<'py, PyTuple>) -> FfiResult<Object<'py>> {
+    let (py, class) = (class.py(), class.cast::<PyType>().map_err(PyErr::from)?);
+    let arguments = (fields.into_any(),).tuple(py)?;
+    // SAFETY: the class is checked to be a kind of tuple, as that slot requires. It returns a new reference or null.
+    unsafe {
+        let is_tuple = ffi::PyType_HasFeature(class.as_type_ptr(), ffi::Py_TPFLAGS_TUPLE_SUBCLASS) != 0;
+        let new = ffi::PyTuple_Type
+            .tp_new
+            .filter(|_| is_tuple)
+            .ok_or_else(|| PyTypeError::new_err("expected a named tuple"))?;
+        owned(py, guarded!(new, class.as_type_ptr(), arguments.as_ptr(), std::ptr::null_mut()))
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use fastcoerce_core::json::Limits;
 use fastcoerce_core::template::Interpreter;
-use fastcoerce_core::text::{Text, message};
+use fastcoerce_core::text::{OwnedText, Text, message};
 use pyo3::exceptions::PyImportError;
 use pyo3::ffi;
 use pyo3::prelude::*;
@@ -126,7 +126,10 @@ pub fn limits_for(py: Python<'_>, len: usize, size: usize) -> FfiResult<Limits> 
 
 /// Answers questions about characters from this interpreter's own Unicode tables.
 #[derive(Clone, Copy)]
-pub struct ThisPython<'py>(pub Python<'py>);
+pub struct ThisPython<'py> {
+    pub py: Python<'py>,
+    pub own_filters: &'py [OwnedText],
+}
 
 /// The value of a call, with its exception cleared if it has none.
 fn or_none<T>(result: Result<T, ErrorSet>) -> Option<T> {
@@ -134,28 +137,37 @@ fn or_none<T>(result: Result<T, ErrorSet>) -> Option<T> {
 }
 
 impl<'py> ThisPython<'py> {
+    pub fn new(py: Python<'py>) -> Self {
+        Self { py, own_filters: &[] }
+    }
+
     fn character_that(self, test: &str, code: u32) -> Option<Bound<'py, PyAny>> {
-        let character = or_none(string(self.0, Text::Ucs4(&[code])))?.into_any();
+        let character = or_none(string(self.py, Text::Ucs4(&[code])))?.into_any();
         or_none(calls::is_true(&or_none(calls::method(&character, test, ()))?))?.then_some(character)
     }
 }
 
 impl Interpreter for ThisPython<'_> {
+    fn own_filters(&self) -> &[OwnedText] {
+        self.own_filters
+    }
+
     fn is_word(&self, code: u32) -> bool {
         self.character_that("isalnum", code).is_some()
     }
 
     fn digit(&self, code: u32) -> Option<u32> {
         let digit = self.character_that("isdecimal", code)?;
-        or_none(calls::call(&self.0.get_type::<PyInt>(), (digit,)))?.extract().ok()
+        or_none(calls::call(&self.py.get_type::<PyInt>(), (digit,)))?.extract().ok()
     }
 
     fn character_named(&self, name: &str) -> Option<u32> {
-        let found = or_none(calls::call(&or_none(calls::import(self.0, "unicodedata", "lookup"))?, (name,)))?;
+        let found =
+            or_none(calls::call(&or_none(calls::import(self.py, "unicodedata", "lookup"))?, (name,)))?;
         or_none(text(found.as_a()?))?.code_at(0)
     }
 
     fn converts_digits(&self, count: usize) -> bool {
-        or_none(limits_for(self.0, count, usize::MAX)).is_none_or(|limits| count <= limits.digits)
+        or_none(limits_for(self.py, count, usize::MAX)).is_none_or(|limits| count <= limits.digits)
     }
 }

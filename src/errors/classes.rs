@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use pyo3::exceptions::{PyImportError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
 
+use crate::cpython::instances::named_tuple;
 use crate::cpython::interpreter::Lazy;
 use crate::cpython::into_py::{IntoPy, IntoTuple};
 use crate::cpython::{self, FfiResult, calls};
@@ -67,9 +67,7 @@ impl Class {
 
     /// A named tuple with all these fields, in their public order. Its own `__new__` is Python code, and is skipped.
     pub fn record<'py>(self, py: Python<'py>, fields: impl IntoTuple<'py>) -> FfiResult<Bound<'py, PyAny>> {
-        static NEW: Lazy = Lazy::new();
-        let new = NEW.get(py, || calls::attribute(&py.get_type::<PyTuple>(), "__new__"))?;
-        calls::call(new, (self.get(py)?, fields.tuple(py)?.into_any()))
+        named_tuple(self.get(py)?, fields.tuple(py)?)
     }
 
     /// An exception with this message. It gets its attributes without `__init__`, so the others keep their class's defaults.

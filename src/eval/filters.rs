@@ -3,7 +3,7 @@
 use std::io;
 
 use fastcoerce_core::json::writer::Style;
-use fastcoerce_core::template::{Compiler, DOMAIN_MATCHES, Interpreter, OwnFilters, ValueError};
+use fastcoerce_core::template::{DOMAIN_MATCHES, OwnFilters, ValueError};
 use fastcoerce_core::text::buffer::TextBuffer;
 use fastcoerce_core::text::message::single_quoted;
 use fastcoerce_core::text::{OwnedText, Text};
@@ -15,7 +15,7 @@ use crate::cache::whole_value;
 use crate::convert::to_json::write_json;
 use crate::cpython::interpreter::{ThisPython, is_mapping, type_name};
 use crate::cpython::into_py::IntoPy;
-use crate::cpython::{self, ErrorSet, FfiResult, calls};
+use crate::cpython::{self, FfiResult, calls};
 use crate::errors::Class;
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -56,8 +56,8 @@ impl Filters {
     }
 
     /// What compiles templates that may name these filters.
-    pub fn compiler<'a, 'py>(&'a self, py: Python<'py>) -> WithFilters<'a, 'py> {
-        WithFilters(ThisPython(py), &self.names)
+    pub fn compiler<'a>(&'a self, py: Python<'a>) -> ThisPython<'a> {
+        ThisPython { py, own_filters: &self.names }
     }
 }
 
@@ -110,43 +110,5 @@ impl OwnFilters for Detached<'_> {
             })
         };
         Python::attach(work).map_err(io::Error::other)
-    }
-}
-
-/// See [`Filters::compiler`].
-pub struct WithFilters<'a, 'py>(ThisPython<'py>, &'a [OwnedText]);
-
-impl Interpreter for WithFilters<'_, '_> {
-    fn is_word(&self, code: u32) -> bool {
-        self.0.is_word(code)
-    }
-
-    fn digit(&self, code: u32) -> Option<u32> {
-        self.0.digit(code)
-    }
-
-    fn converts_digits(&self, count: usize) -> bool {
-        self.0.converts_digits(count)
-    }
-
-    fn character_named(&self, name: &str) -> Option<u32> {
-        self.0.character_named(name)
-    }
-
-    fn own_filters(&self) -> &[OwnedText] {
-        self.1
-    }
-}
-
-impl Compiler for WithFilters<'_, '_> {
-    type Constant = Py<PyAny>;
-    type Error = ErrorSet;
-
-    fn name(&self, name: Text<'_>) -> FfiResult<Py<PyAny>> {
-        self.0.name(name)
-    }
-
-    fn scalar(&self, json: Text<'_>) -> FfiResult<Py<PyAny>> {
-        self.0.scalar(json)
     }
 }

@@ -56,7 +56,7 @@ pub struct Batch {
 
 impl Batch {
     pub fn new(py: Python<'_>, alias: &str, condition: Option<Py<Condition>>) -> FfiResult<Self> {
-        let name = |name: &str| ThisPython(py).name(name.into());
+        let name = |name: &str| ThisPython::new(py).name(name.into());
         Ok(Self {
             alias: name(alias)?,
             index_name: name("__index__")?,

@@ -29,7 +29,7 @@ fn find<'py>(
     lines: bool,
     filters: &Filters,
 ) -> FfiResult<Source<'py>> {
-    let python = ThisPython(items.py());
+    let python = ThisPython::new(items.py());
     let stripped = cpython::text_of(items.as_borrowed())?.map(|text| text.slice(text.stripped_span()));
     let (mut value, mut template) = (Value::Object(items.clone()), None);
     if let Some(source) = stripped.filter(|&text| template::is_items_template(text, &python)) {

@@ -99,7 +99,26 @@ impl Parser {
     /// Return the value of a reply, or raise `CoercionError`.
     #[pyo3(signature = (reply, context = None))]
     fn parse<'py>(&self, reply: &Object<'py>, context: Context<'_, 'py>) -> PyResult<Object<'py>> {
-        self.read(reply.py(), Input::Reply(reply), Output::Value, context)
+        let py = reply.py();
+        if self.takes_any_clean_value()
+            && let Ok(decoded) = decoded(reply)?
+            && let Some(text) =
+                cpython::text_of(decoded.as_borrowed())?.filter(|text| text.len() <= self.options.limits.size)
+        {
+            let coercer = schema::Coercer { options: &self.options, ..self.coercer.get().core() };
+            if let Some(body) =
+                &Response::of_body(text, &|key| coercer.declares(key.into()), self.options.limits.size)
+            {
+                return self.read(py, Input::Response(body, true), Output::Value, context);
+            }
+            let clean = with_snapshot(py, |snapshot| {
+                Ok(coerced_text(snapshot, coercer, text, true)?.and_then(Result::ok))
+            })?;
+            if let Some(value) = clean {
+                return Ok(value);
+            }
+        }
+        self.read(py, Input::Reply(reply), Output::Value, context)
     }
 
     /// Return a `Report` on a reply.
@@ -238,15 +257,7 @@ impl Parser {
                 (_, Input::Call(text), _) => core.read_arguments(arena, arena.text(text)).and_then(call),
                 (_, Input::Arguments(_), Some(text)) => core.read_arguments(arena, text).and_then(call),
                 (_, Input::Element(_), Some(text)) => core.element(arena, text),
-                (_, _, Some(text)) => {
-                    if output == Output::Value
-                        && self.takes_any_clean_value()
-                        && let Some(Ok(value)) = coerced_text(snapshot, core.coercer, text, true)?
-                    {
-                        return Ok(value);
-                    }
-                    text_value(core, arena, text)
-                }
+                (_, _, Some(text)) => text_value(core, arena, text),
                 (_, _, None) => match snapshot.take(given, true)? {
                     Ok(node) if matches!(input, Input::Arguments(_)) => call(node),
                     Ok(node) => core.data(arena, node),

@@ -18,7 +18,7 @@ pub fn scan<'py>(text: &Bound<'py, PyString>, extended: bool) -> PyResult<Bound<
     let py = text.py();
     let source = cpython::text(text)?;
     let mut segments = Vec::new();
-    for Segment { span, kind } in template::scan(source, Language::new(extended), &ThisPython(py)) {
+    for Segment { span, kind } in template::scan(source, Language::new(extended), &ThisPython::new(py)) {
         let mut content = TextBuffer::default();
         let (kind, pushed) = match kind {
             SegmentKind::Text(pieces) => {
@@ -47,7 +47,7 @@ pub fn has_templates(value: &Bound<'_, PyAny>, extended: bool) -> PyResult<bool>
     let mut tree = tree_of(value);
     while let Some(leaf) = tree.next_leaf()? {
         if let Some(source) = template_source(&leaf)?
-            && template::scan(cpython::text(source)?, Language::new(extended), &ThisPython(value.py()))
+            && template::scan(cpython::text(source)?, Language::new(extended), &ThisPython::new(value.py()))
                 .any(rewrites)
         {
             return Ok(true);
@@ -62,7 +62,7 @@ pub fn has_templates(value: &Bound<'_, PyAny>, extended: bool) -> PyResult<bool>
 pub fn extract_variables<'py>(text: &Bound<'py, PyString>, extended: bool) -> PyResult<Bound<'py, PySet>> {
     let source = cpython::text(text)?;
     let variables = PySet::empty(text.py())?;
-    for segment in template::scan(source, Language::new(extended), &ThisPython(text.py())) {
+    for segment in template::scan(source, Language::new(extended), &ThisPython::new(text.py())) {
         let SegmentKind::Expression(term) = segment.kind else { continue };
         // As in pflow, a path that only gives an index is a part of the path around it.
         let mut end = 0;
@@ -80,5 +80,5 @@ pub fn extract_variables<'py>(text: &Bound<'py, PyString>, extended: bool) -> Py
 #[pyfunction]
 #[pyo3(signature = (text, *, extended = false))]
 pub fn is_simple_template(text: &Bound<'_, PyString>, extended: bool) -> PyResult<bool> {
-    Ok(template::is_lone(cpython::text(text)?, Language::new(extended), &ThisPython(text.py())))
+    Ok(template::is_lone(cpython::text(text)?, Language::new(extended), &ThisPython::new(text.py())))
 }

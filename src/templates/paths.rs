@@ -74,7 +74,7 @@ pub fn references<'a, 'py>(
 /// The path that all of `text` spells, as in a template, or `None`.
 #[pyfunction]
 pub fn split_path<'py>(text: &Bound<'py, PyString>) -> PyResult<Option<Object<'py>>> {
-    let (python, source) = (ThisPython(text.py()), cpython::text(text)?);
+    let (python, source) = (ThisPython::new(text.py()), cpython::text(text)?);
     let path = template::whole_path(source, &python).map(|path| path.compile(source, &python)).transpose()?;
     let is_plain = |path: &Path<_>| {
         path.steps

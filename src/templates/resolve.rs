@@ -85,7 +85,7 @@ pub fn lookup<'py>(
     context: &Bound<'py, PyAny>,
     max_size: MaxSize,
 ) -> PyResult<Bound<'py, PyTuple>> {
-    let (python, text) = (ThisPython(path.py()), cpython::text(path)?);
+    let (python, text) = (ThisPython::new(path.py()), cpython::text(path)?);
     let path = split_raw_path(text, &python).compile(text, &python)?;
     found_or_none(&path.steps, &PyScope::new(context, max_size.get()?, Rules::Reference))
 }

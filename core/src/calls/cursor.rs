@@ -16,6 +16,10 @@ pub const LONGEST_NAME: usize = 256;
 /// none, and `^` for `｜DSML｜` with any bars.
 pub type Pattern = &'static str;
 
+const fn is_special(in_pattern: u8) -> bool {
+    matches!(in_pattern, b' ' | b'*' | b'^' | b'"')
+}
+
 #[derive(Clone, Copy)]
 pub struct Cursor<'a> {
     pub arena: &'a Arena,
@@ -69,8 +73,34 @@ impl<'a> Cursor<'a> {
         &self.text[start..self.at]
     }
 
+    /// Whether its first two bytes leave it possible that `pattern` is here, whole or cut off.
+    #[inline(always)]
+    pub fn may_be_at(&self, pattern: Pattern) -> bool {
+        match (pattern.as_bytes(), self.rest()) {
+            (&[first, second, ..], &[own, next, ..]) => {
+                is_special(first) || first == own && (second == next || is_special(second))
+            }
+            _ => true,
+        }
+    }
+
     /// The position after `pattern`. It is `Cut` if the text ends before that can be told, and otherwise `NoCall`.
-    pub fn end_of(mut self, pattern: Pattern) -> Result<usize, Fault> {
+    #[inline(always)]
+    pub fn end_of(&self, pattern: Pattern) -> Result<usize, Fault> {
+        match *pattern.as_bytes() {
+            [only] if !is_special(only) && !self.is_at_end() => {
+                if self.peek() == only {
+                    Ok(self.at + 1)
+                } else {
+                    Err(Fault::NoCall)
+                }
+            }
+            _ if self.may_be_at(pattern) => self.follow(pattern),
+            _ => Err(Fault::NoCall),
+        }
+    }
+
+    fn follow(mut self, pattern: Pattern) -> Result<usize, Fault> {
         let mut may_be_prefix = false;
         for wanted in pattern.bytes() {
             match wanted {
@@ -104,6 +134,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Passes white space and the first of `patterns` that is here, and gives its index.
+    #[inline]
     pub fn one_of(
         &mut self,
         patterns: impl IntoIterator<Item = Pattern>,

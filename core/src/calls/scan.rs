@@ -208,7 +208,11 @@ impl<'s, 'a> Scan<'s, 'a> {
                 .chain(HARMONY.closers)
                 .any(|token| self.cursor.end_of(token) == Err(Fault::Cut));
         }
-        for format in &FORMATS {
+        let cursor = self.cursor;
+        let may_start = |format: &&Format| {
+            cursor.may_be_at(format.opener) || format.wrappers.iter().any(|wrapper| cursor.may_be_at(wrapper))
+        };
+        for format in FORMATS.iter().filter(may_start) {
             match self.read_group(format) {
                 Ok(()) => return,
                 Err(fault) => may_be_marker |= fault == Fault::Cut,

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use memchr::memmem::Finder;
+use aho_corasick::packed::Searcher;
 
 use super::json_source::JsonText;
 use super::parts::Response;
@@ -11,9 +11,9 @@ use crate::json::FailureKind;
 use crate::text::{Text, Unit};
 use crate::with_units;
 
-/// Every response has one of these.
-static MARKS: LazyLock<[Finder<'static>; 8]> = LazyLock::new(|| {
-    [
+/// Every response has one of these. Without vector instructions, they are not looked for.
+static MARKS: LazyLock<Option<Searcher>> = LazyLock::new(|| {
+    let marks = [
         r#""role""#,
         r#""object""#,
         r#""candidates""#,
@@ -22,8 +22,8 @@ static MARKS: LazyLock<[Finder<'static>; 8]> = LazyLock::new(|| {
         r#"Reason""#,
         r#""custom_id""#,
         r#""steps""#,
-    ]
-    .map(Finder::new)
+    ];
+    Searcher::new(marks)
 });
 
 impl Response {
@@ -38,13 +38,17 @@ impl Response {
 
     #[inline(never)]
     fn read_text(text: Text<'_>, is_events: bool, wants: Wants<'_>, max_size: usize) -> Option<Self> {
-        let (utf8, mut response) = (text.to_utf8(), Self { is_from_text: true, ..Self::new(max_size) });
-        if !is_events && !MARKS.iter().any(|mark| mark.find(utf8.as_bytes()).is_some()) {
+        let lacks_marks = |bytes: &[u8]| MARKS.as_ref().is_some_and(|marks| marks.find(bytes).is_none());
+        if !is_events
+            && text.narrow_bytes().map_or_else(|| lacks_marks(text.to_utf8().as_bytes()), lacks_marks)
+        {
             return None;
-        } else if let Some(is_read) = JsonText::lend(text, |root| response.read(&root, wants).is_some()) {
+        }
+        let mut response = Self { is_from_text: true, ..Self::new(max_size) };
+        if let Some(is_read) = JsonText::lend(text, |root| response.read(&root, wants).is_some()) {
             return is_read.then_some(response);
         }
-        let mut probe = Self::new(max_size);
+        let (utf8, mut probe) = (text.to_utf8(), Self::new(max_size));
         let lines = utf8.lines().map(|line| line.strip_prefix("data:").unwrap_or(line).trim_start());
         for event in lines.filter(|line| line.starts_with('{')).take(5) {
             if JsonText::lend(event.into(), |root| probe.feed(&root)).is_none() {

@@ -12,12 +12,14 @@ use super::syntax::{
 use crate::text::Text;
 
 /// Makes the constants of one kind of scope.
-pub trait Compiler: Interpreter {
+pub trait Compiler {
     /// A name, a literal, or a template's source.
     type Constant;
     /// Why one could not be made.
     type Error;
 
+    /// The Python whose grammar applies.
+    fn interpreter(&self) -> &dyn Interpreter;
     /// A key to look up.
     fn name(&self, name: Text<'_>) -> Result<Self::Constant, Self::Error>;
     /// The scalar that `json` spells.
@@ -75,7 +77,7 @@ impl<C> Template<C> {
         (language, purpose): (Language, Purpose),
         compiler: &M,
     ) -> Result<Self, M::Error> {
-        let segments: Vec<_> = scan(text, language, compiler).collect();
+        let segments: Vec<_> = scan(text, language, compiler.interpreter()).collect();
         let mut lone = segments.first().is_some_and(|first| first.stands_alone(text));
         let (mut parts, mut spots) = (Vec::new(), spots(text, &segments, purpose).into_iter());
         for Segment { span, kind } in segments {

@@ -33,7 +33,7 @@ impl<C> Condition<C> {
         compiler: &M,
     ) -> Result<Result<Self, Error>, M::Error> {
         let own = OwnedText::new(source);
-        let (source, term) = match parse_condition(own.text(), compiler) {
+        let (source, term) = match parse_condition(own.text(), compiler.interpreter()) {
             Ok(term) => (own.text(), term),
             Err(cause) => return Ok(Err(Place::ITEMS.error(Cause::InCondition { expression: own, cause }))),
         };

@@ -147,7 +147,7 @@ impl<C> Hole<C> {
     ) -> Result<Result<Self, Error>, M::Error> {
         let template = Template::new(source, text, (Language::Extended, position.purpose()), compiler)?;
         let is_open = matches!(position.declared, Declared::Any | Declared::PartOfText);
-        if let Err(cause) = template.check(text, compiler) {
+        if let Err(cause) = template.check(text, compiler.interpreter()) {
             return Ok(Err(position.error(None, *cause)));
         } else if position.declared.has_command(true) {
             let reason = "commands cannot come from a value, so write each one out in a list or a dict";

@@ -50,31 +50,13 @@ impl From<OutOfMemory> for EvalError {
 /// Compiles templates for a [`JsonScope`], whose constants are their own text.
 pub struct JsonCompiler<'a>(pub &'a dyn Interpreter);
 
-impl Interpreter for JsonCompiler<'_> {
-    fn is_word(&self, code: u32) -> bool {
-        self.0.is_word(code)
-    }
-
-    fn digit(&self, code: u32) -> Option<u32> {
-        self.0.digit(code)
-    }
-
-    fn converts_digits(&self, count: usize) -> bool {
-        self.0.converts_digits(count)
-    }
-
-    fn character_named(&self, name: &str) -> Option<u32> {
-        self.0.character_named(name)
-    }
-
-    fn own_filters(&self) -> &[OwnedText] {
-        self.0.own_filters()
-    }
-}
-
 impl Compiler for JsonCompiler<'_> {
     type Constant = OwnedText;
     type Error = std::convert::Infallible;
+
+    fn interpreter(&self) -> &dyn Interpreter {
+        self.0
+    }
 
     fn name(&self, name: Text<'_>) -> Result<OwnedText, Self::Error> {
         Ok(OwnedText::new(name))

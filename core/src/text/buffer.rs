@@ -1,5 +1,7 @@
 //! A growing string: Latin-1 for as long as it can be, and UTF-8 from then on.
 
+use std::mem::MaybeUninit;
+
 use super::{Text, Unit, Utf8, is_ascii};
 use crate::with_units;
 
@@ -45,7 +47,7 @@ impl TextBuffer {
 
     /// Appends one code point.
     pub fn push_char(&mut self, code: u32) -> Result<(), OutOfMemory> {
-        if code < 0x80 { self.extend(&[code.byte()]) } else { self.push_encoding(Text::Ucs4(&[code])) }
+        if code < 0x80 { self.push_array([code.byte()]) } else { self.push_encoding(Text::Ucs4(&[code])) }
     }
 
     /// Appends bytes that may be no text, for a buffer of which only the bytes are used.
@@ -60,7 +62,10 @@ impl TextBuffer {
         if self.bytes.capacity() - self.bytes.len() < N {
             self.grow(N)?;
         }
-        self.bytes.extend(bytes);
+        let len = self.bytes.len();
+        self.bytes.spare_capacity_mut()[..N].copy_from_slice(&bytes.map(MaybeUninit::new));
+        // SAFETY: the `N` bytes after `len` have just been written, within the capacity.
+        unsafe { self.bytes.set_len(len + N) };
         Ok(())
     }
 
@@ -108,7 +113,7 @@ impl TextBuffer {
             return self.extend(Utf8::bytes(units));
         }
         with_units!(text, |units| units.iter().try_for_each(|unit| match Utf8::encode(unit.code()) {
-            ([ascii, ..], 1) => self.extend(&[ascii]),
+            ([ascii, ..], 1) => self.push_array([ascii]),
             (bytes, len) => self.extend(&bytes[..len]),
         }))
     }

@@ -274,10 +274,10 @@ impl OwnedText {
     /// Whether it has just the characters of `text`.
     #[inline(always)]
     pub fn is(&self, text: Text<'_>) -> bool {
-        match text.narrow_bytes() {
-            Some(bytes) if self.is_ascii => same_bytes(&self.utf8, bytes),
-            _ => (!self.is_ascii || self.utf8.len() == text.len()) && self.text() == text,
+        if self.is_ascii && self.utf8.len() != text.len() {
+            return false;
         }
+        self.text() == text
     }
 
     /// Its UTF-8, in which a surrogate has three bytes.

@@ -19,12 +19,14 @@ use crate::value::{Arena, Kind, Member, Node};
 pub type Extra<'a> = Vec<(String, &'a Node<'a>)>;
 
 /// Appends the cell for `node`, unless the column cannot hold it. What that has no field for is added to `extra`.
+#[inline(always)]
 pub fn write<'a>(
     out: &mut TextBuffer,
     column: &ColumnType,
     node: &Node<'a>,
     extra: &mut Extra<'a>,
 ) -> Result<(), RowError> {
+    #[inline(always)]
     fn number<const N: usize>(out: &mut TextBuffer, bytes: Option<[u8; N]>) -> Result<bool, OutOfMemory> {
         bytes.map_or(Ok(false), |bytes| out.push_array(bytes).map(|()| true))
     }
@@ -59,13 +61,7 @@ pub fn write<'a>(
         (ColumnType::Digits | ColumnType::Json, _) => {
             return Ok(out.push_counted(|out| node.write(&mut Writer::new(out, Style::FILE)))?);
         }
-        (ColumnType::List(column), Kind::Array(items)) => {
-            out.push_array(u32::try_from(items.len()).map_err(|_| OutOfMemory)?.to_ne_bytes())?;
-            return items
-                .iter()
-                .enumerate()
-                .try_for_each(|(at, item)| child(out, Step::Index(at), column, item, extra));
-        }
+        (ColumnType::List(column), Kind::Array(items)) => return write_items(out, column, items, extra),
         (ColumnType::Struct(fields), Kind::Object(members)) => {
             return write_fields(out, fields, members, extra);
         }
@@ -74,7 +70,22 @@ pub fn write<'a>(
     if is_held { Ok(()) } else { Err(unholdable(node, held)) }
 }
 
-/// The same for the fields of a struct.
+#[inline(never)]
+fn write_items<'a>(
+    out: &mut TextBuffer,
+    column: &ColumnType,
+    items: &[&Node<'a>],
+    extra: &mut Extra<'a>,
+) -> Result<(), RowError> {
+    out.push_array(u32::try_from(items.len()).map_err(|_| OutOfMemory)?.to_ne_bytes())?;
+    for (at, item) in items.iter().enumerate() {
+        child(out, Step::Index(at), column, item, extra)?;
+    }
+    Ok(())
+}
+
+/// Appends the cells of a struct's fields, as [`write`] does.
+#[inline(never)]
 pub fn write_fields<'a>(
     out: &mut TextBuffer,
     fields: &[(OwnedText, ColumnType)],

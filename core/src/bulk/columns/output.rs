@@ -60,6 +60,7 @@ impl<'a> ColumnBuilder<'a> {
     }
 
     /// Appends the cell that `cells` starts with, which [`super::cells::write`] has written for this type, and passes it.
+    #[inline(always)]
     pub fn push(&mut self, cells: &mut &[u8]) -> Result<(), OutOfMemory> {
         if take::<1>(cells)? == [0] {
             return self.push_null();
@@ -78,10 +79,22 @@ impl<'a> ColumnBuilder<'a> {
                 self.offsets.push(self.text.bytes().len().try_into().map_err(|_| OutOfMemory)?);
             }
             ColumnType::List(_) => {
-                (0..u32::from_ne_bytes(take(cells)?)).try_for_each(|_| self.children[0].push(cells))?;
+                let len = u32::from_ne_bytes(take(cells)?);
+                self.push_children(cells, len)?;
                 self.offsets.push(self.children[0].nulls.len().try_into().map_err(|_| OutOfMemory)?);
             }
-            ColumnType::Struct(_) => self.children.iter_mut().try_for_each(|child| child.push(cells))?,
+            ColumnType::Struct(_) => self.push_children(cells, 1)?,
+        }
+        Ok(())
+    }
+
+    /// Appends `count` cells to each child, in turn.
+    #[inline(never)]
+    fn push_children(&mut self, cells: &mut &[u8], count: u32) -> Result<(), OutOfMemory> {
+        for child in &mut self.children {
+            for _ in 0..count {
+                child.push(cells)?;
+            }
         }
         Ok(())
     }

@@ -18,7 +18,7 @@ pub struct RowPath {
 impl RowPath {
     /// Compiles a path as a command's option gives it.
     pub fn new(written: Text<'_>, compiler: &JsonCompiler<'_>) -> Self {
-        let (source, path) = template::path_from_root(written, compiler);
+        let (source, path) = template::path_from_root(written, compiler.0);
         let Ok(path) = path.compile(source.text(), compiler);
         Self { written: written.to_utf8().into_owned(), steps: path.steps }
     }

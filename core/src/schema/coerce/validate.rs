@@ -169,10 +169,18 @@ impl<'a> Validator<'a> {
     }
 
     /// Whether `node` passes the rule's own assertions.
+    #[inline(always)]
     pub fn passes(&self, rule: &Rule, node: &'a Node<'a>) -> bool {
-        rule.assertions.iter().all(|assertion| self.holds(assertion, node))
+        // A loop, since the compiler leaves `all` out of line.
+        for assertion in &rule.assertions {
+            if !assertion.test.is_plainly_passed(node) && !self.holds(assertion, node) {
+                return false;
+            }
+        }
+        true
     }
 
+    #[inline(never)]
     fn holds(&self, assertion: &Assertion, node: &'a Node<'a>) -> bool {
         if !assertion.types.intersects(Types::of(node)) {
             return true;

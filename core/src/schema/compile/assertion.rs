@@ -9,7 +9,7 @@ use serde_json::{Number, Value, json};
 
 use super::pattern::Pattern;
 use super::types::Types;
-use crate::text::{Names, OwnedText};
+use crate::text::{Names, OwnedText, Text};
 use crate::value::decimal::Decimal;
 use crate::value::stack::with_stack_for;
 use crate::value::{Kind, Node, SPARSE_FLOATS, to_json};
@@ -90,6 +90,22 @@ impl Assertion {
 impl Test {
     pub fn of(self, keyword: &'static str, types: Types) -> Assertion {
         Assertion { keyword, types, test: self }
+    }
+
+    /// Whether a glance shows that `node` passes, as it does for most bounds and lengths.
+    #[inline(always)]
+    #[allow(clippy::cast_precision_loss)] // Rounding keeps the order of numbers that it leaves apart.
+    pub fn is_plainly_passed(&self, node: &Node<'_>) -> bool {
+        let is_past = |number: f64, limit: &Limit, side: &Ordering| {
+            if side.is_gt() { number > limit.nearest } else { number < limit.nearest }
+        };
+        match (self, &node.kind) {
+            (Self::Bound { limit, side, .. }, &Kind::Int(integer)) => is_past(integer as f64, limit, side),
+            (Self::Bound { limit, side, .. }, &Kind::Float(float, _)) => is_past(float, limit, side),
+            (&Self::AtLeast(least), Kind::Text(Text::Latin1(bytes))) => bytes.len() >= least,
+            (&Self::AtMost(most), Kind::Text(text)) => text.len() <= most,
+            _ => false,
+        }
     }
 
     /// Whether `count` passes, if this is a test of a count.

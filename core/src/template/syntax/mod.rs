@@ -26,9 +26,7 @@ pub trait Interpreter {
     /// The character that Unicode calls `name`.
     fn character_named(&self, name: &str) -> Option<u32>;
     /// The names of the engine's own filters.
-    fn own_filters(&self) -> &[OwnedText] {
-        &[]
-    }
+    fn own_filters(&self) -> &[OwnedText];
 }
 
 /// Which templates are well formed.
