@@ -1,7 +1,7 @@
 //! Scratch space that one call leaves for the next, and the work that is done in it.
 
 use fastcoerce_core::json::{Error, Limits, Problem};
-use fastcoerce_core::schema::{Attempt, Coercer};
+use fastcoerce_core::schema::{Attempt, Coercer, Expected};
 use fastcoerce_core::text::Text;
 use fastcoerce_core::text::buffer::TextBuffer;
 use fastcoerce_core::value::{Arena, Node, catch_out_of_memory};
@@ -77,10 +77,10 @@ pub fn coerced_text<'a, 'py>(
     snapshot: Snapshot<'a, 'py>,
     coercer: Coercer<'a>,
     text: Text<'a>,
-    is_reply: bool,
+    expected: Expected,
 ) -> FfiResult<Option<Result<Bound<'py, PyAny>, Attempt<'a>>>> {
     let Snapshot { py, arena, .. } = snapshot;
-    let read = |builder: &mut Builder<'py, '_, '_>| match coercer.read_into(arena, text, is_reply, builder)? {
+    let read = |builder: &mut Builder<'py, '_, '_>| match coercer.read_into(arena, text, expected, builder)? {
         Ok(()) => builder.take().map(Ok),
         Err(attempt) => Some(Err(attempt)),
     };

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use fastcoerce_core::json::guard::opens_container;
 use fastcoerce_core::json::{Limits, Problem};
 use fastcoerce_core::reply::{Repairs, split_reasoning};
-use fastcoerce_core::schema::{self, CoercionError, Consumer, Extra, Lenient, Options};
+use fastcoerce_core::schema::{self, CoercionError, Consumer, Expected, Extra, Lenient, Options};
 use fastcoerce_core::template::DeclaredSchema;
 use fastcoerce_core::text::Text;
 use pyo3::exceptions::{PyTypeError, PyValueError};
@@ -72,7 +72,7 @@ impl Coercer {
         Ok(with_snapshot(py, |snapshot| {
             let (core, arena) = (this.get().core(), snapshot.arena);
             if let Some(text) = cpython::text_of(arguments.as_borrowed())?
-                && let Some(outcome) = coerced_text(snapshot, core, text, false)?
+                && let Some(outcome) = coerced_text(snapshot, core, text, Expected::Arguments)?
             {
                 // Text does not change, so its faults can be listed when they are asked for.
                 let given = || (this.as_any(), arguments).into_py(py);
@@ -91,8 +91,8 @@ impl Coercer {
     fn _refusal<'py>(&self, text: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyAny>> {
         let py = text.py();
         Ok(with_snapshot(py, |snapshot| {
-            let attempt =
-                coerced_text(snapshot, self.core(), cpython::text(text)?, false)?.and_then(Result::err);
+            let attempt = coerced_text(snapshot, self.core(), cpython::text(text)?, Expected::Arguments)?
+                .and_then(Result::err);
             let error =
                 attempt.map(|attempt| coercion_error(py, &self.core().refusal(snapshot.arena, &attempt)));
             error.map(|error| error.into_value(py).into_bound(py).into_any()).into_py(py)
@@ -110,7 +110,9 @@ impl Coercer {
     fn extract<'py>(&self, text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let text = &reply(text)?;
         Ok(with_snapshot(text.py(), |snapshot| {
-            if let Some(Ok(value)) = coerced_text(snapshot, self.core(), cpython::text(text)?, true)? {
+            if let Some(Ok(value)) =
+                coerced_text(snapshot, self.core(), cpython::text(text)?, Expected::Reply)?
+            {
                 return Ok(value);
             }
             match schema::Parser::from(self.core()).extract(snapshot.arena, cpython::text(text)?) {
@@ -126,7 +128,9 @@ impl Coercer {
     fn extract_all<'py>(&self, text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let text = &reply(text)?;
         Ok(with_snapshot(text.py(), |snapshot| {
-            if let Some(Ok(value)) = coerced_text(snapshot, self.core(), cpython::text(text)?, true)? {
+            if let Some(Ok(value)) =
+                coerced_text(snapshot, self.core(), cpython::text(text)?, Expected::Reply)?
+            {
                 return vec![value].into_py(text.py());
             }
             match schema::Parser::from(self.core()).extract_all(snapshot.arena, cpython::text(text)?) {

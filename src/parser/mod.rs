@@ -10,7 +10,7 @@ pub mod turn;
 use fastcoerce_core::json::{Limits, Problem};
 use fastcoerce_core::reply::split_reasoning;
 use fastcoerce_core::response::{Response, text_value};
-use fastcoerce_core::schema::{self, Answer, Class, CoercionError, Consumer, Extra, Options};
+use fastcoerce_core::schema::{self, Answer, Class, CoercionError, Consumer, Expected, Extra, Options};
 use fastcoerce_core::text::Text;
 use fastcoerce_core::value;
 use pyo3::exceptions::PyValueError;
@@ -112,7 +112,7 @@ impl Parser {
                 return self.read(py, Input::Response(body, true), Output::Value, context);
             }
             let clean = with_snapshot(py, |snapshot| {
-                Ok(coerced_text(snapshot, coercer, text, true)?.and_then(Result::ok))
+                Ok(coerced_text(snapshot, coercer, text, Expected::Reply)?.and_then(Result::ok))
             })?;
             if let Some(value) = clean {
                 return Ok(value);
@@ -244,10 +244,15 @@ impl Parser {
                 Input::Call(text) => Some(Answer::Arguments(text)),
             };
             let own = decoded.as_ref().ok().filter(|_| whole.is_none()).zip(text);
-            if let Some((class, answer)) = class.as_ref().zip(answer)
-                && let Some(instance) = as_written(snapshot, core, class, answer, own)?
-            {
-                return if output == Output::Value { Ok(instance) } else { (instance, ()).into_py(py) };
+            let clean = match (&class, answer, input) {
+                (Some(class), Some(answer), _) => as_written(snapshot, core, class, answer, own)?,
+                (None, Some(Answer::Arguments(text)), Input::Call(_) | Input::Arguments(_)) => {
+                    clean_call(snapshot, core, text)?
+                }
+                _ => None,
+            };
+            if let Some(value) = clean {
+                return if output == Output::Value { Ok(value) } else { (value, ()).into_py(py) };
             }
             let call =
                 |node| if output == Output::Mended { core.mend(arena, node) } else { core.call(arena, node) };
@@ -360,6 +365,21 @@ fn read_response(
     }
     *whole = Some(response);
     Ok(None)
+}
+
+/// The arguments in `text`, if they fit a schema just as they are.
+fn clean_call<'a, 'py>(
+    snapshot: Snapshot<'a, 'py>,
+    core: schema::Parser<'a>,
+    text: Text<'a>,
+) -> FfiResult<Option<Object<'py>>> {
+    let (arena, value) = (snapshot.arena, coerced_text(snapshot, core.coercer, text, Expected::CleanCall)?);
+    let is_clean = |node| {
+        core.call(arena, node).is_ok_and(|found| schema::changes(found.original(), found.value).0.is_empty())
+    };
+    Ok(value
+        .and_then(Result::ok)
+        .inspect(|_| debug_assert!(core.read_arguments(arena, text).is_ok_and(is_clean))))
 }
 
 /// The instance of an `answer` that needs no care. `own` is the caller's string, and its text.

@@ -19,7 +19,7 @@ mod step_counter;
 mod wrappers;
 
 pub use self::class::{Became, Class, Complaint, Instance, Judgement, Sort};
-pub use self::coerce::{Attempt, Coercer, Consumer, Extra, Lenient, Options, read_as_json};
+pub use self::coerce::{Attempt, Coercer, Consumer, Expected, Extra, Lenient, Options, read_as_json};
 pub use self::column_type::ColumnType;
 pub use self::compile::{DEFAULT_NAMESPACES, Schema, SchemaError, TOOL_GROUPS, Tool, Types, tools_in};
 pub use self::display::OpenRules;

@@ -90,7 +90,11 @@ pub fn is_known_to_oracle(text: &str) -> bool {
 
 fn check_text<'a>(coercer: Coercer<'a>, arena: &'a Arena, text: Text<'a>) {
     let mut builder = TreeBuilder::new(arena, text.content(), Limits::DEFAULT);
-    let Some(read) = coercer.read_into(arena, text, false, &mut builder) else { return };
+    let Some(read) =
+        coercer.read_into(arena, text, fastcoerce_core::schema::Expected::Arguments, &mut builder)
+    else {
+        return;
+    };
     let outcomes =
         [read.map(|()| builder.take().unwrap()), coercer.coerce(arena, Node::alloc(arena, Kind::Text(text)))];
     let [as_text, as_tree] = outcomes.map(|outcome| match outcome {

@@ -25,6 +25,7 @@ pub use self::lenient::Lenient;
 pub use self::numbers::Consumer;
 pub use self::quick::Misfit;
 use self::quick::{MOST_MISFITS, QuickWalk};
+pub use self::quick_sink::Expected;
 pub use self::validate::{Demand, Validator};
 use super::compile::{ROOT, RuleId, Schema, Types};
 use crate::json::writer::Style;
@@ -179,16 +180,15 @@ impl<'a> Coercer<'a> {
 
     /// Gives `sink` what [`Coercer::coerce`] makes of arguments that are JSON text, without a tree of all of them.
     /// `None` if that could not be done. A refusal has no `best_effort`.
-    /// With `is_reply`, it is done only for text that is surely the answer, and no example, echo or citation.
     pub fn read_into(
         self,
         arena: &'a Arena,
         text: Text<'a>,
-        is_reply: bool,
+        expected: Expected,
         sink: &mut impl NodeSink<'a>,
     ) -> Option<Result<(), Attempt<'a>>> {
         let mut walk = QuickWalk::new(self.schema, arena, self.options);
-        let fits = walk.read_into(text, is_reply, sink).then_some(walk.misfits.is_empty())?;
+        let fits = walk.read_into(text, expected, sink).then_some(walk.misfits.is_empty())?;
         let arguments = Node::alloc(arena, Kind::Text(text));
         debug_assert_eq!(fits, self.coerce(arena, arguments).is_ok());
         let (obstacles, misfits) = (walk.full.obstacles, walk.misfits.into());

@@ -24,14 +24,28 @@ fn ensure(is_sure: bool) -> Flow {
     if is_sure { Ok(()) } else { Err(DOUBT) }
 }
 
+/// What a text must be, to be read without a tree.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Expected {
+    /// Any arguments.
+    Arguments,
+    /// Surely the answer, and no example, echo or citation.
+    Reply,
+    /// An object that needs no change, and has only declared keys.
+    CleanCall,
+}
+
 impl<'a> QuickWalk<'a> {
     /// Gives `sink` what coercion makes of the object or array in `text`, or finds its `misfits`, and says whether it
     /// could. The sink has the value only if it could and there are none.
-    pub fn read_into(&mut self, text: Text<'a>, is_reply: bool, sink: &mut impl NodeSink<'a>) -> bool {
+    pub fn read_into(&mut self, text: Text<'a>, expected: Expected, sink: &mut impl NodeSink<'a>) -> bool {
         let (root, options, text) = (self.rule(ROOT), self.full.options, text.content());
         let container = match text.byte_at(0) {
             b'{' => Types::OBJECT,
-            b'[' if !is_reply || text.slice(1..text.len()).content().byte_at(0) == b'{' => Types::ARRAY,
+            b'[' if expected == Expected::Arguments => Types::ARRAY,
+            b'[' if expected == Expected::Reply && text.slice(1..text.len()).content().byte_at(0) == b'{' => {
+                Types::ARRAY
+            }
             _ => return false,
         };
         if root.admits.contains(Types::STRING)
@@ -43,7 +57,7 @@ impl<'a> QuickWalk<'a> {
         }
         let open = Open { id: ROOT, rule: None, is_array: false, len: 0, required: 0, key: 0..0 };
         let mut checker =
-            CheckingSink { walk: self, text, is_reply, sink, next: Some(ROOT), open, outer: ArrayVec::new() };
+            CheckingSink { walk: self, text, expected, sink, next: Some(ROOT), open, outer: ArrayVec::new() };
         let is_read = with_units!(text, |units| json::parse(units, &mut checker)).is_ok();
         // If the list in it does not fit, the text itself may be an item.
         is_read
@@ -75,7 +89,7 @@ impl Open<'_> {
 struct CheckingSink<'a, 's, S> {
     walk: &'s mut QuickWalk<'a>,
     text: Text<'a>,
-    is_reply: bool,
+    expected: Expected,
     sink: &'s mut S,
     /// The rule for the value of the last key.
     next: Option<RuleId>,
@@ -126,7 +140,8 @@ impl<'a, S: NodeSink<'a>> CheckingSink<'a, '_, S> {
         ensure(self.open.is_array || !self.walk.full.may_drop(&[id], node))?;
         let (known, text) = (self.walk.misfits.len(), self.text);
         let fitted = self.walk.fit(id, node, self.outer.len(), Some(self.open.last_step(text)));
-        ensure(!fitted.node.has_inexact_float())?;
+        let is_clean = || fitted.fits && std::ptr::eq(fitted.node, node) && node.height() == 0;
+        ensure(!fitted.node.has_inexact_float() && (self.expected != Expected::CleanCall || is_clean()))?;
         if !fitted.fits {
             let is_forbidden = self.walk.rule(id).admits.is_empty();
             ensure(
@@ -210,7 +225,8 @@ impl<'a, S: NodeSink<'a>> Sink for CheckingSink<'a, '_, S> {
         let (id, whole) = (self.next_rule(), self.text);
         let body = U::units(whole).filter(|_| string.shrinkage == 0).map(|units| string.body(units));
         let plain = || body.map(|body| Kind::Text(U::text(body)));
-        match (id.is_none_or(|id| self.stays(id, Types::STRING, plain)), plain()) {
+        let stays = if let Some(id) = id { self.stays(id, Types::STRING, plain) } else { true };
+        match (stays, plain()) {
             (true, _) => self.sink.string(scanned),
             (_, Some(kind)) => self.deliver(id, Node::alloc(self.walk.full.validator.arena, kind)),
             _ => self.through_tree(id, string.start - 1).map(drop),
@@ -225,11 +241,14 @@ impl<'a, S: NodeSink<'a>> Sink for CheckingSink<'a, '_, S> {
         if let Some(rule) = self.open.rule {
             ensure(key.shrinkage == 0)?;
             let name = U::text(key.body(U::units(self.text).ok_or(DOUBT)?));
-            // At the top, or in a list there, an undeclared key may show a wrapper or an echoed schema.
-            let is_at_top =
-                self.is_reply && (self.outer.len() == 1 || self.outer.len() == 2 && self.outer[1].is_array);
-            ensure(!is_at_top || name != "properties".into())?;
-            let property = self.walk.member(self.open.id, rule, name, is_at_top).ok_or(DOUBT)?;
+            let must_be_declared = match self.expected {
+                Expected::Arguments => false,
+                // At the top, or in a list there, an undeclared key may show a wrapper or an echoed schema.
+                Expected::Reply => self.outer.len() == 1 || self.outer.len() == 2 && self.outer[1].is_array,
+                Expected::CleanCall => true,
+            };
+            ensure(!must_be_declared || name != "properties".into())?;
+            let property = self.walk.member(self.open.id, rule, name, must_be_declared).ok_or(DOUBT)?;
             self.open.required += usize::from(property.is_required);
             (self.next, self.open.key) = (property.rule, key.start..key.end);
         }
