@@ -3,11 +3,15 @@
 import contextlib
 import io
 import json
+from decimal import Decimal
+
+from pydantic import BaseModel
 
 import fastcoerce as fc
 import inputs
 from fastcoerce import bulk, pipelines
-from support.providers import Said, chat
+from support.batches import as_lines, openai
+from support.providers import Said, chat, chat_events
 
 INTEGERS = {"type": "array", "items": {"type": "integer"}}
 TREE = {"anyOf": [{"type": "integer"}, {"type": "array", "items": {"$ref": "#"}}]}
@@ -97,6 +101,25 @@ def chains(link, size):
 
 def rejects(data):
     return bulk.coerce_lines(io.BytesIO(data), io.BytesIO(), fc.Coercer(INTEGERS), rejects=io.BytesIO())
+
+
+class Priced(BaseModel):
+    sku: str
+    price: Decimal
+
+
+def plain_rows(text):
+    return fc.Parser(list[Priced]).parse(text)
+
+
+def result_lines(size, own_part):
+    return as_lines(openai(f"r{at}", Said("[1]")) | own_part(at) for at in range(size // 400))
+
+
+def results(data):
+    return bulk.coerce_results(
+        io.BytesIO(data), io.BytesIO(), INTEGERS, rejects=io.BytesIO(), status=io.BytesIO()
+    )
 
 
 def failing_batch(context):
@@ -242,6 +265,32 @@ CASES = {
         )
         for name, parts in TEXTS_OF_CALLS.items()
     },
+    "Parser, a plain class: many rows": (lambda n: array('{"sku": "a", "price": 1.50}', n), plain_rows),
+    "Parser, a plain class: the last row mended": (
+        lambda n: repeat('{"sku": "a", "price": 1.50},', n // 10, "[", '{"sku": 1, "price": 2}]'),
+        plain_rows,
+    ),
+    "TurnStream: many events": (
+        lambda n: chat_events(Said(calls=[("f", array("1", n // 30))])),
+        lambda events: shown(fc.Toolbox({"f": {}}), events),
+    ),
+    "Condition: a long list in JSON text": (
+        lambda n: {"out": array('{"name": "debug"}', n)},
+        fc.Condition("'bug' in out[*].name or out | parse | length < 1"),
+    ),
+    "Params, shell: a value of quotes": (
+        lambda n: {"a": repeat("'\"$`", n)},
+        fc.Params({"run": 'echo ${a} "$(echo ${a})"'}, {"run": "shell"}).resolve,
+    ),
+    "Params, shell: a long command": (
+        lambda n: {"run": repeat("echo \"$(cat ${a})\" '${a}'; ", n // 10)},
+        lambda params: fc.Params(params, {"run": "shell"}),
+    ),
+    "coerce_results: each id twice": (lambda n: result_lines(n, lambda at: {"custom_id": at // 2}), results),
+    "coerce_results: a new layout on each line": (
+        lambda n: result_lines(n, lambda at: {f"k{at}": 1}),
+        results,
+    ),
     "ReplyStream.items": (lambda n: array('"1"', n // 10), items),
     "coerce_lines: every line rejected": (lambda n: repeat('["not a number"]\n', n).encode(), rejects),
     "coerce_lines: one reject with many faults": (lambda n: array('"x"', n).encode(), rejects),
