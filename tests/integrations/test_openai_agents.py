@@ -55,6 +55,9 @@ def test_what_was_approved_is_what_runs(remove, make):
 def test_a_tool_with_a_check_of_its_input_is_refused(ship):
     with pytest.raises(ValueError, match="check of its input"):
         coerce_tool(agents.function_tool(ship, needs_approval=lambda *_: False))
+    guardrail = agents.tool_input_guardrail(lambda _: agents.ToolGuardrailFunctionOutput.allow())
+    with pytest.raises(ValueError, match="check of its input"):
+        coerce_tool(agents.function_tool(ship, tool_input_guardrails=[guardrail]))
 
 
 def test_a_cut_off_call_to_a_tool_with_an_output_type():
