@@ -9,16 +9,16 @@ theme:
 
 nav:
   - Start here: index.md
-  - Models and agents:
+  - For applications and agents:
       - replies.md
       - agents.md
       - text-calls.md
       - tool-arguments.md
       - failures.md
-  - Large batches:
+  - For data engineers:
       - bulk.md
       - scaling.md
-  - Workflows:
+  - For workflow engines:
       - steps.md
       - templates.md
       - parsing.md
