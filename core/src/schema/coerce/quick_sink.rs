@@ -55,7 +55,15 @@ impl<'a> QuickWalk<'a> {
         {
             return false;
         }
-        let open = Open { id: ROOT, rule: None, is_array: false, len: 0, required: 0, key: 0..0 };
+        let open = Open {
+            id: ROOT,
+            rule: None,
+            is_array: false,
+            wants_declared_keys: false,
+            len: 0,
+            required: 0,
+            key: 0..0,
+        };
         let mut checker =
             CheckingSink { walk: self, text, expected, sink, next: Some(ROOT), open, outer: ArrayVec::new() };
         let is_read = with_units!(text, |units| json::parse(units, &mut checker)).is_ok();
@@ -72,6 +80,7 @@ struct Open<'a> {
     /// The rule that `id` has led to. Without one, anything fits.
     rule: Option<&'a Rule>,
     is_array: bool,
+    wants_declared_keys: bool,
     /// Its children so far, and how many of them are required.
     len: usize,
     required: usize,
@@ -222,14 +231,16 @@ impl<'a, S: NodeSink<'a>> Sink for CheckingSink<'a, '_, S> {
     #[inline(always)]
     fn string<U: Unit>(&mut self, scanned: ScannedString<'_, U>) -> Flow {
         let (_, string) = scanned.parts();
-        let (id, whole) = (self.next_rule(), self.text);
-        let body = U::units(whole).filter(|_| string.shrinkage == 0).map(|units| string.body(units));
-        let plain = || body.map(|body| Kind::Text(U::text(body)));
-        let stays = if let Some(id) = id { self.stays(id, Types::STRING, plain) } else { true };
-        match (stays, plain()) {
-            (true, _) => self.sink.string(scanned),
-            (_, Some(kind)) => self.deliver(id, Node::alloc(self.walk.full.validator.arena, kind)),
-            _ => self.through_tree(id, string.start - 1).map(drop),
+        let Some(id) =
+            self.next_rule().filter(|&id| !self.walk.rule(id).routes.unchecked.contains(Types::STRING))
+        else {
+            return self.sink.string(scanned);
+        };
+        let units = U::units(self.text).filter(|_| string.shrinkage == 0);
+        match units.map(|units| Kind::Text(U::text(string.body(units)))) {
+            plain if self.stays(id, Types::STRING, || plain) => self.sink.string(scanned),
+            Some(kind) => self.deliver(Some(id), Node::alloc(self.walk.full.validator.arena, kind)),
+            None => self.through_tree(Some(id), string.start - 1).map(drop),
         }
     }
 
@@ -241,12 +252,7 @@ impl<'a, S: NodeSink<'a>> Sink for CheckingSink<'a, '_, S> {
         if let Some(rule) = self.open.rule {
             ensure(key.shrinkage == 0)?;
             let name = U::text(key.body(U::units(self.text).ok_or(DOUBT)?));
-            let must_be_declared = match self.expected {
-                Expected::Arguments => false,
-                // At the top, or in a list there, an undeclared key may show a wrapper or an echoed schema.
-                Expected::Reply => self.outer.len() == 1 || self.outer.len() == 2 && self.outer[1].is_array,
-                Expected::CleanCall => true,
-            };
+            let must_be_declared = self.open.wants_declared_keys;
             ensure(!must_be_declared || name != "properties".into())?;
             let property = self.walk.member(self.open.id, rule, name, must_be_declared).ok_or(DOUBT)?;
             self.open.required += usize::from(property.is_required);
@@ -264,8 +270,21 @@ impl<'a, S: NodeSink<'a>> Sink for CheckingSink<'a, '_, S> {
             ensure(!self.outer.is_empty())?;
             return self.through_tree(id, at).map(Some);
         }
-        let inner =
-            Open { id: id.unwrap_or(ROOT), rule, is_array: !is_object, len: 0, required: 0, key: 0..0 };
+        let wants_declared_keys = match self.expected {
+            Expected::Arguments => false,
+            // At the top, or in a list there, an undeclared key may show a wrapper or an echoed schema.
+            Expected::Reply => self.outer.is_empty() || self.outer.len() == 1 && self.open.is_array,
+            Expected::CleanCall => true,
+        };
+        let inner = Open {
+            id: id.unwrap_or(ROOT),
+            rule,
+            is_array: !is_object,
+            wants_declared_keys,
+            len: 0,
+            required: 0,
+            key: 0..0,
+        };
         self.outer.push(std::mem::replace(&mut self.open, inner));
         Ok(None)
     }
