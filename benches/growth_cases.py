@@ -12,6 +12,7 @@ import inputs
 from fastcoerce import bulk, pipelines
 from support.batches import as_lines, openai
 from support.providers import Said, chat, chat_events
+from support.responses import fed
 
 INTEGERS = {"type": "array", "items": {"type": "integer"}}
 TREE = {"anyOf": [{"type": "integer"}, {"type": "array", "items": {"$ref": "#"}}]}
@@ -272,7 +273,7 @@ CASES = {
     ),
     "TurnStream: many events": (
         lambda n: chat_events(Said(calls=[("f", array("1", n // 30))])),
-        lambda events: shown(fc.Toolbox({"f": {}}), events),
+        lambda events: fed(fc.Toolbox({"f": {}}), events),
     ),
     "Condition: a long list in JSON text": (
         lambda n: {"out": array('{"name": "debug"}', n)},

@@ -71,10 +71,11 @@ SEEDS = {
 SEEDS["schemas"] += [random.Random(seed).randbytes(300).decode("latin-1") for seed in range(200)]
 # A later line is read by the layout of the first. The requests come after a blank line.
 SEEDS["lines"] += [
-    (as_lines([shape(id, said) for id in "abb"]) + b"\n" + as_lines(map(request, "abc"))).decode()
+    (as_lines([shape(id, said) for id in "ab"]) + b"\n" + as_lines(map(request, "abc"))).decode()
     for shape in SHAPES.values()
     for said in (Said('{"label": "pos", "score": 7}'), Said(calls=[("t", '{"label": "neg", "score": "1"}')]))
 ]
+SEEDS["results"] = SEEDS["lines"]
 SEEDS["plain"] = [
     chr(seed) + spelled(value) for seed in range(128) for value in record(random.Random(seed)).usual[:2]
 ]

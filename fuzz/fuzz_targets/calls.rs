@@ -25,7 +25,7 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     let (Some(flags), Some(text)) = (input.bytes().next(), input.get(1..)) else { return };
     let arena = &Arena::default();
     let coercer = Coercer { schema: &SCHEMA, options: &OPTIONS };
-    let is_tool = &|name: &[u8]| name.len() % 3 != 0;
+    let is_tool = &|name: &[u8]| !name.len().is_multiple_of(3);
     let settings = Settings { is_tool, reasoning_open: flags & 1 != 0, is_growing: flags & 2 != 0 };
     let found = find(arena, text.as_bytes(), settings);
     let is_utf8 = |bytes: &[u8]| str::from_utf8(bytes).is_ok();

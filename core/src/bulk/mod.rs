@@ -9,7 +9,7 @@ mod results;
 pub use columns::{ArrayStream, Strings, Table, coerce_column};
 pub use error::{InputError, JobError, RowError};
 pub use lines::{
-    CoerceJob, Destination, Host, Job, LinesOptions, Recorder, RenderJob, RowPath, Summary, run_lines,
+    CoerceJob, Destination, Host, Job, LinesOptions, Recorder, RenderJob, Row, RowPath, Summary, run_lines,
 };
 pub use results::{
     FileRecorder, Ledger, RequestsJob, ResultsJob, RetryRecorder, RetryRules, RowLayout, StatusCursor,
