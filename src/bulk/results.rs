@@ -54,6 +54,10 @@ impl ResultRows {
 
 fn table(py: Python<'_>, row: &ColumnType, rows: &[u8], most: usize) -> PyResult<(CoercedColumn, usize)> {
     let (table, used) = py.detach(|| Table::of_rows(row, rows, most))?;
+    if table.rows() == most {
+        // What the Parquet writer keeps of each group of a wide table leaves holes in the heap that no column fits.
+        cpython::return_free_memory();
+    }
     Ok((CoercedColumn(table), used))
 }
 
