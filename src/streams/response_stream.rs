@@ -10,7 +10,7 @@ use fastcoerce_core::text::buffer::TextBuffer;
 use foldhash::HashMap;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyBytes, PyFloat, PyInt, PyList};
+use pyo3::types::{PyByteArray, PyBytes, PyFloat, PyInt, PyList, PyString};
 use pyo3::{PyTraverseError, PyVisit};
 
 use super::snapshots::Snapshots;
@@ -57,15 +57,15 @@ impl ResponseStream {
 
     /// Read an event, or with `takes_text` a piece of text. Raises once the response is too large.
     fn feed(&mut self, chunk: &Object<'_>, takes_text: bool) -> PyResult<()> {
-        if !takes_text
-            && (cpython::text_of(chunk.as_borrowed())?.is_some() || chunk.is_instance_of::<PyBytes>())
-        {
+        let is_text = chunk.is_instance_of::<PyString>() || chunk.is_instance_of::<PyBytes>();
+        if is_text && !takes_text {
             return Err(PyTypeError::new_err(
                 "a chunk must be a provider's event; for text, pass text_calls=True",
             ));
-        } else if chunk.is_instance_of::<PyInt>()
-            || chunk.is_instance_of::<PyFloat>()
-            || chunk.is_instance_of::<PyList>()
+        } else if !is_text
+            && (chunk.is_instance_of::<PyInt>()
+                || chunk.is_instance_of::<PyFloat>()
+                || chunk.is_instance_of::<PyList>())
         {
             return Err(PyTypeError::new_err(format!("expected one chunk, not {}", type_name(chunk)?)));
         // An SDK gives `None` for the text of an event that has none.
