@@ -62,6 +62,9 @@ def main():
     if not new:
         parser.error(f"no contest's name contains {options.only!r}")
     names = sorted(new.keys() & base.keys())
+    for name in (name for name in names if new[name] > MOST_GROWTH * base[name] and not settings):
+        # Where earlier contests have left the heap can decide which objects share a slot of a cache.
+        base[name], new[name] = (instructions(own, name)[name] for own in (options.base, options.new))
     rows = [
         [name, f"{base[name]:,}", f"{new[name]:,}", f"{new[name] / base[name] - 1:+.1%}"] for name in names
     ]

@@ -34,6 +34,10 @@ def works():
         "`try_parse_json`, a tool call": (fastcoerce.try_parse_json, inputs.DOCUMENTS["tool_call"]()),
         "`try_parse_json`, 10 kB again": (fastcoerce.try_parse_json, page),
         "`resolve`, plain": (resolve, [inputs.PLAIN_PARAMS, context]),
+        "`resolve`, one constant template": (
+            lambda own: resolve_templates("/issues/${item.id}", own),
+            context,
+        ),
         "`resolve`, into JSON text": (resolve, [inputs.BATCH_PARAMS, context]),
         "`Params.resolve`": (fastcoerce.Params(copy(inputs.PLAIN_PARAMS)).resolve, context),
         **{f"`coerce`, {name}": (coerce, arguments) for name, arguments in inputs.ARGUMENTS.items()},
