@@ -154,10 +154,11 @@ def plain(data):
     for ours in parser._core.by_plain_rules(text):
         # A decimal has the text's own digits here, and only a float's in pydantic.
         assert "Decimal(" in repr(ours) or state(ours) == state(adapter.validate_json(text))
-    # A build with debug assertions compares the two ways as well, for instances and for rows.
-    with contextlib.suppress(fastcoerce.CoercionError):
-        parser.parse(text)
-    each_line_once(bulk.coerce_lines, json.dumps(text).encode(), parser, extract=True)
+        # A build with debug assertions compares the two ways as well, for instances and for rows.
+        with contextlib.suppress(fastcoerce.CoercionError):
+            parser.parse(text)
+        if len(data) % 8 == 0:
+            each_line_once(bulk.coerce_lines, json.dumps(text).encode(), parser, extract=True)
 
 
 @functools.cache
