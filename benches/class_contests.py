@@ -88,8 +88,13 @@ def ticket(_):
         OURS: fastcoerce.Parser(ticket_job.Ticket).parse,
         "pydantic": ticket_job.Ticket.model_validate_json,
     }
+
+    def equal_to_pydantics(tickets):
+        """Not the same text: of `601.0` pydantic makes `Decimal("601")`, and we keep the digits."""
+        return tickets == list(map(calls["pydantic"], texts))
+
     return {
-        who: Contender(lambda texts, call=call: list(map(call, texts)), lambda: texts)
+        who: Contender(lambda texts, call=call: list(map(call, texts)), lambda: texts, equal_to_pydantics)
         for who, call in calls.items()
     }
 
