@@ -81,7 +81,10 @@ mod _core {
         module.add("LENIENT_NAMES", Lenient::all().names().collect::<Vec<_>>())?;
         module
             .add("RECOMMENDED", pyo3::types::PyFrozenSet::new(module.py(), Lenient::RECOMMENDED.names())?)?;
-        super::parsing::fast_path::add_to(module)
+        super::parsing::fast_path::add_to(module)?;
+        #[cfg(all(Py_GIL_DISABLED, unix, target_pointer_width = "64"))]
+        super::cpython::interpreter::make_immortal(module);
+        Ok(())
     }
 
     #[pymodule_export]

@@ -45,6 +45,25 @@ pub fn require_main_interpreter(_: Python<'_>) -> PyResult<()> {
     ))
 }
 
+/// Makes the module's functions and classes immortal. Threads that run at once would otherwise all write to the
+/// reference count of the function that they call, and of the class of its result.
+#[cfg(all(Py_GIL_DISABLED, unix, target_pointer_width = "64"))]
+pub fn make_immortal(module: &Bound<'_, PyModule>) {
+    use pyo3::types::{PyCFunction, PyType};
+
+    unsafe extern "C" {
+        /// `Py_SET_REFCNT`, in the stable ABI. Without a GIL, a count past `u32::MAX` means immortal.
+        /// `PyO3` does not declare it, and so does not link it on Windows.
+        fn _Py_SetRefcnt(object: *mut ffi::PyObject, count: isize);
+    }
+    for (_, value) in module.dict() {
+        if value.is_instance_of::<PyCFunction>() || value.is_instance_of::<PyType>() {
+            // SAFETY: this thread has just made the object, or it is immortal already. It is merely never freed.
+            unsafe { _Py_SetRefcnt(value.as_ptr(), 1 << 40) };
+        }
+    }
+}
+
 /// Whether `value` is a `collections.abc.Mapping`.
 pub fn is_mapping(value: &Bound<'_, PyAny>) -> FfiResult<bool> {
     static MAPPING: Lazy = Lazy::new();

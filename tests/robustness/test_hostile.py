@@ -194,6 +194,16 @@ def test_threads_share_compiled_objects_while_their_inputs_change():
 
 
 @pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="this build has a GIL")
+@pytest.mark.skipif(sys.platform == "win32", reason="PyO3 does not link what it takes")
+def test_threads_need_not_count_references_to_functions_and_classes():
+    def counts():
+        return sys.getrefcount(fc.resolve), sys.getrefcount(fc.Resolution)
+
+    before, held = counts(), [fc.resolve, fc.Resolution] * 3
+    assert counts() == before, held
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="this build has a GIL")
 def test_importing_leaves_the_gil_off():
     assert (
         run_script("import sys, fastcoerce; fastcoerce.cache_info(); print(sys._is_gil_enabled())")
