@@ -14,7 +14,7 @@ OTHER_CRATES := fuzz benches/serde_baseline
 export PYO3_PYTHON := $(BIN)/python
 
 .PHONY: demo build test test-rust test-python test-all test-pflow test-dataframes test-frameworks test-spark test-install
-.PHONY: test-old-pydantic
+.PHONY: test-old-pydantic test-tools
 .PHONY: lint lint-python lint-rust lint-workflows check-platforms format docs wheel bench bench-threads bench-wheel compare growth fuzz
 
 # The README's jobs. JSON=FILE shows path reads on your own data.
@@ -25,17 +25,18 @@ build: $(VENV)/.built-$(PROFILE)
 
 test: test-rust test-python
 
-# With the workspace's features, the core is the one that `build` has compiled. Its own tests need it compiled again.
+# With the workspace's features, the core is the one that `build` has compiled.
 test-rust: $(VENV)/.created
-	cargo test --locked --test oracles
-	cargo test --locked --lib --config profile.dev.package.fastcoerce-core.opt-level=0
+	cargo test --locked --test '*'
 
 # TESTS names files or folders.
 test-python: build $(VENV)/.test
 	$(PY) -m pytest -q -n auto $(TESTS)
 
 # Every test but Spark's, with all that they can use.
-test-all: $(VENV)/.pflow $(VENV)/.group-dataframes $(FRAMEWORKS) test-python
+test-all: test-tools test
+
+test-tools: $(VENV)/.test $(VENV)/.pflow $(VENV)/.group-dataframes $(FRAMEWORKS)
 
 # The real pflow command, with and without fastcoerce.
 test-pflow: build $(VENV)/.test $(VENV)/.pflow

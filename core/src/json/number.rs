@@ -110,7 +110,7 @@ impl RawNumber {
 /// The float nearest to `digits` over ten to the power of `places`, unless it is a close call.
 #[inline(always)]
 #[allow(clippy::cast_precision_loss, clippy::cast_possible_truncation)]
-fn scaled_down(digits: u64, places: usize) -> Option<f64> {
+pub fn scaled_down(digits: u64, places: usize) -> Option<f64> {
     /// For each power of ten, its reciprocal times the power of two that makes it fill 64 bits,
     /// rounded down, and that power's exponent.
     static RECIPROCALS: [(u64, u32); 28] = {
@@ -215,24 +215,4 @@ fn eight_at<U: Unit>(text: &[U], at: usize) -> u64 {
         block_at(text, at).map(|block| u128::from_le_bytes(block.bytes()) as u64)
     };
     word.unwrap_or_else(|| one_by_one(text, at))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn scaling_agrees_with_the_standard_library_and_seldom_gives_up() {
-        let (mut random, mut given_up) = (fastrand::Rng::with_seed(1), 0);
-        for _ in 0..500_000 {
-            let (digits, places) = (random.u64(..) >> random.u32(..20), random.usize(1..28));
-            match scaled_down(digits, places) {
-                Some(float) => {
-                    assert_eq!(Ok(float), format!("{digits}e-{places}").parse(), "{digits}e-{places}");
-                }
-                None => given_up += 1,
-            }
-        }
-        assert!(given_up < 50_000, "{given_up}");
-    }
 }

@@ -9,19 +9,17 @@ mod compile;
 mod defaults;
 mod display;
 mod extraction;
-#[cfg(test)]
-mod growth_tests;
 mod parser;
 pub mod plain;
 mod raw_values;
 mod report;
-mod step_counter;
+pub mod step_counter;
 mod wrappers;
 
 pub use self::class::{Became, Class, Complaint, Instance, Judgement, Sort};
 pub use self::coerce::{Attempt, Coercer, Consumer, Expected, Extra, Lenient, Options, read_as_json};
 pub use self::column_type::ColumnType;
-pub use self::compile::{DEFAULT_NAMESPACES, Schema, SchemaError, TOOL_GROUPS, Tool, Types, tools_in};
+pub use self::compile::{DEFAULT_NAMESPACES, Runs, Schema, SchemaError, TOOL_GROUPS, Tool, Types, tools_in};
 pub use self::display::OpenRules;
 pub use self::extraction::extract_any;
 pub use self::parser::{Answer, Extracted, Parser};

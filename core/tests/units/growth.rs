@@ -1,10 +1,9 @@
 //! Bounds on the work that schemas with many unions take. Each test fails as soon as it passes its bound.
 
+use fastcoerce_core::json::Limits;
+use fastcoerce_core::schema::{Coercer, Consumer, Extra, Lenient, Options, Schema, changes, step_counter};
+use fastcoerce_core::value::{Arena, parse};
 use serde_json::{Value, json};
-
-use super::{Coercer, Consumer, Lenient, Options, Schema, changes, step_counter};
-use crate::json::Limits;
-use crate::value::{Arena, parse};
 
 /// How many changes coercion makes, or how many faults remain, found within `steps`.
 fn outcome(schema: &Value, arguments: &str, steps: usize) -> Result<usize, usize> {
@@ -15,12 +14,8 @@ fn outcome_with(lenient: Lenient, schema: &Value, arguments: &str, steps: usize)
     let (arena, schema) = (Arena::default(), schema.to_string());
     let node = |text| parse(&arena, text, Limits::NONE).unwrap();
     let schema = Schema::new(node(schema.as_str().into()), &[], false).unwrap();
-    let options = Options {
-        lenient,
-        limits: Limits::DEFAULT,
-        consumer: Consumer::Python,
-        extra: super::Extra::Tolerate,
-    };
+    let options =
+        Options { lenient, limits: Limits::DEFAULT, consumer: Consumer::Python, extra: Extra::Tolerate };
     let (coercer, before) = (Coercer { schema: &schema, options: &options }, node(arguments.into()));
     step_counter::within(steps, || match coercer.coerce(&arena, before) {
         Ok(after) => Ok(changes(before, after).0.len()),
