@@ -65,6 +65,21 @@ def test_results_validate_and_are_stable_and_inputs_are_untouched(schema, values
             assert bool(report.changes) == (flatten(report.value) != flatten(value))
 
 
+@pytest.mark.parametrize(
+    ("schema", "expected"),
+    [
+        ({"not": {"type": "object", "properties": {"a": {"type": "integer"}}}}, '{"a": ""}'),
+        ({"allOf": [{"not": {"type": "object", "required": ["b"]}}]}, '{"a": ""}'),
+        ({"if": {"type": "object", "required": ["a"]}, "then": {}}, '{"a": ""}'),
+        ({"not": {"required": ["b"]}}, {"a": ""}),
+        ({"not": {"type": "object", "required": ["b"]}, "required": ["a"]}, {"a": ""}),
+        ({"anyOf": [{"required": ["a"]}, {"required": ["b"]}]}, {"a": ""}),
+    ],
+)
+def test_keys_that_are_only_ruled_out_or_tested_leave_valid_text_alone(schema, expected):
+    assert Coercer(schema).coerce('{"a": ""}') == expected
+
+
 @given(stringified())
 def test_stringifying_is_undone_wherever_text_does_not_fit(case):
     schema, value, sent = case

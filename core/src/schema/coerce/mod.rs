@@ -73,7 +73,7 @@ impl<'a> Coercer<'a> {
     pub fn coerce(self, arena: &'a Arena, arguments: &'a Node<'a>) -> Result<&'a Node<'a>, Attempt<'a>> {
         let mut value = arguments;
         if let Kind::Text(text) = arguments.kind
-            && self.implies_object(text)
+            && self.implies_object(arena, arguments, text)
         {
             value = from_text::read(arena, arguments, text, Types::OBJECT, self.options)
                 .map_err(|cause| Attempt::because(cause, arguments))?;
@@ -125,10 +125,12 @@ impl<'a> Coercer<'a> {
     }
 
     /// Whether `text` starts like an object, and the schema names keys but no type.
-    fn implies_object(self, text: Text<'_>) -> bool {
+    fn implies_object(self, arena: &'a Arena, node: &'a Node<'a>, text: Text<'_>) -> bool {
         self.schema.plan.rules[ROOT].wants.is_empty()
             && self.schema.wanted() == Types::OBJECT
             && (text.slice(without_fence(text)).byte_at(0) == b'{' || text.content().starts_with(b"\"{"))
+            // Keys that are only ruled out, as by `not`, are no signal to convert text that fits.
+            && (self.schema.asks_for_keys_alone() || !Validator::new(self.schema, arena).fits(ROOT, node))
     }
 
     fn convert(self, arena: &'a Arena, arguments: &'a Node<'a>) -> Result<&'a Node<'a>, Attempt<'a>> {

@@ -79,6 +79,20 @@ impl Schema {
         }
     }
 
+    /// Whether it asks for keys in a rule that names no type. `not` and `if` ask for nothing.
+    pub fn asks_for_keys_alone(&self) -> bool {
+        let has_keys_alone = |&id: &RuleId| {
+            let rule = &self.plan.rules[id];
+            let names_keys = !rule.properties.is_empty() || !rule.other_names.is_empty();
+            rule.types == Types::all() && (names_keys || rule.has_open_keys)
+        };
+        let asked_for = |rule: &Rule| {
+            let others = [rule.negated, rule.conditional.map(|rules| rules.test)];
+            rule.in_place().filter(|&inner| !others.contains(&Some(inner))).collect()
+        };
+        has_keys_alone(&ROOT) || self.plan.reachable(ROOT, asked_for).iter().any(has_keys_alone)
+    }
+
     /// Whether a string can be valid.
     pub fn admits_text(&self) -> bool {
         self.plan.rules[ROOT].admits.contains(Types::STRING)
