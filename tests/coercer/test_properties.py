@@ -61,8 +61,15 @@ def test_results_validate_and_are_stable_and_inputs_are_untouched(schema, values
         assert bool(report.errors) == bool(report.remaining) != report.ok
         assert report.ok == validator.is_valid(report.best_effort)
         if report.ok:
-            assert_same(coercer.coerce(report.value), report.value)
             assert bool(report.changes) == (flatten(report.value) != flatten(value))
+        if report.ok and not {"drop_empty", "key_case"} <= lenient:
+            assert_same(coercer.coerce(report.value), report.value)
+
+
+def test_a_key_that_is_dropped_was_not_missing_so_no_other_takes_its_name():
+    schema = {"type": "object", "properties": {"a": {"type": "integer"}}}
+    report = Coercer(schema, lenient={"drop_empty", "key_case"}).explain({"a": "", "A": "5"})
+    assert (report.value, report.undeclared) == ({"A": "5"}, ("/A",))
 
 
 @pytest.mark.parametrize(
