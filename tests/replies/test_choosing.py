@@ -110,6 +110,8 @@ def test_ordinary_replies_are_still_read(reply, schema):
     [
         (OPTIONAL, "{}", {}),
         (OPTIONAL, "Nothing was found: {}", {}),
+        (OPTIONAL, 'The answer: {"days": "some"} Use {}', "<invalid>"),
+        (OPTIONAL, 'Not {"days": "some"}. The answer: {}', {}),
         (OPTIONAL, "I can only give `{}`, sorry.", "<no_value>"),
         (OPTIONAL | {"additionalProperties": STRING}, '{"note": "a"}', {"note": "a"}),
         (

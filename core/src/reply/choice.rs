@@ -104,6 +104,8 @@ impl<'a> Reply<'a> {
         }
         let is_superseded =
             |other: &Candidate<'_>| other.span.start < answer.span.start && other.standing > answer.standing;
+        // A `{}` that ends a sentence corrects nothing.
+        let may_correct = !(answer.role == Role::Mentioned && answer.is_empty() && answer.has_object);
         let casts_doubt = |Objection { candidate, reason, is_attempt }: &Objection<'_, 'a, _>| match reason {
             ChoiceError::Broken(_, Error { kind: ErrorKind::Truncated, .. }) => true,
             // Code and brackets in prose need not be JSON.
@@ -114,8 +116,8 @@ impl<'a> Reply<'a> {
             }
             ChoiceError::Broken(..) => true,
             _ => {
-                *is_attempt
-                    && (candidate.span.start > answer.span.start || candidate.standing < answer.standing)
+                let is_later = candidate.span.start > answer.span.start;
+                *is_attempt && (is_later || candidate.standing < answer.standing || !may_correct)
             }
         };
         let objections: Vec<_> = objections.into_iter().filter(casts_doubt).collect();
