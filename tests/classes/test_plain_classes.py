@@ -92,6 +92,14 @@ def test_random_classes():
     assert sum(compare(*record(rng)[:3]) for rng in map(random.Random, range(COUNT))) > 3 * COUNT
 
 
+@pytest.mark.parametrize(("kind", "value"), [(float | int, 1), (int | bool, True), (float | bool, True)])
+def test_a_union_of_numbers_inside_another_union(kind, value):
+    """The default is no float, so pydantic writes the whole branch by looser rules."""
+    inner = published(create_model("Inner", it=(kind, ...), price=(float, 0)))
+    outer = published(create_model("Outer", it=(inner | str, ...)))
+    assert compare(outer, [{"it": {"it": value}}], []) == 1
+
+
 class Tree(BaseModel):
     name: str
     children: list["Tree"] = []

@@ -85,6 +85,7 @@ _JSON_TYPES = {
     "int": "integer",
     "float": "float",
 }
+_CONTAINERS = ("list", "tuple", "dict", "tagged", "record")
 _MODEL_SLOTS = ("__pydantic_fields_set__", "__pydantic_extra__", "__pydantic_private__")
 
 
@@ -353,14 +354,23 @@ class _Writer:
 
     def settle_unions(self) -> None:
         """Leaves only those whose branch does not depend on how pydantic ranks them."""
+        may_nest = any(map(self._chooses_containers, self.parts))
         for number, part in enumerate(self.parts):
             if part["type"] == "union" and not part.get("is_wrapper"):
                 if not all(itertools.starmap(self._are_apart, itertools.combinations(part["parts"], 2))):
                     self.parts[number], self.is_exact = {"type": "unknown"}, False
-                if {"int", "float"} <= {self.parts[branch]["type"] for branch in part["parts"]}:
+                kinds = {self.parts[branch]["type"] for branch in part["parts"]}
+                if {"int", "float"} <= kinds:
                     self.has_rows &= _dumps_integers_whole()
+                # Inside another union, pydantic may write a number by the first branch that is near enough.
+                self.has_rows &= not (may_nest and len(kinds & {"bool", "int", "float"}) > 1)
                 # An integer goes to the branch for integers, wherever that is.
                 part["parts"].sort(key=lambda branch: self.parts[branch]["type"] == "float")
+
+    def _chooses_containers(self, part: _Part) -> bool:
+        if part["type"] != "union" or part.get("is_wrapper"):
+            return bool(part["type"] == "tagged")
+        return any(self._unwrapped(branch)["type"] in _CONTAINERS for branch in part["parts"])
 
     def _unwrapped(self, number: int) -> _Part:
         while number not in self._read_first and self.parts[number].get("is_wrapper"):
