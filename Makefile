@@ -13,7 +13,7 @@ FRAMEWORKS := $(VENV)/.group-frameworks $(VENV)/.git-server $(VENV)/.group-lint 
 OTHER_CRATES := fuzz benches/serde_baseline
 export PYO3_PYTHON := $(BIN)/python
 
-.PHONY: demo build test test-rust test-python test-all test-pflow test-dataframes test-frameworks test-spark test-install
+.PHONY: demo build test test-rust test-python test-pflow test-dataframes test-frameworks test-spark test-install
 .PHONY: test-old-pydantic test-tools
 .PHONY: lint lint-python lint-rust lint-workflows check-platforms format docs wheel bench bench-threads bench-wheel compare growth fuzz
 
@@ -33,9 +33,7 @@ test-rust: $(VENV)/.created
 test-python: build $(VENV)/.test
 	$(PY) -m pytest -q -n auto $(TESTS)
 
-# Every test but Spark's, with all that they can use.
-test-all: test-tools test
-
+# With these, `test` runs every test but Spark's.
 test-tools: $(VENV)/.test $(VENV)/.pflow $(VENV)/.group-dataframes $(FRAMEWORKS)
 
 # The real pflow command, with and without fastcoerce.
