@@ -62,7 +62,8 @@ def test_results_validate_and_are_stable_and_inputs_are_untouched(schema, values
         assert report.ok == validator.is_valid(report.best_effort)
         if report.ok:
             assert bool(report.changes) == (flatten(report.value) != flatten(value))
-        if report.ok and not {"drop_empty", "key_case"} <= lenient:
+        has_freed_a_name = "key_case" in lenient and any(change.dropped for change in report.changes)
+        if report.ok and not has_freed_a_name:
             assert_same(coercer.coerce(report.value), report.value)
 
 
